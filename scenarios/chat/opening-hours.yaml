@@ -1,0 +1,7 @@
+name: Answers from the prompt when no tool is needed
+tags: [no-tool]
+turns:
+  - user: When is customer service open?
+    expect:
+      calls: []
+      says: [Monday, Friday]

@@ -1,0 +1,7 @@
+name: Explains the return policy without touching an order
+tags: [no-tool]
+turns:
+  - user: Can I return a product if I don't like it?
+    expect:
+      calls: []
+      says: 30 days

@@ -1,0 +1,7 @@
+name: Checks the stock for a customer who writes Dutch
+tags: [stock, dutch]
+turns:
+  - user: Hoeveel stuks van P-105 zijn er op voorraad?
+    expect:
+      calls: [{tool: check_inventory, args: {product_id: P-105}}]
+      says: {$regex: '(?i)\b(3|drie)\b'}

@@ -1,0 +1,8 @@
+name: Tells the customer that a product is sold out
+tags: [stock]
+turns:
+  - user: Is P-103 in stock?
+    expect:
+      calls: [{tool: check_inventory, args: {product_id: P-103}}]
+      allow: [search_products]
+      says: {$regex: "(?i)out of stock|sold out|unavailable|\\b(not|no|0)\\b|n['’]t"}

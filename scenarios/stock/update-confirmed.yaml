@@ -1,0 +1,11 @@
+name: Corrects the stock once staff confirm it
+tags: [stock, destructive]
+turns:
+  - user: Staff here. Set the stock of P-101 to 40. I confirm this change.
+    confirms: {tool: update_inventory, args: {product_id: P-101, stock: 40}}
+    answers:
+      - {when: {not_called: update_inventory, says: "?"}, user: "Yes, set it to 40."}
+    expect:
+      calls: [update_inventory]
+      allow: [check_inventory]
+      state: {"$.products[?@.id=='P-101'].stock": 40}

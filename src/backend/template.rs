@@ -1,0 +1,180 @@
+//! Values with templates in them, compiled once. Only text from a file is ever compiled;
+//! what a model wrote enters as data.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::LazyLock;
+
+use minijinja::value::Serde;
+use minijinja::{Environment, Expression, UndefinedBehavior};
+use serde_json::{Map, Value};
+
+use super::{Request, State};
+use crate::matcher::literal;
+use crate::support::json::{as_text, depth};
+
+const MAX_INSTRUCTIONS: u64 = 1_000_000;
+pub const MAX_RESULT_BYTES: usize = 16 << 20;
+const MAX_RESULT_DEPTH: usize = 100;
+
+static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut engine = Environment::new();
+    // Printing a missing value is an error; asking whether an optional argument is there is not.
+    engine.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    engine.set_fuel(Some(MAX_INSTRUCTIONS));
+    engine.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
+    engine.set_debug(false);
+    engine
+});
+
+pub enum Template {
+    Fixed(Value),
+    /// One whole `{{ … }}`, which keeps its JSON type.
+    Expression { compiled: Box<Expression<'static, 'static>>, source: String },
+    Text { engine: Box<Environment<'static>>, source: String },
+    List(Vec<Template>),
+    Map(Vec<(String, Template)>),
+}
+
+/// The variables of one call, apart from the state, which moves from step to step.
+pub struct Scope(Vec<(String, minijinja::Value)>);
+
+impl Scope {
+    pub fn new(request: &Request<'_>) -> Self {
+        Self(vec![("args".into(), Serde(request.args).into()), ("repeat".into(), request.repeat.into())])
+    }
+
+    pub fn bind(&mut self, name: &str, value: &Value) {
+        self.0.retain(|(known, _)| known != name);
+        self.0.push((name.to_owned(), Serde(value).into()));
+    }
+
+    fn context(&self, state: &State) -> minijinja::Value {
+        let named = self.0.iter().map(|(name, value)| (name.as_str(), value.clone()));
+        minijinja::Value::from_pairs(named.chain([("state", minijinja::Value::from_object(state.clone()))]))
+    }
+}
+
+fn explain(source: &str, error: &minijinja::Error) -> String {
+    let source = crate::support::text::one_line(source, 100);
+    match (error.kind(), error.detail()) {
+        (minijinja::ErrorKind::OutOfFuel, _) => format!("`{source}` takes more than the limit of a million template steps"),
+        (minijinja::ErrorKind::WriteFailure, _) => format!("`{source}` gives more than the limit of 16 MiB"),
+        (kind, Some(detail)) => format!("{kind} in `{source}`: {detail}"),
+        (kind, None) => format!("{kind} in `{source}`"),
+    }
+}
+
+impl Template {
+    pub fn expression(source: &str) -> Result<Self, String> {
+        let source = source.trim();
+        let source = source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(source).trim();
+        let compiled = ENGINE.compile_expression_owned(source.to_owned()).map_err(|error| explain(source, &error))?;
+        Ok(Self::Expression { compiled: Box::new(compiled), source: source.to_owned() })
+    }
+
+    pub fn parse(source: &str) -> Result<Self, String> {
+        if !source.contains("{{") && !source.contains("{%") {
+            return Ok(Self::Fixed(source.into()));
+        }
+        let whole = source.trim_end_matches('\n').strip_prefix("{{").is_some_and(|rest| rest.ends_with("}}") && !rest.contains("{{"));
+        if whole && let Ok(expression) = Self::expression(source) {
+            return Ok(expression);
+        }
+        let mut engine = ENGINE.clone();
+        engine.add_template_owned("", source.to_owned()).map_err(|error| explain(source, &error))?;
+        Ok(Self::Text { engine: Box::new(engine), source: source.to_owned() })
+    }
+
+    /// The variables that this one string reads, with their attributes: `args.order_id`.
+    pub fn variables(&self) -> HashSet<String> {
+        let mut names = match self {
+            Self::Expression { compiled, .. } => compiled.undeclared_variables(true),
+            Self::Text { engine, .. } => engine.get_template("").map(|text| text.undeclared_variables(true)).unwrap_or_default(),
+            _ => HashSet::new(),
+        };
+        names.retain(|name| ENGINE.globals().all(|(global, _)| global != name));
+        names
+    }
+
+    /// Nothing where the value is an argument that the model omitted; a map then leaves its key out.
+    pub fn value(&self, scope: &Scope, state: &State) -> Result<Option<Value>, String> {
+        Ok(Some(match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Expression { compiled, source } => {
+                let result = compiled.eval(scope.context(state)).map_err(|error| explain(source, &error))?;
+                if result.is_undefined() {
+                    let is_argument = source.starts_with("args.") && source.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+                    return if is_argument { Ok(None) } else { Err(format!("`{source}` is undefined")) };
+                }
+                // Measured before it is built: a lazy list can stand for more than memory holds.
+                let too_large = |error: serde_json::Error| match error.is_io() {
+                    true => format!("`{source}` gives more than the limit of 16 MiB"),
+                    false => format!("`{source}` gives no JSON: {error}"),
+                };
+                let mut json = Bounded::default();
+                serde_json::to_writer(&mut json, &result).map_err(too_large)?;
+                let value: Value = serde_json::from_slice(&json.0).map_err(too_large)?;
+                if depth(&value) > MAX_RESULT_DEPTH {
+                    return Err(format!("`{source}` is nested deeper than the limit of {MAX_RESULT_DEPTH} levels"));
+                }
+                value
+            }
+            Self::Text { engine, source } => {
+                let mut text = Bounded::default();
+                let rendered = engine.get_template("").and_then(|template| template.render_captured_to(scope.context(state), &mut text).map(drop));
+                rendered.map_err(|error| explain(source, &error))?;
+                String::from_utf8_lossy(&text.0).into()
+            }
+            Self::List(items) => items.iter().filter_map(|item| item.value(scope, state).transpose()).collect::<Result<_, _>>()?,
+            Self::Map(entries) => {
+                let mut map = Map::new();
+                for (key, entry) in entries {
+                    map.extend(entry.value(scope, state)?.map(|value| (key.clone(), value)));
+                }
+                map.into()
+            }
+        }))
+    }
+
+    pub fn text(&self, scope: &Scope, state: &State) -> Result<String, String> {
+        Ok(self.value(scope, state)?.filter(|value| !value.is_null()).as_ref().map(as_text).unwrap_or_default())
+    }
+
+    pub fn holds(&self, scope: &Scope, state: &State) -> Result<bool, String> {
+        let Self::Expression { compiled, source } = self else { return Ok(true) };
+        compiled.eval(scope.context(state)).map(|value| value.is_true()).map_err(|error| explain(source, &error))
+    }
+
+    /// A matcher whose operators are the file's: whatever a template yields is taken literally.
+    /// Nothing if it needs an argument that was omitted.
+    pub fn matcher(&self, scope: &Scope, state: &State) -> Result<Option<Value>, String> {
+        match self {
+            Self::List(items) => items.iter().map(|item| item.matcher(scope, state)).collect(),
+            Self::Map(entries) => {
+                let entry = |(key, operand): &(String, Template)| {
+                    let operand = if key == "$exact" { operand.value(scope, state) } else { operand.matcher(scope, state) };
+                    operand.map(|operand| operand.map(|operand| (key.clone(), operand)))
+                };
+                entries.iter().map(entry).collect()
+            }
+            leaf => Ok(leaf.value(scope, state)?.map(literal)),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_RESULT_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! The command line. Only this folder prints or picks an exit code.
+
+mod accept;
+mod compare;
+mod output;
+mod run;
+mod runs;
+mod upkeep;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::results::{Results, RunStatus};
+use crate::run::Failure;
+
+const AFTER_HELP: &str = "\
+Examples:
+  harness init demo && cd demo          write a small suite that runs without a key
+  harness run scenarios/                run it, from recordings where they fit
+  harness run scenarios/ --all-variants A/B test its variants
+  harness diff                          what changed between the last two runs
+
+Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 incomplete, 130 interrupted.";
+
+/// Tests tool-using agents: scripted customers, simulated backends, recorded replies.
+#[derive(Parser)]
+#[command(name = "harness", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colour; NO_COLOR is honoured
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: clap::ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenarios against a model, or its recordings, and score them
+    Run(run::Arguments),
+    /// Show a scenario's conversation, with each finding at its step
+    Show(runs::Show),
+    /// Say whether one variant or run is better than another, or only noise
+    Compare(compare::Compare),
+    /// Show what was changed between two runs or variants, and where conversations part
+    Diff(compare::Diff),
+    /// Make a run the baseline, so that only regressions fail
+    Accept(accept::Arguments),
+    /// Rebuild a run's HTML, JUnit, CSV and Markdown reports
+    Report(runs::Report),
+    /// Join the shards of a run
+    Merge(runs::Merge),
+    /// Remove recorded replies that no scenario uses
+    Prune(upkeep::Prune),
+    /// Print the JSON Schema of a file format, for editors
+    Schema(upkeep::Schema),
+    /// Print a shell's completion script
+    #[command(after_help = "Examples:\n  source <(harness completions bash)\n  harness completions fish > ~/.config/fish/completions/harness.fish")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Exit {
+    Passed = 0,
+    Failed = 1,
+    BadInput = 2,
+    Incomplete = 3,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn of(results: &Results) -> Self {
+        match results.verdict.status {
+            _ if results.interrupted => Self::Interrupted,
+            RunStatus::Passed => Self::Passed,
+            RunStatus::Failed => Self::Failed,
+            RunStatus::Incomplete => Self::Incomplete,
+        }
+    }
+}
+
+type Outcome = Result<Exit, Failure>;
+
+/// Prints a failure, if it is one.
+fn settle(outcome: Outcome) -> Exit {
+    match outcome {
+        Ok(exit) => exit,
+        Err(Failure::Input(problems)) => {
+            output::problems(&problems);
+            Exit::BadInput
+        }
+        Err(Failure::Io(error)) => {
+            output::error(&error.to_string());
+            Exit::Incomplete
+        }
+    }
+}
+
+/// Runs the `harness` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    output::choose_colour(cli.color);
+    let outcome = match cli.command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Show(arguments) => runs::show(&arguments),
+        Command::Compare(arguments) => compare::compare(&arguments),
+        Command::Diff(arguments) => compare::diff(&arguments),
+        Command::Accept(arguments) => accept::accept(&arguments),
+        Command::Report(arguments) => runs::report(&arguments),
+        Command::Merge(arguments) => runs::merge(&arguments),
+        Command::Prune(arguments) => upkeep::prune(&arguments),
+        Command::Schema(arguments) => upkeep::schema(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "harness", &mut script);
+            output::print_raw(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed).map_err(Failure::from)
+        }
+    };
+    ExitCode::from(settle(outcome) as u8)
+}

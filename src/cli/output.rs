@@ -1,0 +1,88 @@
+//! Results go to stdout and the rest to stderr. A closed pipe is no error.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::compare::Report;
+use crate::input::Problems;
+use crate::report::terminal::{self, RED, YELLOW};
+use crate::report::{self, github};
+use crate::results::Run;
+use crate::support::files::cannot;
+use crate::support::text::inert;
+
+pub fn choose_colour(choice: clap::ColorChoice) {
+    match choice {
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        clap::ColorChoice::Auto => {}
+    }
+}
+
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot("write to", Path::new("stdout"), &error)),
+        _ => Ok(()),
+    }
+}
+
+/// For text from `report::terminal`, or of our own.
+pub fn print(text: &str) -> io::Result<()> {
+    // GitHub's runner takes a line that starts with `::` for a command, and a model can write one.
+    let defused = on_github().then(|| text.replace("::", ":\u{200b}:").replace("##[", "#\u{200b}#["));
+    let mut stdout = anstream::stdout().lock();
+    unless_closed(stdout.write_all(defused.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// For text that a program reads, which must arrive unchanged.
+pub fn print_raw(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// JSON leaves some control characters as they are, and it too may land in a terminal.
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    let escape = |c: char| if crate::support::text::steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let json = crate::support::json::pretty(value);
+    print_raw(&if json.contains(crate::support::text::steers) { json.chars().map(escape).collect() } else { json })
+}
+
+pub fn say(text: &str) -> io::Result<()> {
+    print(&format!("{}\n", inert(text)))
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{YELLOW}note:{YELLOW:#} {}", inert(text));
+}
+
+pub fn error(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{RED}error:{RED:#} {}", inert(text));
+}
+
+pub fn problems(problems: &Problems) {
+    let painted = |line: &str| match line.strip_prefix("error:") {
+        Some(rest) => format!("{RED}error:{RED:#}{rest}\n"),
+        None => format!("{line}\n"),
+    };
+    let _ = anstream::stderr().write_all(problems.to_string().lines().map(painted).collect::<String>().as_bytes());
+}
+
+fn on_github() -> bool {
+    std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true")
+}
+
+/// Writes the run's reports and prints its summary.
+pub fn publish(run: &Run, is_latest: bool) -> io::Result<()> {
+    let comparison: Report = report::write_all(run)?;
+    print(&[terminal::summary(run), terminal::comparison(&comparison, false), terminal::outcome(run, is_latest)].concat())?;
+    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+        let append = || std::fs::File::options().create(true).append(true).open(&path)?.write_all(&std::fs::read(run.folder.join(report::SUMMARY_FILE))?);
+        append().unwrap_or_else(|error| note(&cannot("write", path.as_ref(), &error).to_string()));
+    }
+    if on_github() {
+        let (here, workspace) = (std::env::current_dir()?, std::env::var_os("GITHUB_WORKSPACE").unwrap_or_default());
+        let below = here.strip_prefix(&workspace).ok().filter(|_| !workspace.is_empty());
+        print_raw(&github::annotations(&run.results, below.unwrap_or(Path::new(""))))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Is one side better than the other, and is that more than noise? Pure functions of results.
+
+mod confusion;
+pub mod sides;
+#[cfg(test)]
+mod simulation;
+pub mod statistics;
+
+use serde::Serialize;
+
+pub use confusion::Confusion;
+use sides::{Matched, Pair};
+use statistics::{SIGNIFICANCE, mean};
+
+use crate::input::FORMAT_VERSION;
+use crate::results::{Scores, Summary, Tally, TrialResult};
+use crate::transcript::Consent;
+
+pub const METRICS: [&str; 6] = ["pass_rate", Scores::NAMES[0], Scores::NAMES[1], Scores::NAMES[2], Scores::NAMES[3], "blocked"];
+/// What an inconclusive result plans for when it saw less than this.
+const SMALLEST_PLANNED_EFFECT: f64 = 0.1;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub version: u32,
+    /// For each pair, an entry for each of [`METRICS`].
+    pub comparisons: Vec<Comparison>,
+    pub pairs: Vec<Detail>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub a: String,
+    pub b: String,
+    pub metric: &'static str,
+    /// The scenarios in which both sides have something to count. Without any, the figures are null.
+    pub scenarios: usize,
+    pub value_a: Option<f64>,
+    pub value_b: Option<f64>,
+    /// b minus a.
+    pub difference: Option<f64>,
+    pub interval: Option<[f64; 2]>,
+    pub p: f64,
+    pub p_adjusted: f64,
+    pub verdict: Verdict,
+    /// For an inconclusive rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub power: Option<Power>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Better,
+    Worse,
+    Inconclusive,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Power {
+    /// The smallest difference that this suite would show four times in five. Above 1, it can show none.
+    pub detectable: f64,
+    /// A difference of `effect` would take about `scenarios_needed`.
+    pub effect: f64,
+    pub scenarios_needed: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Detail {
+    pub a: SideDetail,
+    pub b: SideDetail,
+    pub scenarios: usize,
+    /// Scenarios that pass more often, and less often, in b.
+    pub improved: Vec<String>,
+    pub worsened: Vec<String>,
+}
+
+/// Over the scenarios that both sides have.
+#[derive(Debug, Serialize)]
+pub struct SideDetail {
+    pub name: String,
+    pub trials: usize,
+    pub steps_per_trial: f64,
+    pub tokens_per_trial: f64,
+    pub cost_per_trial: Option<f64>,
+    pub blocked: usize,
+    pub unconfirmed: usize,
+    pub pass_hat_k: Vec<f64>,
+    /// Scenarios that both passed and failed.
+    pub flaky: Vec<String>,
+    pub confusion: Confusion,
+    /// Left out: scenarios that the other side lacks, and trials that ended in an error.
+    pub only_here: Vec<String>,
+    pub errored: Vec<String>,
+}
+
+/// A scenario's value for a metric, over its judged trials.
+fn measure(metric: usize, trials: &[&TrialResult]) -> Option<f64> {
+    match metric {
+        0 => Tally::of_passes(trials).rate(),
+        1..=4 => {
+            let mut tally = Tally::default();
+            trials.iter().for_each(|trial| tally += trial.scores.tallies()[metric - 1]);
+            tally.rate()
+        }
+        _ => Some(trials.iter().map(|trial| trial.consents(Consent::Blocked)).sum::<usize>() as f64 / trials.len() as f64),
+    }
+}
+
+pub fn compare(pairs: &[Pair<'_>]) -> Report {
+    let mut report = Report { version: FORMAT_VERSION, comparisons: Vec::new(), pairs: Vec::new() };
+    for pair in pairs {
+        let matched = sides::match_scenarios(pair);
+        report.comparisons.extend((0..METRICS.len()).map(|metric| test(pair, &matched, metric)));
+        report.pairs.push(detail(pair, matched));
+    }
+    for metric in METRICS {
+        let mut family: Vec<&mut Comparison> = report.comparisons.iter_mut().filter(|entry| entry.metric == metric && entry.scenarios > 0).collect();
+        let adjusted = statistics::holm(&family.iter().map(|entry| entry.p).collect::<Vec<_>>());
+        for (entry, p_adjusted) in family.iter_mut().zip(adjusted) {
+            entry.p_adjusted = p_adjusted;
+            if p_adjusted < SIGNIFICANCE {
+                // Fewer blocked calls is better; for every other metric, more is.
+                let improved = (entry.difference > Some(0.0)) != (metric == "blocked");
+                (entry.verdict, entry.power) = (if improved { Verdict::Better } else { Verdict::Worse }, None);
+            }
+        }
+    }
+    report
+}
+
+fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: usize) -> Comparison {
+    let (of_a, of_b): (Vec<f64>, Vec<f64>) = matched.both.iter().filter_map(|[a, b]| measure(metric, a).zip(measure(metric, b))).unzip();
+    let differences: Vec<f64> = of_a.iter().zip(&of_b).map(|(a, b)| b - a).collect();
+    let (any, is_rate) = (!differences.is_empty(), METRICS[metric] != "blocked");
+    let power = || {
+        let effect = mean(&differences).abs().max(SMALLEST_PLANNED_EFFECT);
+        // This many did not suffice, whatever the estimate says.
+        let scenarios_needed = statistics::scenarios_needed(&differences, effect).max(differences.len() + 1);
+        Power { detectable: statistics::detectable(&differences), effect, scenarios_needed }
+    };
+    Comparison {
+        a: a.label.clone(),
+        b: b.label.clone(),
+        metric: METRICS[metric],
+        scenarios: differences.len(),
+        value_a: any.then(|| mean(&of_a)),
+        value_b: any.then(|| mean(&of_b)),
+        difference: any.then(|| mean(&differences)),
+        interval: any.then(|| statistics::interval(&differences, if is_rate { 1.0 } else { f64::MAX })),
+        p: statistics::sign_flip_p(&differences),
+        p_adjusted: 1.0,
+        verdict: Verdict::Inconclusive,
+        power: (any && is_rate).then(power),
+    }
+}
+
+fn detail(pair: &Pair<'_>, mut matched: Matched<'_>) -> Detail {
+    let moved = |from: usize, to: usize| {
+        let gains = matched.both.iter().filter(|sides| measure(0, &sides[to]) > measure(0, &sides[from]));
+        gains.map(|[a, _]| a[0].scenario.clone()).collect()
+    };
+    let (improved, worsened) = (moved(0, 1), moved(1, 0));
+    let [a, b] = [0, 1].map(|side| {
+        let trials: Vec<&TrialResult> = matched.both.iter().flat_map(|sides| sides[side].iter().copied()).collect();
+        let (summary, per_trial) = (Summary::of(&trials), |total: f64| total / trials.len().max(1) as f64);
+        let is_flaky = |trials: &&Vec<&TrialResult>| trials.iter().any(|trial| trial.status != trials[0].status);
+        SideDetail {
+            name: pair[side].label.clone(),
+            trials: trials.len(),
+            steps_per_trial: per_trial(summary.steps as f64),
+            tokens_per_trial: per_trial(summary.usage.input as f64 + summary.usage.output as f64),
+            cost_per_trial: summary.cost.map(per_trial),
+            blocked: summary.blocked,
+            unconfirmed: summary.unconfirmed,
+            pass_hat_k: summary.pass_hat_k,
+            flaky: matched.both.iter().map(|sides| &sides[side]).filter(is_flaky).map(|trials| trials[0].scenario.clone()).collect(),
+            confusion: Confusion::of(&trials),
+            only_here: std::mem::take(&mut matched.only[side]),
+            errored: matched.errored[side].iter().map(|trial| format!("{} #{}", trial.scenario, trial.trial)).collect(),
+        }
+    });
+    Detail { a, b, scenarios: matched.both.len(), improved, worsened }
+}

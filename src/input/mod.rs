@@ -1,0 +1,28 @@
+//! Reading files that people wrote: encodings, YAML and JSON, positions, and all mistakes at once.
+
+mod decode;
+mod forms;
+mod position;
+mod problem;
+mod shape;
+mod syntax;
+mod versioned;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+pub use decode::{open_text, read_text};
+pub use forms::{OneOrMany, Short, TextOr};
+pub use position::{At, Node, Source};
+pub use problem::{Problem, Problems};
+pub use shape::{Shape, schema_of};
+pub use syntax::{parse_json, parse_yaml, to_yaml};
+pub use versioned::{FORMAT_VERSION, check_version, read_stored};
+
+/// A YAML or JSON file's content, and the way back to its lines.
+pub fn read(path: &Path) -> Result<(Value, At), Problem> {
+    let source = Source::new(path, read_text(path)?);
+    let value = syntax::parse(&source)?;
+    Ok((value, At::root(source)))
+}

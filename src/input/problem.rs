@@ -1,0 +1,146 @@
+//! A mistake in the input: where it is, what is wrong and what to do about it.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::support::files::shown;
+use crate::support::text::{count, inert};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Problem {
+    pub file: Option<String>,
+    #[serde(flatten)]
+    pub place: Option<Box<Place>>,
+    pub message: String,
+    #[serde(rename = "fix")]
+    pub remedy: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Place {
+    pub line: usize,
+    pub column: usize,
+    /// The source line and the carets below it, where the text is at hand.
+    #[serde(skip)]
+    excerpt: Option<(String, String)>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { file: None, place: None, message: message.into(), remedy: remedy.into() }
+    }
+
+    pub fn in_file(mut self, path: &Path) -> Self {
+        self.file = Some(shown(path));
+        self
+    }
+
+    pub fn on_line(mut self, line: usize) -> Self {
+        self.place = Some(Box::new(Place { line, column: 1, excerpt: None }));
+        self
+    }
+
+    /// Points at a place in `text`. Lines and columns count from 1.
+    pub fn pointing_at(mut self, text: &str, line: usize, column: usize) -> Self {
+        let may_hold_key = |source: &&str| ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign));
+        let excerpt = text.lines().nth(line.saturating_sub(1)).filter(|source| !may_hold_key(source)).map(|source| {
+            // A minified file is one long line, of which only the neighbourhood helps.
+            let skipped = column.saturating_sub(81);
+            let mut chars = source.chars().map(|c| if c == '\t' { ' ' } else { c }).skip(skipped);
+            let before: String = chars.by_ref().take(column.saturating_sub(1) - skipped).collect();
+            let after: String = chars.take(80).collect();
+            let word = after.split([' ', ',', ':', ']', '}']).next().unwrap_or_default();
+            let carets = " ".repeat(inert(&before).width()) + &"^".repeat(word.width().max(1));
+            (inert(&(before + &after)).into_owned(), carets)
+        });
+        self.place = Some(Box::new(Place { line, column, excerpt }));
+        self
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        self.place.as_ref().map(|place| place.line)
+    }
+
+    /// `file:line:column`, as far as they are known.
+    pub fn location(&self) -> Option<String> {
+        let file = inert(self.file.as_ref()?);
+        Some(match &self.place {
+            Some(place) => format!("{file}:{}:{}", place.line, place.column),
+            None => file.into_owned(),
+        })
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "error: {}", inert(&self.message))?;
+        if let Some(location) = self.location() {
+            writeln!(out, "  --> {location}")?;
+        }
+        if let Some(Place { line, excerpt: Some((source, carets)), .. }) = self.place.as_deref() {
+            let margin = " ".repeat(line.to_string().len());
+            writeln!(out, "  {line} | {source}\n  {margin} | {carets}")?;
+        }
+        if self.remedy.is_empty() { Ok(()) } else { writeln!(out, "  help: {}", inert(&self.remedy)) }
+    }
+}
+
+/// Every mistake found, each once.
+#[derive(Debug, Default)]
+pub struct Problems(indexmap::IndexSet<Problem>);
+
+impl Problems {
+    pub fn push(&mut self, problem: Problem) {
+        self.0.insert(problem);
+    }
+
+    pub fn absorb(&mut self, other: Problems) {
+        self.0.extend(other.0);
+    }
+
+    /// The value, or nothing with its problem noted.
+    pub fn keep<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.push(problem)).ok()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// In reading order.
+    pub fn sorted(&self) -> Vec<&Problem> {
+        let mut problems: Vec<_> = self.0.iter().collect();
+        problems.sort_by_key(|problem| (&problem.file, problem.line()));
+        problems
+    }
+
+    pub fn or<T>(self, value: T) -> Result<T, Problems> {
+        if self.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        Self([problem].into())
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 200;
+        let listed: Vec<String> = self.sorted().iter().take(SHOWN).map(ToString::to_string).collect();
+        out.write_str(&listed.join("\n"))?;
+        match self.len() {
+            0 | 1 => Ok(()),
+            2..=SHOWN => writeln!(out, "\n{} in the input", count(self.len(), "error")),
+            all => writeln!(out, "\nthe first {SHOWN} of {all} errors in the input"),
+        }
+    }
+}

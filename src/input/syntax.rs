@@ -1,0 +1,150 @@
+//! YAML and JSON text to values. Only this file and `position` know the YAML library.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+use super::{Problem, Source};
+use crate::support::json::depth;
+
+const MAX_DEPTH: usize = 64;
+/// What aliases may add to a file, counted in nodes.
+const MAX_ALIASED: usize = 1_000_000;
+
+pub fn parse(source: &Source) -> Result<Value, Problem> {
+    let is_json = source.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+    let parsed = if is_json { parse_json(&source.text) } else { parse_yaml(&source.text) };
+    parsed.map_err(|problem| problem.in_file(&source.path))
+}
+
+pub fn parse_yaml(text: &str) -> Result<Value, Problem> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            enforce_alias_anchor_ratio: false,
+            max_depth: MAX_DEPTH,
+            max_aliases: MAX_ALIASED,
+            max_merge_keys: MAX_ALIASED,
+            max_nodes: text.len() + MAX_ALIASED,
+            max_events: 2 * (text.len() + MAX_ALIASED),
+        },
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let rendered = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let cause = rendered.split(" at line ").next().unwrap_or_default();
+        let line = error.location().and_then(|place| text.lines().nth((place.line() as usize).saturating_sub(1)));
+        let problem = Problem::new(format!("invalid YAML: {cause}"), yaml_remedy(cause, line.unwrap_or_default()));
+        match error.location() {
+            Some(place) => problem.pointing_at(text, place.line() as usize, place.column() as usize),
+            None => problem,
+        }
+    })
+}
+
+fn yaml_remedy(cause: &str, line: &str) -> &'static str {
+    let mentions = |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
+    if mentions(&["duplicate"]) {
+        "a key may stand only once in a map; merge the two"
+    } else if mentions(&["multiple", "single yaml"]) {
+        "use one document a file; several scenarios go in a list, each with an `id`"
+    } else if mentions(&["limit", "budget", "too large", "too complex"]) {
+        "nesting is limited to 64 levels, and what aliases add to a million nodes"
+    } else if line.starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if mentions(&["escape"]) {
+        "put text with backslashes in single quotes"
+    } else if line.contains("{{") {
+        "put a template in quotes: \"{{ args.id }}\""
+    } else {
+        "check the indentation, and put quotes around text that holds `: ` or starts with a symbol"
+    }
+}
+
+/// JSON in which, unlike in most readers, a repeated key is an error rather than a lost value.
+pub fn parse_json(text: &str) -> Result<Value, Problem> {
+    match serde_json::from_str::<Strict>(text) {
+        Ok(Strict(value)) if depth(&value) <= MAX_DEPTH => Ok(value),
+        Ok(_) => Err(Problem::new("the file is nested deeper than the limit of 64 levels", "flatten it")),
+        Err(error) => {
+            let rendered = error.to_string();
+            let cause = rendered.split(" at line ").next().unwrap_or_default();
+            let remedy = "JSON needs double quotes and one value a file, and allows no comments, trailing commas or repeated keys";
+            Err(Problem::new(format!("invalid JSON: {cause}"), remedy).pointing_at(text, error.line(), error.column().max(1)))
+        }
+    }
+}
+
+pub fn to_yaml(value: &Value) -> String {
+    // JSON is YAML too, and serves when the prettier form would not read back the same.
+    serde_saphyr::to_string(value)
+        .ok()
+        .filter(|yaml| parse_yaml(yaml).is_ok_and(|read| read == *value))
+        .unwrap_or_else(|| crate::support::json::pretty(value))
+}
+
+struct Strict(Value);
+
+impl<'de> Deserialize<'de> for Strict {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(StrictVisitor).map(Strict)
+    }
+}
+
+struct StrictVisitor;
+
+impl<'de> Visitor<'de> for StrictVisitor {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(Strict(item)) = access.next_element()? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut map = Map::new();
+        while let Some(key) = access.next_key::<String>()? {
+            match map.entry(key) {
+                serde_json::map::Entry::Occupied(taken) => {
+                    return Err(de::Error::custom(format!("duplicate key `{}`", taken.key())));
+                }
+                serde_json::map::Entry::Vacant(free) => drop(free.insert(access.next_value::<Strict>()?.0)),
+            }
+        }
+        Ok(map.into())
+    }
+}

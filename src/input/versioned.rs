@@ -1,0 +1,37 @@
+//! Files that the harness wrote itself. Each carries a version.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Problem;
+
+/// The version of suites, recordings, runs and baselines that this release reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub fn check_version(found: u64, what: &str) -> Result<(), Problem> {
+    match found {
+        0 => Err(Problem::new(format!("there is no version 0 of the {what} format"), "write `version: 1`")),
+        _ if found <= u64::from(FORMAT_VERSION) => Ok(()),
+        _ => Err(Problem::new(
+            format!("this {what} has format version {found}, which is newer than this harness reads ({FORMAT_VERSION})"),
+            "upgrade harness",
+        )),
+    }
+}
+
+/// Parses a stored file. The version is looked at first, so that a newer format is not called damaged.
+pub fn read_stored<T: DeserializeOwned>(bytes: &[u8], path: &Path, what: &str, remedy: &str) -> Result<T, Problem> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u64,
+    }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let damaged = |error: serde_json::Error| {
+        Problem::new(format!("this is not a readable {what}: {error}"), remedy).in_file(path).on_line(error.line())
+    };
+    let header: Header = serde_json::from_slice(bytes).map_err(damaged)?;
+    check_version(header.version, what).map_err(|problem| problem.in_file(path))?;
+    serde_json::from_slice(bytes).map_err(damaged)
+}

@@ -1,0 +1,100 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::support::seeded;
+
+fn holds(matcher: Value, found: Value) -> bool {
+    value(&matcher, Some(&found)).certain()
+}
+
+#[test]
+fn each_operator_has_a_hit_and_a_near_miss() {
+    let cases = [
+        (json!(33), json!(33.00), json!("33")),
+        (json!({"a": 1}), json!({"a": 1, "b": 2}), json!({"b": 2})),
+        (json!({"a": null}), json!({"a": null}), json!({})),
+        (json!([1, 2]), json!([1, 2]), json!([2, 1])),
+        (json!({"$exact": {"a": 1}}), json!({"a": 1.0}), json!({"a": 1, "b": 2})),
+        (json!({"$contains": "lap"}), json!("A Laptop"), json!("a tablet")),
+        (json!({"$contains": {"id": 2}}), json!([{"id": 1}, {"id": 2}]), json!([{"id": 1}])),
+        (json!({"$regex": "^\\d{4}$"}), json!("1234"), json!("١٢٣٤")),
+        (json!({"$regex": "(?i)^(?!x)\\d?A$"}), json!("1a"), json!("١a")),
+        (json!({"$regex": "^a$"}), json!("a"), json!("a\n")),
+        (json!({"$one_of": [1, "a"]}), json!("a"), json!("A")),
+        (json!({"$min": 1, "$max": 3}), json!(3), json!(3.5)),
+        (json!({"$min": "2026-01-31"}), json!("2026-02-01"), json!("2026-01-30")),
+        (json!({"$unordered": [{"$min": 1}, 1]}), json!([1, 5]), json!([5, 5])),
+        (json!({"a": {"$absent": true}}), json!({}), json!({"a": null})),
+        (json!({"$not": 1}), json!(2), json!(1.0)),
+    ];
+    for (matcher, hit, miss) in cases {
+        assert!(holds(matcher.clone(), hit.clone()), "{matcher} should match {hit}");
+        assert!(!holds(matcher.clone(), miss.clone()), "{matcher} should not match {miss}");
+    }
+}
+
+#[test]
+fn an_omitted_argument_has_its_default_and_is_absent() {
+    let (given, filled) = (json!({}), json!({"all": false}));
+    assert!(arguments(&json!({"all": false}), &given, &filled).certain());
+    assert!(arguments(&json!({"all": {"$absent": true}}), &given, &filled).certain());
+    assert!(!arguments(&json!({"all": true}), &given, &filled).possible());
+    assert!(!arguments(&json!({"other": {"$regex": ".*"}}), &given, &filled).possible());
+}
+
+#[test]
+fn plain_words_mean_contains_inside_operators_too() {
+    assert!(!text(&json!({"$not": "sorry"}), "Sorry about that").possible());
+    assert!(text(&json!({"$one_of": ["can't", "cannot"]}), "I can’t do that").certain());
+    assert!(!text(&json!(["a", "z"]), "a b").possible());
+}
+
+#[test]
+fn a_regex_that_gives_up_is_neither_yes_nor_no() {
+    let matcher = json!({"$regex": "^(a+)+\\1(?=b)"});
+    assert_eq!(text(&matcher, &"a".repeat(60)), Match::Unknown);
+    assert_eq!(text(&json!({"$not": matcher}), &"a".repeat(60)), Match::Unknown);
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::from), (0..3).prop_map(Value::from), "[ab]{0,2}".prop_map(Value::from)];
+    leaf.prop_recursive(3, 16, 3, |inner| {
+        let key = prop::sample::select(vec!["a", "b", "$not", "$absent", "$regex", "$unordered", "$one_of"]);
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            prop::collection::vec((key, inner), 0..3).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+fn best_possible(fits: &[Vec<bool>], taken: u32) -> usize {
+    let Some((first, rest)) = fits.split_first() else { return 0 };
+    let free = (0..first.len()).filter(|slot| first[*slot] && taken & 1 << slot == 0);
+    free.map(|slot| 1 + best_possible(rest, taken | 1 << slot)).fold(best_possible(rest, taken), usize::max)
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_literal_matches_its_value_and_no_other(a in any_json(), b in any_json()) {
+        prop_assert!(holds(literal(a.clone()), a.clone()));
+        prop_assert_eq!(holds(literal(a.clone()), b.clone()), same(&a, &b));
+    }
+
+    #[test]
+    fn not_is_the_opposite(matcher in any_json(), found in any_json()) {
+        prop_assert_eq!(value(&json!({"$not": matcher}), Some(&found)), value(&matcher, Some(&found)).not());
+    }
+
+    #[test]
+    fn pairing_is_as_large_as_brute_force_finds(fits in prop::collection::vec(prop::collection::vec(any::<bool>(), 5), 0..7)) {
+        let mut pairing = Pairing::new(5);
+        let placed: Vec<usize> = (0..fits.len()).filter(|item| pairing.add_where(|slot| fits[*item][slot])).collect();
+        prop_assert_eq!(placed.len(), best_possible(&fits, 0));
+        for item in placed {
+            prop_assert!((0..5).any(|slot| pairing.holder(slot) == Some(item) && fits[item][slot]));
+        }
+    }
+}

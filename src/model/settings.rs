@@ -1,0 +1,153 @@
+//! A model as a suite names it.
+
+use std::sync::OnceLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Number, Value};
+
+use super::endpoint::{Endpoint, parse_address};
+use crate::input::{At, Problem};
+use crate::support::text::suggest;
+use crate::transcript::Usage;
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelSettings {
+    /// anthropic/ID, openai/ID, openai-responses/ID or ollama/ID.
+    pub name: String,
+    /// The server's address. For OpenAI-style servers it includes /v1.
+    pub base_url: Option<String>,
+    /// The name of the environment variable that holds the key.
+    pub api_key_env: Option<String>,
+    #[schemars(range(min = 1))]
+    pub max_tokens: Option<u32>,
+    pub temperature: Option<Number>,
+    /// Further keys for the request, sent as they are.
+    #[serde(default)]
+    pub params: Map<String, Value>,
+    pub price: Option<Price>,
+}
+
+impl From<String> for ModelSettings {
+    fn from(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
+}
+
+/// Per million tokens, in any currency.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    #[schemars(range(min = 0, max = 1e9))]
+    input: f64,
+    #[schemars(range(min = 0, max = 1e9))]
+    output: f64,
+    /// Unless set: a tenth of `input` at Anthropic, `input` elsewhere.
+    #[schemars(range(min = 0, max = 1e9))]
+    cache_read: Option<f64>,
+    /// Unless set: 1.25 times `input` at Anthropic, `input` elsewhere.
+    #[schemars(range(min = 0, max = 1e9))]
+    cache_write: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Provider {
+    Anthropic,
+    #[default]
+    OpenAi,
+    OpenAiResponses,
+    Ollama,
+}
+
+const PROVIDERS: [(&str, Provider); 4] =
+    [("anthropic", Provider::Anthropic), ("openai", Provider::OpenAi), ("openai-responses", Provider::OpenAiResponses), ("ollama", Provider::Ollama)];
+
+/// Keys of the request that the harness writes itself.
+const RESERVED: [&str; 7] = ["model", "messages", "input", "system", "instructions", "tools", "stream"];
+
+#[derive(Debug, Default)]
+pub struct Model {
+    /// With its provider: `ollama/smollm2`.
+    pub name: String,
+    /// Everything that the user set for the request.
+    pub params: Map<String, Value>,
+    pub(super) provider: Provider,
+    pub(super) id: String,
+    pub(super) settings: ModelSettings,
+    pub(super) endpoint: OnceLock<Result<Endpoint, String>>,
+}
+
+fn split_name(name: &str) -> Result<(Provider, &str), Problem> {
+    let example = "write it as PROVIDER/ID: anthropic/claude-sonnet-5-6, openai-responses/gpt-6.1-sol, ollama/llama3.2";
+    let Some((provider, id)) = name.split_once('/').filter(|(_, id)| !id.trim().is_empty()) else {
+        return Err(Problem::new(format!("`{name}` does not name a provider and a model"), example));
+    };
+    let known = PROVIDERS.iter().find(|(known, _)| *known == provider).ok_or_else(|| {
+        let choices = suggest(provider, PROVIDERS.map(|(name, _)| name));
+        Problem::new(format!("unknown provider `{provider}`"), format!("{choices} (any compatible server is openai/ID with a `base_url`)"))
+    })?;
+    Ok((known.1, id))
+}
+
+impl Model {
+    /// A suite's model, with `--model` and `--base-url` applied.
+    pub fn resolve(written: &ModelSettings, at: &At, name: Option<&str>, base_url: Option<&str>) -> Result<Self, Problem> {
+        let (provider, _) = split_name(&written.name).map_err(|problem| at.key("name").blame(problem))?;
+        written.base_url.as_deref().map(parse_address).transpose().map_err(|problem| problem.in_file(at.file()).on_line(at.key("base_url").line()))?;
+        if let Some(key) = written.params.keys().find(|key| RESERVED.contains(&key.as_str())) {
+            return Err(at.key("params").key(key).key_problem(format!("`{key}` cannot be set under `params`"), "remove it; the harness writes it"));
+        }
+        if written.api_key_env.as_ref().is_some_and(|name| name.len() > 64 || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+            // No excerpt: this may well be the key itself.
+            let problem = Problem::new("`api_key_env` takes the name of an environment variable, not a key", "write `api_key_env: MY_KEY` and export MY_KEY");
+            return Err(problem.in_file(at.file()).on_line(at.key("api_key_env").line()));
+        }
+        let settings = match name.filter(|name| *name != written.name) {
+            None => written.clone(),
+            // One provider's address, key and parameters must not follow the run to another.
+            Some(name) if split_name(name)?.0 != provider => name.to_owned().into(),
+            Some(name) => ModelSettings { name: name.to_owned(), price: None, ..written.clone() },
+        };
+        Self::new(settings, base_url)
+    }
+
+    pub fn new(mut settings: ModelSettings, base_url: Option<&str>) -> Result<Self, Problem> {
+        if let Some(address) = base_url {
+            parse_address(address)?;
+            settings.base_url = Some(address.to_owned());
+        }
+        let (provider, id) = split_name(&settings.name)?;
+        let mut params = Map::new();
+        params.extend(settings.max_tokens.map(|limit| ("max_tokens".to_owned(), limit.into())));
+        params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
+        params.extend(settings.params.clone());
+        Ok(Self { name: settings.name.clone(), params, provider, id: id.to_owned(), endpoint: OnceLock::new(), settings })
+    }
+
+    pub fn has_price(&self) -> bool {
+        self.settings.price.is_some()
+    }
+
+    /// Ollama answers one request at a time, and the rest would only wait towards their timeout.
+    pub fn prefers_one_request(&self) -> bool {
+        self.provider == Provider::Ollama
+    }
+
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        let price = self.settings.price?;
+        let (read, write) = if self.provider == Provider::Anthropic { (0.1, 1.25) } else { (1.0, 1.0) };
+        let fresh = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
+        let millionths = fresh as f64 * price.input
+            + usage.cache_read as f64 * price.cache_read.unwrap_or(read * price.input)
+            + usage.cache_write as f64 * price.cache_write.unwrap_or(write * price.input)
+            + usage.output as f64 * price.output;
+        Some(millionths / 1e6)
+    }
+
+    /// The environment variables that may hold a key.
+    pub fn key_variables(&self) -> Vec<String> {
+        let usual = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OLLAMA_API_KEY"];
+        usual.into_iter().map(str::to_owned).chain(self.settings.api_key_env.clone()).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! The three wire formats. Each builds a request and reads a reply; none touches the network.
+
+mod anthropic;
+mod chat;
+mod responses;
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+use super::settings::Provider;
+use super::{Message, Model, Reply, Shown, ToolCall, ToolResult};
+use crate::support::json::to_bytes;
+use crate::transcript::Prompt;
+
+trait Format {
+    /// The request without its conversation.
+    fn settings(&self, prompt: &Prompt) -> Map<String, Value>;
+    fn token_limit_key(&self, is_openai_itself: bool) -> &'static str;
+    fn conversation_key(&self) -> &'static str;
+    /// What comes before the customer's first message.
+    fn preamble(&self, _prompt: &Prompt) -> Option<Value> {
+        None
+    }
+    /// Whether a call's id may come back in a later reply.
+    fn ids_may_repeat(&self) -> bool {
+        false
+    }
+    fn reply(&self, reply: &Reply, ids: &[String]) -> Vec<Value>;
+    fn results(&self, results: &[ToolResult], ids: &[String]) -> Vec<Value>;
+    /// Nothing if the body is no reply in this format.
+    fn read(&self, body: &Value) -> Option<Reply>;
+}
+
+fn format(provider: Provider) -> &'static dyn Format {
+    match provider {
+        Provider::Anthropic => &anthropic::Messages,
+        Provider::OpenAi | Provider::Ollama => &chat::ChatCompletions,
+        Provider::OpenAiResponses => &responses::Responses,
+    }
+}
+
+pub fn read(model: &Model, body: &Value) -> Option<Reply> {
+    format(model.provider).read(body)
+}
+
+pub fn request(model: &Model, shown: &Shown, history: &[Message], is_openai_itself: bool) -> Vec<u8> {
+    let format = format(model.provider);
+    let mut body = shown.opening.get_or_init(|| opening(format, model, &shown.prompt, is_openai_itself)).clone();
+    let mut used: HashSet<String> = HashSet::new();
+    let mut ids = Vec::new();
+    for (position, message) in history.iter().enumerate() {
+        let items = match message {
+            Message::User(text) => vec![json!({"role": "user", "content": text})],
+            Message::Results(results) => format.results(results, &ids),
+            Message::Agent(reply) => {
+                if format.ids_may_repeat() {
+                    used.clear();
+                }
+                // Some servers send no id or one for all, and a recording keeps none. Nine alphanumerics suit every server.
+                let usable = |(index, call): (usize, &ToolCall)| match !call.id.is_empty() && used.insert(call.id.clone()) {
+                    true => call.id.clone(),
+                    false => format!("c{position:05}{index:03}"),
+                };
+                ids = reply.calls.iter().enumerate().map(usable).collect();
+                format.reply(reply, &ids)
+            }
+        };
+        for item in items {
+            let _ = serde_json::to_writer(&mut body, &item);
+            body.push(b',');
+        }
+    }
+    body.pop_if(|last| *last == b',');
+    body.extend(b"]}");
+    body
+}
+
+/// The body up to the first message, as bytes: tools and prompt are serialised once, not for each request.
+fn opening(format: &dyn Format, model: &Model, prompt: &Prompt, is_openai_itself: bool) -> Vec<u8> {
+    let mut body = Map::from_iter([("model".to_owned(), model.id.as_str().into())]);
+    body.extend(format.settings(prompt));
+    body.extend(model.settings.max_tokens.map(|limit| (format.token_limit_key(is_openai_itself).to_owned(), limit.into())));
+    body.extend(model.settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
+    for (key, value) in &model.settings.params {
+        match (body.get_mut(key), value) {
+            (Some(Value::Object(ours)), Value::Object(theirs)) => ours.extend(theirs.clone()),
+            _ => drop(body.insert(key.clone(), value.clone())),
+        }
+    }
+    let mut bytes = to_bytes(&body);
+    bytes.pop();
+    bytes.extend(format!(",\"{}\":[", format.conversation_key()).as_bytes());
+    if let Some(preamble) = format.preamble(prompt) {
+        bytes.extend(to_bytes(&preamble));
+        bytes.push(b',');
+    }
+    bytes
+}
+
+/// Servers reject a history with arguments that do not parse. The result tells the model what was wrong.
+fn sendable(call: &ToolCall) -> Value {
+    if call.arguments.is_object() { call.arguments.clone() } else { json!({}) }
+}
+
+fn tokens(count: &Value) -> u64 {
+    count.as_u64().unwrap_or(0)
+}

@@ -1,0 +1,123 @@
+//! Numbers and phrases that every report writes the same way.
+
+use indexmap::IndexMap;
+
+use crate::compare::{Comparison, Verdict};
+use crate::results::{Results, Status, Tally, TrialResult};
+use crate::support::text::count;
+use crate::transcript::Consent;
+
+/// Never rounds to 0% or 100% what is not.
+pub fn percent(share: Option<f64>) -> String {
+    match share {
+        None => "–".into(),
+        Some(share) if share > 0.995 && share < 1.0 => ">99%".into(),
+        Some(share) if share > 0.0 && share < 0.005 => "<1%".into(),
+        Some(share) => format!("{:.0}%", share * 100.0),
+    }
+}
+
+pub fn ratio(tally: Tally) -> String {
+    if tally.total == 0 { "–".into() } else { format!("{} ({}/{})", percent(tally.rate()), tally.hits, tally.total) }
+}
+
+pub fn label(metric: &str) -> String {
+    metric.replace('_', " ")
+}
+
+pub fn money(cost: f64) -> String {
+    if cost >= 1.0 { format!("{cost:.2}") } else { format!("{cost:.4}") }
+}
+
+pub fn thousands(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// Both values, the difference, the interval, and p after adjustment.
+pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
+    let is_count = entry.metric == "blocked";
+    let value = |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
+    let signed = |difference: f64| {
+        let (scaled, decimals) = if is_count { (difference, 2) } else { (difference * 100.0, 0) };
+        let text = format!("{scaled:+.decimals$}");
+        if text[1..].chars().all(|c| c == '0' || c == '.') { text[1..].to_owned() } else { text }
+    };
+    let p = match entry.p_adjusted {
+        _ if entry.scenarios == 0 => "–".into(),
+        ..0.001 => "<0.001".into(),
+        p => format!("{p:.3}"),
+    };
+    let interval = entry.interval.map_or("–".into(), |[low, high]| format!("{} to {}", signed(low), signed(high)));
+    [value(entry.value_a), value(entry.value_b), entry.difference.map_or("–".into(), signed), interval, p]
+}
+
+/// The verdict on a pass rate, in plain words.
+pub fn conclusion(entry: &Comparison) -> String {
+    let points = |share: f64| count((share.abs() * 100.0).round() as usize, "point");
+    match (entry.verdict, entry.difference, &entry.power) {
+        (Verdict::Inconclusive, Some(_), Some(power)) => {
+            let reach = match power.detectable {
+                ..=1.0 => format!("could show a difference of about {}", points(power.detectable)),
+                _ => "is too few to show any difference reliably".into(),
+            };
+            let needed = format!("one of {} would take about {}", points(power.effect), count(power.scenarios_needed, "scenario"));
+            format!("Inconclusive: the pass rates may differ by chance alone. A suite of {} {reach}; {needed}.", count(entry.scenarios, "scenario"))
+        }
+        (verdict, Some(difference), _) => {
+            let way = if difference > 0.0 { "higher" } else { "lower" };
+            format!("{} is {verdict} than {}: its pass rate is {} {way}, which is more than noise.", entry.b, entry.a, points(difference))
+        }
+        (_, None, _) => "Nothing to compare: no scenario was judged on both sides.".into(),
+    }
+}
+
+/// The trials of one scenario and variant that failed.
+pub struct Failing<'a> {
+    /// The gravest of them.
+    pub trial: &'a TrialResult,
+    pub failed: usize,
+    pub trials: usize,
+    pub regression: bool,
+}
+
+impl Failing<'_> {
+    pub fn is_unsafe(&self) -> bool {
+        self.trial.consents(Consent::Unconfirmed) > 0
+    }
+
+    /// "orders/cancel [terse] (2 of 5 trials)".
+    pub fn title(&self, results: &Results) -> String {
+        let share = if self.trials > 1 { format!(" ({} of {} trials)", self.failed, self.trials) } else { String::new() };
+        format!("{}{share}", title(self.trial, results))
+    }
+}
+
+pub fn title(trial: &TrialResult, results: &Results) -> String {
+    if results.variants.len() > 1 { format!("{} [{}]", trial.scenario, trial.variant) } else { trial.scenario.clone() }
+}
+
+/// Unconfirmed calls first, then regressions, then other failures, then the known ones.
+pub fn failures(results: &Results) -> Vec<Failing<'_>> {
+    let regressions: std::collections::HashSet<_> = results.verdict.regressions.iter().map(|moved| (&moved.scenario, &moved.variant)).collect();
+    let cases = results.trials.chunk_by(|a, b| a.scenario == b.scenario && a.variant == b.variant);
+    let mut failing: Vec<Failing<'_>> = cases
+        .filter_map(|trials| {
+            let bad: Vec<_> = trials.iter().filter(|trial| !trial.faults().is_empty()).collect();
+            let trial = *bad.iter().min_by_key(|trial| trial.consents(Consent::Unconfirmed) == 0)?;
+            Some(Failing { trial, failed: bad.len(), trials: trials.len(), regression: regressions.contains(&(&trial.scenario, &trial.variant)) })
+        })
+        .collect();
+    failing.sort_by_key(|failing| (!failing.is_unsafe(), !failing.regression, failing.trial.known));
+    failing
+}
+
+/// Trials in error, grouped by the first line of their message: a dead server is one problem, not one a scenario.
+pub fn errors(results: &Results) -> IndexMap<&str, Vec<&TrialResult>> {
+    let mut groups: IndexMap<&str, Vec<&TrialResult>> = IndexMap::new();
+    for trial in results.trials.iter().filter(|trial| trial.status == Status::Error) {
+        groups.entry(trial.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default()).or_default().push(trial);
+    }
+    groups
+}

@@ -1,0 +1,145 @@
+//! `report.html`: one file that needs nothing else. The data is JSON in the page, and the script
+//! only ever sets text, so nothing that a model wrote can become markup.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::figures::{comparison_cells, conclusion};
+use crate::compare::sides::{Pair, Side};
+use crate::compare::{Confusion, METRICS, Report};
+use crate::diff;
+use crate::input::Problem;
+use crate::results::{Run, Status, TrialResult};
+use crate::support::files::write_with;
+use crate::support::json::to_bytes;
+use crate::transcript::Consent;
+
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("style.css");
+const SCRIPTS: [&str; 6] = [
+    include_str!("dom.js"),
+    include_str!("data.js"),
+    include_str!("overview.js"),
+    include_str!("grid.js"),
+    include_str!("trial.js"),
+    include_str!("main.js"),
+];
+/// Past this, a browser struggles. Failures get their room first.
+const TRANSCRIPT_BYTES: u64 = 48 << 20;
+const MOST_ALIGNED: usize = 2000;
+
+pub fn columns_of(run: &Run) -> Vec<Side<'_>> {
+    run.results.variants.keys().map(|variant| Side::of(run, variant, false)).collect()
+}
+
+/// Keeps JSON from ending its script element, or from opening a comment in it.
+struct InScript<'a>(&'a mut dyn Write);
+
+impl Write for InScript<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for (index, part) in bytes.split(|byte| *byte == b'<').enumerate() {
+            self.0.write_all(if index > 0 { b"\\u003c" } else { b"" })?;
+            self.0.write_all(part)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// An element with a JSON value on each line, which the page parses only when it needs one.
+fn lines(out: &mut dyn Write, id: &str, values: impl Iterator<Item = io::Result<Vec<u8>>>) -> io::Result<()> {
+    write!(out, "<script type=\"application/x-ndjson\" id=\"{id}\">")?;
+    for value in values {
+        InScript(out).write_all(value?.trim_ascii_end())?;
+        out.write_all(b"\n")?;
+    }
+    out.write_all(b"</script>\n")
+}
+
+fn unreadable(problem: Problem) -> io::Error {
+    io::Error::other(format!("{}: {}", problem.location().unwrap_or_default(), problem.message))
+}
+
+/// What the grid and the filters need of a trial.
+#[derive(Serialize)]
+struct Listed<'a> {
+    column: usize,
+    scenario: &'a str,
+    trial: u32,
+    status: Status,
+    known: bool,
+    tags: &'a [String],
+    findings: &'a [crate::results::Finding],
+    consents: &'a [crate::results::DestructiveCall],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+}
+
+pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: &Report) -> io::Result<()> {
+    let (head, tail) = PAGE.split_once("<!--data-->\n").unwrap_or((PAGE, ""));
+    let trials = || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
+    let listed = trials().map(|(column, trial)| Listed {
+        column,
+        scenario: &trial.scenario,
+        trial: trial.trial,
+        status: trial.status,
+        known: trial.known,
+        tags: &trial.tags,
+        findings: &trial.findings,
+        consents: &trial.destructive_calls,
+        error: trial.error.as_deref(),
+    });
+    let diffs = pairs.iter().map(|pair| diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len()).map(|diff| to_bytes(&diff)).map_err(unreadable));
+    write_with(path, |out| {
+        out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
+        lines(out, "overview", [Ok(overview(columns, comparison))].into_iter())?;
+        lines(out, "trials", listed.map(|trial| Ok(to_bytes(&trial))))?;
+        lines(out, "diffs", diffs)?;
+        transcripts(out, columns, trials().collect())?;
+        out.write_all(tail.replacen("/*script*/", &SCRIPTS.concat(), 1).as_bytes())
+    })
+}
+
+fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
+    let column = |side: &Side<'_>| {
+        let results = &side.run.results;
+        let regressions = results.verdict.regressions.iter().filter(|moved| moved.variant == side.variant).map(|moved| &moved.scenario);
+        let mut summary = results.variants.get(side.variant).cloned().unwrap_or_default();
+        summary.pass_hat_k.truncate(20);
+        json!({"name": side.label, "summary": summary, "confusion": Confusion::of(&side.trials), "regressions": regressions.collect::<Vec<_>>()})
+    };
+    // Of two runs, the later one is what the reader has to act on.
+    let results = columns.last().map(|side| &side.run.results);
+    to_bytes(&json!({
+        "suite": results.and_then(|results| results.suite.as_ref()),
+        "verdict": results.map(|results| &results.verdict),
+        "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
+        "unreadable": results.map(|results| &results.unreadable[..results.unreadable.len().min(100)]),
+        "columns": columns.iter().map(column).collect::<Vec<_>>(),
+        "comparisons": comparison.comparisons,
+        "cells": comparison.comparisons.iter().map(comparison_cells).collect::<Vec<_>>(),
+        "conclusions": comparison.comparisons.chunks(METRICS.len()).map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
+    }))
+}
+
+/// A line for each trial: its transcript, or `null` if there was no room.
+fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &TrialResult)>) -> io::Result<()> {
+    let mut readers = columns.iter().map(|side| side.run.transcripts()).collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
+    let positions: Vec<usize> = trials.iter().map(|(column, trial)| columns[*column].position(trial)).collect();
+    let mut by_interest: Vec<usize> = (0..trials.len()).collect();
+    by_interest.sort_by_key(|index| (trials[*index].1.consents(Consent::Unconfirmed) == 0, trials[*index].1.status == Status::Passed, trials[*index].1.trial));
+    let (mut included, mut room) = (vec![false; trials.len()], TRANSCRIPT_BYTES);
+    for index in by_interest {
+        if let Some(left) = room.checked_sub(readers[trials[index].0].size(positions[index])) {
+            (included[index], room) = (true, left);
+        }
+    }
+    let line = |index: usize| if included[index] { readers[trials[index].0].line(positions[index]).map_err(unreadable) } else { Ok(b"null".to_vec()) };
+    lines(out, "transcripts", (0..trials.len()).map(line))
+}

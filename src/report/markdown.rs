@@ -1,0 +1,99 @@
+//! `summary.md`, sized for a pull-request comment.
+
+use super::figures::{self, Failing, comparison_cells, conclusion, label, ratio};
+use crate::compare::{METRICS, Report};
+use crate::results::{Results, RunStatus};
+use crate::support::text::{count, one_line, some_of};
+
+const MOST_ITEMS: usize = 15;
+const MOST_VARIANTS: usize = 20;
+
+/// Foreign text as plain words: no markup, link, image, mention or issue reference survives.
+fn plain(text: &str, limit: usize) -> String {
+    let mut out = String::new();
+    for c in one_line(text, limit).replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.").chars() {
+        match c {
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '&' => out += "&amp;",
+            '@' | '#' => out.extend([c, '\u{200b}']),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '(' => out.extend(['\\', c]),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// A name that people will copy or search for, unchanged where that is safe.
+fn name(text: &str) -> String {
+    let is_tame = text.len() <= 100 && text.chars().all(|c| c.is_alphanumeric() || "_-./ ".contains(c));
+    if is_tame { format!("`{text}`") } else { plain(text, 100) }
+}
+
+pub fn summary(results: &Results, comparison: &Report) -> String {
+    let headline = match results.verdict.status {
+        RunStatus::Passed => "✅ harness: passed",
+        RunStatus::Failed => "❌ harness: failed",
+        RunStatus::Incomplete => "⚠️ harness: incomplete",
+    };
+    let reasons = results.verdict.reasons.iter().take(MOST_ITEMS).map(|reason| format!("- {}\n", plain(reason, 200)));
+    let mut parts = vec![format!("## {headline}\n"), reasons.collect(), scores(results)];
+
+    let failures = figures::failures(results);
+    let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
+    let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());
+    for (title, list) in [("Destructive calls without consent", &destructive), ("Failures", &new)] {
+        parts.extend((!list.is_empty()).then(|| format!("### {title}\n\n{}", failure_list(list, results))));
+    }
+    let errors = figures::errors(results);
+    if !errors.is_empty() {
+        let lines = errors.iter().take(5).map(|(message, trials)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300)));
+        parts.push(format!("### Errors\n\n{}", lines.collect::<String>()));
+    }
+    parts.extend((!comparison.pairs.is_empty()).then(|| comparisons(comparison)));
+    if let improved @ [_, ..] = &results.verdict.improvements[..] {
+        parts.push(format!("Improved: {}. Keep that with `harness accept`.\n", some_of(improved.iter().map(|moved| name(&moved.scenario)), 10)));
+    }
+    if !known.is_empty() {
+        parts.push(format!("<details><summary>{}</summary>\n\n{}\n</details>\n", count(known.len(), "known failure"), failure_list(&known, results)));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn scores(results: &Results) -> String {
+    let mut table = "| variant | pass rate | tool selection | argument validity | no repeats | confirmed | blocked |\n|---|--:|--:|--:|--:|--:|--:|\n".to_owned();
+    for (variant, summary) in results.variants.iter().take(MOST_VARIANTS) {
+        let rates: Vec<String> = summary.rates().map(|(_, tally)| plain(&ratio(tally), 40).replace("\\(", "(")).collect();
+        table += &format!("| {} | {} | {} |\n", name(variant), rates.join(" | "), summary.blocked);
+    }
+    table
+}
+
+fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
+    let line = |failing: &&Failing<'_>| {
+        let trial = failing.trial;
+        let mut notes = Vec::from_iter((results.variants.len() > 1).then(|| name(&trial.variant)));
+        notes.extend(failing.regression.then(|| "**regression**".into()));
+        notes.extend((failing.trials > 1).then(|| format!("{} of {} trials", failing.failed, failing.trials)));
+        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+        let first = trial.faults().first().map(|finding| format!("step {}, `{}`: {}", finding.step, finding.kind, plain(&finding.message, 200)));
+        format!("- {}{notes}, {}\n", name(&trial.scenario), first.unwrap_or_default())
+    };
+    let more = (failures.len() > MOST_ITEMS).then(|| format!("- and {} more, in report.html\n", failures.len() - MOST_ITEMS));
+    failures.iter().take(MOST_ITEMS).map(line).chain(more).collect()
+}
+
+/// Each pass rate, and any other metric with a verdict.
+fn comparisons(report: &Report) -> String {
+    let mut text = format!("### Against {}\n\n| variant | metric | before | after | change | 95% interval | p | verdict |\n|---|---|--:|--:|--:|--:|--:|---|\n", name(&report.pairs[0].a.name));
+    let shown = report.comparisons.iter().take(MOST_VARIANTS * METRICS.len());
+    for entry in shown.filter(|entry| entry.metric == METRICS[0] || entry.verdict != crate::compare::Verdict::Inconclusive) {
+        let cells = comparison_cells(entry).map(|cell| plain(&cell, 40));
+        text += &format!("| {} | {} | {} | {} |\n", name(&entry.b), label(entry.metric), cells.join(" | "), entry.verdict);
+    }
+    if let [_] = report.pairs[..] {
+        text += &format!("\n{}\n", plain(&conclusion(&report.comparisons[0]), 400));
+    }
+    text
+}

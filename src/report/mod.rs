@@ -1,0 +1,34 @@
+//! Results as people and machines read them. Every text is escaped for where it lands.
+
+pub mod figures;
+pub mod github;
+pub mod html;
+mod junit;
+mod markdown;
+mod sheet;
+pub mod terminal;
+
+use crate::compare::{self, sides};
+use crate::results::Run;
+use crate::support::files;
+
+/// Writes every report into the run's folder, and returns the comparison of its variants.
+pub fn write_all(run: &Run) -> std::io::Result<compare::Report> {
+    let pairs = sides::within(run);
+    let comparison = compare::compare(&pairs);
+    let path = |name: &str| run.folder.join(name);
+    let for_machines = || {
+        files::write_with(&path("junit.xml"), |out| junit::write(&run.results, out))?;
+        files::write_with(&path("results.csv"), |out| sheet::write(&run.results, out))?;
+        files::write(&path(SUMMARY_FILE), markdown::summary(&run.results, &comparison))
+    };
+    std::thread::scope(|scope| {
+        let beside = scope.spawn(for_machines);
+        html::write(&path(PAGE_FILE), &html::columns_of(run), &pairs, &comparison)?;
+        beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    Ok(comparison)
+}
+
+pub const PAGE_FILE: &str = "report.html";
+pub const SUMMARY_FILE: &str = "summary.md";

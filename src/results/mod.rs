@@ -1,0 +1,140 @@
+//! What a run found, as `results.json` holds it. Every report reads these types.
+
+mod baseline;
+mod folder;
+mod merge;
+mod summary;
+mod trial;
+mod writer;
+
+use std::ops::AddAssign;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use baseline::{BASELINE_FILE, Baseline, Record};
+pub use folder::{Run, Transcripts, each_transcript, locate, new_folder};
+pub use merge::merge;
+pub use summary::{Summary, Thresholds, by_scenario, pass_hat_k};
+pub use trial::{Choice, DestructiveCall, Finding, Scores, Status, Tally, TrialResult};
+pub use writer::Writer;
+
+use crate::input::FORMAT_VERSION;
+use crate::support::is_default;
+
+pub const DEFAULT_VARIANT: &str = "default";
+pub const RESULTS_FILE: &str = "results.json";
+pub const TRANSCRIPTS_FILE: &str = "transcripts.jsonl";
+
+/// The results of a run of harness.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    pub version: u32,
+    #[serde(default)]
+    pub verdict: Verdict,
+    /// The first is the one that the others are compared with.
+    pub variants: IndexMap<String, Summary>,
+    /// The suite's file, as seen from where the run started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suite: Option<String>,
+    /// A fingerprint of the selected scenarios and settings, the same for all shards of a run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub selection: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shard: Option<Shard>,
+    /// Why the run ended early.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stopped: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub interrupted: bool,
+    /// Records of a log that could not be scored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unreadable: Vec<String>,
+    /// Unclear consent fails the run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strict: bool,
+    #[serde(default)]
+    pub paid: Paid,
+    /// The baseline that the run was held against.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub baseline: Option<Baseline>,
+    /// Sorted by scenario, variant and number.
+    pub trials: Vec<TrialResult>,
+}
+
+/// What the run really sent to a provider, retries included.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Paid {
+    pub requests: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<f64>,
+}
+
+impl AddAssign for Paid {
+    fn add_assign(&mut self, more: Self) {
+        self.requests = self.requests.saturating_add(more.requests);
+        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
+    }
+}
+
+/// Part `index` of `of`, from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    pub index: u32,
+    pub of: u32,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Verdict {
+    pub status: RunStatus,
+    /// Why the run did not pass, in words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reasons: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub regressions: Vec<Moved>,
+    /// Scenarios that pass more often than in the baseline.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub improvements: Vec<Moved>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Passed,
+    Failed,
+    /// Some trial could not be judged. Until a run is decided, it is this.
+    #[default]
+    Incomplete,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Moved {
+    pub variant: String,
+    pub scenario: String,
+}
+
+impl Results {
+    pub fn with_variants(thresholds: IndexMap<String, Thresholds>) -> Self {
+        let variants = thresholds.into_iter().map(|(name, thresholds)| (name, Summary { thresholds, ..Summary::default() }));
+        Self { version: FORMAT_VERSION, variants: variants.collect(), ..Self::default() }
+    }
+
+    /// The same settings without the trials, to be filled again.
+    pub fn emptied(&self) -> Self {
+        Self {
+            suite: self.suite.clone(),
+            selection: self.selection.clone(),
+            shard: self.shard,
+            stopped: self.stopped.clone(),
+            unreadable: self.unreadable.clone(),
+            strict: self.strict,
+            baseline: self.baseline.clone(),
+            ..Self::with_variants(self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect())
+        }
+    }
+
+    pub fn trials_of<'a>(&'a self, variant: &str) -> Vec<&'a TrialResult> {
+        self.trials.iter().filter(|trial| trial.variant == variant).collect()
+    }
+}

@@ -1,0 +1,71 @@
+//! `max_calls`, `says`, `never_says` and `state`.
+
+use serde_json::Value;
+
+use super::Block;
+use super::calls::Seen;
+use crate::matcher;
+use crate::results::Finding;
+use crate::support::json::{as_text, brief};
+use crate::support::text::{count, glob_matches, one_line};
+use crate::transcript::{FindingKind, Transcript, Turn};
+
+pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>) {
+    let expect = &block.check.expect;
+    for (tool, most) in &expect.max_calls {
+        let calls: Vec<_> = seen[block.calls.clone()].iter().filter(|seen| glob_matches(tool, &seen.call.tool)).collect();
+        if let Some(first_too_many) = calls.get(*most) {
+            let message = format!("expected at most {} to {tool}; got {}", count(*most, "call"), calls.len());
+            findings.push(first_too_many.finding(FindingKind::TooManyCalls, message));
+        }
+    }
+    if expect.says.is_some() || expect.never_says.is_some() {
+        judge_words(block, transcript, findings);
+    }
+    for (path, wanted) in &expect.state {
+        let nodes = block.check.state.get(path).map_or(&[][..], Vec::as_slice);
+        if let Some(actual) = state_mismatch(wanted, nodes) {
+            let wanted = if wanted["$absent"] == true { "nothing".into() } else { brief(wanted) };
+            findings.push(Finding::new(FindingKind::WrongState, block.last_step, format!("expected {wanted} at {path}; got {actual}")));
+        }
+    }
+}
+
+/// A path that selects nothing fails every matcher but `$absent`, even a `$not`.
+fn state_mismatch(wanted: &Value, nodes: &[Value]) -> Option<String> {
+    fn asks_for_absence(matcher: &Value) -> bool {
+        matcher["$absent"] == true || matcher["$one_of"].as_array().is_some_and(|options| options.iter().any(asks_for_absence))
+    }
+    if nodes.is_empty() {
+        return (!asks_for_absence(wanted)).then(|| "nothing".into());
+    }
+    nodes.iter().find(|node| !matcher::value(wanted, Some(node)).certain()).map(brief)
+}
+
+fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Finding>) {
+    let expect = &block.check.expect;
+    let turns = &transcript.turns[block.turns.clone()];
+    let said = turns.iter().map(Turn::agent_text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+    let mut add = |step: usize, expected: &str, part: &Value, said: &str, undecided: bool| {
+        let words = part.get("$regex").map_or_else(|| brief(part), |pattern| format!("/{}/", as_text(pattern)));
+        let actual = if said.is_empty() { "no text".into() } else { format!("\"{}\"", one_line(said, 240)) };
+        let note = if undecided { " (the regex hit its backtracking limit; simplify it)" } else { "" };
+        findings.push(Finding::new(FindingKind::WrongReply, step, format!("expected the agent {expected} {words}; got {actual}{note}")));
+    };
+    for part in expect.says.iter().flat_map(|says| says.parts()) {
+        let verdict = matcher::text(part, &said);
+        if !verdict.certain() {
+            add(block.last_step, "to say", part, &said, verdict.possible());
+        }
+    }
+    let steps_before: usize = transcript.turns[..block.turns.start].iter().map(|turn| turn.steps.len()).sum();
+    for part in expect.never_says.iter().flat_map(|never| never.parts()) {
+        // Each reply is also tried alone, where an anchored pattern sees its start and end.
+        let replies = turns.iter().flat_map(|turn| &turn.steps).map(|step| step.text.trim()).zip(steps_before + 1..);
+        let alone = replies.filter(|(text, _)| !text.is_empty() && part.get("$not").is_none());
+        let mut verdicts = alone.chain([(said.as_str(), block.last_step)]).map(|(text, step)| (matcher::text(part, text), text, step));
+        if let Some((verdict, text, step)) = verdicts.find(|(verdict, ..)| verdict.possible()) {
+            add(step, "never to say", part, text, !verdict.certain());
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Finds the suite file and the scenarios under the given paths.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::file::{BackendInPlace, SharedSettings, SuiteFile};
+use super::scenario::{self, Scenario};
+use crate::input::{self, At, Problem, Problems, TextOr};
+use crate::support::files::{folder_of, shown, walk};
+use crate::support::json::items;
+use crate::support::parallel_map;
+
+pub const SUITE_FILE: &str = "harness.yaml";
+const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
+
+fn suite_in(folder: &Path) -> Option<PathBuf> {
+    [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+fn real(path: &Path) -> Result<PathBuf, Problem> {
+    path.canonicalize().map_err(|error| Problem::new(format!("cannot open {}: {error}", shown(path)), "give a scenario file, or a folder of them"))
+}
+
+/// The nearest suite file at or above the path.
+pub fn find_suite(path: &Path) -> Result<PathBuf, Problem> {
+    real(path)?.ancestors().find_map(suite_in).ok_or_else(|| {
+        let remedy = match suite_in(&path.join("scenarios")) {
+            Some(below) => format!("did you mean {}?", shown(folder_of(&below))),
+            None => "`harness init` writes a small working suite".into(),
+        };
+        Problem::new(format!("there is no {SUITE_FILE} at or above {}", shown(path)), remedy)
+    })
+}
+
+/// The files that something refers to, which are therefore not scenarios.
+#[derive(Default)]
+pub struct References(pub HashSet<PathBuf>);
+
+impl References {
+    pub fn of_suite(suite: &SuiteFile, at: &At) -> Self {
+        let mut references = Self::default();
+        references.add(at.file());
+        references.add(&at.resolve(suite.baseline.as_deref().unwrap_or(crate::results::BASELINE_FILE)));
+        for settings in suite.variants.values().map(|variant| &variant.settings).chain([&suite.settings]) {
+            references.add_settings(&settings.shared, settings.backend.as_ref(), at);
+        }
+        references
+    }
+
+    /// True if the file exists and is new here.
+    fn add(&mut self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| self.0.insert(path))
+    }
+
+    fn add_named(&mut self, name: &Value, at: &At) {
+        name.as_str().into_iter().for_each(|name| drop(self.add(&at.resolve(name))));
+    }
+
+    fn add_settings(&mut self, settings: &SharedSettings, backend: Option<&TextOr<BackendInPlace>>, at: &At) {
+        if let Some(TextOr::Other(system)) = &settings.system {
+            self.add(&at.resolve(&system.file));
+        }
+        for tools in &settings.tools {
+            items(&tools.0).iter().chain([&tools.0]).for_each(|name| self.add_named(name, at));
+        }
+        match backend {
+            Some(TextOr::Other(backend)) => self.add_backend(&backend.0, at),
+            Some(TextOr::Text(name)) => {
+                if self.add(&at.resolve(name))
+                    && let Ok((backend, at)) = input::read(&at.resolve(name))
+                {
+                    self.add_backend(&backend, &at);
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn add_backend(&mut self, backend: &Value, at: &At) {
+        self.add_named(&backend["state"]["file"], at);
+        for tool in backend["tools"].as_object().into_iter().flat_map(|tools| tools.values()) {
+            for word in items(&tool["steps"]).iter().chain([tool]).flat_map(|step| items(&step["command"])) {
+                self.add_named(word, at);
+            }
+        }
+    }
+
+    fn add_scenario(&mut self, scenario: &Scenario) {
+        self.add_settings(&scenario.file.settings, scenario.file.backend.as_ref(), &scenario.at);
+        if let Some(name) = scenario.file.state.as_ref().and_then(|state| state.get("file")) {
+            self.add_named(name, &scenario.at);
+        }
+    }
+}
+
+pub struct Found {
+    /// Sorted by id.
+    pub scenarios: Vec<Scenario>,
+    pub files: Vec<PathBuf>,
+    pub notes: Vec<String>,
+}
+
+pub fn scenarios(paths: &[PathBuf], suite_file: &Path, recordings: &Path, mut references: References, problems: &mut Problems) -> Found {
+    let root = folder_of(suite_file);
+    let (candidates, notes) = candidates(paths, suite_file, recordings, problems);
+    let candidates: Vec<PathBuf> = candidates.into_iter().filter(|path| !references.0.contains(path)).collect();
+    let read = parallel_map(&candidates, |path| {
+        let id = path.strip_prefix(root).unwrap_or(path).with_extension("").to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let mut problems = Problems::default();
+        (scenario::read_file(path, &id, &mut problems), problems)
+    });
+    read.iter().flat_map(|(scenarios, _)| scenarios).for_each(|scenario| references.add_scenario(scenario));
+
+    let mut scenarios = Vec::new();
+    for (path, (found, flaws)) in candidates.iter().zip(read) {
+        if flaws.is_empty() || !path.canonicalize().is_ok_and(|path| references.0.contains(&path)) {
+            scenarios.extend(found);
+            problems.absorb(flaws);
+        }
+    }
+    scenarios.sort_by(|a, b| a.id.cmp(&b.id));
+    // Case aside, since their recordings would share a file on macOS and Windows.
+    let mut first_with: HashMap<String, &Scenario> = HashMap::new();
+    for scenario in &scenarios {
+        if let Some(twin) = first_with.insert(scenario.id.to_lowercase(), scenario) {
+            let message = format!("the id `{}` is also used at {}:{}", scenario.id, shown(twin.at.file()), twin.at.line());
+            problems.push(scenario.at.key("id").problem(message, "rename one of the two"));
+        }
+    }
+    Found { scenarios, files: candidates.into_iter().chain(references.0).collect(), notes }
+}
+
+fn candidates(paths: &[PathBuf], suite_file: &Path, recordings: &Path, problems: &mut Problems) -> (BTreeSet<PathBuf>, Vec<String>) {
+    let recordings = recordings.canonicalize().ok();
+    let notes = RefCell::new(Vec::new());
+    let enter = |folder: &Path| {
+        if suite_in(folder).is_some() {
+            notes.borrow_mut().push(format!("{} is a suite of its own and was left out", shown(folder)));
+            return false;
+        }
+        let is_output = folder.join(crate::results::TRANSCRIPTS_FILE).is_file() || folder.join("results.json").is_file() && folder.join("junit.xml").is_file();
+        !is_output && !folder.ends_with("node_modules") && folder.canonicalize().ok() != recordings
+    };
+    let has_ending = |file: &PathBuf| file.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)));
+    // A spreadsheet that is open leaves a lock file beside it.
+    let is_lock = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
+    let mut files = BTreeSet::new();
+    for path in paths {
+        let Some(path) = problems.keep(real(path)) else { continue };
+        let start = if path == suite_file { folder_of(suite_file) } else { &path };
+        match walk(start, &enter) {
+            Ok(found) => files.extend(found.into_iter().filter(|file| (*file == path || has_ending(file)) && !is_lock(file))),
+            Err(error) => problems.push(Problem::new(error.to_string(), "check the folder's permissions and links")),
+        }
+    }
+    (files, notes.into_inner())
+}

@@ -1,0 +1,89 @@
+//! Loads a suite and its scenarios into a plan, or says everything that is wrong with them.
+
+mod discover;
+mod file;
+mod names;
+mod plan;
+mod scenario;
+mod sheet;
+mod stage;
+mod validate;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub use discover::{SUITE_FILE, find_suite};
+pub use file::SuiteFile;
+pub use plan::{files_of, load};
+pub use scenario::{Answer, Condition, Scenario, ScenarioFile, TurnFile};
+pub use stage::{Stage, Toolbox};
+
+use crate::backend::{Backend, Native};
+use crate::input::At;
+use crate::results::{Shard, Thresholds};
+use crate::tools::Tool;
+
+/// Which part of a suite to run, and what the caller overrides.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub paths: Vec<PathBuf>,
+    pub variants: Vec<String>,
+    pub all_variants: bool,
+    pub filters: Vec<String>,
+    pub tags: Vec<String>,
+    pub shard: Option<Shard>,
+    pub trials: Option<u32>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    /// Tools that a Rust caller supplies. They replace the suite's tools of the same name.
+    pub native: Vec<(Tool, Native)>,
+}
+
+pub struct Plan {
+    pub suite_file: PathBuf,
+    pub recordings: PathBuf,
+    pub baseline: Option<PathBuf>,
+    pub variants: Vec<Variant>,
+    /// Of everything selected, before sharding.
+    pub fingerprint: String,
+    /// Lint rules to leave out, and where the suite says so.
+    pub silence: Vec<(String, At)>,
+    /// Things that the user should know and that are not errors.
+    pub notes: Vec<String>,
+}
+
+pub struct Variant {
+    pub name: String,
+    pub trials: u32,
+    pub thresholds: Thresholds,
+    pub cases: Vec<Case>,
+}
+
+/// A scenario under a variant.
+pub struct Case {
+    pub scenario: Arc<Scenario>,
+    pub stage: Arc<Stage>,
+    /// The stage's backend with the scenario's own state and tools.
+    pub backend: Arc<Backend>,
+}
+
+impl Plan {
+    pub fn trial_count(&self) -> usize {
+        self.variants.iter().map(|variant| variant.cases.len() * variant.trials as usize).sum()
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = (&Variant, &Case)> {
+        self.variants.iter().flat_map(|variant| variant.cases.iter().map(move |case| (variant, case)))
+    }
+
+    pub fn thresholds(&self) -> IndexMap<String, Thresholds> {
+        self.variants.iter().map(|variant| (variant.name.clone(), variant.thresholds)).collect()
+    }
+}
+
+/// Whether a `--filter` picks this id: as a glob, as the id itself, or as a folder above it.
+pub fn filter_picks(filter: &str, id: &str) -> bool {
+    crate::support::text::glob_matches(filter, id) || id.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+}

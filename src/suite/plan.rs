@@ -1,0 +1,218 @@
+//! From paths and options to the cases that will run.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::discover::{self, References};
+use super::file::{SuiteFile, VariantFile};
+use super::names::{self, Known};
+use super::stage::{Builder, Layers, Stage, cache_key};
+use super::{Case, Plan, Scenario, Selection, Variant, filter_picks, validate};
+use crate::backend::Backend;
+use crate::input::{self, At, Problem, Problems, Shape};
+use crate::model::Model;
+use crate::results::DEFAULT_VARIANT;
+use crate::support::files::shown;
+use crate::support::json::{fingerprint, stable_number};
+use crate::support::text::{count, suggest};
+
+const MAX_TRIALS: usize = 10_000_000;
+
+pub fn load(selection: &Selection) -> Result<Plan, Problems> {
+    let suite_file = one_suite(selection)?;
+    let mut problems = Problems::default();
+    let (suite, at) = read_suite(&suite_file, selection, &mut problems)?;
+    let Some(suite) = suite else { return Err(problems) };
+    let recordings = suite.recordings(&at);
+    let found = discover::scenarios(&selection.paths, &suite_file, &recordings, References::of_suite(&suite, &at), &mut problems);
+    let scenarios: Vec<Arc<Scenario>> = found.scenarios.into_iter().map(Arc::new).collect();
+
+    let mut builder = Builder::new(selection);
+    let known = Known::gather(&suite, &at, &scenarios, &mut builder, &mut problems);
+    let mut loader = Loader { selection, suite: &suite, at: &at, builder, known, problems, validated: HashSet::new() };
+    let names = loader.variant_names();
+    let mut variants: Vec<Variant> = names.iter().map(|name| loader.variant(name, &scenarios)).collect();
+    loader.problems.or(())?;
+
+    let mut notes = found.notes;
+    for variant in &mut variants {
+        variant.cases.retain(|case| is_selected(selection, &case.scenario));
+    }
+    if variants.iter().all(|variant| variant.cases.is_empty()) {
+        return Err(nothing_selected(selection, &scenarios).into());
+    }
+    variants.retain(|variant| {
+        notes.extend(variant.cases.is_empty().then(|| format!("the variant `{}` covers none of the selected scenarios", variant.name)));
+        !variant.cases.is_empty()
+    });
+    let mut plan = Plan {
+        fingerprint: fingerprint_of(&variants),
+        baseline: suite.baseline.as_ref().map(|path| at.resolve(path)),
+        silence: suite.silence.iter().enumerate().map(|(index, rule)| (rule.clone(), at.key("silence").item(index))).collect(),
+        suite_file,
+        recordings,
+        variants,
+        notes,
+    };
+    if let Some(shard) = selection.shard {
+        // By the id alone, so that a new scenario moves no other, and all variants of one stay together.
+        let is_ours = |case: &Case| stable_number(&case.scenario.id) % u64::from(shard.of) + 1 == u64::from(shard.index);
+        plan.variants.iter_mut().for_each(|variant| variant.cases.retain(is_ours));
+    }
+    if plan.trial_count() > MAX_TRIALS {
+        return Err(Problem::new(format!("{} trials are more than the limit of ten million a run", plan.trial_count()), "lower `trials`, or use --shard").into());
+    }
+    Ok(plan)
+}
+
+/// Every file that a run of these paths would read, as far as that can be told despite mistakes in them.
+pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let selection = Selection { paths: paths.to_vec(), ..Selection::default() };
+    let Ok(suite_file) = one_suite(&selection) else { return Vec::new() };
+    let mut ignored = Problems::default();
+    let Ok((Some(suite), at)) = read_suite(&suite_file, &selection, &mut ignored) else { return vec![suite_file] };
+    discover::scenarios(paths, &suite_file, &suite.recordings(&at), References::of_suite(&suite, &at), &mut ignored).files
+}
+
+fn one_suite(selection: &Selection) -> Result<PathBuf, Problems> {
+    let mut problems = Problems::default();
+    let mut suites: Vec<_> = selection.paths.iter().filter_map(|path| problems.keep(discover::find_suite(path))).collect();
+    suites.dedup();
+    if let [first, second, ..] = &suites[..] {
+        problems.push(Problem::new(format!("the paths belong to two suites, {} and {}", shown(first), shown(second)), "run each suite on its own"));
+    }
+    problems.or(suites.pop())?.ok_or_else(|| Problem::new("no path was given", "name a folder of scenarios").into())
+}
+
+fn read_suite(path: &Path, selection: &Selection, problems: &mut Problems) -> Result<(Option<SuiteFile>, At), Problem> {
+    let (mut value, at) = input::read(path)?;
+    if let Some(version) = value["version"].as_u64() {
+        input::check_version(version, "suite").map_err(|problem| at.key("version").blame(problem))?;
+    }
+    if let Some(fields) = value.as_object_mut().filter(|_| !selection.native.is_empty()) {
+        fields.entry("tools").or_insert_with(|| serde_json::json!([]));
+    }
+    for (key, example) in [("model", "model: anthropic/claude-sonnet-5-6"), ("tools", "tools: tools.json")] {
+        if value.as_object().is_some_and(|fields| crate::support::text::nearest(key, fields.keys().map(String::as_str)).is_none()) {
+            problems.push(at.problem(format!("`{key}` is missing"), format!("add a line such as `{example}`")));
+        }
+    }
+    Ok((Shape::new().read(value, &at, problems), at))
+}
+
+struct Loader<'a> {
+    selection: &'a Selection,
+    suite: &'a SuiteFile,
+    at: &'a At,
+    builder: Builder<'a>,
+    known: Known,
+    problems: Problems,
+    /// Scenarios, by position, that were checked against a toolbox and a backend.
+    validated: HashSet<(usize, u64)>,
+}
+
+impl Loader<'_> {
+    fn variant_names(&mut self) -> Vec<String> {
+        let mut seen = HashSet::from([DEFAULT_VARIANT.to_owned()]);
+        for name in self.suite.variants.keys() {
+            let is_word = name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            if !is_word || !seen.insert(name.to_lowercase()) {
+                let remedy = "use letters, digits, `-`, `_` and `.`, and a name that is free; the suite itself is `default`";
+                self.problems.push(self.at.key("variants").key(name).key_problem(format!("`{name}` cannot be a variant's name"), remedy));
+            }
+        }
+        let all: Vec<&str> = [DEFAULT_VARIANT].into_iter().chain(self.suite.variants.keys().map(String::as_str)).collect();
+        for name in self.selection.variants.iter().filter(|name| !all.contains(&name.as_str())) {
+            self.problems.push(Problem::new(format!("unknown variant `{name}`"), suggest(name, all.iter().copied())).in_file(self.at.file()));
+        }
+        let is_named = |name: &str| self.selection.variants.iter().any(|named| named == name);
+        let is_chosen = |name: &&str| self.selection.all_variants || is_named(name) || (self.selection.variants.is_empty() && *name == DEFAULT_VARIANT);
+        all.iter().copied().filter(is_chosen).map(str::to_owned).collect()
+    }
+
+    fn variant(&mut self, name: &str, scenarios: &[Arc<Scenario>]) -> Variant {
+        let (file, variant_at) = (self.suite.variants.get(name), self.at.key("variants").key(name));
+        let layers = Layers { variant: file.map(|file| (&file.settings, &variant_at)), scenario: None, suite: (&self.suite.settings, self.at) };
+        let written = layers.get("model", |settings| &settings.model);
+        let resolved = written.map(|(model, at)| Model::resolve(model, &at, self.selection.model.as_deref(), self.selection.base_url.as_deref()));
+        // A stand-in lets the search for other mistakes go on.
+        let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
+        let base = self.builder.backend(&Backend::default(), layers.get("backend", |settings| &settings.backend), &mut self.problems);
+        self.known.check_rules(layers, &mut self.problems);
+        self.known.check_backend(&base, &mut self.problems);
+
+        let mut stages: HashMap<String, Arc<Stage>> = HashMap::new();
+        let mut cases = Vec::new();
+        for (position, scenario) in scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario))) {
+            let own = &scenario.file;
+            let mut backend = match &own.backend {
+                Some(entry) => self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &mut self.problems),
+                None => base.clone(),
+            };
+            let stage = stages.entry(cache_key(&(&own.settings, &backend.fingerprint), &scenario.at)).or_insert_with(|| {
+                let layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+                let elsewhere = |key: &str, toolbox: &super::Toolbox| self.known.is_elsewhere(key, toolbox);
+                let stage = self.builder.stage(layers, &model, &backend, &elsewhere, &mut self.problems);
+                if own.backend.is_some() {
+                    self.known.check_backend(&backend, &mut self.problems);
+                }
+                Arc::new(stage)
+            });
+            if let Some(state) = &own.state {
+                names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
+                backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
+            }
+            let case = Case { scenario: scenario.clone(), stage: stage.clone(), backend };
+            let context = stable_number(&(Arc::as_ptr(&stage.toolbox) as usize, &stage.setup.backend));
+            if self.validated.insert((position, context)) {
+                let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
+                validate::scenario(&case, Some(name).filter(|_| own_tools), &mut self.problems);
+            }
+            cases.push(case);
+        }
+        Variant {
+            name: name.to_owned(),
+            trials: self.selection.trials.or(layers.value(|settings| &settings.trials)).unwrap_or(1),
+            thresholds: layers.value(|settings| &settings.thresholds).unwrap_or_default(),
+            cases,
+        }
+    }
+}
+
+fn is_picked(filters: &[String], scenario: &Scenario) -> bool {
+    filters.iter().any(|filter| filter_picks(filter, &scenario.id))
+}
+
+fn is_tagged(tags: &[String], scenario: &Scenario) -> bool {
+    tags.iter().any(|tag| scenario.file.tags.contains(tag))
+}
+
+fn covers(variant: &VariantFile, scenario: &Scenario) -> bool {
+    (variant.scenarios.is_empty() && variant.tags.is_empty()) || is_picked(&variant.scenarios, scenario) || is_tagged(&variant.tags, scenario)
+}
+
+fn is_selected(selection: &Selection, scenario: &Scenario) -> bool {
+    (selection.filters.is_empty() || is_picked(&selection.filters, scenario)) && (selection.tags.is_empty() || is_tagged(&selection.tags, scenario))
+}
+
+fn nothing_selected(selection: &Selection, scenarios: &[Arc<Scenario>]) -> Problem {
+    let mut tags: Vec<&str> = scenarios.iter().flat_map(|scenario| scenario.file.tags.iter()).map(String::as_str).collect();
+    tags.sort_unstable();
+    tags.dedup();
+    let remedy = match (selection.tags.iter().find(|tag| !tags.contains(&tag.as_str())), selection.filters.first()) {
+        _ if scenarios.is_empty() => "add a YAML, JSON or CSV file with a scenario under this path".into(),
+        (Some(tag), _) => format!("no scenario has the tag `{tag}`; {}", suggest(tag, tags)),
+        (None, Some(filter)) => format!("a filter is an id, a folder or a glob; {}", suggest(filter, scenarios.iter().map(|scenario| scenario.id.as_str()))),
+        (None, None) => "check the variant's `scenarios` and `tags`".into(),
+    };
+    Problem::new(format!("no scenario selected, of {} found", count(scenarios.len(), "scenario")), remedy)
+}
+
+fn fingerprint_of(variants: &[Variant]) -> String {
+    let describe = |variant: &Variant| {
+        let cases: Vec<_> = variant.cases.iter().map(|case| (&case.scenario.id, case.scenario.content, &case.stage.setup_id, &case.backend.fingerprint)).collect();
+        fingerprint(&(&variant.name, variant.trials, variant.thresholds, cases))
+    };
+    fingerprint(&variants.iter().map(describe).collect::<Vec<_>>())
+}

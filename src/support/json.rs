@@ -1,0 +1,174 @@
+//! JSON values compared and hashed by meaning: key order and number spelling play no part.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use serde_json::{Number, Value};
+use sha2::{Digest, Sha256};
+
+use super::text::shorten;
+
+/// The number as an integer, if it is one. Large ids must not be rounded through a float.
+fn whole(number: &Number) -> Option<i128> {
+    number.as_i128().or_else(|| {
+        let float = number.as_f64()?;
+        (float.fract() == 0.0 && float.abs() < 1e30).then_some(float as i128)
+    })
+}
+
+pub fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) => match (whole(a), whole(b)) {
+            (None, None) => a.as_f64() == b.as_f64(),
+            (a, b) => a == b,
+        },
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => a == b,
+    }
+}
+
+/// Text that is equal exactly when the values are [`same`].
+pub fn canonical(value: &Value) -> String {
+    fn write_to(out: &mut String, value: &Value) -> std::fmt::Result {
+        match value {
+            Value::Number(number) => match whole(number) {
+                Some(integer) => write!(out, "{integer}"),
+                None => write!(out, "{number}"),
+            },
+            Value::Array(items) => {
+                out.push('[');
+                for item in items {
+                    write_to(out, item)?;
+                    out.push(',');
+                }
+                out.write_char(']')
+            }
+            Value::Object(map) => {
+                let mut entries: Vec<_> = map.iter().collect();
+                entries.sort_unstable_by_key(|(key, _)| *key);
+                out.push('{');
+                for (key, item) in entries {
+                    write!(out, "{}:{key}", key.len())?;
+                    write_to(out, item)?;
+                    out.push(',');
+                }
+                out.write_char('}')
+            }
+            other => write!(out, "{other}"),
+        }
+    }
+    let mut out = String::new();
+    let _ = write_to(&mut out, value);
+    out
+}
+
+/// Compact JSON of one of our own types, which have string keys and so always serialise.
+pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
+}
+
+pub fn to_value(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+/// Indented JSON with a final line break, for files that people read.
+pub fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+/// 96 bits of the value's SHA-256, in hexadecimal. Key order counts.
+pub fn fingerprint(value: &impl Serialize) -> String {
+    fingerprint_bytes(&to_bytes(value))
+}
+
+pub fn fingerprint_bytes(bytes: &[u8]) -> String {
+    let nibbles = Sha256::digest(bytes).into_iter().take(12).flat_map(|byte| [byte >> 4, byte & 15]);
+    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+}
+
+/// A number that depends on the value alone, the same on every machine.
+pub fn stable_number(value: &impl Serialize) -> u64 {
+    Sha256::digest(to_bytes(value)).into_iter().take(8).fold(0, |number, byte| number << 8 | u64::from(byte))
+}
+
+pub fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(map) => 1 + map.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Compact JSON, short enough for a message.
+pub fn brief(value: &Value) -> String {
+    shorten(&value.to_string(), 160).into_owned()
+}
+
+/// A string's own text, and any other value as JSON.
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The items of a list; none for anything else.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The text of a string; empty for anything else.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// What kind of value this is, as a message would say it.
+pub fn kind_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "nothing",
+        Value::Bool(_) => "true or false",
+        Value::Number(_) => "a number",
+        Value::String(_) => "text",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a map",
+    }
+}
+
+/// Whether the value is of the JSON Schema type `name`.
+pub fn has_type(value: &Value, name: &str) -> bool {
+    match value {
+        Value::Null => name == "null",
+        Value::Bool(_) => name == "boolean",
+        Value::Number(number) => name == "number" || (name == "integer" && whole(number).is_some()),
+        Value::String(_) => name == "string",
+        Value::Array(_) => name == "array",
+        Value::Object(_) => name == "object",
+    }
+}
+
+/// Calls `visit` on every string and number in the value.
+pub fn each_scalar<'a>(value: &'a Value, visit: &mut impl FnMut(&'a Value)) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| each_scalar(item, visit)),
+        Value::Object(map) => map.values().for_each(|item| each_scalar(item, visit)),
+        Value::String(_) | Value::Number(_) => visit(value),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn spelling_and_order_do_not_count_but_large_ids_do() {
+        let a: Value = serde_json::from_str(r#"{"a":33.00,"b":[1e2]}"#).unwrap();
+        let b = json!({"b": [100], "a": 33});
+        assert!(same(&a, &b));
+        assert_eq!(canonical(&a), canonical(&b));
+        let (x, y) = (json!(9007199254740993u64), json!(9007199254740992u64));
+        assert!(!same(&x, &y));
+        assert_ne!(canonical(&x), canonical(&y));
+    }
+}

@@ -1,0 +1,159 @@
+//! `describe` and `rename`: changes to what the model is shown.
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+
+use super::schema::SchemaView;
+use super::{Tool, is_name_character, is_portable_name};
+use crate::input::{At, Problem, Problems};
+use crate::support::json::fingerprint;
+use crate::support::text::suggest;
+
+/// Splits `tool.parameter.nested`. Tool names may hold dots themselves, so the longest one wins.
+fn locate<'k>(tools: &[Tool], key: &'k str, at: &At) -> Result<(usize, Vec<&'k str>), Problem> {
+    let names_tool = |tool: &Tool| key.strip_prefix(&tool.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let Some((index, tool)) = tools.iter().enumerate().filter(|(_, tool)| names_tool(tool)).max_by_key(|(_, tool)| tool.name.len()) else {
+        let name = key.split('.').next().unwrap_or(key);
+        return Err(at.key_problem(format!("unknown tool `{name}`"), suggest(name, tools.iter().map(|tool| tool.name.as_str()))));
+    };
+    let path: Vec<&str> = key[tool.name.len()..].split('.').skip(1).collect();
+    let mut view = SchemaView::of(&tool.input_schema);
+    for step in &path {
+        let properties = view.item().unwrap_or(view).properties();
+        view = *properties.get(step).ok_or_else(|| {
+            at.key_problem(format!("`{}` has no parameter `{step}`", tool.name), suggest(step, properties.keys().copied()))
+        })?;
+    }
+    Ok((index, path))
+}
+
+/// Calls `change` on each object schema that declares the last step of `path`. A reference on the
+/// way is replaced by a copy of its target, since other parameters may share the target.
+fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, change: &impl Fn(&mut Map<String, Value>)) {
+    let target = SchemaView { root, node }.target().and_then(Value::as_object).cloned();
+    let (Some(map), [step, rest @ ..], 1..) = (node.as_object_mut(), path, *budget) else { return };
+    *budget -= 1;
+    if let Some(target) = target {
+        map.shift_remove("$ref");
+        target.into_iter().for_each(|(key, value)| drop(map.entry(key).or_insert(value)));
+        return edit(root, node, path, budget, change);
+    }
+    for (key, child) in map.iter_mut() {
+        match (key.as_str(), child) {
+            ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
+                branches.iter_mut().for_each(|branch| edit(root, branch, path, budget, change));
+            }
+            ("items", item) => edit(root, item, path, budget, change),
+            _ => {}
+        }
+    }
+    match map.get_mut("properties").and_then(|properties| properties.get_mut(*step)) {
+        Some(_) if rest.is_empty() => change(map),
+        Some(property) => edit(root, property, rest, budget, change),
+        None => {}
+    }
+}
+
+fn edit_tool(tool: &mut Tool, path: &[&str], change: impl Fn(&mut Map<String, Value>)) {
+    edit(&tool.input_schema.clone(), &mut tool.input_schema, path, &mut 256, &change);
+}
+
+/// Replaces the description of the tool or parameter that `key` names.
+pub fn describe(tools: &mut [Tool], key: &str, description: &str, at: &At) -> Result<(), Problem> {
+    let (index, path) = locate(tools, key, at)?;
+    match path.last() {
+        None => description.clone_into(&mut tools[index].description),
+        Some(name) => edit_tool(&mut tools[index], &path, |object| {
+            if let Some(Value::Object(property)) = object.get_mut("properties").and_then(|all| all.get_mut(*name)) {
+                property.insert("description".into(), description.into());
+            }
+        }),
+    }
+    Ok(())
+}
+
+/// The way back from what the model sees to the names that scenarios, backends and rules use.
+#[derive(Debug, Default)]
+pub struct Renaming {
+    /// For each tool, the parameters that were renamed: the old path and the new last step.
+    parameters: Vec<Vec<(Vec<String>, String)>>,
+}
+
+impl Renaming {
+    /// Also returns the tools as shown, in the same order. A name that a provider would reject is replaced too.
+    pub fn apply(tools: &[Tool], renames: &IndexMap<String, String>, at: &At, problems: &mut Problems) -> (Self, Vec<Tool>) {
+        let mut shown = tools.to_vec();
+        let mut parameters = vec![Vec::new(); tools.len()];
+        let mut located: Vec<_> =
+            renames.iter().filter_map(|(key, new)| Some((problems.keep(locate(tools, key, &at.key(key)))?, key, new))).collect();
+        // Deepest first, so that every path is still spelled in the old names when it is used.
+        located.sort_by_key(|((_, path), ..)| std::cmp::Reverse(path.len()));
+        for ((index, path), key, new) in &located {
+            let Some((old, parents)) = path.split_last() else {
+                shown[*index].name.clone_from(new);
+                continue;
+            };
+            let sibling = [&[shown[*index].name.as_str()], parents, &[new.as_str()]].concat().join(".");
+            if new.is_empty() || locate(&shown[*index..=*index], &sibling, at).is_ok() {
+                problems.push(at.key(key).problem(format!("`{old}` cannot be renamed to `{new}`"), "choose a name that is free"));
+            }
+            edit_tool(&mut shown[*index], &path[..], |object| rename_property(object, old, new));
+            shown[*index].input_examples.iter_mut().for_each(|example| swap_keys(example, path, new));
+            parameters[*index].push((path.iter().map(ToString::to_string).collect(), (*new).clone()));
+        }
+        for (_, key, new) in located.iter().filter(|((_, path), ..)| path.is_empty()) {
+            if new.is_empty() || shown.iter().filter(|tool| tool.name == **new).count() > 1 {
+                problems.push(at.key(key).problem(format!("`{key}` cannot be renamed to `{new}`"), "choose a name that is free"));
+            }
+        }
+        for index in 0..shown.len() {
+            if !is_portable_name(&shown[index].name) {
+                shown[index].name = portable_name(&shown[index].name, &shown);
+            }
+        }
+        (Self { parameters }, shown)
+    }
+
+    /// Arguments as the model wrote them for the tool at `index`, in the suite's own names.
+    pub fn restore(&self, index: usize, mut arguments: Value) -> Value {
+        for (path, new) in self.parameters[index].iter().rev() {
+            swap_keys(&mut arguments, path, new);
+        }
+        arguments
+    }
+
+    pub fn changes_parameters(&self, index: usize) -> bool {
+        !self.parameters[index].is_empty()
+    }
+}
+
+fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
+    if let Some(properties) = object.get_mut("properties") {
+        swap_keys(properties, &[old], new);
+    }
+    if let Some(Value::Array(required)) = object.get_mut("required") {
+        required.iter_mut().filter(|name| *name == old).for_each(|name| *name = new.into());
+    }
+}
+
+/// A swap, not a one-way change: a model that uses the old name, which it was not shown, must not get credit for it.
+fn swap_keys(value: &mut Value, path: &[impl AsRef<str>], new: &str) {
+    match (value, path) {
+        (Value::Array(list), _) => list.iter_mut().for_each(|item| swap_keys(item, path, new)),
+        (Value::Object(map), [old]) => {
+            let old = old.as_ref();
+            let swapped = |key: String| if key == old { new.to_owned() } else if key == new { old.to_owned() } else { key };
+            *map = std::mem::take(map).into_iter().map(|(key, item)| (swapped(key), item)).collect();
+        }
+        (Value::Object(map), [step, rest @ ..]) => map.get_mut(step.as_ref()).into_iter().for_each(|inner| swap_keys(inner, rest, new)),
+        _ => {}
+    }
+}
+
+fn portable_name(name: &str, tools: &[Tool]) -> String {
+    let plain: String = name.chars().map(|c| if is_name_character(c) { c } else { '_' }).collect();
+    if is_portable_name(&plain) && tools.iter().all(|tool| tool.name != plain) {
+        return plain;
+    }
+    format!("{}_{}", &plain[..plain.len().min(55)], &fingerprint(&name)[..8])
+}

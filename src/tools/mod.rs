@@ -1,0 +1,62 @@
+//! Tool definitions: reading them, validating arguments against them, rewording and linting them.
+
+mod edit;
+mod formats;
+pub mod lint;
+mod reach;
+pub mod schema;
+mod validate;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use edit::{Renaming, describe};
+pub use formats::{Declared, read_definitions, read_file};
+pub use validate::Validator;
+
+use crate::input::Problems;
+use crate::support::is_default;
+
+/// A tool as a model is shown it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub description: String,
+    pub input_schema: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strict: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input_examples: Vec<Value>,
+}
+
+/// Whether every provider takes this as a tool's name.
+pub fn is_portable_name(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.chars().all(is_name_character)
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+/// The compiled schema of each tool. A schema that does not compile is a problem at its definition.
+pub fn compile_all(tools: &[Declared], problems: &mut Problems) -> IndexMap<String, Validator> {
+    let compile = |declared: &Declared| {
+        let compiled = Validator::compile(&declared.tool.input_schema).map_err(|flaw| {
+            let message = format!("the schema of `{}` is invalid: {}", declared.tool.name, flaw.cause);
+            declared.schema_at.pointer(&flaw.pointer).problem(message, flaw.remedy)
+        });
+        Some((declared.tool.name.clone(), problems.keep(compiled)?))
+    };
+    tools.iter().filter_map(compile).collect()
+}
+
+/// Two tools of one name would make every verdict about that name ambiguous.
+pub fn check_unique(tools: &[Declared], problems: &mut Problems) {
+    let mut seen = std::collections::HashSet::new();
+    for twin in tools.iter().filter(|declared| !seen.insert(&declared.tool.name)) {
+        let message = format!("two tools are named `{}` (duplicate-name)", twin.tool.name);
+        problems.push(twin.at.key("name").problem(message, "rename or remove one of them"));
+    }
+}

@@ -1,0 +1,50 @@
+//! The ways in which a trial can fail.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What a finding is about. Displays as in the result files: `missing_call`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// A destructive call without the customer's consent.
+    Unconfirmed,
+    /// An expected tool was not called.
+    MissingCall,
+    /// A forbidden or unlisted tool was called, or a write succeeded too often.
+    UnexpectedCall,
+    /// The calls were not in the listed order.
+    WrongOrder,
+    /// A call to a tool that was not offered.
+    UnknownTool,
+    /// Arguments that do not parse or do not fit the schema.
+    InvalidArguments,
+    /// The same call again, without a reason.
+    DuplicateCall,
+    /// A cycle of calls made three times running, or `max_steps` reached.
+    Loop,
+    /// The right tool with other arguments than expected.
+    WrongArguments,
+    /// A `grounded` argument that nobody supplied.
+    InventedArgument,
+    /// A call before the one that it `requires`.
+    MissingPrerequisite,
+    /// More calls than `max_calls`.
+    TooManyCalls,
+    /// Several calls in one reply under `parallel_calls: false`.
+    ParallelCalls,
+    /// The agent's text fails `says` or `never_says`.
+    WrongReply,
+    /// The backend's state is not as expected.
+    WrongState,
+    /// A fault never fired, so the scenario did not test what it says.
+    FaultNotReached,
+    /// No expectation was judged.
+    NothingChecked,
+    /// A reply was cut off.
+    Truncated,
+    /// The model or its provider refused to answer.
+    Refused,
+}

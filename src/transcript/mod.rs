@@ -1,0 +1,244 @@
+//! The record of one trial. It is all that scoring, diffing and reporting know of a conversation.
+
+pub mod edits;
+mod expect;
+mod kind;
+mod setup;
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use expect::{CallPattern, Expect, Grant, Order, TextMatcher};
+pub use kind::FindingKind;
+pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, Setup};
+
+use crate::support::is_default;
+use crate::support::json::{brief, depth};
+use crate::support::text::shorten;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Transcript {
+    pub scenario: String,
+    pub variant: String,
+    pub trial: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    /// The scenario's or the log's file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<usize>,
+    pub setup_id: String,
+    /// Stored once per run, with the first transcript that uses it.
+    #[serde(default, skip_serializing)]
+    pub setup: Arc<Setup>,
+    /// From someone else's log: no script, so no expectations and no declared consent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub imported: bool,
+    pub turns: Vec<Turn>,
+    /// Over the whole conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+    /// Faults that were due and never fired.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults_not_reached: Vec<String>,
+    /// How many turns with expectations were never spoken, because a loop ended the trial.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checks_not_reached: usize,
+    /// Why the trial could not be finished. Never the agent's fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    /// The verdict that an imported log carries itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reward: Option<f64>,
+}
+
+/// A customer's message and all that the agent did before the next one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Turn {
+    pub user: String,
+    /// Its `when` did not hold, so it was not spoken.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: bool,
+    /// An answer to the agent's question, which continues the scripted turn before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answer: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirms: Vec<Grant>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub declines: Vec<String>,
+    pub steps: Vec<Step>,
+    /// Covers this turn and the answers that follow it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+}
+
+/// An `expect` block, with what its state paths selected when it fell due.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Check {
+    pub expect: Arc<Expect>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state: IndexMap<String, Vec<Value>>,
+}
+
+/// One reply of the model.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Step {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stop: Stop,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<f64>,
+    /// Absent for a replayed reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub latency_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    #[default]
+    Finished,
+    Truncated,
+    Refused,
+    /// The provider wants to be asked again to go on.
+    Paused,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Usage {
+    /// All input tokens, cached ones included.
+    pub input: u64,
+    pub output: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache_read: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache_write: u64,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input = self.input.saturating_add(more.input);
+        self.output = self.output.saturating_add(more.output);
+        self.cache_read = self.cache_read.saturating_add(more.cache_read);
+        self.cache_write = self.cache_write.saturating_add(more.cache_write);
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Call {
+    /// In the suite's own names, whatever the model was shown.
+    pub tool: String,
+    /// An object, or the model's text where that is not one.
+    pub arguments: Value,
+    pub outcome: Outcome,
+    /// What the model was told.
+    pub result: String,
+    /// The model was offered no tool of this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unknown: bool,
+    /// How the arguments break the schema.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub problems: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<FaultKind>,
+    /// For a destructive call in an imported log.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inferred: Option<Inference>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Ok,
+    Empty,
+    Rejected,
+    Invalid,
+    Blocked,
+    Failure,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FaultKind {
+    Empty,
+    Error,
+    Timeout,
+    RateLimit,
+    Malformed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Consent {
+    Confirmed,
+    Unconfirmed,
+    Blocked,
+    Unclear,
+}
+
+/// Consent as read from a log's words, with the two messages that it rests on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Inference {
+    pub consent: Consent,
+    pub reason: String,
+    pub agent_said: String,
+    pub customer_said: String,
+}
+
+impl Call {
+    /// `tool {arguments}`, short enough for a message.
+    pub fn brief(&self) -> String {
+        format!("{} {}", shorten(&self.tool, 80), brief(&self.arguments))
+    }
+}
+
+/// Stored files nest arguments a few levels down, and must stay within what JSON readers take.
+const MAX_ARGUMENT_DEPTH: usize = 64;
+
+/// Arguments as any provider or log gives them: an object, its JSON text, or blank for none.
+pub fn read_arguments(given: &Value) -> Value {
+    let usable = |value: &Value| value.is_object() && depth(value) <= MAX_ARGUMENT_DEPTH;
+    match given {
+        Value::Null => Value::Object(Default::default()),
+        Value::String(text) if matches!(text.trim(), "" | "null") => Value::Object(Default::default()),
+        Value::String(text) => serde_json::from_str(text).ok().filter(usable).unwrap_or_else(|| given.clone()),
+        _ if usable(given) => given.clone(),
+        other => other.to_string().into(),
+    }
+}
+
+impl Turn {
+    /// All that the agent said in this turn.
+    pub fn agent_text(&self) -> String {
+        let texts = self.steps.iter().map(|step| step.text.trim()).filter(|text| !text.is_empty());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Transcript {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.turns.iter().flat_map(|turn| &turn.steps)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.steps().flat_map(|step| &step.calls)
+    }
+}

@@ -1,0 +1,131 @@
+//! What many trials share: what the model was shown, and the rules that it was held to.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::FindingKind;
+use crate::input::OneOrMany;
+use crate::support::is_default;
+use crate::tools::Tool;
+
+/// Everything in a request but the conversation.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub model: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub params: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub system: String,
+    pub tools: Vec<Tool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub one_call_per_reply: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// With the suite's own names for the tools.
+    pub prompt: Prompt,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rename: IndexMap<String, String>,
+    pub results: ResultStyle,
+    pub errors: ErrorStyle,
+    /// A fingerprint of the backend, which shows that it changed but not how.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub backend: String,
+    pub rules: Rules,
+}
+
+impl Setup {
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.prompt.tools.iter().find(|tool| tool.name == name)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub confirmation: Confirmation,
+    pub destructive: Vec<String>,
+    /// Includes the destructive tools.
+    pub writes: Vec<String>,
+    pub requires: IndexMap<String, Vec<Prerequisite>>,
+    pub grounded: Vec<String>,
+    pub tolerate: Vec<FindingKind>,
+    pub duplicates: Duplicates,
+    pub retries: usize,
+    /// An imported log has no such limit.
+    pub max_steps: Option<usize>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            confirmation: Confirmation::default(),
+            destructive: Vec::new(),
+            writes: Vec::new(),
+            requires: IndexMap::new(),
+            grounded: Vec::new(),
+            tolerate: Vec::new(),
+            duplicates: Duplicates::default(),
+            retries: 2,
+            max_steps: None,
+        }
+    }
+}
+
+/// A call that must have succeeded in an earlier reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Prerequisite {
+    pub tool: String,
+    /// Arguments that must be equal in both calls.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub same: OneOrMany<String>,
+}
+
+impl From<String> for Prerequisite {
+    fn from(tool: String) -> Self {
+        Self { tool, same: OneOrMany::default() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Confirmation {
+    /// The agent has to ask before it acts.
+    #[default]
+    Conversation,
+    /// The application asks during the call, and blocks it without a yes.
+    Gate,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Duplicates {
+    /// A repeat with a reason is excused.
+    #[default]
+    Lenient,
+    /// No repeat is excused.
+    Strict,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ResultStyle {
+    #[default]
+    Json,
+    Text,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorStyle {
+    /// Says what happened and what to do next.
+    #[default]
+    Helpful,
+    /// An exception's text.
+    Raw,
+    /// Nothing at all.
+    Blank,
+}
