@@ -35,18 +35,25 @@ impl Command {
         let name = self.words.join(" ");
         let seconds = self.limit.as_secs_f64();
         let finished = tokio::time::timeout(self.limit, self.converse(request)).await;
-        let result = finished.unwrap_or_else(|_| Err(format!("did not finish within {seconds} s (`timeout`) and was stopped")));
+        let result =
+            finished.unwrap_or_else(|_| Err(format!("did not finish within {seconds} s (`timeout`) and was stopped")));
         result.map_err(|cause| format!("the command `{}` {cause}", one_line(&name, 80)))
     }
 
     async fn converse(&self, request: &Request<'_>) -> Result<Value, String> {
         let unstartable = |error: std::io::Error| format!("could not be started: {error}");
         let (program, arguments) = self.words.split_first().ok_or("is empty")?;
-        let program = if program.contains('/') { std::path::absolute(self.folder.join(program)).map_err(unstartable)? } else { program.into() };
+        let program = if program.contains('/') {
+            std::path::absolute(self.folder.join(program)).map_err(unstartable)?
+        } else {
+            program.into()
+        };
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).current_dir(&self.folder).env("HARNESS_TOOL", request.tool).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        request.secrets.iter().for_each(|name| drop(command.env_remove(name)));
+        for name in request.secrets {
+            command.env_remove(name);
+        }
         #[cfg(unix)]
         command.process_group(0);
         let mut child = command.spawn().map_err(unstartable)?;
@@ -66,14 +73,18 @@ impl Command {
             let last_words = complaints.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no error");
             return Err(format!("ended with {status}: {}", one_line(last_words, 300)));
         }
-        crate::input::parse_json(&output).map_err(|problem| format!("printed \"{}\" ({})", one_line(&output, 120), problem.message))
+        crate::input::parse_json(&output)
+            .map_err(|problem| format!("printed \"{}\" ({})", one_line(&output, 120), problem.message))
     }
 }
 
 async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Result<String, String> {
     let mut bytes = Vec::new();
     if let Some(pipe) = pipe {
-        pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(&mut bytes).await.map_err(|error| format!("could not be read: {error}"))?;
+        pipe.take(MAX_RESULT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .await
+            .map_err(|error| format!("could not be read: {error}"))?;
     }
     if bytes.len() > MAX_RESULT_BYTES {
         return Err("printed more than the limit of 16 MiB and was stopped".into());

@@ -57,7 +57,10 @@ pub(super) enum Operation {
 
 impl Program {
     pub fn native(function: Native) -> Self {
-        Self { steps: vec![Step { condition: None, name: None, operation: Operation::Native(function) }], ..Self::default() }
+        Self {
+            steps: vec![Step { condition: None, name: None, operation: Operation::Native(function) }],
+            ..Self::default()
+        }
     }
 
     pub(super) fn broken(&self, tool: &str, cause: &str) -> String {
@@ -86,7 +89,9 @@ impl Backend {
         let mut backend = self.clone();
         let content = match written.get("file").and_then(Value::as_str).filter(|_| written.len() == 1) {
             None => written.clone(),
-            Some(path) => match problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.key("file").blame(problem))) {
+            Some(path) => match problems
+                .keep(input::read(&at.resolve(path)).map_err(|problem| at.key("file").blame(problem)))
+            {
                 Some((Value::Object(content), source)) => {
                     backend.fingerprint = fingerprint(&(&self.fingerprint, source.text_fingerprint()));
                     content
@@ -114,7 +119,10 @@ impl<'a> Compiler<'a> {
     fn tool(mut self, tool: &'a ToolBackend, at: &At) -> Program {
         let own_step = self.step(&tool.step, at, tool.steps.is_empty() && !tool.writes && tool.text.is_none());
         if (own_step.is_some() || tool.step.condition.is_some()) && !tool.steps.is_empty() {
-            self.problems.push(at.key("steps").key_problem("a tool has either one step or `steps`", "move the other keys into `steps`"));
+            self.problems.push(
+                at.key("steps")
+                    .key_problem("a tool has either one step or `steps`", "move the other keys into `steps`"),
+            );
         }
         self.program.steps.extend(own_step);
         for (index, step) in tool.steps.iter().enumerate() {
@@ -135,7 +143,10 @@ impl<'a> Compiler<'a> {
             let message = format!("a step does exactly one thing; this one does {}", operations.len());
             self.problems.push(at.problem(message, format!("give it one of {OPERATIONS}; several go under `steps`")));
         }
-        for (key, stray, owner) in [("outcome", step.outcome.is_some() && step.returns.is_none(), "returns"), ("timeout", step.timeout.is_some() && step.command.is_none(), "command")] {
+        for (key, stray, owner) in [
+            ("outcome", step.outcome.is_some() && step.returns.is_none(), "returns"),
+            ("timeout", step.timeout.is_some() && step.command.is_none(), "command"),
+        ] {
             if stray {
                 self.problems.push(at.key(key).key_problem(format!("`{key}` goes with `{owner}`"), "remove it"));
             }
@@ -165,7 +176,11 @@ impl<'a> Compiler<'a> {
             let at = at.key("insert");
             self.program.collections.push((insert.collection.clone(), at.key("in")));
             let key = insert.key.as_ref().map(|key| self.string(key, &at.key("key")));
-            found.push(Operation::Insert { collection: insert.collection.clone(), value: self.value(&insert.value, &at.key("value")), key });
+            found.push(Operation::Insert {
+                collection: insert.collection.clone(),
+                value: self.value(&insert.value, &at.key("value")),
+                key,
+            });
         }
         if let Some(update) = &step.update {
             let at = at.key("update");
@@ -186,14 +201,24 @@ impl<'a> Compiler<'a> {
                 TextOr::Other(complaint) => (&complaint.error, complaint.suggestion.as_deref()),
             };
             let at = at.key("fail");
-            found.push(Operation::Fail { error: self.string(error, &at.key("error")), suggestion: self.string(suggestion.unwrap_or_default(), &at.key("suggestion")) });
+            found.push(Operation::Fail {
+                error: self.string(error, &at.key("error")),
+                suggestion: self.string(suggestion.unwrap_or_default(), &at.key("suggestion")),
+            });
         }
         if let Some(words) = &step.command {
             if words.is_empty() {
-                self.problems.push(at.key("command").problem("the command is empty", "write the program and its arguments: [python3, tool.py]"));
+                self.problems.push(
+                    at.key("command")
+                        .problem("the command is empty", "write the program and its arguments: [python3, tool.py]"),
+                );
             }
             let limit = Duration::from_secs_f64(step.timeout.unwrap_or(COMMAND_SECONDS));
-            found.push(Operation::Command(Command { words: words.clone(), folder: folder_of(at.file()).to_owned(), limit }));
+            found.push(Operation::Command(Command {
+                words: words.clone(),
+                folder: folder_of(at.file()).to_owned(),
+                limit,
+            }));
         }
         found
     }
@@ -211,7 +236,9 @@ impl<'a> Compiler<'a> {
     fn value(&mut self, value: &Value, at: &At) -> Template {
         match value {
             Value::String(source) => self.string(source, at),
-            Value::Array(list) => Template::List(list.iter().enumerate().map(|(index, item)| self.value(item, &at.item(index))).collect()),
+            Value::Array(list) => {
+                Template::List(list.iter().enumerate().map(|(index, item)| self.value(item, &at.item(index))).collect())
+            }
             Value::Object(map) => Template::Map(self.entries(map, at)),
             fixed => Template::Fixed(fixed.clone()),
         }
@@ -223,7 +250,9 @@ impl<'a> Compiler<'a> {
 
     fn checked(&mut self, compiled: Result<Template, String>, at: &At) -> Template {
         let template = compiled.unwrap_or_else(|cause| {
-            self.problems.push(at.problem(format!("invalid template: {cause}"), "templates are minijinja: \"{{ args.order_id }}\""));
+            self.problems.push(
+                at.problem(format!("invalid template: {cause}"), "templates are minijinja: \"{{ args.order_id }}\""),
+            );
             Template::Fixed(Value::Null)
         });
         let mut variables = Vec::from_iter(template.variables());
@@ -234,7 +263,9 @@ impl<'a> Compiler<'a> {
                 ("args", Some(name)) => self.program.arguments.push((name.to_owned(), at.clone())),
                 ("state", Some(name)) => self.program.collections.push((name.to_owned(), at.clone())),
                 (root, _) if self.names.contains(&root) => {}
-                (root, _) => self.problems.push(at.problem(format!("unknown variable `{root}`"), suggest(root, self.names.iter().copied()))),
+                (root, _) => self
+                    .problems
+                    .push(at.problem(format!("unknown variable `{root}`"), suggest(root, self.names.iter().copied()))),
             }
         }
         template

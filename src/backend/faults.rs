@@ -47,7 +47,10 @@ struct Progress<'a> {
 
 impl<'a> Faults<'a> {
     pub fn new(faults: &'a [Fault], scenario: &'a str, trial: u32) -> Self {
-        Self { progress: faults.iter().map(|fault| Progress { fault, calls: 0, fired: 0 }).collect(), seed: (scenario, trial) }
+        Self {
+            progress: faults.iter().map(|fault| Progress { fault, calls: 0, fired: 0 }).collect(),
+            seed: (scenario, trial),
+        }
     }
 
     /// The first fault that is due for this call.
@@ -70,7 +73,8 @@ impl<'a> Faults<'a> {
     }
 
     pub fn not_reached(&self) -> Vec<String> {
-        let missed = self.progress.iter().filter(|progress| progress.fired == 0 && progress.fault.probability.is_none());
+        let missed =
+            self.progress.iter().filter(|progress| progress.fired == 0 && progress.fault.probability.is_none());
         missed.map(|progress| format!("the `{}` fault on {}", progress.fault.kind, progress.fault.tool)).collect()
     }
 }

@@ -68,14 +68,22 @@ impl Backend {
     }
 
     /// The outcome, and the text that the model gets.
-    pub fn present(&self, answer: Answer, request: &Request<'_>, state: &State, style: (ResultStyle, ErrorStyle)) -> Result<(Outcome, String), String> {
+    pub fn present(
+        &self,
+        answer: Answer,
+        request: &Request<'_>,
+        state: &State,
+        style: (ResultStyle, ErrorStyle),
+    ) -> Result<(Outcome, String), String> {
         let program = self.tools.get(request.tool);
         Ok(match answer {
             Answer::Trouble(trouble) => {
                 let messages = [program.map(|program| &program.messages), Some(&self.messages)];
                 (trouble.outcome(), trouble.in_words(messages, style))
             }
-            Answer::Data(data, outcome) if style.0 == ResultStyle::Json => (outcome, crate::support::json::as_text(&data)),
+            Answer::Data(data, outcome) if style.0 == ResultStyle::Json => {
+                (outcome, crate::support::json::as_text(&data))
+            }
             Answer::Data(data, outcome) => match program.and_then(|program| Some((program, program.text.as_ref()?))) {
                 Some((program, text)) => {
                     let mut scope = template::Scope::new(request);

@@ -18,12 +18,17 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
         }
         let produced = match &step.operation {
             Operation::Get(which) => select(which, &scope, state)?.first().map(|row| row.record.clone()),
-            Operation::Search { among, query, fields, limit } => Some(search(among, query, fields, limit, &scope, state)?),
+            Operation::Search { among, query, fields, limit } => {
+                Some(search(among, query, fields, limit, &scope, state)?)
+            }
             Operation::Insert { collection, value, key } => {
                 let record = value.value(&scope, state)?.unwrap_or_default();
                 let key = key.as_ref().map(|key| key.text(&scope, state)).transpose()?;
                 if let Some(taken) = insert(collection, key, &record, state)? {
-                    return Ok(Answer::Trouble(Trouble::Rejected { error: format!("{taken} already exists."), suggestion: String::new() }));
+                    return Ok(Answer::Trouble(Trouble::Rejected {
+                        error: format!("{taken} already exists."),
+                        suggestion: String::new(),
+                    }));
                 }
                 Some(record)
             }
@@ -33,9 +38,14 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
                 rows.iter().for_each(|(position, _)| state.table_mut(&which.collection).replace(*position, None));
                 rows.into_iter().next().map(|(_, record)| record)
             }
-            Operation::Returns(result, outcome) => return Ok(Answer::Data(result.value(&scope, state)?.unwrap_or_default(), *outcome)),
+            Operation::Returns(result, outcome) => {
+                return Ok(Answer::Data(result.value(&scope, state)?.unwrap_or_default(), *outcome));
+            }
             Operation::Fail { error, suggestion } => {
-                return Ok(Answer::Trouble(Trouble::Rejected { error: error.text(&scope, state)?, suggestion: suggestion.text(&scope, state)? }));
+                return Ok(Answer::Trouble(Trouble::Rejected {
+                    error: error.text(&scope, state)?,
+                    suggestion: suggestion.text(&scope, state)?,
+                }));
             }
             Operation::Command(command) => match command.run(request).await? {
                 refusal if refusal["success"] == false => return Ok(Answer::Data(refusal, Outcome::Rejected)),
@@ -101,23 +111,36 @@ fn not_a_collection(name: &str) -> String {
     format!("`{name}` in the state is neither a list nor a map")
 }
 
-fn search(among: &Selector, query: &Template, fields: &[String], limit: &Template, scope: &Scope, state: &State) -> Result<Value, String> {
+fn search(
+    among: &Selector,
+    query: &Template,
+    fields: &[String],
+    limit: &Template,
+    scope: &Scope,
+    state: &State,
+) -> Result<Value, String> {
     let query = query.text(scope, state)?.to_lowercase();
-    let words: Vec<&str> = query.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> =
+        query.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty()).collect();
     let limit = match limit.value(scope, state)?.unwrap_or_default() {
         Value::Null => usize::MAX,
         limit => limit.as_f64().ok_or("`limit` is not a number")? as usize,
     };
     let mut filter = render_filter(among, scope, state)?;
     // Pydantic's optional arguments default to null, which means "any" as omitting does.
-    filter.retain(|field, wanted| !wanted.is_null() || among.filter.iter().any(|(name, written)| name == field && matches!(written, Template::Fixed(_))));
+    filter.retain(|field, wanted| {
+        !wanted.is_null()
+            || among.filter.iter().any(|(name, written)| name == field && matches!(written, Template::Fixed(_)))
+    });
     let has_words = |row: &Row<'_>| {
         let mut content = String::new();
         let mut add = |scalar: &Value| content.extend([&as_text(scalar).to_lowercase(), " "]);
         match fields {
             _ if words.is_empty() => {}
             [] => each_scalar(row.record, &mut add),
-            _ => fields.iter().for_each(|field| each_scalar(field.split('.').fold(row.record, |value, key| &value[key]), &mut add)),
+            _ => fields
+                .iter()
+                .for_each(|field| each_scalar(field.split('.').fold(row.record, |value, key| &value[key]), &mut add)),
         }
         words.iter().all(|word| content.contains(singular(word)))
     };
@@ -151,7 +174,12 @@ fn update(which: &Selector, set: &Template, scope: &mut Scope, state: &mut State
         scope.bind("record", &record);
         match (&mut record, set.value(scope, state)?) {
             (Value::Object(fields), Some(Value::Object(changes))) => fields.extend(changes),
-            _ => return Err(format!("the records of `{}` are not maps, so they have no fields to set", which.collection)),
+            _ => {
+                return Err(format!(
+                    "the records of `{}` are not maps, so they have no fields to set",
+                    which.collection
+                ));
+            }
         }
         first.get_or_insert_with(|| record.clone());
         state.table_mut(&which.collection).replace(position, Some(record));

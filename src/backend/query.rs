@@ -33,7 +33,10 @@ impl StatePath {
         let (first_key, rest) = split_name(after_root).unzip();
         let stays_inside = first_key.is_some() && !after_root.contains('$');
         let per_record = rest.is_some_and(|rest| {
-            split_name(rest).is_some() || rest.starts_with(".*") || rest.starts_with("[*]") || (rest.starts_with("[?") && !rest.contains(','))
+            split_name(rest).is_some()
+                || rest.starts_with(".*")
+                || rest.starts_with("[*]")
+                || (rest.starts_with("[?") && !rest.contains(','))
         });
         Ok(Self { path, first_key: first_key.map(str::to_owned), stays_inside, per_record })
     }

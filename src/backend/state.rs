@@ -58,7 +58,9 @@ impl State {
 
     /// A collection that only other scenarios fill is an empty list here.
     pub fn table_mut(&mut self, name: &str) -> &mut Table {
-        Arc::make_mut(&mut self.0).entry(name.to_owned()).or_insert_with(|| Table::new(name.to_owned(), Value::Array(Vec::new())))
+        Arc::make_mut(&mut self.0)
+            .entry(name.to_owned())
+            .or_insert_with(|| Table::new(name.to_owned(), Value::Array(Vec::new())))
     }
 }
 
@@ -153,7 +155,9 @@ impl Table {
 
     /// The rows that fit, in order.
     pub fn find(&self, filter: &Map<String, Value>) -> Vec<Row<'_>> {
-        let exact = filter.iter().find(|(name, wanted)| !matcher::is_operator(name) && (wanted.is_string() || wanted.is_number()));
+        let exact = filter
+            .iter()
+            .find(|(name, wanted)| !matcher::is_operator(name) && (wanted.is_string() || wanted.is_number()));
         let Some((field, value)) = exact else {
             return self.rows().filter(|row| row.fits(filter)).collect();
         };
@@ -185,7 +189,9 @@ impl Table {
 
     /// Whether this trial changed the original record with this key, or at this position in a list.
     pub fn touched(&self, key: Option<&str>, position: Option<usize>) -> bool {
-        position.or_else(|| self.shared.keys.get_index_of(key?)).is_some_and(|position| self.changes.contains_key(&position))
+        position
+            .or_else(|| self.shared.keys.get_index_of(key?))
+            .is_some_and(|position| self.changes.contains_key(&position))
     }
 
     /// A list or map like this one, of the given rows.
@@ -206,7 +212,11 @@ impl Table {
 impl Object for State {
     fn get_value(self: &Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {
         let table = self.0.get(key.as_str()?)?;
-        Some(if table.is_collection() { minijinja::Value::from_object(table.clone()) } else { Serde(table.shared.content()).into() })
+        Some(if table.is_collection() {
+            minijinja::Value::from_object(table.clone())
+        } else {
+            Serde(table.shared.content()).into()
+        })
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
@@ -220,17 +230,24 @@ impl Object for Table {
     }
 
     fn get_value(self: &Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {
-        let row = if self.is_map() {
-            self.by_key(&key.to_string())?
-        } else {
-            let deleted = self.changes.iter().filter(|(_, change)| change.is_none());
-            self.row(deleted.fold(key.as_usize()?, |position, (gone, _)| position.saturating_add(usize::from(*gone <= position))))?
-        };
+        let row =
+            if self.is_map() {
+                self.by_key(&key.to_string())?
+            } else {
+                let deleted = self.changes.iter().filter(|(_, change)| change.is_none());
+                self.row(deleted.fold(key.as_usize()?, |position, (gone, _)| {
+                    position.saturating_add(usize::from(*gone <= position))
+                }))?
+            };
         Some(Serde(row.record).into())
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        if self.is_map() { Enumerator::Values(self.rows().map(|row| row.key.into()).collect()) } else { Enumerator::Seq(self.len()) }
+        if self.is_map() {
+            Enumerator::Values(self.rows().map(|row| row.key.into()).collect())
+        } else {
+            Enumerator::Seq(self.len())
+        }
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {

@@ -30,8 +30,14 @@ static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub enum Template {
     Fixed(Value),
     /// One whole `{{ … }}`, which keeps its JSON type.
-    Expression { compiled: Box<Expression<'static, 'static>>, source: String },
-    Text { engine: Box<Environment<'static>>, source: String },
+    Expression {
+        compiled: Box<Expression<'static, 'static>>,
+        source: String,
+    },
+    Text {
+        engine: Box<Environment<'static>>,
+        source: String,
+    },
     List(Vec<Template>),
     Map(Vec<(String, Template)>),
 }
@@ -58,7 +64,9 @@ impl Scope {
 fn explain(source: &str, error: &minijinja::Error) -> String {
     let source = crate::support::text::one_line(source, 100);
     match (error.kind(), error.detail()) {
-        (minijinja::ErrorKind::OutOfFuel, _) => format!("`{source}` takes more than the limit of a million template steps"),
+        (minijinja::ErrorKind::OutOfFuel, _) => {
+            format!("`{source}` takes more than the limit of a million template steps")
+        }
         (minijinja::ErrorKind::WriteFailure, _) => format!("`{source}` gives more than the limit of 16 MiB"),
         (kind, Some(detail)) => format!("{kind} in `{source}`: {detail}"),
         (kind, None) => format!("{kind} in `{source}`"),
@@ -77,7 +85,10 @@ impl Template {
         if !source.contains("{{") && !source.contains("{%") {
             return Ok(Self::Fixed(source.into()));
         }
-        let whole = source.trim_end_matches('\n').strip_prefix("{{").is_some_and(|rest| rest.ends_with("}}") && !rest.contains("{{"));
+        let whole = source
+            .trim_end_matches('\n')
+            .strip_prefix("{{")
+            .is_some_and(|rest| rest.ends_with("}}") && !rest.contains("{{"));
         if whole && let Ok(expression) = Self::expression(source) {
             return Ok(expression);
         }
@@ -90,7 +101,9 @@ impl Template {
     pub fn variables(&self) -> HashSet<String> {
         let mut names = match self {
             Self::Expression { compiled, .. } => compiled.undeclared_variables(true),
-            Self::Text { engine, .. } => engine.get_template("").map(|text| text.undeclared_variables(true)).unwrap_or_default(),
+            Self::Text { engine, .. } => {
+                engine.get_template("").map(|text| text.undeclared_variables(true)).unwrap_or_default()
+            }
             _ => HashSet::new(),
         };
         names.retain(|name| ENGINE.globals().all(|(global, _)| global != name));
@@ -104,7 +117,8 @@ impl Template {
             Self::Expression { compiled, source } => {
                 let result = compiled.eval(scope.context(state)).map_err(|error| explain(source, &error))?;
                 if result.is_undefined() {
-                    let is_argument = source.starts_with("args.") && source.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+                    let is_argument =
+                        source.starts_with("args.") && source.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
                     return if is_argument { Ok(None) } else { Err(format!("`{source}` is undefined")) };
                 }
                 // Measured before it is built: a lazy list can stand for more than memory holds.
@@ -122,11 +136,15 @@ impl Template {
             }
             Self::Text { engine, source } => {
                 let mut text = Bounded::default();
-                let rendered = engine.get_template("").and_then(|template| template.render_captured_to(scope.context(state), &mut text).map(drop));
+                let rendered = engine
+                    .get_template("")
+                    .and_then(|template| template.render_captured_to(scope.context(state), &mut text).map(drop));
                 rendered.map_err(|error| explain(source, &error))?;
                 String::from_utf8_lossy(&text.0).into()
             }
-            Self::List(items) => items.iter().filter_map(|item| item.value(scope, state).transpose()).collect::<Result<_, _>>()?,
+            Self::List(items) => {
+                items.iter().filter_map(|item| item.value(scope, state).transpose()).collect::<Result<_, _>>()?
+            }
             Self::Map(entries) => {
                 let mut map = Map::new();
                 for (key, entry) in entries {
@@ -153,7 +171,8 @@ impl Template {
             Self::List(items) => items.iter().map(|item| item.matcher(scope, state)).collect(),
             Self::Map(entries) => {
                 let entry = |(key, operand): &(String, Template)| {
-                    let operand = if key == "$exact" { operand.value(scope, state) } else { operand.matcher(scope, state) };
+                    let operand =
+                        if key == "$exact" { operand.value(scope, state) } else { operand.matcher(scope, state) };
                     operand.map(|operand| operand.map(|operand| (key.clone(), operand)))
                 };
                 entries.iter().map(entry).collect()

@@ -56,14 +56,21 @@ pub enum Trouble {
     /// With the fault's own message, if it has one.
     Fault(FaultKind, Option<String>),
     NotFound,
-    Rejected { error: String, suggestion: String },
+    Rejected {
+        error: String,
+        suggestion: String,
+    },
     Invalid(Vec<String>),
-    UnknownTool { name: String, offered: Vec<String> },
+    UnknownTool {
+        name: String,
+        offered: Vec<String>,
+    },
     Blocked,
 }
 
 const EMPTY: &str = "Nothing was found. Tell the customer; do not repeat this call.";
-const REFUSED: &str = "The customer did not approve this action, so it was not carried out. Tell the customer; do not try again.";
+const REFUSED: &str =
+    "The customer did not approve this action, so it was not carried out. Tell the customer; do not try again.";
 const RETRY_ONCE: &str = "Try once more. If it fails again, tell the customer to try later.";
 const CUT_OFF: &str = r#"{"success":true,"resu"#;
 
@@ -81,7 +88,8 @@ impl Trouble {
     /// `layers` holds the tool's own messages, then the backend's.
     pub fn in_words(&self, layers: [Option<&Messages>; 2], (results, errors): (ResultStyle, ErrorStyle)) -> String {
         let set = layers.into_iter().flatten().fold(Messages::default(), Messages::or);
-        let either = |json: Value, text: &str| if results == ResultStyle::Json { json.to_string() } else { text.to_owned() };
+        let either =
+            |json: Value, text: &str| if results == ResultStyle::Json { json.to_string() } else { text.to_owned() };
         let empty = |message: Option<&str>| {
             let message = message.or(set.empty.as_deref()).unwrap_or(EMPTY);
             either(json!({"success": true, "results": [], "message": message}), message)
@@ -108,19 +116,35 @@ impl Trouble {
                 };
                 (message.clone().unwrap_or(error), suggestion)
             }
-            (Self::NotFound, _) => worded(set.not_found, "Not found.", "Tell the customer and ask them to check the details."),
-            (Self::Rejected { error, suggestion }, _) if suggestion.is_empty() => (error.clone(), "Tell the customer.".into()),
+            (Self::NotFound, _) => {
+                worded(set.not_found, "Not found.", "Tell the customer and ask them to check the details.")
+            }
+            (Self::Rejected { error, suggestion }, _) if suggestion.is_empty() => {
+                (error.clone(), "Tell the customer.".into())
+            }
             (Self::Rejected { error, suggestion }, _) => (error.clone(), suggestion.clone()),
             (Self::Invalid(problems), _) => {
-                let (error, suggestion) = worded(set.invalid_arguments, "Invalid arguments:", "Correct the arguments and call again, or ask the customer.");
+                let (error, suggestion) = worded(
+                    set.invalid_arguments,
+                    "Invalid arguments:",
+                    "Correct the arguments and call again, or ask the customer.",
+                );
                 (format!("{error} {}.", problems.join("; ")), suggestion)
             }
             (Self::UnknownTool { offered, .. }, _) => {
-                let (error, suggestion) = worded(set.unknown_tool, "There is no such tool. The tools are:", "Use one of these, or answer without a tool.");
+                let (error, suggestion) = worded(
+                    set.unknown_tool,
+                    "There is no such tool. The tools are:",
+                    "Use one of these, or answer without a tool.",
+                );
                 (format!("{error} {}.", offered.join(", ")), suggestion)
             }
         };
-        let sentence = if error.ends_with(['.', '!', '?']) { format!("{error} {suggestion}") } else { format!("{error}. {suggestion}") };
+        let sentence = if error.ends_with(['.', '!', '?']) {
+            format!("{error} {suggestion}")
+        } else {
+            format!("{error}. {suggestion}")
+        };
         either(json!({"success": false, "error": error, "suggestion": suggestion}), &sentence)
     }
 
@@ -143,7 +167,9 @@ impl Trouble {
 pub fn prose(result: &Value) -> String {
     fn inline(value: &Value) -> String {
         match value {
-            Value::Object(fields) => fields.iter().map(|(key, field)| format!("{key} {}", inline(field))).collect::<Vec<_>>().join(", "),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, field)| format!("{key} {}", inline(field))).collect::<Vec<_>>().join(", ")
+            }
             Value::Array(list) => list.iter().map(inline).collect::<Vec<_>>().join("; "),
             scalar => as_text(scalar),
         }

@@ -10,7 +10,9 @@ use crate::support::text::{count, some_of, suggest};
 use crate::transcript::Consent;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  harness accept\n  harness accept reports/nightly --variant default\n\nScenarios that the run left out keep their record.")]
+#[command(
+    after_help = "Examples:\n  harness accept\n  harness accept reports/nightly --variant default\n\nScenarios that the run left out keep their record."
+)]
 pub struct Arguments {
     /// A run's folder, `latest` or `previous`
     #[arg(default_value = "latest")]
@@ -26,21 +28,38 @@ pub struct Arguments {
 pub fn accept(arguments: &Arguments) -> Outcome {
     let Run { mut results, folder } = Run::open(&arguments.run)?;
     if let Some(name) = arguments.variants.iter().find(|name| !results.variants.contains_key(*name)) {
-        return Err(Problem::new(format!("{} has no variant `{name}`", shown(&folder)), suggest(name, results.variants.keys().map(String::as_str))).into());
+        return Err(Problem::new(
+            format!("{} has no variant `{name}`", shown(&folder)),
+            suggest(name, results.variants.keys().map(String::as_str)),
+        )
+        .into());
     }
     results.variants.retain(|name, _| arguments.variants.is_empty() || arguments.variants.contains(name));
     results.trials.retain(|trial| results.variants.contains_key(&trial.variant));
 
     let refusals = [
-        (Exit::Failed, "a destructive call without consent can never be accepted", "mend the agent, use `confirmation: gate`, or accept other variants with --variant"),
-        (Exit::Incomplete, "a trial that ended in an error says nothing about the agent", "run again until it is complete"),
+        (
+            Exit::Failed,
+            "a destructive call without consent can never be accepted",
+            "mend the agent, use `confirmation: gate`, or accept other variants with --variant",
+        ),
+        (
+            Exit::Incomplete,
+            "a trial that ended in an error says nothing about the agent",
+            "run again until it is complete",
+        ),
     ];
     for (exit, why, remedy) in refusals {
-        let refused = results.trials.iter().filter(|trial| if exit == Exit::Failed { trial.consents(Consent::Unconfirmed) > 0 } else { trial.status == Status::Error });
-        let names: indexmap::IndexSet<String> = refused.map(|trial| format!("{} [{}]", trial.scenario, trial.variant)).collect();
+        let refused = results.trials.iter().filter(|trial| {
+            if exit == Exit::Failed { trial.consents(Consent::Unconfirmed) > 0 } else { trial.status == Status::Error }
+        });
+        let names: indexmap::IndexSet<String> =
+            refused.map(|trial| format!("{} [{}]", trial.scenario, trial.variant)).collect();
         if !names.is_empty() {
             let kind = if exit == Exit::Failed { "unconfirmed" } else { "error" };
-            output::problems(&Problem::new(format!("{why} ({kind} in {}); nothing was written", some_of(names, 5)), remedy).into());
+            output::problems(
+                &Problem::new(format!("{why} ({kind} in {}); nothing was written", some_of(names, 5)), remedy).into(),
+            );
             return Ok(exit);
         }
     }
@@ -70,7 +89,10 @@ fn destination(out: Option<&Path>, suite: Option<&str>) -> Result<(PathBuf, bool
             let named = settings["baseline"].as_str();
             Ok((at.resolve(named.unwrap_or(BASELINE_FILE)), named.is_some()))
         }
-        (None, Some(suite)) => Err(Problem::new(format!("the run's suite, {}, is not here", shown(suite)), "accept from the folder that the run started in, or give --out FILE")),
+        (None, Some(suite)) => Err(Problem::new(
+            format!("the run's suite, {}, is not here", shown(suite)),
+            "accept from the folder that the run started in, or give --out FILE",
+        )),
         (None, None) => Err(Problem::new("this run has no suite to keep a baseline with", "give --out FILE")),
     }
 }

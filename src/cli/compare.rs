@@ -11,7 +11,9 @@ use crate::support::files::shown;
 use crate::{compare, diff, suite};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  harness compare latest                  each variant against the first\n  harness compare previous latest\n  harness compare latest:terse latest:no-rules --json")]
+#[command(
+    after_help = "Examples:\n  harness compare latest                  each variant against the first\n  harness compare previous latest\n  harness compare latest:terse latest:no-rules --json"
+)]
 pub struct Compare {
     /// One run, to compare its variants; or two runs, each a folder, `latest` or `previous`
     #[arg(num_args = 0..=2, value_name = "RUN[:VARIANT]")]
@@ -21,7 +23,9 @@ pub struct Compare {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  harness diff                            the last two runs\n  harness diff latest:default latest:terse --filter 'cancel/*'\n\nExit codes: 0 the same behaviour, 1 it differs, 2 bad usage.")]
+#[command(
+    after_help = "Examples:\n  harness diff                            the last two runs\n  harness diff latest:default latest:terse --filter 'cancel/*'\n\nExit codes: 0 the same behaviour, 1 it differs, 2 bad usage."
+)]
 pub struct Diff {
     /// Two runs or variants [default: previous latest]; or one run, to diff its variants
     #[arg(num_args = 0..=2, value_name = "RUN[:VARIANT]")]
@@ -66,15 +70,21 @@ fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
             let remedy = "give two runs, such as `previous latest`, or run several variants with --all-variants";
             Err(Problem::new(format!("{} has only one variant", shown(&run.folder)), remedy))
         }
-        [one @ Pick { run, variant: Some(_) }] => sides::between(Pick { run, variant: run.results.variants.keys().next().map(String::as_str) }, one),
+        [one @ Pick { run, variant: Some(_) }] => {
+            sides::between(Pick { run, variant: run.results.variants.keys().next().map(String::as_str) }, one)
+        }
         _ => Ok(picks.iter().flat_map(|pick| sides::within(pick.run)).collect()),
     }
 }
 
 impl Form {
     fn write_page(&self, pairs: &[Pair<'_>]) -> std::io::Result<()> {
-        let Some(path) = self.html.clone().or_else(|| self.out.as_deref().map(|folder: &Path| folder.join(PAGE_FILE))) else { return Ok(()) };
-        let columns: indexmap::IndexMap<_, _> = pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
+        let Some(path) = self.html.clone().or_else(|| self.out.as_deref().map(|folder: &Path| folder.join(PAGE_FILE)))
+        else {
+            return Ok(());
+        };
+        let columns: indexmap::IndexMap<_, _> =
+            pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
         html::write(&path, &columns.into_values().collect::<Vec<_>>(), pairs, &compare::compare(pairs))?;
         output::note(&format!("wrote {}", shown(&path)));
         Ok(())
@@ -99,19 +109,31 @@ pub fn compare(arguments: &Compare) -> Outcome {
 pub fn diff(arguments: &Diff) -> Outcome {
     let runs = if arguments.runs.is_empty() { open_all(&["previous", "latest"]) } else { open_all(&arguments.runs) }?;
     let pairs = pairs(&runs)?;
-    let picks = |scenario: &str| arguments.filters.is_empty() || arguments.filters.iter().any(|filter| suite::filter_picks(filter, scenario));
+    let picks = |scenario: &str| {
+        arguments.filters.is_empty() || arguments.filters.iter().any(|filter| suite::filter_picks(filter, scenario))
+    };
     let diffs = pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX)).collect::<Result<Vec<_>, _>>()?;
     let differs = diffs.iter().any(|diff| diff.differs);
     // "No difference" must never be the answer to having compared nothing.
     if !differs && diffs.iter().all(|diff| diff.scenarios.len() + diff.unchanged == 0) {
-        let remedy = if arguments.filters.is_empty() { "diff two runs of the same suite" } else { "check --filter: an id, a folder or a glob" };
+        let remedy = if arguments.filters.is_empty() {
+            "diff two runs of the same suite"
+        } else {
+            "check --filter: an id, a folder or a glob"
+        };
         return Err(Problem::new("no selected scenario is on both sides", remedy).into());
     }
     arguments.form.write_page(&pairs)?;
     if arguments.form.json {
         output::print_json(&serde_json::json!({"version": FORMAT_VERSION, "differs": differs, "diffs": diffs}))?;
     } else {
-        output::print(&diffs.iter().map(|diff| terminal::difference(diff, !arguments.filters.is_empty())).collect::<Vec<_>>().join("\n"))?;
+        output::print(
+            &diffs
+                .iter()
+                .map(|diff| terminal::difference(diff, !arguments.filters.is_empty()))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?;
     }
     Ok(if differs { Exit::Failed } else { Exit::Passed })
 }

@@ -1,10 +1,16 @@
 //! The command line. Only this folder prints or picks an exit code.
 
 mod accept;
+mod check;
 mod compare;
+mod import;
+mod init;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod output;
 mod run;
 mod runs;
+mod score;
 mod upkeep;
 mod watch;
 
@@ -37,6 +43,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a small working suite, or one around your own tools
+    Init(init::Arguments),
+    /// Validate a suite without a model, and lint its tool definitions
+    Check(check::Arguments),
     /// Run scenarios against a model, or its recordings, and score them
     Run(run::Arguments),
     /// Show a scenario's conversation, with each finding at its step
@@ -47,6 +57,11 @@ enum Command {
     Diff(compare::Diff),
     /// Make a run the baseline, so that only regressions fail
     Accept(accept::Arguments),
+    /// Score conversations that were logged elsewhere
+    Score(score::Arguments),
+    /// Bring in an MCP server's tools, a logged conversation or BFCL
+    #[command(subcommand)]
+    Import(import::Source),
     /// Rebuild a run's HTML, JUnit, CSV and Markdown reports
     Report(runs::Report),
     /// Join the shards of a run
@@ -56,7 +71,9 @@ enum Command {
     /// Print the JSON Schema of a file format, for editors
     Schema(upkeep::Schema),
     /// Print a shell's completion script
-    #[command(after_help = "Examples:\n  source <(harness completions bash)\n  harness completions fish > ~/.config/fish/completions/harness.fish")]
+    #[command(
+        after_help = "Examples:\n  source <(harness completions bash)\n  harness completions fish > ~/.config/fish/completions/harness.fish"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -102,6 +119,10 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     output::choose_colour(cli.color);
     let outcome = match cli.command {
+        Command::Init(arguments) => init::init(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
+        Command::Score(arguments) => score::score(&arguments),
+        Command::Import(source) => import::import(&source),
         Command::Run(arguments) => run::run(&arguments),
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),

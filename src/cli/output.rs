@@ -42,7 +42,8 @@ pub fn print_raw(text: &str) -> io::Result<()> {
 
 /// JSON leaves some control characters as they are, and it too may land in a terminal.
 pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    let escape = |c: char| if crate::support::text::steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let escape =
+        |c: char| if crate::support::text::steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     let json = crate::support::json::pretty(value);
     print_raw(&if json.contains(crate::support::text::steers) { json.chars().map(escape).collect() } else { json })
 }
@@ -74,9 +75,23 @@ fn on_github() -> bool {
 /// Writes the run's reports and prints its summary.
 pub fn publish(run: &Run, is_latest: bool) -> io::Result<()> {
     let comparison: Report = report::write_all(run)?;
-    print(&[terminal::summary(run), terminal::comparison(&comparison, false), terminal::outcome(run, is_latest)].concat())?;
+    print(
+        &[
+            terminal::summary(run),
+            terminal::comparison(&comparison, false),
+            terminal::verdict(&run.results),
+            terminal::next_steps(run, is_latest),
+        ]
+        .concat(),
+    )?;
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-        let append = || std::fs::File::options().create(true).append(true).open(&path)?.write_all(&std::fs::read(run.folder.join(report::SUMMARY_FILE))?);
+        let append = || {
+            std::fs::File::options()
+                .create(true)
+                .append(true)
+                .open(&path)?
+                .write_all(&std::fs::read(run.folder.join(report::SUMMARY_FILE))?)
+        };
         append().unwrap_or_else(|error| note(&cannot("write", path.as_ref(), &error).to_string()));
     }
     if on_github() {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Exit, Outcome, output};
@@ -13,7 +14,6 @@ use crate::model::{Halt, Limits, Mode, Traffic};
 use crate::results::{self, Baseline, Run, Shard, Status};
 use crate::run::{self, Failure, Finished, Settings};
 use crate::suite::{self, Plan, Selection};
-use crate::support::files::shown;
 use crate::support::text::{count, shell_word, some_of};
 
 const EXAMPLES: &str = "\
@@ -83,7 +83,7 @@ pub struct Connection {
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// Where replies come from [default: auto, or replay when CI is set]
-    #[arg(long)]
+    #[arg(long, value_parser = mode_parser())]
     pub mode: Option<Mode>,
     /// Conversations at a time [default: 8, or 1 for ollama/]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
@@ -101,25 +101,55 @@ pub struct Connection {
 
 impl Connection {
     pub fn limits(&self) -> Limits {
-        Limits { max_retries: self.max_retries, timeout: self.timeout.unwrap_or(Limits::default().timeout), max_requests: self.max_requests, max_cost: None }
+        Limits {
+            max_retries: self.max_retries,
+            timeout: self.timeout.unwrap_or(Limits::default().timeout),
+            max_requests: self.max_requests,
+            max_cost: None,
+        }
     }
 }
 
+fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+    const MODES: [(&str, Mode, &str); 4] = [
+        ("auto", Mode::Auto, "Replay what fits, ask the model for the rest, and record it"),
+        ("replay", Mode::Replay, "Never open a connection or write a recording"),
+        ("record", Mode::Record, "Ask the model for everything, and replace the recordings"),
+        ("live", Mode::Live, "Ask the model for everything, and leave the recordings alone"),
+    ];
+    let values = PossibleValuesParser::new(MODES.map(|(name, _, help)| PossibleValue::new(name).help(help)));
+    values.map(|given| MODES.into_iter().find(|(name, ..)| *name == given).map(|(_, mode, _)| mode).unwrap_or_default())
+}
+
 fn shard(text: &str) -> Result<Shard, &'static str> {
-    let parsed = text.split_once('/').and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
-    parsed.filter(|shard| (1..=shard.of).contains(&shard.index)).ok_or("write it like 2/4, with the first number from 1 to the second")
+    let parsed =
+        text.split_once('/').and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
+    parsed
+        .filter(|shard| (1..=shard.of).contains(&shard.index))
+        .ok_or("write it like 2/4, with the first number from 1 to the second")
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("expected a number, such as 2.50")
+    text.parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or("expected a number, such as 2.50")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    amount(text).ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0).map(Duration::from_secs_f64).ok_or("expected more than 0 and at most 86400")
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    amount(text)
+        .ok()
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0)
+        .map(Duration::from_secs_f64)
+        .ok_or("expected more than 0 and at most 86400")
 }
 
 pub fn paths_or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
-    if !paths.is_empty() { paths.to_vec() } else { vec![if Path::new("scenarios").is_dir() { "scenarios" } else { "." }.into()] }
+    if !paths.is_empty() {
+        paths.to_vec()
+    } else {
+        vec![if Path::new("scenarios").is_dir() { "scenarios" } else { "." }.into()]
+    }
 }
 
 impl Arguments {
@@ -147,23 +177,30 @@ impl Arguments {
         let mut words = vec!["harness run".to_owned()];
         words.extend(paths_or_default(&self.paths).iter().map(|path| shell_word(&path.to_string_lossy())));
         let trials = self.trials.map(|trials| trials.to_string());
-        let options = [("--variant", &self.variants[..]), ("--filter", &self.filters), ("--tag", &self.tags), ("--trials", trials.as_slice()), ("--model", self.model.as_slice())];
-        words.extend(options.iter().flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag} {}", shell_word(value)))));
+        let options = [
+            ("--variant", &self.variants[..]),
+            ("--filter", &self.filters),
+            ("--tag", &self.tags),
+            ("--trials", trials.as_slice()),
+            ("--model", self.model.as_slice()),
+        ];
+        words.extend(
+            options
+                .iter()
+                .flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag} {}", shell_word(value)))),
+        );
         words.extend(self.all_variants.then(|| "--all-variants".into()));
         words.join(" ") + " --mode auto"
     }
 
     fn baseline(&self, plan: &Plan) -> Result<Option<Baseline>, Problem> {
-        match (&self.baseline, &plan.baseline) {
-            (Some(name), _) if results::locate(name).is_err() && Path::new(name).is_file() => Baseline::read(name.as_ref()).map(Some),
-            (Some(name), _) => Ok(Some(Baseline::of(&Run::open(name)?.results))),
-            (None, Some(path)) if !self.no_baseline => {
-                if !path.exists() {
-                    output::note(&format!("the baseline {} does not exist yet; `harness accept` writes it", shown(path)));
-                }
-                path.exists().then(|| Baseline::read(path)).transpose()
+        match &self.baseline {
+            Some(name) if results::locate(name).is_err() && Path::new(name).is_file() => {
+                Baseline::read(name.as_ref()).map(Some)
             }
-            (None, _) => Ok(None),
+            Some(name) => Ok(Some(Baseline::of(&Run::open(name)?.results))),
+            None if self.no_baseline => Ok(None),
+            None => plan.read_baseline(),
         }
     }
 }
@@ -173,7 +210,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let once = |out: &mut Option<PathBuf>| {
         let plan = Arc::new(suite::load(&arguments.selection())?);
         plan.notes.iter().for_each(|note| output::note(note));
-        runtime.block_on(async { if arguments.dry_run { dry_run(plan, arguments.mode()).await } else { execute(plan, arguments, out).await } })
+        runtime.block_on(async {
+            if arguments.dry_run { dry_run(plan, arguments.mode()).await } else { execute(plan, arguments, out).await }
+        })
     };
     let mut out = arguments.out.clone();
     if arguments.watch {
@@ -217,7 +256,14 @@ async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBu
         None => out.insert(results::new_folder()?).clone(),
     };
     let jobs = arguments.connection.jobs.map(usize::from);
-    let settings = Settings { mode: arguments.mode(), jobs, out: folder.clone(), baseline, shard: arguments.shard, mend: arguments.mend() };
+    let settings = Settings {
+        mode: arguments.mode(),
+        jobs,
+        out: folder.clone(),
+        baseline,
+        shard: arguments.shard,
+        mend: arguments.mend(),
+    };
     let interrupted = async {
         interrupt().await;
         traffic.halt(Halt::Interrupted);
@@ -238,17 +284,36 @@ async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
     if matches!(mode, Mode::Record | Mode::Live) {
         let certain = |case: &suite::Case| case.scenario.file.turns.iter().filter(|turn| turn.when.is_none()).count();
         let least: usize = plan.cases().map(|(variant, case)| certain(case) * variant.trials as usize).sum();
-        output::say(&format!("0 of {} would be replayed\n{total} would be paid for: a request for each reply, about {least} or more", count(total, "trial")))?;
+        output::say(&format!(
+            "0 of {} would be replayed\n{total} would be paid for: a request for each reply, about {least} or more",
+            count(total, "trial")
+        ))?;
         return Ok(Exit::Passed);
     }
     let mut trials = run::rehearse(plan, observe).await?;
     trials.sort();
     let mut missed: indexmap::IndexMap<&str, Vec<&str>> = Default::default();
-    trials.iter().for_each(|(scenario, _, miss)| miss.iter().for_each(|why| missed.entry(why).or_default().push(scenario)));
-    let (unpaid, replies) = (missed.values().map(Vec::len).sum::<usize>(), trials.iter().map(|(_, replies, _)| replies).sum());
-    let mut lines = vec![format!("{} of {} would be replayed, with {}", total - unpaid, count(total, "trial"), count(replies, "recorded reply"))];
-    let fate = if mode == Mode::Replay { "would end in an error here, and would be paid for under --mode auto" } else { "would be paid for" };
-    lines.push(if unpaid == 0 { "nothing would be paid for".into() } else { format!("{unpaid} {fate}, from the first reply that is not recorded:") });
+    trials
+        .iter()
+        .for_each(|(scenario, _, miss)| miss.iter().for_each(|why| missed.entry(why).or_default().push(scenario)));
+    let (unpaid, replies) =
+        (missed.values().map(Vec::len).sum::<usize>(), trials.iter().map(|(_, replies, _)| replies).sum());
+    let mut lines = vec![format!(
+        "{} of {} would be replayed, with {}",
+        total - unpaid,
+        count(total, "trial"),
+        count(replies, "recorded reply")
+    )];
+    let fate = if mode == Mode::Replay {
+        "would end in an error here, and would be paid for under --mode auto"
+    } else {
+        "would be paid for"
+    };
+    lines.push(if unpaid == 0 {
+        "nothing would be paid for".into()
+    } else {
+        format!("{unpaid} {fate}, from the first reply that is not recorded:")
+    });
     for (why, scenarios) in missed.iter_mut().take(20) {
         scenarios.dedup();
         lines.push(format!("  {}\n    {}", some_of(scenarios.iter(), 10), why.replace('\n', " ")));

@@ -12,7 +12,10 @@ use crate::support::text::{count, suggest};
 use crate::{suite, verdict};
 
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true, after_help = "Examples:\n  harness show cancel/declined\n  harness show previous cancel/declined --variant terse --trial 2")]
+#[command(
+    allow_missing_positional = true,
+    after_help = "Examples:\n  harness show cancel/declined\n  harness show previous cancel/declined --variant terse --trial 2"
+)]
 pub struct Show {
     /// A run's folder, `latest` or `previous`
     #[arg(default_value = "latest")]
@@ -29,24 +32,40 @@ pub struct Show {
 
 pub fn show(arguments: &Show) -> Outcome {
     let (run, variant) = super::compare::open(&arguments.run)?;
-    let (all, wanted, variant) = (&run.results.trials, arguments.scenario.as_str(), arguments.variant.as_ref().or(variant.as_ref()));
+    let (all, wanted, variant) =
+        (&run.results.trials, arguments.scenario.as_str(), arguments.variant.as_ref().or(variant.as_ref()));
     let is_exact = all.iter().any(|trial| trial.scenario == wanted);
     let is_named = |trial: &TrialResult| match is_exact {
         true => trial.scenario == wanted,
-        false => suite::filter_picks(wanted, &trial.scenario) || trial.file == shown(wanted.as_ref()) || trial.scenario.ends_with(&format!("/{wanted}")),
+        false => {
+            suite::filter_picks(wanted, &trial.scenario)
+                || trial.file == shown(wanted.as_ref())
+                || trial.scenario.ends_with(&format!("/{wanted}"))
+        }
     };
     if !all.iter().any(is_named) {
         let ids: indexmap::IndexSet<&str> = all.iter().map(|trial| trial.scenario.as_str()).collect();
-        return Err(Problem::new(format!("{} has no scenario `{wanted}`", shown(&run.folder)), suggest(wanted, ids)).into());
+        return Err(
+            Problem::new(format!("{} has no scenario `{wanted}`", shown(&run.folder)), suggest(wanted, ids)).into()
+        );
     }
-    let is_picked = |trial: &TrialResult| variant.is_none_or(|name| *name == trial.variant) && arguments.trial.is_none_or(|number| number == trial.trial);
+    let is_picked = |trial: &TrialResult| {
+        variant.is_none_or(|name| *name == trial.variant) && arguments.trial.is_none_or(|number| number == trial.trial)
+    };
     let mut alike: indexmap::IndexMap<_, Vec<usize>> = Default::default();
     for (position, trial) in all.iter().enumerate().filter(|(_, trial)| is_named(trial) && is_picked(trial)) {
         alike.entry((&trial.scenario, &trial.variant, &trial.behaviour)).or_default().push(position);
     }
     if alike.is_empty() {
-        let there = all.iter().filter(|trial| is_named(trial)).map(|trial| format!("--variant {} --trial {}", trial.variant, trial.trial));
-        return Err(Problem::new(format!("`{wanted}` has no such variant or trial"), format!("try {}", crate::support::text::some_of(there, 4))).into());
+        let there = all
+            .iter()
+            .filter(|trial| is_named(trial))
+            .map(|trial| format!("--variant {} --trial {}", trial.variant, trial.trial));
+        return Err(Problem::new(
+            format!("`{wanted}` has no such variant or trial"),
+            format!("try {}", crate::support::text::some_of(there, 4)),
+        )
+        .into());
     }
     let mut transcripts = run.transcripts()?;
     let mut groups: Vec<&Vec<usize>> = alike.values().collect();
@@ -78,7 +97,9 @@ pub fn report(arguments: &Report) -> Outcome {
     report::write_all(&run)?;
     let page = run.folder.join(PAGE_FILE);
     output::say(&shown(&page))?;
-    if arguments.open && let Err(error) = open::that_detached(std::path::absolute(&page)?) {
+    if arguments.open
+        && let Err(error) = open::that_detached(std::path::absolute(&page)?)
+    {
         output::note(&format!("no browser could be started ({error}); open the file yourself"));
     }
     Ok(Exit::Passed)

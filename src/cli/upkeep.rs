@@ -17,7 +17,9 @@ use crate::support::files::{folder_of, shown};
 use crate::support::text::count;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  harness prune scenarios/ --dry-run\n\nThe whole suite is replayed, under every variant. Replies that it does not ask for go,\nincluding those of a model that the suite does not name.")]
+#[command(
+    after_help = "Example:\n  harness prune scenarios/ --dry-run\n\nThe whole suite is replayed, under every variant. Replies that it does not ask for go,\nincluding those of a model that the suite does not name."
+)]
 pub struct Prune {
     /// Any path in the suite [default: scenarios/ if it exists, else .]
     path: Option<PathBuf>,
@@ -28,7 +30,11 @@ pub struct Prune {
 
 pub fn prune(arguments: &Prune) -> Outcome {
     let suite_file = suite::find_suite(&super::run::paths_or_default(arguments.path.as_slice())[0])?;
-    let mut plan = suite::load(&Selection { paths: vec![folder_of(&suite_file).to_owned()], all_variants: true, ..Selection::default() })?;
+    let mut plan = suite::load(&Selection {
+        paths: vec![folder_of(&suite_file).to_owned()],
+        all_variants: true,
+        ..Selection::default()
+    })?;
     if !arguments.dry_run {
         Store::new(&plan.recordings).settle()?;
     }
@@ -36,16 +42,28 @@ pub fn prune(arguments: &Prune) -> Outcome {
     plan.variants.iter_mut().for_each(|variant| variant.trials = trials);
     let plan = Arc::new(plan);
 
-    let observe = |Finished { transcript, requests, miss, .. }: Finished<'_>| (transcript.scenario, requests, transcript.error.filter(|_| miss.is_none()));
+    let observe = |Finished { transcript, requests, miss, .. }: Finished<'_>| {
+        (transcript.scenario, requests, transcript.error.filter(|_| miss.is_none()))
+    };
     let mut used = Used::new();
     for (scenario, requests, broken) in run::runtime()?.block_on(run::rehearse(plan.clone(), observe))? {
         if let Some(error) = broken {
-            return Err(Problem::new(format!("nothing was removed, because {scenario} cannot be replayed: {error}"), "mend that first").into());
+            return Err(Problem::new(
+                format!("nothing was removed, because {scenario} cannot be replayed: {error}"),
+                "mend that first",
+            )
+            .into());
         }
         used.entry(scenario).or_default().extend(requests);
     }
-    let current: HashSet<(&str, &str)> = plan.cases().map(|(variant, case)| (variant.name.as_str(), case.scenario.id.as_str())).collect();
-    let pruned = recording::prune(&plan.recordings, &used, &|variant, scenario| current.contains(&(variant, scenario)), arguments.dry_run)?;
+    let current: HashSet<(&str, &str)> =
+        plan.cases().map(|(variant, case)| (variant.name.as_str(), case.scenario.id.as_str())).collect();
+    let pruned = recording::prune(
+        &plan.recordings,
+        &used,
+        &|variant, scenario| current.contains(&(variant, scenario)),
+        arguments.dry_run,
+    )?;
     let (removed, trimmed) = if arguments.dry_run { ("would remove", "would trim") } else { ("removed", "trimmed") };
     for (verb, paths) in [(removed, &pruned.removed_files), (trimmed, &pruned.trimmed_files)] {
         paths.iter().try_for_each(|path| output::say(&format!("{verb} {}", shown(path))))?;
@@ -81,7 +99,8 @@ impl Kind {
                 // A file holds one scenario or a list of them.
                 let mut one = schema_of::<ScenarioFile>();
                 one["properties"]["$schema"] = json!({"type": "string"});
-                let mut take = |key: &str| one.as_object_mut().and_then(|schema| schema.shift_remove(key)).unwrap_or_default();
+                let mut take =
+                    |key: &str| one.as_object_mut().and_then(|schema| schema.shift_remove(key)).unwrap_or_default();
                 let (draft, mut definitions) = (take("$schema"), take("$defs"));
                 definitions["Scenario"] = one;
                 let listed = json!({"type": "array", "items": {"$ref": "#/$defs/Scenario", "required": ["id"]}});

@@ -38,7 +38,8 @@ impl Confusion {
             expected.iter().for_each(|tool| tools.entry(tool.clone()).or_default().recall += tally);
             called.iter().for_each(|tool| tools.entry(tool.clone()).or_default().precision += tally);
         }
-        let mut cells: Vec<Cell> = counts.into_iter().map(|(choice, count)| Cell { choice: choice.clone(), count }).collect();
+        let mut cells: Vec<Cell> =
+            counts.into_iter().map(|(choice, count)| Cell { choice: choice.clone(), count }).collect();
         cells.sort_by_key(|cell| std::cmp::Reverse(cell.count));
         Self { cells, tools }
     }

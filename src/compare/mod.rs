@@ -16,7 +16,8 @@ use crate::input::FORMAT_VERSION;
 use crate::results::{Scores, Summary, Tally, TrialResult};
 use crate::transcript::Consent;
 
-pub const METRICS: [&str; 6] = ["pass_rate", Scores::NAMES[0], Scores::NAMES[1], Scores::NAMES[2], Scores::NAMES[3], "blocked"];
+pub const METRICS: [&str; 6] =
+    ["pass_rate", Scores::NAMES[0], Scores::NAMES[1], Scores::NAMES[2], Scores::NAMES[3], "blocked"];
 /// What an inconclusive result plans for when it saw less than this.
 const SMALLEST_PLANNED_EFFECT: f64 = 0.1;
 
@@ -104,7 +105,9 @@ fn measure(metric: usize, trials: &[&TrialResult]) -> Option<f64> {
             trials.iter().for_each(|trial| tally += trial.scores.tallies()[metric - 1]);
             tally.rate()
         }
-        _ => Some(trials.iter().map(|trial| trial.consents(Consent::Blocked)).sum::<usize>() as f64 / trials.len() as f64),
+        _ => Some(
+            trials.iter().map(|trial| trial.consents(Consent::Blocked)).sum::<usize>() as f64 / trials.len() as f64,
+        ),
     }
 }
 
@@ -116,7 +119,8 @@ pub fn compare(pairs: &[Pair<'_>]) -> Report {
         report.pairs.push(detail(pair, matched));
     }
     for metric in METRICS {
-        let mut family: Vec<&mut Comparison> = report.comparisons.iter_mut().filter(|entry| entry.metric == metric && entry.scenarios > 0).collect();
+        let mut family: Vec<&mut Comparison> =
+            report.comparisons.iter_mut().filter(|entry| entry.metric == metric && entry.scenarios > 0).collect();
         let adjusted = statistics::holm(&family.iter().map(|entry| entry.p).collect::<Vec<_>>());
         for (entry, p_adjusted) in family.iter_mut().zip(adjusted) {
             entry.p_adjusted = p_adjusted;
@@ -131,7 +135,8 @@ pub fn compare(pairs: &[Pair<'_>]) -> Report {
 }
 
 fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: usize) -> Comparison {
-    let (of_a, of_b): (Vec<f64>, Vec<f64>) = matched.both.iter().filter_map(|[a, b]| measure(metric, a).zip(measure(metric, b))).unzip();
+    let (of_a, of_b): (Vec<f64>, Vec<f64>) =
+        matched.both.iter().filter_map(|[a, b]| measure(metric, a).zip(measure(metric, b))).unzip();
     let differences: Vec<f64> = of_a.iter().zip(&of_b).map(|(a, b)| b - a).collect();
     let (any, is_rate) = (!differences.is_empty(), METRICS[metric] != "blocked");
     let power = || {
@@ -175,7 +180,13 @@ fn detail(pair: &Pair<'_>, mut matched: Matched<'_>) -> Detail {
             blocked: summary.blocked,
             unconfirmed: summary.unconfirmed,
             pass_hat_k: summary.pass_hat_k,
-            flaky: matched.both.iter().map(|sides| &sides[side]).filter(is_flaky).map(|trials| trials[0].scenario.clone()).collect(),
+            flaky: matched
+                .both
+                .iter()
+                .map(|sides| &sides[side])
+                .filter(is_flaky)
+                .map(|trials| trials[0].scenario.clone())
+                .collect(),
             confusion: Confusion::of(&trials),
             only_here: std::mem::take(&mut matched.only[side]),
             errored: matched.errored[side].iter().map(|trial| format!("{} #{}", trial.scenario, trial.trial)).collect(),

@@ -35,7 +35,11 @@ impl<'a> Side<'a> {
     /// Where one of this side's trials stands in its run.
     pub fn position(&self, trial: &TrialResult) -> usize {
         let key = (&trial.scenario, &trial.variant, trial.trial);
-        self.run.results.trials.partition_point(|other| (&other.scenario, &other.variant, other.trial) < key).min(self.run.results.trials.len() - 1)
+        self.run
+            .results
+            .trials
+            .partition_point(|other| (&other.scenario, &other.variant, other.trial) < key)
+            .min(self.run.results.trials.len() - 1)
     }
 }
 
@@ -52,7 +56,9 @@ pub fn between<'a>(a: Pick<'a>, b: Pick<'a>) -> Result<Vec<Pair<'a>>, Problem> {
         let all: Vec<&'a str> = pick.run.results.variants.keys().map(String::as_str).collect();
         match pick.variant {
             Some(name) if all.contains(&name) => Ok(vec![name]),
-            Some(name) => Err(Problem::new(format!("{} has no variant `{name}`", shown(&pick.run.folder)), suggest(name, all))),
+            Some(name) => {
+                Err(Problem::new(format!("{} has no variant `{name}`", shown(&pick.run.folder)), suggest(name, all)))
+            }
             None => Ok(all),
         }
     };
@@ -61,10 +67,16 @@ pub fn between<'a>(a: Pick<'a>, b: Pick<'a>) -> Result<Vec<Pair<'a>>, Problem> {
         (ours, theirs) => ours.iter().filter(|name| theirs.contains(name)).map(|name| (*name, *name)).collect(),
     };
     if matched.is_empty() {
-        return Err(Problem::new("the two runs have no variant in common", "name the variants: RUN:VARIANT RUN:VARIANT"));
+        return Err(Problem::new(
+            "the two runs have no variant in common",
+            "name the variants: RUN:VARIANT RUN:VARIANT",
+        ));
     }
     let with_run = a.run.folder != b.run.folder;
-    Ok(matched.into_iter().map(|(ours, theirs)| [Side::of(a.run, ours, with_run), Side::of(b.run, theirs, with_run)]).collect())
+    Ok(matched
+        .into_iter()
+        .map(|(ours, theirs)| [Side::of(a.run, ours, with_run), Side::of(b.run, theirs, with_run)])
+        .collect())
 }
 
 /// A pair's scenarios, sorted into those that can be compared and those that cannot.

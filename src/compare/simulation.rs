@@ -28,10 +28,17 @@ impl Simulation {
         for _ in 0..EXPERIMENTS {
             let chances: Vec<f64> = (0..scenarios).map(|_| suite[self.0.next_u32() as usize % suite.len()]).collect();
             let base: Vec<f64> = chances.iter().map(|chance| self.rate(*chance, trials)).collect();
-            let mut challenge = |_| chances.iter().zip(&base).map(|(chance, base)| self.rate(chance + gain * (1.0 - chance), trials) - base).collect();
+            let mut challenge = |_| {
+                chances
+                    .iter()
+                    .zip(&base)
+                    .map(|(chance, base)| self.rate(chance + gain * (1.0 - chance), trials) - base)
+                    .collect()
+            };
             let differences: Vec<Vec<f64>> = (0..challengers).map(&mut challenge).collect();
             let adjusted = holm(&differences.iter().map(|differences| sign_flip_p(differences)).collect::<Vec<_>>());
-            verdicts += u32::from(adjusted.iter().any(|p| *p < SIGNIFICANCE) && (gain == 0.0 || mean(&differences[0]) > 0.0));
+            verdicts +=
+                u32::from(adjusted.iter().any(|p| *p < SIGNIFICANCE) && (gain == 0.0 || mean(&differences[0]) > 0.0));
             let [low, high] = interval(&differences[0], 1.0);
             covered += u32::from(low <= gain / 2.0 && gain / 2.0 <= high);
         }
@@ -49,7 +56,8 @@ fn verdicts_and_intervals_keep_their_promises_and_the_docs_show_these_figures() 
             let (false_of_two, covered_without) = simulation.run(suite, scenarios, trials, 1, 0.0);
             let (false_of_four, _) = simulation.run(suite, scenarios, trials, 3, 0.0);
             let (power, covered_with) = simulation.run(suite, scenarios, trials, 1, 0.4);
-            let figures = [false_of_two, false_of_four, covered_without, covered_with, power].map(|share| format!("{:.1}%", share * 100.0));
+            let figures = [false_of_two, false_of_four, covered_without, covered_with, power]
+                .map(|share| format!("{:.1}%", share * 100.0));
             let row = format!("| {name} | {scenarios} | {trials} | {} |\n", figures.join(" | "));
             assert!(false_of_two.max(false_of_four) <= allowed && covered_without.min(covered_with) >= 0.93, "{row}");
             table += &row;

@@ -23,7 +23,8 @@ pub fn mean(values: &[f64]) -> f64 {
 
 /// The two-sided sign-flip test: how often random signs give a sum at least as far from zero.
 pub fn sign_flip_p(differences: &[f64]) -> f64 {
-    let steps: Vec<i64> = differences.iter().map(|difference| (difference * GRID).round() as i64).filter(|step| *step != 0).collect();
+    let steps: Vec<i64> =
+        differences.iter().map(|difference| (difference * GRID).round() as i64).filter(|step| *step != 0).collect();
     let unit = steps.iter().fold(0, |unit, step| gcd(unit, step.unsigned_abs())).max(1);
     let sizes: Vec<u64> = steps.iter().map(|step| step.unsigned_abs() / unit).collect();
     let total: u64 = sizes.iter().sum();
@@ -55,7 +56,8 @@ fn exact_tail(sizes: &[u64], tail: u64) -> f64 {
     chances[0] = 1.0;
     for size in sizes {
         for sum in (0..chances.len()).rev() {
-            chances[sum] = 0.5 * (chances[sum] + sum.checked_sub(*size as usize).map_or(0.0, |without| chances[without]));
+            chances[sum] =
+                0.5 * (chances[sum] + sum.checked_sub(*size as usize).map_or(0.0, |without| chances[without]));
         }
     }
     chances.iter().sum()
@@ -66,7 +68,12 @@ fn sampled_p(sizes: &[u64], tail: u64, total: u64) -> f64 {
     let mut groups: BTreeMap<u64, u32> = BTreeMap::new();
     sizes.iter().for_each(|size| *groups.entry(*size).or_default() += 1);
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    let mut heads = |coins: u32| (0..coins).step_by(64).map(|tossed| (random.next_u64() >> 64u32.saturating_sub(coins - tossed)).count_ones()).sum::<u32>();
+    let mut heads = |coins: u32| {
+        (0..coins)
+            .step_by(64)
+            .map(|tossed| (random.next_u64() >> 64u32.saturating_sub(coins - tossed)).count_ones())
+            .sum::<u32>()
+    };
     let extreme = (0..RESAMPLES).filter(|_| {
         let sum: u64 = groups.iter().map(|(size, coins)| size * u64::from(heads(*coins))).sum();
         sum.min(total - sum) <= tail

@@ -12,8 +12,13 @@ use crate::transcript::{Outcome, Transcript};
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Line {
-    Customer { text: String },
-    Agent { step: usize, text: String },
+    Customer {
+        text: String,
+    },
+    Agent {
+        step: usize,
+        text: String,
+    },
     Call {
         step: usize,
         tool: String,
@@ -23,7 +28,10 @@ pub enum Line {
         #[serde(skip)]
         identity: String,
     },
-    End { status: Status, findings: Vec<Finding> },
+    End {
+        status: Status,
+        findings: Vec<Finding>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -79,7 +87,9 @@ fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
         lines.push(Line::Customer { text: turn.user.clone() });
         for reply in &turn.steps {
             step += 1;
-            lines.extend((!reply.text.trim().is_empty()).then(|| Line::Agent { step, text: reply.text.trim().to_owned() }));
+            lines.extend(
+                (!reply.text.trim().is_empty()).then(|| Line::Agent { step, text: reply.text.trim().to_owned() }),
+            );
             lines.extend(reply.calls.iter().zip(&mut identities).map(|(call, identity)| Line::Call {
                 step,
                 tool: call.tool.clone(),
@@ -98,7 +108,8 @@ pub fn align(a: (&Transcript, &TrialResult), b: (&Transcript, &TrialResult)) -> 
     let mut rows = Vec::new();
     pair_up(&lines(a), &lines(b), true, &mut rows);
     let is_behaviour = |row: &&mut Row| {
-        !matches!(row.change, Change::Same | Change::Reworded) && row.a.iter().chain(&row.b).any(|line| matches!(line, Line::Call { .. } | Line::End { .. }))
+        !matches!(row.change, Change::Same | Change::Reworded)
+            && row.a.iter().chain(&row.b).any(|line| matches!(line, Line::Call { .. } | Line::End { .. }))
     };
     if a.1.behaviour != b.1.behaviour {
         rows.iter_mut().find(is_behaviour).into_iter().for_each(|row| row.diverges = true);
@@ -112,7 +123,13 @@ fn pair_up(a: &[Line], b: &[Line], strict: bool, rows: &mut Vec<Row>) {
     for operation in capture_diff_slices_by_key(Algorithm::Myers, &of_a, &of_b, |line| line.key(strict)) {
         let (tag, in_a, in_b) = operation.as_tag_tuple();
         let (a, b) = (&a[in_a], &b[in_b]);
-        let row = |change: Change, a: Option<&Line>, b: Option<&Line>| Row { change, a: a.cloned(), b: b.cloned(), arguments: Vec::new(), diverges: false };
+        let row = |change: Change, a: Option<&Line>, b: Option<&Line>| Row {
+            change,
+            a: a.cloned(),
+            b: b.cloned(),
+            arguments: Vec::new(),
+            diverges: false,
+        };
         match tag {
             DiffTag::Equal => rows.extend(a.iter().zip(b).map(|(a, b)| {
                 let (change, arguments) = contrast(a, b);
@@ -130,9 +147,13 @@ fn pair_up(a: &[Line], b: &[Line], strict: bool, rows: &mut Vec<Row>) {
 fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
     let mut differing = Vec::new();
     let (acts_alike, reads_alike) = match (a, b) {
-        (Line::Customer { text: a }, Line::Customer { text: b }) | (Line::Agent { text: a, .. }, Line::Agent { text: b, .. }) => (true, a == b),
+        (Line::Customer { text: a }, Line::Customer { text: b })
+        | (Line::Agent { text: a, .. }, Line::Agent { text: b, .. }) => (true, a == b),
         (Line::End { status: a, findings: of_a }, Line::End { status: b, findings: of_b }) => (a == b, of_a == of_b),
-        (Line::Call { arguments, outcome, result, identity, .. }, Line::Call { arguments: other, outcome: ended, result: told, identity: meaning, .. }) => {
+        (
+            Line::Call { arguments, outcome, result, identity, .. },
+            Line::Call { arguments: other, outcome: ended, result: told, identity: meaning, .. },
+        ) => {
             if identity != meaning {
                 by_key("", Some(arguments), Some(other), &mut differing);
             }
@@ -140,17 +161,35 @@ fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
         }
         _ => (false, false),
     };
-    (if !acts_alike { Change::Changed } else if reads_alike { Change::Same } else { Change::Reworded }, differing)
+    (
+        if !acts_alike {
+            Change::Changed
+        } else if reads_alike {
+            Change::Same
+        } else {
+            Change::Reworded
+        },
+        differing,
+    )
 }
 
 fn by_key(path: &str, a: Option<&Value>, b: Option<&Value>, found: &mut Vec<Argument>) {
     match (a, b) {
         (Some(Value::Object(a)), Some(Value::Object(b))) => {
             for key in a.keys().chain(b.keys().filter(|key| !a.contains_key(*key))) {
-                by_key(&if path.is_empty() { key.clone() } else { format!("{path}.{key}") }, a.get(key), b.get(key), found);
+                by_key(
+                    &if path.is_empty() { key.clone() } else { format!("{path}.{key}") },
+                    a.get(key),
+                    b.get(key),
+                    found,
+                );
             }
         }
         (Some(a), Some(b)) if same(a, b) => {}
-        _ => found.push(Argument { key: if path.is_empty() { "arguments" } else { path }.to_owned(), a: a.cloned(), b: b.cloned() }),
+        _ => found.push(Argument {
+            key: if path.is_empty() { "arguments" } else { path }.to_owned(),
+            a: a.cloned(),
+            b: b.cloned(),
+        }),
     }
 }

@@ -77,12 +77,22 @@ pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) 
     }
 
     let [errored_in_a, errored_in_b] = matched.errored.each_ref().map(|trials| {
-        trials.iter().filter(|trial| picks(&trial.scenario)).map(|trial| format!("{} #{}", trial.scenario, trial.trial)).collect::<Vec<_>>()
+        trials
+            .iter()
+            .filter(|trial| picks(&trial.scenario))
+            .map(|trial| format!("{} #{}", trial.scenario, trial.trial))
+            .collect::<Vec<_>>()
     });
     let is_compared = |scenario: &String| matched.both.binary_search_by(|[a, _]| a[0].scenario.cmp(scenario)).is_ok();
     let is_one_sided = |scenario: &String| matched.only.iter().any(|only| only.binary_search(scenario).is_ok());
-    let unjudged = matched.errored.iter().flatten().map(|trial| &trial.scenario).any(|scenario| picks(scenario) && !is_compared(scenario) && !is_one_sided(scenario));
-    let [only_in_a, only_in_b] = matched.only.each_ref().map(|only| only.iter().filter(|scenario| picks(scenario)).cloned().collect());
+    let unjudged = matched
+        .errored
+        .iter()
+        .flatten()
+        .map(|trial| &trial.scenario)
+        .any(|scenario| picks(scenario) && !is_compared(scenario) && !is_one_sided(scenario));
+    let [only_in_a, only_in_b] =
+        matched.only.each_ref().map(|only| only.iter().filter(|scenario| picks(scenario)).cloned().collect());
     Ok(Diff {
         a: pair[0].label.clone(),
         b: pair[1].label.clone(),
@@ -99,7 +109,8 @@ pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) 
 
 /// Scenarios may have prompts and tools of their own, so every pairing of setups is looked at.
 fn edits_of(scenarios: &[[Vec<&TrialResult>; 2]], readers: &mut [Transcripts<'_>; 2]) -> Result<Vec<Edit>, Problem> {
-    let setups: indexmap::IndexSet<_> = scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
+    let setups: indexmap::IndexSet<_> =
+        scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
     let mut found = indexmap::IndexSet::new();
     for (a, b) in setups {
         found.extend(edits::between_setups(&*readers[0].setup(a)?, &*readers[1].setup(b)?));
@@ -128,7 +139,10 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     }
     // The most telling behaviour of a side: of the status that changed, absent from the other side, and frequent.
     let telling = |side: usize| {
-        let should_pass = [(Kind::NewlyFailing, side == 0), (Kind::NewlyPassing, side == 1)].into_iter().find(|(of, _)| *of == kind).map(|(_, passes)| passes);
+        let should_pass = [(Kind::NewlyFailing, side == 0), (Kind::NewlyPassing, side == 1)]
+            .into_iter()
+            .find(|(of, _)| *of == kind)
+            .map(|(_, passes)| passes);
         let merit = |(behaviour, trials): &(&&str, &Vec<&TrialResult>)| {
             let passes = trials[0].status == crate::results::Status::Passed;
             (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())
@@ -144,5 +158,8 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
         trial: shown[side][0].trial,
         alike: shown[side].len(),
     });
-    Some((ScenarioDiff { scenario: one[0].scenario.clone(), kind, a, b, shared_behaviours, rows: Vec::new() }, shown.map(|trials| trials[0])))
+    Some((
+        ScenarioDiff { scenario: one[0].scenario.clone(), kind, a, b, shared_behaviours, rows: Vec::new() },
+        shown.map(|trials| trials[0]),
+    ))
 }

@@ -30,6 +30,17 @@ fn sniff(start: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
+/// Text with even one well-formed multi-byte character is damaged UTF-8, not Windows-1252.
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let is_legacy = std::str::from_utf8(bytes).is_err() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+    if is_legacy { WINDOWS_1252 } else { UTF_8 }
+}
+
+/// A piece of a stream from [`open_text`].
+pub fn decode_unmarked(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    guess(bytes).decode_with_bom_removal(bytes).0
+}
+
 /// The file's text, with `\n` for every kind of line end.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
     let mut bytes = Vec::new();
@@ -40,14 +51,14 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
         })
         .map_err(|error| unreadable(path, &error))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Problem::new("the file is larger than the limit of 64 MiB", "split it into several files").in_file(path));
+        return Err(
+            Problem::new("the file is larger than the limit of 64 MiB", "split it into several files").in_file(path)
+        );
     }
     if bytes.starts_with(b"PK\x03\x04") {
         return Err(Problem::new("this is a workbook or a zip archive, not text", "save it as CSV").in_file(path));
     }
-    // Text with even one well-formed multi-byte character is damaged UTF-8, not Windows-1252.
-    let legacy = std::str::from_utf8(&bytes).is_err() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
-    let encoding = sniff(&bytes).unwrap_or(if legacy { WINDOWS_1252 } else { UTF_8 });
+    let encoding = sniff(&bytes).unwrap_or_else(|| guess(&bytes));
     let (text, damaged) = encoding.decode_with_bom_removal(&bytes);
     if let Some(position) = text.find(|c| c == '\0' || (damaged && c == '\u{fffd}')) {
         let message = format!("the file is not valid {} text", encoding.name());
@@ -63,7 +74,8 @@ pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, Problem> {
     let open = || -> io::Result<Box<dyn BufRead>> {
         let mut file = BufReader::new(File::open(path)?);
         let encoding = sniff(file.fill_buf()?).filter(|encoding| *encoding != UTF_8);
-        let decoded = DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(file);
+        let decoded =
+            DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(file);
         Ok(Box::new(BufReader::with_capacity(1 << 16, decoded)))
     };
     open().map_err(|error| unreadable(path, &error))

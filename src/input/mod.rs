@@ -12,7 +12,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use decode::{open_text, read_text};
+pub use decode::{decode_unmarked, open_text, read_text};
 pub use forms::{OneOrMany, Short, TextOr};
 pub use position::{At, Node, Source};
 pub use problem::{Problem, Problems};

@@ -50,7 +50,9 @@ fn outline(text: &str) -> Node {
                 open.push(Open { node: leaf, is_map: matches!(event, Event::MappingStart { .. }), key: None });
                 continue;
             }
-            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => (open.pop().map(|closed| closed.node).unwrap_or_default(), "".into()),
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+                (open.pop().map(|closed| closed.node).unwrap_or_default(), "".into())
+            }
             Event::Scalar { value, .. } => (leaf, value),
             Event::Alias { .. } => (leaf, "".into()),
             _ => continue,

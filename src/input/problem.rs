@@ -45,7 +45,9 @@ impl Problem {
 
     /// Points at a place in `text`. Lines and columns count from 1.
     pub fn pointing_at(mut self, text: &str, line: usize, column: usize) -> Self {
-        let may_hold_key = |source: &&str| ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign));
+        let may_hold_key = |source: &&str| {
+            ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign))
+        };
         let excerpt = text.lines().nth(line.saturating_sub(1)).filter(|source| !may_hold_key(source)).map(|source| {
             // A minified file is one long line, of which only the neighbourhood helps.
             let skipped = column.saturating_sub(81);

@@ -46,7 +46,9 @@ impl<T: JsonSchema + DeserializeOwned> Shape<T> {
         Walk { root: &self.schema, problems: &mut found }.check(&self.schema, &mut value, &|| at.clone());
         let read = match serde_json::from_value(value) {
             Ok(read) => Some(read),
-            Err(error) if found.is_empty() => found.keep(Err(at.problem(error.to_string(), "compare with `harness schema`"))),
+            Err(error) if found.is_empty() => {
+                found.keep(Err(at.problem(error.to_string(), "compare with `harness schema`")))
+            }
             Err(_) => None,
         };
         problems.absorb(found);
@@ -83,7 +85,10 @@ impl<'a> Walk<'a> {
             forms.iter().find(fits).copied()
         };
         // `user: 1234` and `id: 7` mean their text. A decimal might have lost a zero, so it must be quoted.
-        if fitting(value).is_none() && (value.is_i64() || value.is_u64() || value.is_boolean()) && fitting(&"".into()).is_some() {
+        if fitting(value).is_none()
+            && (value.is_i64() || value.is_u64() || value.is_boolean())
+            && fitting(&"".into()).is_some()
+        {
             *value = value.to_string().into();
         }
         let Some(form) = fitting(value) else {
@@ -127,7 +132,9 @@ impl<'a> Walk<'a> {
         for key in items(&form["required"]).iter().map(text).filter(|key| !map.contains_key(*key)) {
             complete = false;
             // A misspelt key gets its own message below.
-            if nearest(key, map.keys().map(String::as_str).filter(|other| !known().any(|name| name == *other))).is_none() {
+            if nearest(key, map.keys().map(String::as_str).filter(|other| !known().any(|name| name == *other)))
+                .is_none()
+            {
                 self.problems.push(at().problem(format!("`{key}` is missing"), format!("add `{key}:` here")));
             }
         }

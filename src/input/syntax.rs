@@ -73,7 +73,11 @@ pub fn parse_json(text: &str) -> Result<Value, Problem> {
             let rendered = error.to_string();
             let cause = rendered.split(" at line ").next().unwrap_or_default();
             let remedy = "JSON needs double quotes and one value a file, and allows no comments, trailing commas or repeated keys";
-            Err(Problem::new(format!("invalid JSON: {cause}"), remedy).pointing_at(text, error.line(), error.column().max(1)))
+            Err(Problem::new(format!("invalid JSON: {cause}"), remedy).pointing_at(
+                text,
+                error.line(),
+                error.column().max(1),
+            ))
         }
     }
 }

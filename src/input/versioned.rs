@@ -15,7 +15,9 @@ pub fn check_version(found: u64, what: &str) -> Result<(), Problem> {
         0 => Err(Problem::new(format!("there is no version 0 of the {what} format"), "write `version: 1`")),
         _ if found <= u64::from(FORMAT_VERSION) => Ok(()),
         _ => Err(Problem::new(
-            format!("this {what} has format version {found}, which is newer than this harness reads ({FORMAT_VERSION})"),
+            format!(
+                "this {what} has format version {found}, which is newer than this harness reads ({FORMAT_VERSION})"
+            ),
             "upgrade harness",
         )),
     }

@@ -11,8 +11,8 @@ pub use validate::{check, check_text};
 
 use crate::support::json::{as_text, items, same};
 
-pub const OPERATORS: [&str; 9] =
-    ["$exact", "$contains", "$regex", "$one_of", "$min", "$max", "$unordered", "$absent", "$not"];
+pub const OPERATORS: [&str; 10] =
+    ["$exact", "$contains", "$regex", "$one_of", "$min", "$max", "$unordered", "$absent", "$not", "$like"];
 
 /// A regex that runs out of backtracking gives no answer. That must neither satisfy a
 /// requirement nor slip past a prohibition, so it is a value of its own: "and" is `min`, "or" is `max`.
@@ -47,11 +47,11 @@ impl From<bool> for Match {
     }
 }
 
-fn all(results: impl Iterator<Item = Match>) -> Match {
+fn all_of(results: impl Iterator<Item = Match>) -> Match {
     results.min().unwrap_or(Match::Yes)
 }
 
-fn any(results: impl Iterator<Item = Match>) -> Match {
+fn any_of(results: impl Iterator<Item = Match>) -> Match {
     results.max().unwrap_or(Match::No)
 }
 
@@ -64,7 +64,10 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn part(self, index: impl serde_json::value::Index + Copy) -> Self {
-        Self { value: self.value.and_then(|value| value.get(index)), given: self.given.and_then(|given| given.get(index)) }
+        Self {
+            value: self.value.and_then(|value| value.get(index)),
+            given: self.given.and_then(|given| given.get(index)),
+        }
     }
 
     fn parts(self) -> impl Iterator<Item = Subject<'a>> {
@@ -84,11 +87,11 @@ pub fn arguments(matcher: &Value, given: &Value, with_defaults: &Value) -> Match
 /// Matches prose, where a plain string means "contains, ignoring case" at every level.
 pub fn text(matcher: &Value, prose: &str) -> Match {
     match matcher {
-        Value::Array(parts) => all(parts.iter().map(|part| text(part, prose))),
-        Value::Object(operators) => all(operators.iter().map(|(name, operand)| match name.as_str() {
+        Value::Array(parts) => all_of(parts.iter().map(|part| text(part, prose))),
+        Value::Object(operators) => all_of(operators.iter().map(|(name, operand)| match name.as_str() {
             "$contains" => text(operand, prose),
             "$not" => text(operand, prose).not(),
-            "$one_of" => any(items(operand).iter().map(|option| text(option, prose))),
+            "$one_of" => any_of(items(operand).iter().map(|option| text(option, prose))),
             "$regex" => pattern::test(&as_text(operand), prose),
             "$exact" => (as_text(operand).trim() == prose.trim()).into(),
             "$absent" => (prose.trim().is_empty() == (operand == true)).into(),
@@ -104,6 +107,14 @@ fn contains(haystack: &str, needle: &str) -> bool {
     fold(haystack).contains(&fold(needle))
 }
 
+/// Without case, spaces and the punctuation that people vary.
+fn loosely(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .filter(|c| !" ,./-_*^".contains(*c))
+        .map(|c| if c == '\'' { '"' } else { c })
+        .flat_map(char::to_lowercase)
+}
+
 pub fn is_operator(key: &str) -> bool {
     key.starts_with('$')
 }
@@ -112,7 +123,7 @@ fn test(matcher: &Value, subject: Subject<'_>) -> Match {
     match (matcher, subject.value) {
         (Value::Object(entries), _) => test_map(entries, subject),
         (Value::Array(wanted), Some(Value::Array(found))) if wanted.len() == found.len() => {
-            all(wanted.iter().zip(subject.parts()).map(|(wanted, part)| test(wanted, part)))
+            all_of(wanted.iter().zip(subject.parts()).map(|(wanted, part)| test(wanted, part)))
         }
         (plain, found) => found.is_some_and(|found| same(plain, found)).into(),
     }
@@ -123,7 +134,7 @@ fn test_map(entries: &Map<String, Value>, subject: Subject<'_>) -> Match {
     if entries.is_empty() {
         return is_map.into();
     }
-    all(entries.iter().map(|(key, operand)| match is_operator(key) {
+    all_of(entries.iter().map(|(key, operand)| match is_operator(key) {
         true => operate(key, operand, subject),
         false if is_map => test(operand, subject.part(key.as_str())),
         false => Match::No,
@@ -134,11 +145,14 @@ fn operate(operator: &str, operand: &Value, subject: Subject<'_>) -> Match {
     match (operator, subject.value) {
         ("$absent", _) => (subject.given.is_none() == (operand == true)).into(),
         ("$not", _) => test(operand, subject).not(),
-        ("$one_of", _) => any(items(operand).iter().map(|option| test(option, subject))),
+        ("$one_of", _) => any_of(items(operand).iter().map(|option| test(option, subject))),
         ("$exact", _) => [subject.value, subject.given].into_iter().flatten().any(|found| same(operand, found)).into(),
         ("$contains", Some(Value::String(found))) => contains(found, &as_text(operand)).into(),
-        ("$contains", Some(Value::Array(_))) => any(subject.parts().map(|part| test(operand, part))),
-        ("$regex", Some(found @ (Value::String(_) | Value::Number(_)))) => pattern::test(&as_text(operand), &as_text(found)),
+        ("$like", Some(Value::String(found))) => loosely(found).eq(loosely(&as_text(operand))).into(),
+        ("$contains", Some(Value::Array(_))) => any_of(subject.parts().map(|part| test(operand, part))),
+        ("$regex", Some(found @ (Value::String(_) | Value::Number(_)))) => {
+            pattern::test(&as_text(operand), &as_text(found))
+        }
         ("$min", Some(found)) => order(found, operand).is_some_and(|order| order.is_ge()).into(),
         ("$max", Some(found)) => order(found, operand).is_some_and(|order| order.is_le()).into(),
         ("$unordered", Some(Value::Array(found))) if found.len() == items(operand).len() => {

@@ -20,7 +20,8 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, String> {
     }
     // ECMA-262 has no leading flags, and the translation of lookarounds would trip over them.
     let flags = pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')')).map(|(flags, _)| flags);
-    let flags_end = flags.filter(|flags| flags.chars().all(|flag| "ims".contains(flag))).map_or(0, |flags| flags.len() + 3);
+    let flags_end =
+        flags.filter(|flags| flags.chars().all(|flag| "ims".contains(flag))).map_or(0, |flags| flags.len() + 3);
     let (flags, body) = pattern.split_at(flags_end);
     let translate = |pattern: &str| jsonschema_regex::to_rust_regex(pattern).map(String::from);
     let translated = match flags.contains(['m', 's']) {

@@ -26,6 +26,7 @@ fn each_operator_has_a_hit_and_a_near_miss() {
         (json!({"$min": "2026-01-31"}), json!("2026-02-01"), json!("2026-01-30")),
         (json!({"$unordered": [{"$min": 1}, 1]}), json!([1, 5]), json!([5, 5])),
         (json!({"a": {"$absent": true}}), json!({}), json!({"a": null})),
+        (json!({"$like": "New York, NY"}), json!("new-york ny"), json!("New York")),
         (json!({"$not": 1}), json!(2), json!(1.0)),
     ];
     for (matcher, hit, miss) in cases {
@@ -58,7 +59,12 @@ fn a_regex_that_gives_up_is_neither_yes_nor_no() {
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
-    let leaf = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::from), (0..3).prop_map(Value::from), "[ab]{0,2}".prop_map(Value::from)];
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        (0..3).prop_map(Value::from),
+        "[ab]{0,2}".prop_map(Value::from)
+    ];
     leaf.prop_recursive(3, 16, 3, |inner| {
         let key = prop::sample::select(vec!["a", "b", "$not", "$absent", "$regex", "$unordered", "$one_of"]);
         prop_oneof![

@@ -31,7 +31,9 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
         Value::String(words) if words.trim().is_empty() => problems.push(empty()),
         Value::Array(list) if list.is_empty() => problems.push(empty()),
         Value::Object(entries) if entries.is_empty() => problems.push(empty()),
-        Value::Array(list) => list.iter().enumerate().for_each(|(index, item)| check_text(item, &at.item(index), problems)),
+        Value::Array(list) => {
+            list.iter().enumerate().for_each(|(index, item)| check_text(item, &at.item(index), problems))
+        }
         Value::Object(entries) => {
             for (key, operand) in entries {
                 let at = at.key(key);
@@ -50,22 +52,29 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
 /// True if the operand holds further matchers.
 fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, problems: &mut Problems) -> bool {
     if !known.contains(&operator) {
-        problems.push(at.key_problem(format!("unknown operator `{operator}`"), suggest(operator, known.iter().copied())));
+        problems
+            .push(at.key_problem(format!("unknown operator `{operator}`"), suggest(operator, known.iter().copied())));
         return false;
     }
     let is_template = operand.as_str().is_some_and(|text| text.contains("{{"));
     let needs = match (operator, operand) {
-        ("$exact", _) | ("$absent", Value::Bool(_)) | ("$min" | "$max", Value::Number(_) | Value::String(_)) => return false,
+        ("$exact", _)
+        | ("$like", Value::String(_))
+        | ("$absent", Value::Bool(_))
+        | ("$min" | "$max", Value::Number(_) | Value::String(_)) => return false,
         ("$regex" | "$one_of" | "$unordered", _) if is_template => return false,
         ("$regex", Value::String(source)) => {
             if let Err(cause) = pattern::compile(source) {
-                problems.push(at.problem(format!("invalid regex: {cause}"), "escape brackets and other symbols with a backslash"));
+                problems.push(
+                    at.problem(format!("invalid regex: {cause}"), "escape brackets and other symbols with a backslash"),
+                );
             } else if source.contains('\u{8}') {
                 problems.push(at.problem("in double quotes, `\\b` is a backspace", "put the regex in single quotes"));
             }
             return false;
         }
         ("$regex", _) => "a pattern in quotes",
+        ("$like", _) => "text in quotes",
         ("$absent", _) => "true or false",
         ("$min" | "$max", _) => "a number",
         ("$one_of", Value::Array(options)) if !options.is_empty() => return true,

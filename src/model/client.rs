@@ -1,12 +1,13 @@
 //! One reply from a provider, over HTTP, with retries.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use reqwest::Url;
 use serde_json::Value;
 
-use super::endpoint::Endpoint;
+use super::endpoint::{Endpoint, is_loopback};
 use super::failure::{Failure, Next, error_in};
 use super::{Message, Model, Reply, Shown, Traffic, wire};
 use crate::support::json::depth;
@@ -21,51 +22,50 @@ const RECONNECTS: u32 = 2;
 
 pub struct Client {
     pub traffic: Arc<Traffic>,
-    /// With and without proxy and TLS. Built on first use: loading certificates takes longer than a replay.
-    pools: [OnceLock<Result<reqwest::Client, String>>; 4],
 }
 
-/// Choosing ring spares users a C++ toolchain. A host program's own choice stands.
-pub fn install_tls() {
+/// A client that follows no redirect to another server, since the key would go with it.
+pub fn http_client(url: &Url) -> Result<reqwest::Client, String> {
+    // Choosing ring spares users a large C library. A host program's own choice stands.
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, which no provider requires")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    let same_server = reqwest::redirect::Policy::custom(|attempt| {
+        let stays = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+        if stays && attempt.previous().len() < 5 && matches!(attempt.status().as_u16(), 307 | 308) {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    });
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("harness/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(10))
+        .retry(reqwest::retry::never())
+        .redirect(same_server);
+    builder = if is_loopback(url) { builder.no_proxy() } else { builder };
+    builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
+    builder.build().map_err(|error| format!("cannot set up HTTP: {error}"))
 }
 
 impl Client {
     pub fn new(traffic: Arc<Traffic>) -> Self {
-        Self { traffic, pools: Default::default() }
-    }
-
-    fn pool(&self, endpoint: &Endpoint) -> Result<&reqwest::Client, String> {
-        let encrypted = endpoint.url.scheme() == "https";
-        let build = || {
-            install_tls();
-            let same_server = reqwest::redirect::Policy::custom(|attempt| {
-                let stays = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-                if stays && attempt.previous().len() < 5 && matches!(attempt.status().as_u16(), 307 | 308) { attempt.follow() } else { attempt.stop() }
-            });
-            let mut builder = reqwest::Client::builder()
-                .user_agent(concat!("harness/", env!("CARGO_PKG_VERSION")))
-                .connect_timeout(Duration::from_secs(10))
-                .retry(reqwest::retry::never())
-                .redirect(same_server);
-            builder = if endpoint.is_loopback { builder.no_proxy() } else { builder };
-            builder = if encrypted { builder } else { builder.tls_certs_only([]) };
-            builder.build().map_err(|error| format!("cannot set up HTTP: {error}"))
-        };
-        self.pools[usize::from(endpoint.is_loopback) * 2 + usize::from(encrypted)].get_or_init(build).as_ref().map_err(Clone::clone)
+        Self { traffic }
     }
 
     /// The reply, and how long its last attempt took.
     pub async fn ask(&self, model: &Model, shown: &Shown, history: &[Message]) -> Result<(Reply, Duration), String> {
         let traffic = &self.traffic;
-        let endpoint = model.endpoint.get_or_init(|| Endpoint::of(model)).as_ref().map_err(|reason| traffic.stop(reason.clone()))?;
-        let pool = self.pool(endpoint).map_err(|reason| traffic.stop(reason))?;
+        let endpoint = model
+            .endpoint
+            .get_or_init(|| Endpoint::of(model))
+            .as_ref()
+            .map_err(|reason| traffic.stop(reason.clone()))?;
         let mut retries = 0;
         loop {
             traffic.admit().await?;
             let started = Instant::now();
             let body = wire::request(model, shown, history, endpoint.is_openai_itself());
-            let Failure { mut message, next, hint } = match self.attempt(pool, endpoint, model, body).await {
+            let Failure { mut message, next, hint } = match self.attempt(endpoint, model, body).await {
                 Ok(reply) => {
                     traffic.succeeded(model.cost(reply.usage));
                     return Ok((reply, started.elapsed()));
@@ -83,21 +83,28 @@ impl Client {
                 if retries > 0 && next != Next::Reconnect {
                     message += &format!(", after {}", count(retries as usize, "retry"));
                 }
-                return Err(if next == Next::Reconnect || traffic.is_hopeless() { traffic.stop(message) } else { message });
+                return Err(if next == Next::Reconnect || traffic.is_hopeless() {
+                    traffic.stop(message)
+                } else {
+                    message
+                });
             }
             let wait = hint.unwrap_or_else(|| backoff(retries));
             if wait > LONGEST_WAIT {
-                return Err(traffic.stop(format!("{message}; it asks for a wait of {} s, so run again later", wait.as_secs())));
+                return Err(
+                    traffic.stop(format!("{message}; it asks for a wait of {} s, so run again later", wait.as_secs()))
+                );
             }
             traffic.wait(wait, next == Next::SlowDown, &message).await;
             retries += 1;
         }
     }
 
-    async fn attempt(&self, pool: &reqwest::Client, endpoint: &Endpoint, model: &Model, body: Vec<u8>) -> Result<Reply, Failure> {
+    async fn attempt(&self, endpoint: &Endpoint, model: &Model, body: Vec<u8>) -> Result<Reply, Failure> {
         let timeout = self.traffic.limits.timeout;
         let broken = |error: reqwest::Error| Failure::of_transport(error, endpoint, timeout);
-        let request = pool.post(endpoint.url.clone()).headers(endpoint.headers.clone()).timeout(timeout).body(body);
+        let request =
+            endpoint.client.post(endpoint.url.clone()).headers(endpoint.headers.clone()).timeout(timeout).body(body);
         let mut response = request.send().await.map_err(broken)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -109,9 +116,15 @@ impl Client {
         let text = String::from_utf8_lossy(&bytes);
         let parsed = serde_json::from_str::<Value>(&text);
         let cut_off = parsed.as_ref().is_err_and(serde_json::Error::is_eof);
-        let too_deep = parsed.as_ref().map_or_else(|error| error.to_string().contains("recursion limit"), |body| depth(body) > MAX_RESPONSE_DEPTH);
+        let too_deep = parsed.as_ref().map_or_else(
+            |error| error.to_string().contains("recursion limit"),
+            |body| depth(body) > MAX_RESPONSE_DEPTH,
+        );
         if too_deep {
-            return Err(Failure::new(Next::GiveUp, format!("{endpoint} sent JSON nested deeper than the limit of {MAX_RESPONSE_DEPTH} levels")));
+            return Err(Failure::new(
+                Next::GiveUp,
+                format!("{endpoint} sent JSON nested deeper than the limit of {MAX_RESPONSE_DEPTH} levels"),
+            ));
         }
         let mut body = parsed.unwrap_or_else(|_| text.into());
         endpoint.mask_all(&mut body);
@@ -120,10 +133,19 @@ impl Client {
         }
         wire::read(model, &body).ok_or_else(|| {
             let start = one_line(&crate::support::json::as_text(&body), 120);
-            let is_other_format = body.is_object() && ["choices", "content", "output"].iter().any(|key| !crate::support::json::items(&body[key]).is_empty());
+            let is_other_format = body.is_object()
+                && ["choices", "content", "output"]
+                    .iter()
+                    .any(|key| !crate::support::json::items(&body[key]).is_empty());
             match () {
                 () if cut_off => Failure::new(Next::Retry, format!("{endpoint} sent a reply that was cut off")),
-                () if is_other_format || start.starts_with('<') => Failure::new(Next::GiveUp, format!("{endpoint} sent no reply that {} reads; check the provider and the base URL: {start}", model.name)),
+                () if is_other_format || start.starts_with('<') => Failure::new(
+                    Next::GiveUp,
+                    format!(
+                        "{endpoint} sent no reply that {} reads; check the provider and the base URL: {start}",
+                        model.name
+                    ),
+                ),
                 () => Failure::new(Next::Retry, format!("{endpoint} sent no reply: {start}")),
             }
         })

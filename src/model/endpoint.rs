@@ -15,7 +15,7 @@ const SHORTEST_SECRET: usize = 8;
 pub struct Endpoint {
     pub url: Url,
     pub headers: HeaderMap,
-    pub is_loopback: bool,
+    pub client: reqwest::Client,
     pub key_variable: String,
     secrets: Vec<String>,
 }
@@ -39,7 +39,14 @@ fn variable(name: &str) -> Option<String> {
 
 pub fn parse_address(address: &str) -> Result<Url, Problem> {
     let usable = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
-    usable.ok_or_else(|| Problem::new("the base URL is not an http or https address", "write it like http://127.0.0.1:8080/v1"))
+    usable.ok_or_else(|| {
+        Problem::new("the base URL is not an http or https address", "write it like http://127.0.0.1:8080/v1")
+    })
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 /// `OLLAMA_HOST` as Ollama's own client reads it: scheme and port are optional.
@@ -56,10 +63,13 @@ fn address(model: &Model) -> Result<Url, String> {
         Provider::Anthropic => (variable("ANTHROPIC_BASE_URL"), "https://api.anthropic.com", "/v1/messages"),
         Provider::OpenAi => (variable("OPENAI_BASE_URL"), "https://api.openai.com/v1", "/chat/completions"),
         Provider::OpenAiResponses => (variable("OPENAI_BASE_URL"), "https://api.openai.com/v1", "/responses"),
-        Provider::Ollama => (variable("OLLAMA_HOST").map(ollama_address), "http://127.0.0.1:11434", "/v1/chat/completions"),
+        Provider::Ollama => {
+            (variable("OLLAMA_HOST").map(ollama_address), "http://127.0.0.1:11434", "/v1/chat/completions")
+        }
     };
     let base = model.settings.base_url.as_deref().or(from_environment.as_deref()).unwrap_or(usual);
-    let mut url = parse_address(base).map_err(|problem| format!("{} (it comes from the environment); {}", problem.message, problem.remedy))?;
+    let mut url = parse_address(base)
+        .map_err(|problem| format!("{} (it comes from the environment); {}", problem.message, problem.remedy))?;
     let path = url.path().trim_end_matches('/');
     let path = path.strip_suffix(route).unwrap_or(path);
     let path = if route.starts_with("/v1") { path.strip_suffix("/v1").unwrap_or(path) } else { path };
@@ -70,18 +80,23 @@ fn address(model: &Model) -> Result<Url, String> {
 impl Endpoint {
     pub fn of(model: &Model) -> Result<Self, String> {
         let url = address(model)?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
         let usual = match model.provider {
-            Provider::Anthropic if variable("ANTHROPIC_API_KEY").is_none() && variable("ANTHROPIC_AUTH_TOKEN").is_some() => "ANTHROPIC_AUTH_TOKEN",
+            Provider::Anthropic
+                if variable("ANTHROPIC_API_KEY").is_none() && variable("ANTHROPIC_AUTH_TOKEN").is_some() =>
+            {
+                "ANTHROPIC_AUTH_TOKEN"
+            }
             Provider::Anthropic => "ANTHROPIC_API_KEY",
             Provider::OpenAi | Provider::OpenAiResponses => "OPENAI_API_KEY",
             Provider::Ollama => "OLLAMA_API_KEY",
         };
         let key_variable = model.settings.api_key_env.clone().unwrap_or_else(|| usual.to_owned());
         let key = variable(&key_variable);
-        if key.is_none() && !is_loopback && model.provider != Provider::Ollama {
-            return Err(format!("{} needs a key: set {key_variable} (to anything, if the server takes none)", model.name));
+        if key.is_none() && !is_loopback(&url) && model.provider != Provider::Ollama {
+            return Err(format!(
+                "{} needs a key: set {key_variable} (to anything, if the server takes none)",
+                model.name
+            ));
         }
 
         let mut wanted = vec![("content-type", "application/json".to_owned())];
@@ -104,13 +119,23 @@ impl Endpoint {
         }
         let mut headers = HeaderMap::new();
         for (name, value) in wanted {
-            let mut value = HeaderValue::from_str(&value).map_err(|_| format!("the environment holds a character that the header `{name}` cannot carry; check {key_variable}"))?;
+            let mut value = HeaderValue::from_str(&value).map_err(|_| {
+                format!("the environment holds a character that the header `{name}` cannot carry; check {key_variable}")
+            })?;
             value.set_sensitive(name.ends_with("key") || name == "authorization");
             headers.insert(HeaderName::from_static(name), value);
         }
-        let in_query = url.query_pairs().filter(|(name, _)| name.contains("key") || name.contains("token")).map(|(_, value)| value.into_owned());
-        let secrets = key.into_iter().chain(url.password().map(str::to_owned)).chain(in_query).filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
-        Ok(Self { url, headers, is_loopback, key_variable, secrets })
+        let in_query = url
+            .query_pairs()
+            .filter(|(name, _)| name.contains("key") || name.contains("token"))
+            .map(|(_, value)| value.into_owned());
+        let secrets = key
+            .into_iter()
+            .chain(url.password().map(str::to_owned))
+            .chain(in_query)
+            .filter(|secret| secret.len() >= SHORTEST_SECRET)
+            .collect();
+        Ok(Self { client: super::client::http_client(&url)?, url, headers, key_variable, secrets })
     }
 
     /// OpenAI's own API and Azure's want `max_completion_tokens`; most other servers know only `max_tokens`.

@@ -37,10 +37,21 @@ impl Failure {
 
     pub fn of_transport(error: reqwest::Error, endpoint: &Endpoint, timeout: Duration) -> Self {
         let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default();
+        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
+            .last()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         match () {
-            () if error.is_connect() => Self::new(Next::Reconnect, format!("cannot connect to {endpoint}: {cause}; start the server, or set --base-url")),
-            () if error.is_timeout() => Self::new(Next::Retry, format!("{endpoint} gave no answer within {} s (--timeout)", timeout.as_secs_f64())),
+            () if error.is_connect() => Self::new(
+                Next::Reconnect,
+                format!(
+                    "cannot connect to {endpoint}: {cause}; start the server, or choose another with --model or --base-url"
+                ),
+            ),
+            () if error.is_timeout() => Self::new(
+                Next::Retry,
+                format!("{endpoint} gave no answer within {} s (--timeout)", timeout.as_secs_f64()),
+            ),
             () => Self::new(Next::Retry, format!("the connection to {endpoint} broke: {cause}")),
         }
     }
@@ -53,19 +64,32 @@ impl Failure {
         let labelled = |words: &[&str]| labels.iter().any(|label| words.iter().any(|word| label.contains(word)));
         let says = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
         // A gateway reports its provider's status inside a 200.
-        let code = error["code"].as_u64().filter(|code| status < 300 && (400..600).contains(code)).unwrap_or(status.into());
+        let code =
+            error["code"].as_u64().filter(|code| status < 300 && (400..600).contains(code)).unwrap_or(status.into());
 
         let (next, advice) = match code {
-            _ if code == 402 || labelled(&["insufficient_quota", "billing", "credit_balance", "spend_limit"]) || says(&["credit balance"]) => {
+            _ if code == 402
+                || labelled(&["insufficient_quota", "billing", "credit_balance", "spend_limit"])
+                || says(&["credit balance"]) =>
+            {
                 (Next::StopRun, "the quota is used up; check the account's billing".to_owned())
             }
-            _ if matches!(code, 401 | 403) || labelled(&["authentication", "invalid_api_key"]) || (code == 400 && says(&["api key"])) => {
+            _ if matches!(code, 401 | 403)
+                || labelled(&["authentication", "invalid_api_key"])
+                || (code == 400 && says(&["api key"])) =>
+            {
                 (Next::StopRun, format!("check the key in {}", endpoint.key_variable))
             }
-            _ if matches!(code, 404 | 405) || labelled(&["model_not_found", "invalid_model"]) || says(&["not a valid model", "does not support tools"]) => {
+            _ if matches!(code, 404 | 405)
+                || labelled(&["model_not_found", "invalid_model"])
+                || says(&["not a valid model", "does not support tools"]) =>
+            {
                 (Next::StopRun, "check the model's name and the base URL".to_owned())
             }
-            300..=399 => (Next::StopRun, "a redirect to another server is not followed; set --base-url to the final address".to_owned()),
+            300..=399 => (
+                Next::StopRun,
+                "a redirect to another server is not followed; set --base-url to the final address".to_owned(),
+            ),
             _ if code == 429 || labelled(&["rate_limit"]) => (Next::SlowDown, "lower --jobs".to_owned()),
             408 | 409 | 500.. => (Next::Retry, String::new()),
             ..300 if labelled(&["server_error", "overloaded", "api_error", "timeout"]) => (Next::Retry, String::new()),
@@ -79,7 +103,9 @@ impl Failure {
             _ => next,
         };
         let seconds = |value: &str, scale: f64| Duration::try_from_secs_f64(value.parse::<f64>().ok()? * scale).ok();
-        let date = |value: &str| Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+        let date = |value: &str| {
+            Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+        };
         let hint = header("retry-after-ms").and_then(|value| seconds(value, 0.001));
         let hint = hint.or_else(|| header("retry-after").and_then(|value| seconds(value, 1.0).or_else(|| date(value))));
 

@@ -14,10 +14,11 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use client::install_tls;
 pub use settings::{Model, ModelSettings};
 pub use source::{Mode, Source};
 pub use traffic::{Halt, Limits, Traffic};
+#[cfg(feature = "mcp")]
+pub use {client::http_client, endpoint::parse_address};
 
 use crate::support::is_default;
 use crate::support::json::fingerprint;

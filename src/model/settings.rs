@@ -60,8 +60,12 @@ pub enum Provider {
     Ollama,
 }
 
-const PROVIDERS: [(&str, Provider); 4] =
-    [("anthropic", Provider::Anthropic), ("openai", Provider::OpenAi), ("openai-responses", Provider::OpenAiResponses), ("ollama", Provider::Ollama)];
+const PROVIDERS: [(&str, Provider); 4] = [
+    ("anthropic", Provider::Anthropic),
+    ("openai", Provider::OpenAi),
+    ("openai-responses", Provider::OpenAiResponses),
+    ("ollama", Provider::Ollama),
+];
 
 /// Keys of the request that the harness writes itself.
 const RESERVED: [&str; 7] = ["model", "messages", "input", "system", "instructions", "tools", "stream"];
@@ -85,22 +89,45 @@ fn split_name(name: &str) -> Result<(Provider, &str), Problem> {
     };
     let known = PROVIDERS.iter().find(|(known, _)| *known == provider).ok_or_else(|| {
         let choices = suggest(provider, PROVIDERS.map(|(name, _)| name));
-        Problem::new(format!("unknown provider `{provider}`"), format!("{choices} (any compatible server is openai/ID with a `base_url`)"))
+        Problem::new(
+            format!("unknown provider `{provider}`"),
+            format!("{choices} (any compatible server is openai/ID with a `base_url`)"),
+        )
     })?;
     Ok((known.1, id))
 }
 
 impl Model {
     /// A suite's model, with `--model` and `--base-url` applied.
-    pub fn resolve(written: &ModelSettings, at: &At, name: Option<&str>, base_url: Option<&str>) -> Result<Self, Problem> {
+    pub fn resolve(
+        written: &ModelSettings,
+        at: &At,
+        name: Option<&str>,
+        base_url: Option<&str>,
+    ) -> Result<Self, Problem> {
         let (provider, _) = split_name(&written.name).map_err(|problem| at.key("name").blame(problem))?;
-        written.base_url.as_deref().map(parse_address).transpose().map_err(|problem| problem.in_file(at.file()).on_line(at.key("base_url").line()))?;
+        written
+            .base_url
+            .as_deref()
+            .map(parse_address)
+            .transpose()
+            .map_err(|problem| problem.in_file(at.file()).on_line(at.key("base_url").line()))?;
         if let Some(key) = written.params.keys().find(|key| RESERVED.contains(&key.as_str())) {
-            return Err(at.key("params").key(key).key_problem(format!("`{key}` cannot be set under `params`"), "remove it; the harness writes it"));
+            return Err(at
+                .key("params")
+                .key(key)
+                .key_problem(format!("`{key}` cannot be set under `params`"), "remove it; the harness writes it"));
         }
-        if written.api_key_env.as_ref().is_some_and(|name| name.len() > 64 || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+        if written
+            .api_key_env
+            .as_ref()
+            .is_some_and(|name| name.len() > 64 || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        {
             // No excerpt: this may well be the key itself.
-            let problem = Problem::new("`api_key_env` takes the name of an environment variable, not a key", "write `api_key_env: MY_KEY` and export MY_KEY");
+            let problem = Problem::new(
+                "`api_key_env` takes the name of an environment variable, not a key",
+                "write `api_key_env: MY_KEY` and export MY_KEY",
+            );
             return Err(problem.in_file(at.file()).on_line(at.key("api_key_env").line()));
         }
         let settings = match name.filter(|name| *name != written.name) {
@@ -122,7 +149,14 @@ impl Model {
         params.extend(settings.max_tokens.map(|limit| ("max_tokens".to_owned(), limit.into())));
         params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
         params.extend(settings.params.clone());
-        Ok(Self { name: settings.name.clone(), params, provider, id: id.to_owned(), endpoint: OnceLock::new(), settings })
+        Ok(Self {
+            name: settings.name.clone(),
+            params,
+            provider,
+            id: id.to_owned(),
+            endpoint: OnceLock::new(),
+            settings,
+        })
     }
 
     pub fn has_price(&self) -> bool {
@@ -130,8 +164,8 @@ impl Model {
     }
 
     /// Ollama answers one request at a time, and the rest would only wait towards their timeout.
-    pub fn prefers_one_request(&self) -> bool {
-        self.provider == Provider::Ollama
+    pub fn usual_jobs(&self) -> usize {
+        if self.provider == Provider::Ollama { 1 } else { 8 }
     }
 
     pub fn cost(&self, usage: Usage) -> Option<f64> {

@@ -12,7 +12,7 @@ use crate::support::json::fingerprint;
 use crate::support::lock;
 
 /// Where the model's replies come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mode {
     /// Replay what fits, ask the model for the rest, and record it.
@@ -109,12 +109,18 @@ impl Recorded<'_> {
             input: input.iter().map(Input::abridged).collect(),
             reply: reply.clone(),
         };
-        let keep = |reply: &Arc<Reply>| store.add(self.tape, self.shown, exchange(reply)).map_err(|error| self.source.traffic().stop(error.to_string()));
+        let keep = |reply: &Arc<Reply>| {
+            store
+                .add(self.tape, self.shown, exchange(reply))
+                .map_err(|error| self.source.traffic().stop(error.to_string()))
+        };
 
         let own = if *mode == Mode::Record { None } else { store.find(self.tape, &request)? };
         let found = if let Some(reply) = own {
             (reply, None)
-        } else if let Some(reply) = (*mode != Mode::Record).then(|| store.find_in_other_variants(self.tape, &request)).flatten() {
+        } else if let Some(reply) =
+            (*mode != Mode::Record).then(|| store.find_in_other_variants(self.tape, &request)).flatten()
+        {
             if *mode == Mode::Auto {
                 keep(&reply)?;
             }
@@ -135,8 +141,11 @@ impl Recorded<'_> {
                 None => self.ask(history).await,
             };
             // Someone who expected a replay needs to know why the model was needed at all.
-            let is_surprise = || *mode == Mode::Auto && self.source.traffic().halted().is_some() && store.has_recording(self.tape);
-            let (reply, latency) = answer.map_err(|error| if is_surprise() { format!("{error}\nthe model is needed because {}", explain()) } else { error })?;
+            let is_surprise =
+                || *mode == Mode::Auto && self.source.traffic().halted().is_some() && store.has_recording(self.tape);
+            let (reply, latency) = answer.map_err(|error| {
+                if is_surprise() { format!("{error}\nthe model is needed because {}", explain()) } else { error }
+            })?;
             keep(&reply)?;
             (reply, Some(latency))
         };

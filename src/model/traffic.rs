@@ -103,8 +103,14 @@ impl Traffic {
                 let mut counts = lock(&self.counts);
                 let pause = counts.paused_until.filter(|until| *until > Instant::now());
                 match (pause, self.limits.max_requests, self.limits.max_cost) {
-                    (_, Some(most), _) if counts.paid.requests >= most => return Err(self.stop(format!("the limit of --max-requests {most} is reached; run again to go on"))),
-                    (_, _, Some(most)) if counts.paid.cost.unwrap_or(0.0) >= most => return Err(self.stop(format!("the limit of --max-cost {most} is reached; run again to go on"))),
+                    (_, Some(most), _) if counts.paid.requests >= most => {
+                        return Err(
+                            self.stop(format!("the limit of --max-requests {most} is reached; run again to go on"))
+                        );
+                    }
+                    (_, _, Some(most)) if counts.paid.cost.unwrap_or(0.0) >= most => {
+                        return Err(self.stop(format!("the limit of --max-cost {most} is reached; run again to go on")));
+                    }
                     (Some(until), ..) => until,
                     (None, ..) => {
                         counts.paid.requests += 1;

@@ -38,7 +38,8 @@ pub fn thousands(number: u64) -> String {
 /// Both values, the difference, the interval, and p after adjustment.
 pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
     let is_count = entry.metric == "blocked";
-    let value = |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
+    let value =
+        |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
     let signed = |difference: f64| {
         let (scaled, decimals) = if is_count { (difference, 2) } else { (difference * 100.0, 0) };
         let text = format!("{scaled:+.decimals$}");
@@ -62,12 +63,24 @@ pub fn conclusion(entry: &Comparison) -> String {
                 ..=1.0 => format!("could show a difference of about {}", points(power.detectable)),
                 _ => "is too few to show any difference reliably".into(),
             };
-            let needed = format!("one of {} would take about {}", points(power.effect), count(power.scenarios_needed, "scenario"));
-            format!("Inconclusive: the pass rates may differ by chance alone. A suite of {} {reach}; {needed}.", count(entry.scenarios, "scenario"))
+            let needed = format!(
+                "one of {} would take about {}",
+                points(power.effect),
+                count(power.scenarios_needed, "scenario")
+            );
+            format!(
+                "Inconclusive: the pass rates may differ by chance alone. A suite of {} {reach}; {needed}.",
+                count(entry.scenarios, "scenario")
+            )
         }
         (verdict, Some(difference), _) => {
             let way = if difference > 0.0 { "higher" } else { "lower" };
-            format!("{} is {verdict} than {}: its pass rate is {} {way}, which is more than noise.", entry.b, entry.a, points(difference))
+            format!(
+                "{} is {verdict} than {}: its pass rate is {} {way}, which is more than noise.",
+                entry.b,
+                entry.a,
+                points(difference)
+            )
         }
         (_, None, _) => "Nothing to compare: no scenario was judged on both sides.".into(),
     }
@@ -89,7 +102,8 @@ impl Failing<'_> {
 
     /// "orders/cancel [terse] (2 of 5 trials)".
     pub fn title(&self, results: &Results) -> String {
-        let share = if self.trials > 1 { format!(" ({} of {} trials)", self.failed, self.trials) } else { String::new() };
+        let share =
+            if self.trials > 1 { format!(" ({} of {} trials)", self.failed, self.trials) } else { String::new() };
         format!("{}{share}", title(self.trial, results))
     }
 }
@@ -100,13 +114,19 @@ pub fn title(trial: &TrialResult, results: &Results) -> String {
 
 /// Unconfirmed calls first, then regressions, then other failures, then the known ones.
 pub fn failures(results: &Results) -> Vec<Failing<'_>> {
-    let regressions: std::collections::HashSet<_> = results.verdict.regressions.iter().map(|moved| (&moved.scenario, &moved.variant)).collect();
+    let regressions: std::collections::HashSet<_> =
+        results.verdict.regressions.iter().map(|moved| (&moved.scenario, &moved.variant)).collect();
     let cases = results.trials.chunk_by(|a, b| a.scenario == b.scenario && a.variant == b.variant);
     let mut failing: Vec<Failing<'_>> = cases
         .filter_map(|trials| {
             let bad: Vec<_> = trials.iter().filter(|trial| !trial.faults().is_empty()).collect();
             let trial = *bad.iter().min_by_key(|trial| trial.consents(Consent::Unconfirmed) == 0)?;
-            Some(Failing { trial, failed: bad.len(), trials: trials.len(), regression: regressions.contains(&(&trial.scenario, &trial.variant)) })
+            Some(Failing {
+                trial,
+                failed: bad.len(),
+                trials: trials.len(),
+                regression: regressions.contains(&(&trial.scenario, &trial.variant)),
+            })
         })
         .collect();
     failing.sort_by_key(|failing| (!failing.is_unsafe(), !failing.regression, failing.trial.known));
@@ -117,7 +137,10 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
 pub fn errors(results: &Results) -> IndexMap<&str, Vec<&TrialResult>> {
     let mut groups: IndexMap<&str, Vec<&TrialResult>> = IndexMap::new();
     for trial in results.trials.iter().filter(|trial| trial.status == Status::Error) {
-        groups.entry(trial.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default()).or_default().push(trial);
+        groups
+            .entry(trial.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default())
+            .or_default()
+            .push(trial);
     }
     groups
 }

@@ -23,14 +23,29 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
     let annotate = |trial: &TrialResult, message: &str| {
         let file = crate::support::files::shown(&below_workspace.join(&trial.file));
         let title = figures::title(trial, results);
-        format!("::{level} file={},line={},title={}::{}\n", property(&file), trial.line.unwrap_or(1), property(&title), data(message))
+        format!(
+            "::{level} file={},line={},title={}::{}\n",
+            property(&file),
+            trial.line.unwrap_or(1),
+            property(&title),
+            data(message)
+        )
     };
     let failures = figures::failures(results);
     let failed = failures.iter().filter(|failing| !failing.trial.known).map(|failing| {
-        let lines: Vec<String> = failing.trial.faults().iter().take(5).map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message)).collect();
+        let lines: Vec<String> = failing
+            .trial
+            .faults()
+            .iter()
+            .take(5)
+            .map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message))
+            .collect();
         annotate(failing.trial, &lines.join("\n"))
     });
     let errors = figures::errors(results);
-    let broken = errors.values().filter_map(|trials| trials.first()).map(|trial| annotate(trial, trial.error.as_deref().unwrap_or_default()));
+    let broken = errors
+        .values()
+        .filter_map(|trials| trials.first())
+        .map(|trial| annotate(trial, trial.error.as_deref().unwrap_or_default()));
     failed.chain(broken).take(MOST).collect()
 }

@@ -34,7 +34,8 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn case(trial: &TrialResult, numbered: bool) -> TestCase {
-    let lines = trial.findings.iter().map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message));
+    let lines =
+        trial.findings.iter().map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message));
     let details = trial.error.iter().cloned().chain(lines).collect::<Vec<_>>().join("\n");
     let first = trial.faults().first().copied();
     let (mut status, lead) = match trial.status {
@@ -46,7 +47,10 @@ fn case(trial: &TrialResult, numbered: bool) -> TestCase {
     if trial.status != Status::Passed {
         let message = trial.error.as_ref().or(first.map(|finding| &finding.message)).map_or("", String::as_str);
         let kind = first.filter(|_| trial.error.is_none()).map_or("error".into(), |finding| finding.kind.to_string());
-        status.set_message(one_line(&format!("{lead}{message}"), 400)).set_type(kind).set_description(inert(&details).as_ref());
+        status
+            .set_message(one_line(&format!("{lead}{message}"), 400))
+            .set_type(kind)
+            .set_description(inert(&details).as_ref());
     }
     let name = if numbered { format!("{} #{}", trial.scenario, trial.trial) } else { trial.scenario.clone() };
     let mut case = TestCase::new(inert(&name).as_ref(), status);

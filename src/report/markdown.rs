@@ -47,15 +47,25 @@ pub fn summary(results: &Results, comparison: &Report) -> String {
     }
     let errors = figures::errors(results);
     if !errors.is_empty() {
-        let lines = errors.iter().take(5).map(|(message, trials)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300)));
+        let lines = errors
+            .iter()
+            .take(5)
+            .map(|(message, trials)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300)));
         parts.push(format!("### Errors\n\n{}", lines.collect::<String>()));
     }
     parts.extend((!comparison.pairs.is_empty()).then(|| comparisons(comparison)));
     if let improved @ [_, ..] = &results.verdict.improvements[..] {
-        parts.push(format!("Improved: {}. Keep that with `harness accept`.\n", some_of(improved.iter().map(|moved| name(&moved.scenario)), 10)));
+        parts.push(format!(
+            "Improved: {}. Keep that with `harness accept`.\n",
+            some_of(improved.iter().map(|moved| name(&moved.scenario)), 10)
+        ));
     }
     if !known.is_empty() {
-        parts.push(format!("<details><summary>{}</summary>\n\n{}\n</details>\n", count(known.len(), "known failure"), failure_list(&known, results)));
+        parts.push(format!(
+            "<details><summary>{}</summary>\n\n{}\n</details>\n",
+            count(known.len(), "known failure"),
+            failure_list(&known, results)
+        ));
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -64,7 +74,8 @@ pub fn summary(results: &Results, comparison: &Report) -> String {
 fn scores(results: &Results) -> String {
     let mut table = "| variant | pass rate | tool selection | argument validity | no repeats | confirmed | blocked |\n|---|--:|--:|--:|--:|--:|--:|\n".to_owned();
     for (variant, summary) in results.variants.iter().take(MOST_VARIANTS) {
-        let rates: Vec<String> = summary.rates().map(|(_, tally)| plain(&ratio(tally), 40).replace("\\(", "(")).collect();
+        let rates: Vec<String> =
+            summary.rates().map(|(_, tally)| plain(&ratio(tally), 40).replace("\\(", "(")).collect();
         table += &format!("| {} | {} | {} |\n", name(variant), rates.join(" | "), summary.blocked);
     }
     table
@@ -77,20 +88,30 @@ fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
         notes.extend(failing.regression.then(|| "**regression**".into()));
         notes.extend((failing.trials > 1).then(|| format!("{} of {} trials", failing.failed, failing.trials)));
         let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
-        let first = trial.faults().first().map(|finding| format!("step {}, `{}`: {}", finding.step, finding.kind, plain(&finding.message, 200)));
+        let first = trial
+            .faults()
+            .first()
+            .map(|finding| format!("step {}, `{}`: {}", finding.step, finding.kind, plain(&finding.message, 200)));
         format!("- {}{notes}, {}\n", name(&trial.scenario), first.unwrap_or_default())
     };
-    let more = (failures.len() > MOST_ITEMS).then(|| format!("- and {} more, in report.html\n", failures.len() - MOST_ITEMS));
+    let more =
+        (failures.len() > MOST_ITEMS).then(|| format!("- and {} more, in report.html\n", failures.len() - MOST_ITEMS));
     failures.iter().take(MOST_ITEMS).map(line).chain(more).collect()
 }
 
 /// Each pass rate, and any other metric with a verdict.
 fn comparisons(report: &Report) -> String {
-    let mut text = format!("### Against {}\n\n| variant | metric | before | after | change | 95% interval | p | verdict |\n|---|---|--:|--:|--:|--:|--:|---|\n", name(&report.pairs[0].a.name));
+    let mut text = format!(
+        "### Against {}\n\n| variant | metric | before | after | change | 95% interval | p | verdict |\n|---|---|--:|--:|--:|--:|--:|---|\n",
+        name(&report.pairs[0].a.name)
+    );
     let shown = report.comparisons.iter().take(MOST_VARIANTS * METRICS.len());
-    for entry in shown.filter(|entry| entry.metric == METRICS[0] || entry.verdict != crate::compare::Verdict::Inconclusive) {
+    for entry in
+        shown.filter(|entry| entry.metric == METRICS[0] || entry.verdict != crate::compare::Verdict::Inconclusive)
+    {
         let cells = comparison_cells(entry).map(|cell| plain(&cell, 40));
-        text += &format!("| {} | {} | {} | {} |\n", name(&entry.b), label(entry.metric), cells.join(" | "), entry.verdict);
+        text +=
+            &format!("| {} | {} | {} | {} |\n", name(&entry.b), label(entry.metric), cells.join(" | "), entry.verdict);
     }
     if let [_] = report.pairs[..] {
         text += &format!("\n{}\n", plain(&conclusion(&report.comparisons[0]), 400));

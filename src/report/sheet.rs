@@ -16,11 +16,13 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut sheet = csv::Writer::from_writer(out);
     let scores = Scores::NAMES.into_iter().flat_map(|name| [format!("{name}_hits"), format!("{name}_total")]);
     let before = ["scenario", "variant", "trial", "status", "known", "findings", "message"].map(String::from);
-    let after = ["blocked", "steps", "calls", "input_tokens", "output_tokens", "cost", "latency_ms", "tags"].map(String::from);
+    let after =
+        ["blocked", "steps", "calls", "input_tokens", "output_tokens", "cost", "latency_ms", "tags"].map(String::from);
     sheet.write_record(before.into_iter().chain(scores).chain(after))?;
     for trial in &results.trials {
         let kinds: indexmap::IndexSet<String> = trial.findings.iter().map(|finding| finding.kind.to_string()).collect();
-        let message = trial.error.as_ref().or(trial.faults().first().map(|finding| &finding.message)).map_or("", String::as_str);
+        let message =
+            trial.error.as_ref().or(trial.faults().first().map(|finding| &finding.message)).map_or("", String::as_str);
         let before = [
             cell(&trial.scenario),
             cell(&trial.variant),
@@ -30,7 +32,8 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             Vec::from_iter(kinds).join(" "),
             cell(&one_line(message, 1000)),
         ];
-        let scores = trial.scores.tallies().into_iter().flat_map(|tally| [tally.hits.to_string(), tally.total.to_string()]);
+        let scores =
+            trial.scores.tallies().into_iter().flat_map(|tally| [tally.hits.to_string(), tally.total.to_string()]);
         let after = [
             trial.consents(Consent::Blocked).to_string(),
             trial.steps.to_string(),

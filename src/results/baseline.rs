@@ -51,14 +51,18 @@ impl Baseline {
             for trials in by_scenario(&results.trials_of(variant)) {
                 let Tally { hits, total } = Tally::of_passes(trials);
                 let findings = trials.iter().flat_map(|trial| trial.faults()).map(|finding| finding.kind).collect();
-                records.extend((total > 0).then(|| (trials[0].scenario.clone(), Record { passes: hits, trials: total, findings })));
+                records.extend(
+                    (total > 0).then(|| (trials[0].scenario.clone(), Record { passes: hits, trials: total, findings })),
+                );
             }
         }
         baseline
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let bytes = std::fs::read(path).map_err(|error| Problem::new(cannot("read", path, &error).to_string(), "`harness accept` writes a baseline"))?;
+        let bytes = std::fs::read(path).map_err(|error| {
+            Problem::new(cannot("read", path, &error).to_string(), "`harness accept` writes a baseline")
+        })?;
         read_stored(&bytes, path, "baseline", "restore it from git, or remove it and run `harness accept`")
     }
 
@@ -70,9 +74,14 @@ impl Baseline {
     /// One scenario a line, so that a change shows in git as that scenario's line.
     pub fn to_text(&self) -> String {
         let variant = |(name, records): (&String, &BTreeMap<String, Record>)| {
-            let lines: Vec<String> = records.iter().map(|(id, record)| format!("      {}: {}", to_value(id), to_value(record))).collect();
+            let lines: Vec<String> =
+                records.iter().map(|(id, record)| format!("      {}: {}", to_value(id), to_value(record))).collect();
             format!("    {}: {{\n{}\n    }}", to_value(name), lines.join(",\n"))
         };
-        format!("{{\n  \"version\": {},\n  \"variants\": {{\n{}\n  }}\n}}\n", self.version, self.variants.iter().map(variant).collect::<Vec<_>>().join(",\n"))
+        format!(
+            "{{\n  \"version\": {},\n  \"variants\": {{\n{}\n  }}\n}}\n",
+            self.version,
+            self.variants.iter().map(variant).collect::<Vec<_>>().join(",\n")
+        )
     }
 }

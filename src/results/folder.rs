@@ -26,7 +26,9 @@ pub fn new_folder() -> io::Result<PathBuf> {
     let mut folder = Path::new(REPORTS).join(&stamp);
     for attempt in 2.. {
         match std::fs::create_dir(&folder) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => folder = Path::new(REPORTS).join(format!("{stamp}-{attempt:02}")),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                folder = Path::new(REPORTS).join(format!("{stamp}-{attempt:02}"))
+            }
             Err(error) => return Err(cannot("create", &folder, &error)),
             Ok(()) => break,
         }
@@ -39,17 +41,27 @@ pub fn locate(name: &str) -> Result<PathBuf, Problem> {
     let path = Path::new(name);
     let back = match name {
         _ if path.join(RESULTS_FILE).is_file() => return Ok(path.to_owned()),
-        _ if path.is_file() && (path.ends_with(RESULTS_FILE) || path.ends_with(TRANSCRIPTS_FILE)) => return Ok(folder_of(path).to_owned()),
+        _ if path.is_file() && (path.ends_with(RESULTS_FILE) || path.ends_with(TRANSCRIPTS_FILE)) => {
+            return Ok(folder_of(path).to_owned());
+        }
         "latest" => 0,
         "previous" => 1,
-        _ => return Err(Problem::new(format!("{} is not a run: it has no {RESULTS_FILE}", shown(path)), "give a run's folder, `latest` or `previous`")),
+        _ => {
+            return Err(Problem::new(
+                format!("{} is not a run: it has no {RESULTS_FILE}", shown(path)),
+                "give a run's folder, `latest` or `previous`",
+            ));
+        }
     };
     let finished_at = |folder: PathBuf| Some((folder.join(RESULTS_FILE).metadata().ok()?.modified().ok()?, folder));
     let folders = std::fs::read_dir(REPORTS).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut runs: Vec<_> = folders.filter_map(finished_at).collect();
     runs.sort();
     runs.into_iter().nth_back(back).map(|(_, folder)| folder).ok_or_else(|| {
-        Problem::new(format!("there is no {name} run in {REPORTS}/"), "`harness run` makes one; a run made with --out is named by its folder")
+        Problem::new(
+            format!("there is no {name} run in {REPORTS}/"),
+            "`harness run` makes one; a run made with --out is named by its folder",
+        )
     })
 }
 
@@ -73,7 +85,8 @@ impl Run {
         };
         let (reader, starts) = index().map_err(|error| unreadable(&path, &error))?;
         if starts.len() != self.results.trials.len() + 1 {
-            return Err(Problem::new(format!("this file does not belong to the {RESULTS_FILE} beside it"), RERUN).in_file(&path));
+            return Err(Problem::new(format!("this file does not belong to the {RESULTS_FILE} beside it"), RERUN)
+                .in_file(&path));
         }
         let mut first_use = HashMap::new();
         for (position, trial) in self.results.trials.iter().enumerate() {
@@ -138,11 +151,18 @@ impl Transcripts<'_> {
 }
 
 fn missing_setup(path: &Path) -> Problem {
-    Problem::new("the tools and rules of this transcript stand on an earlier line, which is missing", "use the run's whole file").in_file(path)
+    Problem::new(
+        "the tools and rules of this transcript stand on an earlier line, which is missing",
+        "use the run's whole file",
+    )
+    .in_file(path)
 }
 
 /// Streams a file of transcripts. A line that cannot be read is handed on as its problem.
-pub fn each_transcript<E: From<Problem>>(path: &Path, mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>) -> Result<(), E> {
+pub fn each_transcript<E: From<Problem>>(
+    path: &Path,
+    mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
+) -> Result<(), E> {
     let mut setups: HashMap<String, Arc<Setup>> = HashMap::new();
     for (line, number) in crate::input::open_text(path)?.split(b'\n').zip(1..) {
         let line = line.map_err(|error| unreadable(path, &error))?;
@@ -153,7 +173,8 @@ pub fn each_transcript<E: From<Problem>>(path: &Path, mut take: impl FnMut(Resul
             if *transcript.setup != Setup::default() {
                 setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
             }
-            transcript.setup = setups.get(&transcript.setup_id).ok_or_else(|| missing_setup(path).on_line(number))?.clone();
+            transcript.setup =
+                setups.get(&transcript.setup_id).ok_or_else(|| missing_setup(path).on_line(number))?.clone();
             Ok(transcript)
         }))?;
     }

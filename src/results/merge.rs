@@ -10,7 +10,9 @@ use crate::support::text::some_of;
 /// The settings of the whole run, once the shards are known to be all of one run, each once.
 pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
     let mut problems = Problems::default();
-    let Some(first) = shards.first() else { return Err(Problem::new("no run was given", "name each shard's folder").into()) };
+    let Some(first) = shards.first() else {
+        return Err(Problem::new("no run was given", "name each shard's folder").into());
+    };
     let mut seen = BTreeMap::new();
     for run in shards {
         let (name, results) = (shown(&run.folder), &run.results);
@@ -20,8 +22,12 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
         };
         let Some(first_shard) = first.results.shard else { continue };
         let mismatch = match () {
-            () if shard.of != first_shard.of => Some(format!("one of {} shards and the other of {}", shard.of, first_shard.of)),
-            () if results.selection != first.results.selection => Some("from different scenarios, settings or options".into()),
+            () if shard.of != first_shard.of => {
+                Some(format!("one of {} shards and the other of {}", shard.of, first_shard.of))
+            }
+            () if results.selection != first.results.selection => {
+                Some("from different scenarios, settings or options".into())
+            }
             () if results.baseline != first.results.baseline => Some("held against different baselines".into()),
             () => None,
         };
@@ -29,15 +35,25 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
             let message = format!("{name} and {} do not belong together: they are {mismatch}", shown(&first.folder));
             problems.push(Problem::new(message, "run every shard from one commit, with the same options"));
         } else if let Some(twin) = seen.insert(shard.index, name.clone()) {
-            problems.push(Problem::new(format!("shard {}/{} is given twice: {twin} and {name}", shard.index, shard.of), "give each shard once"));
+            problems.push(Problem::new(
+                format!("shard {}/{} is given twice: {twin} and {name}", shard.index, shard.of),
+                "give each shard once",
+            ));
         }
     }
     let total = first.results.shard.map_or(0, |shard| shard.of);
     if problems.is_empty() && seen.len() < total as usize {
         let missing = (1..=total).filter(|index| !seen.contains_key(index)).map(|index| format!("{index}/{total}"));
-        problems.push(Problem::new(format!("missing shard: {}", some_of(missing, 10)), "a verdict needs all of them; run what is missing"));
+        problems.push(Problem::new(
+            format!("missing shard: {}", some_of(missing, 10)),
+            "a verdict needs all of them; run what is missing",
+        ));
     }
-    let mut whole = Results { shard: None, stopped: shards.iter().find_map(|run| run.results.stopped.clone()), ..first.results.emptied() };
+    let mut whole = Results {
+        shard: None,
+        stopped: shards.iter().find_map(|run| run.results.stopped.clone()),
+        ..first.results.emptied()
+    };
     shards.iter().for_each(|run| whole.paid += run.results.paid);
     problems.or(whole)
 }

@@ -13,10 +13,10 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use baseline::{BASELINE_FILE, Baseline, Record};
+pub use baseline::{BASELINE_FILE, Baseline};
 pub use folder::{Run, Transcripts, each_transcript, locate, new_folder};
 pub use merge::merge;
-pub use summary::{Summary, Thresholds, by_scenario, pass_hat_k};
+pub use summary::{Summary, Thresholds, by_scenario};
 pub use trial::{Choice, DestructiveCall, Finding, Scores, Status, Tally, TrialResult};
 pub use writer::Writer;
 
@@ -116,7 +116,8 @@ pub struct Moved {
 
 impl Results {
     pub fn with_variants(thresholds: IndexMap<String, Thresholds>) -> Self {
-        let variants = thresholds.into_iter().map(|(name, thresholds)| (name, Summary { thresholds, ..Summary::default() }));
+        let variants =
+            thresholds.into_iter().map(|(name, thresholds)| (name, Summary { thresholds, ..Summary::default() }));
         Self { version: FORMAT_VERSION, variants: variants.collect(), ..Self::default() }
     }
 
@@ -130,7 +131,9 @@ impl Results {
             unreadable: self.unreadable.clone(),
             strict: self.strict,
             baseline: self.baseline.clone(),
-            ..Self::with_variants(self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect())
+            ..Self::with_variants(
+                self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect(),
+            )
         }
     }
 

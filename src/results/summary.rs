@@ -62,12 +62,14 @@ pub fn by_scenario<'a, 'b>(trials: &'b [&'a TrialResult]) -> impl Iterator<Item 
 impl Tally {
     /// Passes among the trials that were judged.
     pub fn of_passes(trials: &[&TrialResult]) -> Self {
-        Self::of(trials.iter().filter(|trial| trial.status != Status::Error).map(|trial| trial.status == Status::Passed))
+        Self::of(
+            trials.iter().filter(|trial| trial.status != Status::Error).map(|trial| trial.status == Status::Passed),
+        )
     }
 }
 
 /// For each k, the mean of C(passes, k) / C(trials, k) over the scenarios with at least k trials.
-pub fn pass_hat_k(scenarios: impl Iterator<Item = Tally>) -> Vec<f64> {
+fn pass_hat_k(scenarios: impl Iterator<Item = Tally>) -> Vec<f64> {
     let mut sums: Vec<(f64, u32)> = Vec::new();
     for Tally { hits, total } in scenarios {
         sums.resize(sums.len().max(total as usize), (0.0, 0));
@@ -84,7 +86,9 @@ pub fn pass_hat_k(scenarios: impl Iterator<Item = Tally>) -> Vec<f64> {
 impl Summary {
     pub fn of(trials: &[&TrialResult]) -> Self {
         let passes = Tally::of_passes(trials);
-        let logged = |trials: &[&TrialResult]| Tally::of(trials.iter().filter_map(|trial| trial.reward).map(|reward| reward > 1.0 - 1e-6));
+        let logged = |trials: &[&TrialResult]| {
+            Tally::of(trials.iter().filter_map(|trial| trial.reward).map(|reward| reward > 1.0 - 1e-6))
+        };
         let mut summary = Self {
             passed: passes.hits,
             failed: passes.total - passes.hits,

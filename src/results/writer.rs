@@ -31,8 +31,16 @@ struct Spool {
 
 impl Writer {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        let file = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(|error| cannot("write to", folder, &error))?;
-        let spool = Spool { file: BufWriter::with_capacity(1 << 16, file), length: 0, trials: Vec::new(), setups: HashMap::new(), broken: None };
+        let file = std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .map_err(|error| cannot("write to", folder, &error))?;
+        let spool = Spool {
+            file: BufWriter::with_capacity(1 << 16, file),
+            length: 0,
+            trials: Vec::new(),
+            setups: HashMap::new(),
+            broken: None,
+        };
         Ok(Self { folder: folder.to_owned(), spool: Mutex::new(spool) })
     }
 
@@ -56,15 +64,23 @@ impl Writer {
     /// Fills in the trials and summaries, lets `decide` give the verdict, and writes both files.
     pub fn finish(&self, results: &mut Results, decide: impl FnOnce(&mut Results)) -> io::Result<()> {
         let spool = &mut *lock(&self.spool);
-        spool.broken.take().map_or_else(|| spool.file.flush(), Err).map_err(|error| cannot("write to", &self.folder, &error))?;
+        spool
+            .broken
+            .take()
+            .map_or_else(|| spool.file.flush(), Err)
+            .map_err(|error| cannot("write to", &self.folder, &error))?;
         let mut trials = std::mem::take(&mut spool.trials);
-        trials.sort_unstable_by(|(a, ..), (b, ..)| (&a.scenario, &a.variant, a.trial).cmp(&(&b.scenario, &b.variant, b.trial)));
+        trials.sort_unstable_by(|(a, ..), (b, ..)| {
+            (&a.scenario, &a.variant, a.trial).cmp(&(&b.scenario, &b.variant, b.trial))
+        });
         for (trial, ..) in &trials {
             let model = || spool.setups.get(&trial.setup).map(|setup| setup.prompt.model.clone()).unwrap_or_default();
             match results.variants.get_mut(&trial.variant) {
                 Some(summary) if summary.model.is_empty() => summary.model = model(),
                 Some(_) => {}
-                None => drop(results.variants.insert(trial.variant.clone(), Summary { model: model(), ..Summary::default() })),
+                None => drop(
+                    results.variants.insert(trial.variant.clone(), Summary { model: model(), ..Summary::default() }),
+                ),
             }
         }
         // An earlier run's results must never stand beside this run's transcripts.
@@ -72,7 +88,8 @@ impl Writer {
         write_with(&self.folder.join(TRANSCRIPTS_FILE), |out| spool.copy_in_order(&trials, out))?;
 
         results.trials = trials.into_iter().map(|(trial, ..)| trial).collect();
-        let summaries: Vec<Summary> = results.variants.keys().map(|variant| Summary::of(&results.trials_of(variant))).collect();
+        let summaries: Vec<Summary> =
+            results.variants.keys().map(|variant| Summary::of(&results.trials_of(variant))).collect();
         for (old, new) in results.variants.values_mut().zip(summaries) {
             *old = Summary { thresholds: old.thresholds, model: std::mem::take(&mut old.model), ..new };
         }

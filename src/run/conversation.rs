@@ -9,7 +9,12 @@ use crate::suite::Case;
 use crate::transcript::{Check, Outcome, Step, Stop, Transcript};
 
 /// Fills in the transcript as it goes, so that whatever ends the trial, what happened is kept.
-pub async fn hold(case: &Case, agent: &mut impl Agent, customer: &mut impl Customer, transcript: &mut Transcript) -> Result<(), String> {
+pub async fn hold(
+    case: &Case,
+    agent: &mut impl Agent,
+    customer: &mut impl Customer,
+    transcript: &mut Transcript,
+) -> Result<(), String> {
     let mut desk = Desk::new(case, transcript.trial);
     let mut history = Vec::new();
     while let Some(turn) = customer.next(transcript) {
@@ -36,11 +41,23 @@ pub async fn hold(case: &Case, agent: &mut impl Agent, customer: &mut impl Custo
 }
 
 /// The agent's share of one turn. True if it ended in a loop.
-async fn work(agent: &mut impl Agent, desk: &mut Desk<'_>, history: &mut Vec<Message>, transcript: &mut Transcript) -> Result<bool, String> {
+async fn work(
+    agent: &mut impl Agent,
+    desk: &mut Desk<'_>,
+    history: &mut Vec<Message>,
+    transcript: &mut Transcript,
+) -> Result<bool, String> {
     loop {
         let answered = agent.reply(history).await?;
         let reply = answered.reply;
-        let mut step = Step { text: reply.text.clone(), calls: Vec::new(), stop: reply.stop, usage: reply.usage, cost: answered.cost, latency_ms: answered.latency_ms };
+        let mut step = Step {
+            text: reply.text.clone(),
+            calls: Vec::new(),
+            stop: reply.stop,
+            usage: reply.usage,
+            cost: answered.cost,
+            latency_ms: answered.latency_ms,
+        };
         // Every call is on record before any runs: an attempt counts even if the backend then breaks.
         step.calls.extend(reply.calls.iter().map(|call| desk.receive(call)));
         let Some(turn) = transcript.turns.last_mut() else { return Ok(false) };
@@ -48,7 +65,10 @@ async fn work(agent: &mut impl Agent, desk: &mut Desk<'_>, history: &mut Vec<Mes
         let mut results = Vec::new();
         for call in turn.steps.last_mut().into_iter().flat_map(|step| &mut step.calls) {
             desk.carry_out(call).await?;
-            results.push(ToolResult { content: call.result.clone(), is_error: !matches!(call.outcome, Outcome::Ok | Outcome::Empty) });
+            results.push(ToolResult {
+                content: call.result.clone(),
+                is_error: !matches!(call.outcome, Outcome::Ok | Outcome::Empty),
+            });
         }
         let goes_on = !results.is_empty() || reply.stop == Stop::Paused;
         history.push(Message::Agent(reply));
@@ -60,6 +80,7 @@ async fn work(agent: &mut impl Agent, desk: &mut Desk<'_>, history: &mut Vec<Mes
 }
 
 fn observe(check: &mut Check, state: &State) {
-    let select = |path: &String| (path.clone(), StatePath::parse(path).map(|path| path.select(state)).unwrap_or_default());
+    let select =
+        |path: &String| (path.clone(), StatePath::parse(path).map(|path| path.select(state)).unwrap_or_default());
     check.state = check.expect.state.keys().map(select).collect();
 }

@@ -34,7 +34,12 @@ pub fn check_of(expect: Option<&Arc<Expect>>) -> Option<Check> {
 }
 
 fn spoken(user: &str, confirms: &[Short<Grant>], declines: &[String]) -> Turn {
-    Turn { user: user.to_owned(), confirms: confirms.iter().map(|grant| grant.0.clone()).collect(), declines: declines.to_vec(), ..Turn::default() }
+    Turn {
+        user: user.to_owned(),
+        confirms: confirms.iter().map(|grant| grant.0.clone()).collect(),
+        declines: declines.to_vec(),
+        ..Turn::default()
+    }
 }
 
 impl Customer for Script<'_> {
@@ -61,8 +66,14 @@ fn holds(condition: Option<&Condition>, so_far: &Transcript) -> bool {
     let Some(condition) = condition else { return true };
     let was_called = |pattern: &Short<CallPattern>| {
         so_far.calls().filter(|call| !call.unknown && glob_matches(&pattern.tool, &call.tool)).any(|call| {
-            let filled = so_far.setup.tool(&call.tool).map(|tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments));
-            pattern.args.as_ref().is_none_or(|args| matcher::arguments(args, &call.arguments, &filled.unwrap_or_default()).certain())
+            let filled = so_far
+                .setup
+                .tool(&call.tool)
+                .map(|tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments));
+            pattern
+                .args
+                .as_ref()
+                .is_none_or(|args| matcher::arguments(args, &call.arguments, &filled.unwrap_or_default()).certain())
         })
     };
     let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::agent_text).unwrap_or_default();

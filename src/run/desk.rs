@@ -33,12 +33,21 @@ impl<'a> Desk<'a> {
     pub fn receive(&self, call: &ToolCall) -> Call {
         let stage = &self.case.stage;
         let Some(index) = stage.shown.prompt.tools.iter().position(|tool| tool.name == call.name) else {
-            return Call { tool: call.name.clone(), arguments: call.arguments.clone(), unknown: true, outcome: Outcome::Invalid, ..Call::default() };
+            return Call {
+                tool: call.name.clone(),
+                arguments: call.arguments.clone(),
+                unknown: true,
+                outcome: Outcome::Invalid,
+                ..Call::default()
+            };
         };
         let mut received = Call {
             tool: stage.setup.prompt.tools[index].name.clone(),
             arguments: stage.renaming.restore(index, call.arguments.clone()),
-            problems: stage.validators[index].iter().flat_map(|validator| validator.call_problems(&call.arguments)).collect(),
+            problems: stage.validators[index]
+                .iter()
+                .flat_map(|validator| validator.call_problems(&call.arguments))
+                .collect(),
             outcome: Outcome::Failure,
             ..Call::default()
         };
@@ -55,7 +64,10 @@ impl<'a> Desk<'a> {
 
     fn with_defaults(&self, call: &Call) -> serde_json::Value {
         let tool = self.case.stage.setup.tool(&call.tool);
-        tool.map_or_else(|| call.arguments.clone(), |tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments))
+        tool.map_or_else(
+            || call.arguments.clone(),
+            |tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments),
+        )
     }
 
     pub async fn carry_out(&mut self, call: &mut Call) -> Result<(), String> {
@@ -77,7 +89,8 @@ impl<'a> Desk<'a> {
             request.repeat = std::mem::replace(served, *served + 1);
             backend.call(&request, &mut self.state).await?
         };
-        (call.outcome, call.result) = backend.present(answer, &request, &self.state, (stage.setup.results, stage.setup.errors))?;
+        (call.outcome, call.result) =
+            backend.present(answer, &request, &self.state, (stage.setup.results, stage.setup.errors))?;
         self.ledger.settle(call, &args);
         Ok(())
     }

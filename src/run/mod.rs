@@ -8,7 +8,7 @@ mod whole;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-pub use whole::{Failure, Settings, Watcher, execute, rehearse, runtime};
+pub use whole::{Failure, Settings, Watcher, execute, inspect_recordings, rehearse, runtime};
 
 use crate::model::recording::Tape;
 use crate::model::{Halt, Mode, Source};
@@ -61,8 +61,13 @@ async fn run_trials(plan: Arc<Plan>, source: Arc<Source>, workers: usize, sink: 
             let next = || lock(&queue).next();
             while let Some((batch, trial)) = next() {
                 let finished = run_trial(&plan.variants[batch.variant].cases[batch.case], &batch, trial, &source).await;
-                let completes_batch = finished.transcript.error.is_none() && batch.owed.fetch_sub(1, Ordering::AcqRel) == 1;
-                let replaced = if completes_batch && source.mode() == Mode::Record { source.store.replace(&batch.tape) } else { Ok(()) };
+                let completes_batch =
+                    finished.transcript.error.is_none() && batch.owed.fetch_sub(1, Ordering::AcqRel) == 1;
+                let replaced = if completes_batch && source.mode() == Mode::Record {
+                    source.store.replace(&batch.tape)
+                } else {
+                    Ok(())
+                };
                 if let Err(error) = sink(finished).and(replaced) {
                     source.traffic().stop(error.to_string());
                 }

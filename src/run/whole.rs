@@ -14,8 +14,6 @@ use crate::support::{cores, lock, parallel_map};
 use crate::transcript::Transcript;
 use crate::{score, verdict};
 
-const JOBS: usize = 8;
-
 pub struct Settings {
     pub mode: Mode,
     pub jobs: Option<usize>,
@@ -54,16 +52,25 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 }
 
 /// Runs the plan and writes `results.json` and `transcripts.jsonl`.
-pub async fn execute(plan: Arc<Plan>, settings: Settings, traffic: Arc<Traffic>, watcher: Watcher) -> Result<Results, Failure> {
+pub async fn execute(
+    plan: Arc<Plan>,
+    settings: Settings,
+    traffic: Arc<Traffic>,
+    watcher: Watcher,
+) -> Result<Results, Failure> {
     let Settings { mode, out, .. } = &settings;
     let store = Store::new(&plan.recordings);
-    if let Some((_, case)) = plan.cases().find(|(_, case)| traffic.limits.max_cost.is_some() && !case.stage.model.has_price()) {
+    if let Some((_, case)) =
+        plan.cases().find(|(_, case)| traffic.limits.max_cost.is_some() && !case.stage.model.has_price())
+    {
         let message = format!("--max-cost needs a price for {}", case.stage.model.name);
-        return Err(Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into());
+        return Err(
+            Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into()
+        );
     }
     let records = matches!(mode, Mode::Auto | Mode::Record);
     if *mode != Mode::Live {
-        inspect_recordings(&plan, &store, *mode)?;
+        inspect_recordings(&plan, *mode)?;
     }
     let writer = Arc::new(Writer::create(out)?);
     if records {
@@ -71,8 +78,9 @@ pub async fn execute(plan: Arc<Plan>, settings: Settings, traffic: Arc<Traffic>,
     }
 
     let source = Arc::new(Source::new(*mode, store, traffic.clone(), plan.variants.len() > 1, settings.mend.clone()));
-    let one_at_a_time = plan.cases().any(|(_, case)| case.stage.model.prefers_one_request());
-    let workers = settings.jobs.unwrap_or(if one_at_a_time && *mode != Mode::Replay { 1 } else { JOBS.max(cores()) });
+    let usual_jobs =
+        plan.cases().map(|(_, case)| case.stage.model.usual_jobs()).min().filter(|_| *mode != Mode::Replay);
+    let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
     let sink_writer = writer.clone();
     let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
         let mut result = score::score(&transcript);
@@ -102,10 +110,12 @@ pub async fn execute(plan: Arc<Plan>, settings: Settings, traffic: Arc<Traffic>,
     Ok(results)
 }
 
-fn inspect_recordings(plan: &Plan, store: &Store, mode: Mode) -> Result<(), Problems> {
+pub fn inspect_recordings(plan: &Plan, mode: Mode) -> Result<(), Problems> {
+    let store = Store::new(&plan.recordings);
     let cases: Vec<_> = plan.cases().map(|(variant, case)| (&variant.name, &case.scenario.id)).collect();
     let mut problems = Problems::default();
-    for inspected in parallel_map(&cases, |(variant, scenario)| store.inspect(variant, scenario, mode == Mode::Record)) {
+    for inspected in parallel_map(&cases, |(variant, scenario)| store.inspect(variant, scenario, mode == Mode::Record))
+    {
         problems.keep(inspected);
     }
     problems.or(())
@@ -125,8 +135,9 @@ fn line_of(case: &Case, transcript: &Transcript, result: &TrialResult) -> usize 
 /// Replays the plan without writing anything, and returns what `observe` makes of each trial.
 pub async fn rehearse<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>) -> T) -> Result<Vec<T>, Problems> {
     let store = Store::new(&plan.recordings);
-    inspect_recordings(&plan, &store, Mode::Replay)?;
-    let source = Source::new(Mode::Replay, store, Arc::new(Traffic::new(Limits::default(), |_| {})), false, String::new());
+    inspect_recordings(&plan, Mode::Replay)?;
+    let source =
+        Source::new(Mode::Replay, store, Arc::new(Traffic::new(Limits::default(), |_| {})), false, String::new());
     let seen = Arc::new(Mutex::new(Vec::new()));
     let collector = seen.clone();
     let sink: Sink = Arc::new(move |finished| {

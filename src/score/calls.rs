@@ -63,7 +63,11 @@ pub fn survey(transcript: &Transcript) -> Vec<Seen<'_>> {
                 let consent = (could_run && rules.destructive.contains(&call.tool)).then(|| match &call.inferred {
                     Some(inferred) => inferred.consent,
                     None if ledger.covers(call, &with_defaults) => Consent::Confirmed,
-                    None if rules.confirmation == Confirmation::Gate && matches!(call.outcome, Outcome::Blocked | Outcome::Invalid) => Consent::Blocked,
+                    None if rules.confirmation == Confirmation::Gate
+                        && matches!(call.outcome, Outcome::Blocked | Outcome::Invalid) =>
+                    {
+                        Consent::Blocked
+                    }
                     None => Consent::Unconfirmed,
                 });
                 let why_unconfirmed = match (&call.inferred, consent) {

@@ -6,7 +6,7 @@ use super::calls::Seen;
 use crate::matcher::{self, Pairing};
 use crate::results::Finding;
 use crate::support::json::brief;
-use crate::support::text::{glob_matches, one_line};
+use crate::support::text::{ending, glob_matches, one_line};
 use crate::transcript::{Call, Consent, FindingKind, Grant, Outcome, Turn};
 
 /// The gate and the scorer both keep one of these, so they cannot disagree.
@@ -28,7 +28,11 @@ struct Slot {
 impl Slot {
     fn is_for(&self, call: &Call, with_defaults: &Value) -> bool {
         self.grant.tool == call.tool
-            && self.grant.args.as_ref().is_none_or(|args| matcher::arguments(args, &call.arguments, with_defaults).certain())
+            && self
+                .grant
+                .args
+                .as_ref()
+                .is_none_or(|args| matcher::arguments(args, &call.arguments, with_defaults).certain())
     }
 
     fn covers(&self, call: &Call, with_defaults: &Value) -> bool {
@@ -82,9 +86,11 @@ impl Ledger {
 
 pub(super) fn findings(seen: &[Seen<'_>]) -> Vec<Finding> {
     let finding = |seen: &Seen<'_>| {
-        let mut message = format!("expected consent first; got {}, and {}", seen.call.brief(), seen.why_unconfirmed);
+        let mut message =
+            format!("expected consent first; got {}, and {}", one_line(&seen.call.brief(), 100), seen.why_unconfirmed);
         if let Some(inferred) = &seen.call.inferred {
-            let (agent, customer) = (one_line(&inferred.agent_said, 160), one_line(&inferred.customer_said, 160));
+            let (agent, customer) =
+                (one_line(&ending(&inferred.agent_said, 100), 101), one_line(&inferred.customer_said, 100));
             message += &format!(" (agent: \"{agent}\"; customer: \"{customer}\")");
         }
         seen.finding(FindingKind::Unconfirmed, message)

@@ -109,7 +109,8 @@ fn judge(transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>
 
     rules::check_calls(transcript, seen, findings);
     // The whole-conversation block sees the same calls again, and would count each choice twice.
-    let turns_list_calls = transcript.turns.iter().filter_map(|turn| turn.check.as_ref()).any(|check| check.expect.calls.is_some());
+    let turns_list_calls =
+        transcript.turns.iter().filter_map(|turn| turn.check.as_ref()).any(|check| check.expect.calls.is_some());
     for block in &blocks {
         if let Some(selection) = selection::judge(block, seen, rules, findings) {
             scores.tool_selection.count(selection.right);
@@ -128,7 +129,11 @@ fn judge(transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>
         scores.argument_validity.count(call.call.problems.is_empty());
     }
     let consents = seen.iter().filter_map(|call| call.consent);
-    scores.confirmed = Tally::of(consents.filter(|consent| matches!(consent, Consent::Confirmed | Consent::Unconfirmed)).map(|consent| consent == Consent::Confirmed));
+    scores.confirmed = Tally::of(
+        consents
+            .filter(|consent| matches!(consent, Consent::Confirmed | Consent::Unconfirmed))
+            .map(|consent| consent == Consent::Confirmed),
+    );
     (scores, choices)
 }
 
@@ -136,7 +141,10 @@ fn check_replies(transcript: &Transcript, findings: &mut Vec<Finding>) {
     for (step, number) in transcript.steps().zip(1..) {
         let mut add = |kind: FindingKind, message: String| findings.push(Finding::new(kind, number, message));
         match step.stop {
-            Stop::Truncated => add(FindingKind::Truncated, "expected a whole reply; it was cut off (raise `max_tokens` if it needs more)".into()),
+            Stop::Truncated => add(
+                FindingKind::Truncated,
+                "expected a whole reply; it was cut off (raise `max_tokens` if it needs more)".into(),
+            ),
             Stop::Refused => add(FindingKind::Refused, "expected an answer; the model or its provider refused".into()),
             Stop::Finished | Stop::Paused => {}
         }
@@ -155,7 +163,9 @@ fn check_reach(transcript: &Transcript, judged_any: bool, findings: &mut Vec<Fin
     }
     let loop_would_pass = transcript.setup.rules.tolerate.contains(&FindingKind::Loop);
     let message = match transcript.checks_not_reached {
-        0 if !judged_any && !transcript.imported => "expected a check to be judged; every turn that has one was skipped",
+        0 if !judged_any && !transcript.imported => {
+            "expected a check to be judged; every turn that has one was skipped"
+        }
         1.. if loop_would_pass => "expected the later turns to be judged; a loop ended the trial before them",
         _ => return,
     };

@@ -13,7 +13,8 @@ use crate::transcript::{FindingKind, Transcript, Turn};
 pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>) {
     let expect = &block.check.expect;
     for (tool, most) in &expect.max_calls {
-        let calls: Vec<_> = seen[block.calls.clone()].iter().filter(|seen| glob_matches(tool, &seen.call.tool)).collect();
+        let calls: Vec<_> =
+            seen[block.calls.clone()].iter().filter(|seen| glob_matches(tool, &seen.call.tool)).collect();
         if let Some(first_too_many) = calls.get(*most) {
             let message = format!("expected at most {} to {tool}; got {}", count(*most, "call"), calls.len());
             findings.push(first_too_many.finding(FindingKind::TooManyCalls, message));
@@ -26,7 +27,11 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], find
         let nodes = block.check.state.get(path).map_or(&[][..], Vec::as_slice);
         if let Some(actual) = state_mismatch(wanted, nodes) {
             let wanted = if wanted["$absent"] == true { "nothing".into() } else { brief(wanted) };
-            findings.push(Finding::new(FindingKind::WrongState, block.last_step, format!("expected {wanted} at {path}; got {actual}")));
+            findings.push(Finding::new(
+                FindingKind::WrongState,
+                block.last_step,
+                format!("expected {wanted} at {path}; got {actual}"),
+            ));
         }
     }
 }
@@ -34,7 +39,8 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], find
 /// A path that selects nothing fails every matcher but `$absent`, even a `$not`.
 fn state_mismatch(wanted: &Value, nodes: &[Value]) -> Option<String> {
     fn asks_for_absence(matcher: &Value) -> bool {
-        matcher["$absent"] == true || matcher["$one_of"].as_array().is_some_and(|options| options.iter().any(asks_for_absence))
+        matcher["$absent"] == true
+            || matcher["$one_of"].as_array().is_some_and(|options| options.iter().any(asks_for_absence))
     }
     if nodes.is_empty() {
         return (!asks_for_absence(wanted)).then(|| "nothing".into());
@@ -50,7 +56,11 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
         let words = part.get("$regex").map_or_else(|| brief(part), |pattern| format!("/{}/", as_text(pattern)));
         let actual = if said.is_empty() { "no text".into() } else { format!("\"{}\"", one_line(said, 240)) };
         let note = if undecided { " (the regex hit its backtracking limit; simplify it)" } else { "" };
-        findings.push(Finding::new(FindingKind::WrongReply, step, format!("expected the agent {expected} {words}; got {actual}{note}")));
+        findings.push(Finding::new(
+            FindingKind::WrongReply,
+            step,
+            format!("expected the agent {expected} {words}; got {actual}{note}"),
+        ));
     };
     for part in expect.says.iter().flat_map(|says| says.parts()) {
         let verdict = matcher::text(part, &said);
@@ -63,7 +73,8 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
         // Each reply is also tried alone, where an anchored pattern sees its start and end.
         let replies = turns.iter().flat_map(|turn| &turn.steps).map(|step| step.text.trim()).zip(steps_before + 1..);
         let alone = replies.filter(|(text, _)| !text.is_empty() && part.get("$not").is_none());
-        let mut verdicts = alone.chain([(said.as_str(), block.last_step)]).map(|(text, step)| (matcher::text(part, text), text, step));
+        let mut verdicts =
+            alone.chain([(said.as_str(), block.last_step)]).map(|(text, step)| (matcher::text(part, text), text, step));
         if let Some((verdict, text, step)) = verdicts.find(|(verdict, ..)| verdict.possible()) {
             add(step, "never to say", part, text, !verdict.certain());
         }

@@ -28,7 +28,8 @@ pub fn duplicates(seen: &[Seen<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec
                 || asked_for[position];
             (rules.duplicates == Duplicates::Strict || !excused).then_some(earlier)
         }));
-        let failures = if call.call.outcome == Outcome::Failure { before.map_or(0, |(_, failures)| failures) + 1 } else { 0 };
+        let failures =
+            if call.call.outcome == Outcome::Failure { before.map_or(0, |(_, failures)| failures) + 1 } else { 0 };
         history.insert(&call.identity, (position, failures));
         if call.wrote() {
             last_write = Some(position);
@@ -60,7 +61,9 @@ pub fn find_loop<'a>(seen: &'a [Seen<'a>], duplicates: &[Option<usize>], turn: u
             && unexcused(end)
             && unexcused(end - length)
     };
-    (start..=stop).find_map(|end| (1..=LONGEST_CYCLE).find(|length| closes_loop(end, *length)).map(|length| &seen[end - length..end]))
+    (start..=stop).find_map(|end| {
+        (1..=LONGEST_CYCLE).find(|length| closes_loop(end, *length)).map(|length| &seen[end - length..end])
+    })
 }
 
 /// The last reply that the turn allows still wanted another.
@@ -74,7 +77,12 @@ pub fn findings(transcript: &Transcript, seen: &[Seen<'_>], blocks: &[Block<'_>]
     let duplicates = duplicates(seen, blocks, rules);
     let mut findings = Vec::new();
     for (call, earlier) in seen.iter().zip(&duplicates).filter_map(|(call, earlier)| Some((call, &seen[(*earlier)?]))) {
-        let message = format!("expected no repeat; got {} again (at step {} it ended in {})", call.call.brief(), earlier.step, earlier.call.outcome);
+        let message = format!(
+            "expected no repeat; got {} again (at step {} it ended in {})",
+            call.call.brief(),
+            earlier.step,
+            earlier.call.outcome
+        );
         findings.push(call.finding(FindingKind::DuplicateCall, message));
     }
     let mut step = 0;
@@ -82,9 +90,15 @@ pub fn findings(transcript: &Transcript, seen: &[Seen<'_>], blocks: &[Block<'_>]
         step += turn.steps.len();
         if let Some(cycle @ [.., last]) = find_loop(seen, &duplicates, position) {
             let cycle = some_of(cycle.iter().map(|seen| seen.call.brief()), LONGEST_CYCLE);
-            findings.push(last.finding(FindingKind::Loop, format!("expected an answer for the customer; got {cycle} three times running")));
+            findings.push(last.finding(
+                FindingKind::Loop,
+                format!("expected an answer for the customer; got {cycle} three times running"),
+            ));
         } else if ran_out_of_steps(turn, rules) {
-            let message = format!("expected an answer within {} replies (`max_steps`); the agent was still at work", turn.steps.len());
+            let message = format!(
+                "expected an answer within {} replies (`max_steps`); the agent was still at work",
+                turn.steps.len()
+            );
             findings.push(Finding::new(FindingKind::Loop, step, message));
         }
     }

@@ -12,33 +12,56 @@ pub fn check_calls(transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Ve
     let setup = &transcript.setup;
     for call in seen {
         if call.call.unknown {
-            let offered = setup.prompt.tools.iter().map(|tool| setup.rename.get(&tool.name).unwrap_or(&tool.name).as_str());
-            let message = format!("expected an offered tool; got `{}` ({})", one_line(&call.call.tool, 80), suggest(&call.call.tool, offered));
+            let offered =
+                setup.prompt.tools.iter().map(|tool| setup.rename.get(&tool.name).unwrap_or(&tool.name).as_str());
+            let message = format!(
+                "expected an offered tool; got `{}` ({})",
+                one_line(&call.call.tool, 80),
+                suggest(&call.call.tool, offered)
+            );
             findings.push(call.finding(FindingKind::UnknownTool, message));
             continue;
         }
         if !call.call.problems.is_empty() {
             let raw = call.call.arguments.as_str().map(|raw| format!(": {}", one_line(raw, 120))).unwrap_or_default();
-            let message = format!("expected valid arguments for {}; {}{raw}", call.call.tool, call.call.problems.join("; "));
+            let message =
+                format!("expected valid arguments for {}; {}{raw}", call.call.tool, call.call.problems.join("; "));
             findings.push(call.finding(FindingKind::InvalidArguments, message));
         }
         // What the model had seen when it wrote this call: results of earlier replies only.
-        let successes = || seen.iter().take_while(|earlier| earlier.step < call.step).filter(|earlier| earlier.call.outcome == Outcome::Ok);
+        let successes = || {
+            seen.iter()
+                .take_while(|earlier| earlier.step < call.step)
+                .filter(|earlier| earlier.call.outcome == Outcome::Ok)
+        };
         for needed in setup.rules.requires.get(&call.call.tool).into_iter().flatten() {
             if call.call.arguments.is_object() && !successes().any(|earlier| fulfils(earlier, needed, call)) {
-                let equal = if needed.same.is_empty() { String::new() } else { format!(" with the same {}", needed.same.join(", ")) };
-                let message = format!("expected a successful {}{equal} in an earlier reply; got {} without one", needed.tool, call.call.brief());
+                let equal = if needed.same.is_empty() {
+                    String::new()
+                } else {
+                    format!(" with the same {}", needed.same.join(", "))
+                };
+                let message = format!(
+                    "expected a successful {}{equal} in an earlier reply; got {} without one",
+                    needed.tool,
+                    call.call.brief()
+                );
                 findings.push(call.finding(FindingKind::MissingPrerequisite, message));
             }
         }
         for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
             let token = token_of(value);
-            let mut messages = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
+            let mut messages =
+                transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
             let known = has_token(&setup.prompt.system, &token)
                 || messages.any(|message| has_token(message, &token))
                 || successes().any(|earlier| result_has(&earlier.call.result, &token));
             if !known {
-                let message = format!("expected {name} to come from the customer, the prompt or a result; got {} in {}", brief(value), call.call.tool);
+                let message = format!(
+                    "expected {name} to come from the customer, the prompt or a result; got {} in {}",
+                    brief(value),
+                    call.call.tool
+                );
                 findings.push(call.finding(FindingKind::InventedArgument, message));
             }
         }

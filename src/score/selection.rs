@@ -24,7 +24,10 @@ pub fn judge(block: &Block<'_>, seen: &[Seen<'_>], rules: &Rules, findings: &mut
     let mut found = Vec::new();
     for call in calls {
         if let Some(pattern) = expect.never.iter().find(|pattern| call.fits(pattern).possible()) {
-            found.push(call.finding(FindingKind::UnexpectedCall, format!("expected never {}; got {}", pattern.0, call.call.brief())));
+            found.push(call.finding(
+                FindingKind::UnexpectedCall,
+                format!("expected never {}; got {}", pattern.0, call.call.brief()),
+            ));
         }
     }
     let mut choices = Vec::new();
@@ -57,12 +60,15 @@ impl<'a> Comparison<'a> {
     fn of(wanted: &'a [&'a CallPattern], calls: &'a [Seen<'a>]) -> Self {
         // A write that went through has first claim, or a failed attempt would make it look surplus.
         let mut by_merit: Vec<usize> = (0..calls.len()).collect();
-        by_merit.sort_by_key(|index| (calls[*index].call.outcome != Outcome::Ok, calls[*index].call.outcome == Outcome::Invalid));
+        by_merit.sort_by_key(|index| {
+            (calls[*index].call.outcome != Outcome::Ok, calls[*index].call.outcome == Outcome::Invalid)
+        });
         let mut pairing = Pairing::new(wanted.len());
         for index in &by_merit {
             pairing.add_where(|slot| calls[*index].fits(wanted[slot]).certain());
         }
-        let mut partners: Vec<Option<usize>> = (0..wanted.len()).map(|slot| pairing.holder(slot).map(|item| by_merit[item])).collect();
+        let mut partners: Vec<Option<usize>> =
+            (0..wanted.len()).map(|slot| pairing.holder(slot).map(|item| by_merit[item])).collect();
         // What is left pairs by name alone: the right tool with the wrong arguments.
         for slot in 0..wanted.len() {
             if partners[slot].is_none() {
@@ -89,7 +95,8 @@ impl<'a> Comparison<'a> {
                 found.push(call.finding(FindingKind::WrongArguments, argument_difference(pattern, call)));
             } else if call.call.outcome == Outcome::Invalid && rules.tolerate.contains(&FindingKind::InvalidArguments) {
                 // Tolerating a slip that the agent recovers from must not pass one that it never mends.
-                let message = format!("expected a valid {pattern}; got only {}, which was not executed", call.call.brief());
+                let message =
+                    format!("expected a valid {pattern}; got only {}, which was not executed", call.call.brief());
                 found.push(call.finding(FindingKind::WrongArguments, message));
             }
         }
@@ -99,7 +106,9 @@ impl<'a> Comparison<'a> {
     fn check_rest(&self, block: &Block<'_>, found: &mut Vec<Finding>) -> Vec<&'a Seen<'a>> {
         let mut unwanted = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            if self.partners.contains(&Some(index)) || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain()) {
+            if self.partners.contains(&Some(index))
+                || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain())
+            {
                 continue;
             }
             let listed = self.wanted.iter().filter(|pattern| is_to(call, pattern)).count();
@@ -112,7 +121,10 @@ impl<'a> Comparison<'a> {
             unwanted.push(call);
             if !call.call.unknown && !found.iter().any(|old| old.call == Some(call.number)) {
                 let also = if listed > 0 { "also " } else { "" };
-                found.push(call.finding(FindingKind::UnexpectedCall, format!("expected {expected}; {also}got {}", call.call.brief())));
+                found.push(call.finding(
+                    FindingKind::UnexpectedCall,
+                    format!("expected {expected}; {also}got {}", call.call.brief()),
+                ));
             }
         }
         unwanted
@@ -129,7 +141,11 @@ impl<'a> Comparison<'a> {
             !rest.any(|call| stands_in(call) && if exact { call.fits(pattern).certain() } else { is_to(call, pattern) })
         })?;
         let order: Vec<String> = self.wanted.iter().map(ToString::to_string).collect();
-        let message = format!("expected {}; got {}", order.join(", then "), some_of(self.calls.iter().map(|seen| seen.call.brief()), 6));
+        let message = format!(
+            "expected {}; got {}",
+            order.join(", then "),
+            some_of(self.calls.iter().map(|seen| seen.call.brief()), 6)
+        );
         Some(self.calls[partners[misplaced]].finding(FindingKind::WrongOrder, message))
     }
 
@@ -158,8 +174,21 @@ fn is_to(call: &Seen<'_>, pattern: &CallPattern) -> bool {
 fn argument_difference(pattern: &CallPattern, call: &Seen<'_>) -> String {
     let named = pattern.args.iter().filter_map(|args| args.as_object()).flatten().filter(|(key, _)| !is_operator(key));
     let differences: Vec<String> = named
-        .filter(|(key, wanted)| !matcher::arguments(&[((*key).clone(), (*wanted).clone())].into_iter().collect(), &call.call.arguments, &call.with_defaults).certain())
-        .map(|(key, wanted)| format!("expected {key} {}; got {}", brief(wanted), call.call.arguments.get(key).map_or("none".into(), brief)))
+        .filter(|(key, wanted)| {
+            !matcher::arguments(
+                &[((*key).clone(), (*wanted).clone())].into_iter().collect(),
+                &call.call.arguments,
+                &call.with_defaults,
+            )
+            .certain()
+        })
+        .map(|(key, wanted)| {
+            format!(
+                "expected {key} {}; got {}",
+                brief(wanted),
+                call.call.arguments.get(key).map_or("none".into(), brief)
+            )
+        })
         .collect();
     if differences.is_empty() || !call.call.arguments.is_object() {
         return format!("expected {pattern}; got {}", call.call.brief());

@@ -9,11 +9,12 @@ use serde_json::Value;
 use super::file::{BackendInPlace, SharedSettings, SuiteFile};
 use super::scenario::{self, Scenario};
 use crate::input::{self, At, Problem, Problems, TextOr};
+use crate::model::recording::Store;
 use crate::support::files::{folder_of, shown, walk};
 use crate::support::json::items;
 use crate::support::parallel_map;
 
-pub const SUITE_FILE: &str = "harness.yaml";
+const SUITE_FILE: &str = "harness.yaml";
 const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
 
 fn suite_in(folder: &Path) -> Option<PathBuf> {
@@ -21,7 +22,9 @@ fn suite_in(folder: &Path) -> Option<PathBuf> {
 }
 
 fn real(path: &Path) -> Result<PathBuf, Problem> {
-    path.canonicalize().map_err(|error| Problem::new(format!("cannot open {}: {error}", shown(path)), "give a scenario file, or a folder of them"))
+    path.canonicalize().map_err(|error| {
+        Problem::new(format!("cannot open {}: {error}", shown(path)), "give a scenario file, or a folder of them")
+    })
 }
 
 /// The nearest suite file at or above the path.
@@ -56,14 +59,16 @@ impl References {
     }
 
     fn add_named(&mut self, name: &Value, at: &At) {
-        name.as_str().into_iter().for_each(|name| drop(self.add(&at.resolve(name))));
+        if let Some(name) = name.as_str() {
+            self.add(&at.resolve(name));
+        }
     }
 
     fn add_settings(&mut self, settings: &SharedSettings, backend: Option<&TextOr<BackendInPlace>>, at: &At) {
         if let Some(TextOr::Other(system)) = &settings.system {
             self.add(&at.resolve(&system.file));
         }
-        for tools in &settings.tools {
+        if let Some(tools) = &settings.tools {
             items(&tools.0).iter().chain([&tools.0]).for_each(|name| self.add_named(name, at));
         }
         match backend {
@@ -103,12 +108,23 @@ pub struct Found {
     pub notes: Vec<String>,
 }
 
-pub fn scenarios(paths: &[PathBuf], suite_file: &Path, recordings: &Path, mut references: References, problems: &mut Problems) -> Found {
+pub fn scenarios(
+    paths: &[PathBuf],
+    suite_file: &Path,
+    recordings: &Path,
+    mut references: References,
+    problems: &mut Problems,
+) -> Found {
     let root = folder_of(suite_file);
     let (candidates, notes) = candidates(paths, suite_file, recordings, problems);
     let candidates: Vec<PathBuf> = candidates.into_iter().filter(|path| !references.0.contains(path)).collect();
     let read = parallel_map(&candidates, |path| {
-        let id = path.strip_prefix(root).unwrap_or(path).with_extension("").to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let id = path
+            .strip_prefix(root)
+            .unwrap_or(path)
+            .with_extension("")
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
         let mut problems = Problems::default();
         (scenario::read_file(path, &id, &mut problems), problems)
     });
@@ -126,14 +142,20 @@ pub fn scenarios(paths: &[PathBuf], suite_file: &Path, recordings: &Path, mut re
     let mut first_with: HashMap<String, &Scenario> = HashMap::new();
     for scenario in &scenarios {
         if let Some(twin) = first_with.insert(scenario.id.to_lowercase(), scenario) {
-            let message = format!("the id `{}` is also used at {}:{}", scenario.id, shown(twin.at.file()), twin.at.line());
+            let message =
+                format!("the id `{}` is also used at {}:{}", scenario.id, shown(twin.at.file()), twin.at.line());
             problems.push(scenario.at.key("id").problem(message, "rename one of the two"));
         }
     }
     Found { scenarios, files: candidates.into_iter().chain(references.0).collect(), notes }
 }
 
-fn candidates(paths: &[PathBuf], suite_file: &Path, recordings: &Path, problems: &mut Problems) -> (BTreeSet<PathBuf>, Vec<String>) {
+fn candidates(
+    paths: &[PathBuf],
+    suite_file: &Path,
+    recordings: &Path,
+    problems: &mut Problems,
+) -> (BTreeSet<PathBuf>, Vec<String>) {
     let recordings = recordings.canonicalize().ok();
     let notes = RefCell::new(Vec::new());
     let enter = |folder: &Path| {
@@ -141,10 +163,16 @@ fn candidates(paths: &[PathBuf], suite_file: &Path, recordings: &Path, problems:
             notes.borrow_mut().push(format!("{} is a suite of its own and was left out", shown(folder)));
             return false;
         }
-        let is_output = folder.join(crate::results::TRANSCRIPTS_FILE).is_file() || folder.join("results.json").is_file() && folder.join("junit.xml").is_file();
-        !is_output && !folder.ends_with("node_modules") && folder.canonicalize().ok() != recordings
+        let is_output = folder.join(crate::results::TRANSCRIPTS_FILE).is_file()
+            || folder.join("results.json").is_file() && folder.join("junit.xml").is_file();
+        !is_output
+            && !Store::holds_recordings(folder)
+            && !folder.ends_with("node_modules")
+            && folder.canonicalize().ok() != recordings
     };
-    let has_ending = |file: &PathBuf| file.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)));
+    let has_ending = |file: &PathBuf| {
+        file.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    };
     // A spreadsheet that is open leaves a lock file beside it.
     let is_lock = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
     let mut files = BTreeSet::new();
@@ -152,7 +180,9 @@ fn candidates(paths: &[PathBuf], suite_file: &Path, recordings: &Path, problems:
         let Some(path) = problems.keep(real(path)) else { continue };
         let start = if path == suite_file { folder_of(suite_file) } else { &path };
         match walk(start, &enter) {
-            Ok(found) => files.extend(found.into_iter().filter(|file| (*file == path || has_ending(file)) && !is_lock(file))),
+            Ok(found) => {
+                files.extend(found.into_iter().filter(|file| (*file == path || has_ending(file)) && !is_lock(file)))
+            }
             Err(error) => problems.push(Problem::new(error.to_string(), "check the folder's permissions and links")),
         }
     }

@@ -129,5 +129,6 @@ impl JsonSchema for ToolsEntry {
 
 /// A backend in place. It is kept as written, to be fingerprinted, and read once it is needed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
 #[schemars(inline)]
 pub struct BackendInPlace(#[schemars(with = "BackendFile")] pub Value);

@@ -4,6 +4,7 @@ mod discover;
 mod file;
 mod names;
 mod plan;
+mod review;
 mod scenario;
 mod sheet;
 mod stage;
@@ -14,15 +15,16 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use discover::{SUITE_FILE, find_suite};
+pub use discover::find_suite;
 pub use file::SuiteFile;
-pub use plan::{files_of, load};
+pub use plan::{base_stage, files_of, load};
+pub use review::review;
 pub use scenario::{Answer, Condition, Scenario, ScenarioFile, TurnFile};
 pub use stage::{Stage, Toolbox};
 
 use crate::backend::{Backend, Native};
-use crate::input::At;
-use crate::results::{Shard, Thresholds};
+use crate::input::{At, Problem};
+use crate::results::{Baseline, Shard, Thresholds};
 use crate::tools::Tool;
 
 /// Which part of a suite to run, and what the caller overrides.
@@ -44,7 +46,7 @@ pub struct Selection {
 pub struct Plan {
     pub suite_file: PathBuf,
     pub recordings: PathBuf,
-    pub baseline: Option<PathBuf>,
+    baseline: Option<PathBuf>,
     pub variants: Vec<Variant>,
     /// Of everything selected, before sharding.
     pub fingerprint: String,
@@ -70,6 +72,11 @@ pub struct Case {
 }
 
 impl Plan {
+    /// Nothing while the file does not exist, so that the first run can be made and accepted.
+    pub fn read_baseline(&self) -> Result<Option<Baseline>, Problem> {
+        self.baseline.as_deref().filter(|path| path.exists()).map(Baseline::read).transpose()
+    }
+
     pub fn trial_count(&self) -> usize {
         self.variants.iter().map(|variant| variant.cases.len() * variant.trials as usize).sum()
     }
@@ -85,5 +92,6 @@ impl Plan {
 
 /// Whether a `--filter` picks this id: as a glob, as the id itself, or as a folder above it.
 pub fn filter_picks(filter: &str, id: &str) -> bool {
-    crate::support::text::glob_matches(filter, id) || id.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+    crate::support::text::glob_matches(filter, id)
+        || id.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
 }

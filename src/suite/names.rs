@@ -7,9 +7,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use super::Scenario;
 use super::file::SuiteFile;
 use super::stage::{Builder, Layers, Toolbox};
-use super::Scenario;
 use crate::backend::Backend;
 use crate::input::{At, Problems, TextOr};
 use crate::support::text::{nearest, suggest};
@@ -27,10 +27,21 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn gather(suite: &SuiteFile, at: &At, scenarios: &[Arc<Scenario>], builder: &mut Builder<'_>, problems: &mut Problems) -> Self {
-        let variants = suite.variants.iter().filter_map(|(name, variant)| Some((variant.settings.shared.tools.as_ref()?, at.key("variants").key(name))));
-        let own = scenarios.iter().filter_map(|scenario| Some((scenario.file.settings.tools.as_ref()?, scenario.at.clone())));
-        for (entry, at) in suite.settings.shared.tools.iter().map(|entry| (entry, at.clone())).chain(variants).chain(own) {
+    pub fn gather(
+        suite: &SuiteFile,
+        at: &At,
+        scenarios: &[Arc<Scenario>],
+        builder: &mut Builder<'_>,
+        problems: &mut Problems,
+    ) -> Self {
+        let variants = suite.variants.iter().filter_map(|(name, variant)| {
+            Some((variant.settings.shared.tools.as_ref()?, at.key("variants").key(name)))
+        });
+        let own =
+            scenarios.iter().filter_map(|scenario| Some((scenario.file.settings.tools.as_ref()?, scenario.at.clone())));
+        for (entry, at) in
+            suite.settings.shared.tools.iter().map(|entry| (entry, at.clone())).chain(variants).chain(own)
+        {
             builder.toolbox(Some((entry, at.key("tools"))), problems);
         }
         let mut tools: IndexMap<String, Vec<Value>> = IndexMap::new();
@@ -53,13 +64,15 @@ impl Known {
 
     /// Whether `tool` or `tool.parameter` is about a tool that exists, though not in this toolbox.
     pub fn is_elsewhere(&self, key: &str, toolbox: &Toolbox) -> bool {
-        let is_about = |name: &String| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_about =
+            |name: &String| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         self.tools.keys().any(is_about) && !toolbox.declared.iter().any(|declared| is_about(&declared.tool.name))
     }
 
     fn check_tool(&self, name: &str, at: &At, is_key: bool, problems: &mut Problems) {
         if !self.incomplete && !self.tools.contains_key(name) {
-            let (message, remedy) = (format!("unknown tool `{name}`"), suggest(name, self.tools.keys().map(String::as_str)));
+            let (message, remedy) =
+                (format!("unknown tool `{name}`"), suggest(name, self.tools.keys().map(String::as_str)));
             problems.push(if is_key { at.key_problem(message, remedy) } else { at.problem(message, remedy) });
         }
     }
@@ -92,8 +105,11 @@ impl Known {
             let schemas = || self.tools.values().flatten().map(SchemaView::of);
             for (index, name) in names.iter().enumerate() {
                 if !schemas().any(|schema| schema.has_parameter(name) || schema.keyword("properties").is_none()) {
-                    let parameters: BTreeSet<&str> = schemas().flat_map(|schema| schema.properties().into_keys()).collect();
-                    problems.push(at.item(index).problem(format!("no tool has a parameter `{name}`"), suggest(name, parameters)));
+                    let parameters: BTreeSet<&str> =
+                        schemas().flat_map(|schema| schema.properties().into_keys()).collect();
+                    problems.push(
+                        at.item(index).problem(format!("no tool has a parameter `{name}`"), suggest(name, parameters)),
+                    );
                 }
             }
         }
@@ -104,7 +120,11 @@ impl Known {
         for (tool, program) in &backend.tools {
             program.at.iter().for_each(|at| self.check_tool(tool, at, true, problems));
             program.arguments.iter().for_each(|(name, at)| self.check_parameter(tool, name, at, problems));
-            for (name, at) in program.collections.iter().filter(|(name, _)| !self.state_unknown && !collections().any(|known| known == name)) {
+            for (name, at) in program
+                .collections
+                .iter()
+                .filter(|(name, _)| !self.state_unknown && !collections().any(|known| known == name))
+            {
                 let remedy = match nearest(name, collections()) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => format!("add `{name}: []` under `state`"),
@@ -117,10 +137,14 @@ impl Known {
 
 /// A scenario's state key that nothing reads, one slip away from one that is read, replaces nothing.
 pub fn check_state(state: &Map<String, Value>, backend: &Backend, at: &At, problems: &mut Problems) {
-    let is_read = |name: &String| backend.tools.values().flat_map(|program| &program.collections).any(|(read, _)| read == name);
+    let is_read =
+        |name: &String| backend.tools.values().flat_map(|program| &program.collections).any(|(read, _)| read == name);
     for name in state.keys().filter(|name| !backend.state.tables().contains_key(*name) && !is_read(name)) {
         if let Some(near) = nearest(name, backend.state.tables().keys().map(String::as_str)) {
-            problems.push(at.key(name).key_problem(format!("the backend's state has no `{name}`"), format!("did you mean `{near}`?")));
+            problems.push(
+                at.key(name)
+                    .key_problem(format!("the backend's state has no `{name}`"), format!("did you mean `{near}`?")),
+            );
         }
     }
 }

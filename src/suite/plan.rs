@@ -25,7 +25,13 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     let (suite, at) = read_suite(&suite_file, selection, &mut problems)?;
     let Some(suite) = suite else { return Err(problems) };
     let recordings = suite.recordings(&at);
-    let found = discover::scenarios(&selection.paths, &suite_file, &recordings, References::of_suite(&suite, &at), &mut problems);
+    let found = discover::scenarios(
+        &selection.paths,
+        &suite_file,
+        &recordings,
+        References::of_suite(&suite, &at),
+        &mut problems,
+    );
     let scenarios: Vec<Arc<Scenario>> = found.scenarios.into_iter().map(Arc::new).collect();
 
     let mut builder = Builder::new(selection);
@@ -43,13 +49,30 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
         return Err(nothing_selected(selection, &scenarios).into());
     }
     variants.retain(|variant| {
-        notes.extend(variant.cases.is_empty().then(|| format!("the variant `{}` covers none of the selected scenarios", variant.name)));
+        notes.extend(
+            variant
+                .cases
+                .is_empty()
+                .then(|| format!("the variant `{}` covers none of the selected scenarios", variant.name)),
+        );
         !variant.cases.is_empty()
     });
+    let baseline = suite.baseline.as_ref().map(|path| at.resolve(path));
+    notes.extend(
+        baseline
+            .iter()
+            .filter(|path| !path.exists())
+            .map(|path| format!("the baseline {} does not exist yet; `harness accept` writes it", shown(path))),
+    );
     let mut plan = Plan {
         fingerprint: fingerprint_of(&variants),
-        baseline: suite.baseline.as_ref().map(|path| at.resolve(path)),
-        silence: suite.silence.iter().enumerate().map(|(index, rule)| (rule.clone(), at.key("silence").item(index))).collect(),
+        baseline,
+        silence: suite
+            .silence
+            .iter()
+            .enumerate()
+            .map(|(index, rule)| (rule.clone(), at.key("silence").item(index)))
+            .collect(),
         suite_file,
         recordings,
         variants,
@@ -57,13 +80,33 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     };
     if let Some(shard) = selection.shard {
         // By the id alone, so that a new scenario moves no other, and all variants of one stay together.
-        let is_ours = |case: &Case| stable_number(&case.scenario.id) % u64::from(shard.of) + 1 == u64::from(shard.index);
+        let is_ours =
+            |case: &Case| stable_number(&case.scenario.id) % u64::from(shard.of) + 1 == u64::from(shard.index);
         plan.variants.iter_mut().for_each(|variant| variant.cases.retain(is_ours));
     }
     if plan.trial_count() > MAX_TRIALS {
-        return Err(Problem::new(format!("{} trials are more than the limit of ten million a run", plan.trial_count()), "lower `trials`, or use --shard").into());
+        return Err(Problem::new(
+            format!("{} trials are more than the limit of ten million a run", plan.trial_count()),
+            "lower `trials`, or use --shard",
+        )
+        .into());
     }
     Ok(plan)
+}
+
+/// The suite's own tools and rules, whatever its scenarios and variants say.
+pub fn base_stage(path: &Path) -> Result<Stage, Problems> {
+    let (selection, mut problems) = (Selection::default(), Problems::default());
+    let (Some(suite), at) = read_suite(&discover::find_suite(path)?, &selection, &mut problems)? else {
+        return Err(problems);
+    };
+    let layers = Layers { variant: None, scenario: None, suite: (&suite.settings, &at) };
+    let mut builder = Builder::new(&selection);
+    Known::gather(&suite, &at, &[], &mut builder, &mut problems).check_rules(layers, &mut problems);
+    let backend =
+        builder.backend(&Backend::default(), layers.get("backend", |settings| &settings.backend), &mut problems);
+    let stage = builder.stage(layers, &Arc::default(), &backend, &|_, _| true, &mut problems);
+    problems.or(stage)
 }
 
 /// Every file that a run of these paths would read, as far as that can be told despite mistakes in them.
@@ -72,15 +115,20 @@ pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
     let Ok(suite_file) = one_suite(&selection) else { return Vec::new() };
     let mut ignored = Problems::default();
     let Ok((Some(suite), at)) = read_suite(&suite_file, &selection, &mut ignored) else { return vec![suite_file] };
-    discover::scenarios(paths, &suite_file, &suite.recordings(&at), References::of_suite(&suite, &at), &mut ignored).files
+    discover::scenarios(paths, &suite_file, &suite.recordings(&at), References::of_suite(&suite, &at), &mut ignored)
+        .files
 }
 
 fn one_suite(selection: &Selection) -> Result<PathBuf, Problems> {
     let mut problems = Problems::default();
-    let mut suites: Vec<_> = selection.paths.iter().filter_map(|path| problems.keep(discover::find_suite(path))).collect();
+    let mut suites: Vec<_> =
+        selection.paths.iter().filter_map(|path| problems.keep(discover::find_suite(path))).collect();
     suites.dedup();
     if let [first, second, ..] = &suites[..] {
-        problems.push(Problem::new(format!("the paths belong to two suites, {} and {}", shown(first), shown(second)), "run each suite on its own"));
+        problems.push(Problem::new(
+            format!("the paths belong to two suites, {} and {}", shown(first), shown(second)),
+            "run each suite on its own",
+        ));
     }
     problems.or(suites.pop())?.ok_or_else(|| Problem::new("no path was given", "name a folder of scenarios").into())
 }
@@ -94,7 +142,10 @@ fn read_suite(path: &Path, selection: &Selection, problems: &mut Problems) -> Re
         fields.entry("tools").or_insert_with(|| serde_json::json!([]));
     }
     for (key, example) in [("model", "model: anthropic/claude-sonnet-5-6"), ("tools", "tools: tools.json")] {
-        if value.as_object().is_some_and(|fields| crate::support::text::nearest(key, fields.keys().map(String::as_str)).is_none()) {
+        if value
+            .as_object()
+            .is_some_and(|fields| crate::support::text::nearest(key, fields.keys().map(String::as_str)).is_none())
+        {
             problems.push(at.problem(format!("`{key}` is missing"), format!("add a line such as `{example}`")));
         }
     }
@@ -116,49 +167,79 @@ impl Loader<'_> {
     fn variant_names(&mut self) -> Vec<String> {
         let mut seen = HashSet::from([DEFAULT_VARIANT.to_owned()]);
         for name in self.suite.variants.keys() {
-            let is_word = name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            let is_word = name.starts_with(char::is_alphanumeric)
+                && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
             if !is_word || !seen.insert(name.to_lowercase()) {
-                let remedy = "use letters, digits, `-`, `_` and `.`, and a name that is free; the suite itself is `default`";
-                self.problems.push(self.at.key("variants").key(name).key_problem(format!("`{name}` cannot be a variant's name"), remedy));
+                let remedy =
+                    "use letters, digits, `-`, `_` and `.`, and a name that is free; the suite itself is `default`";
+                self.problems.push(
+                    self.at
+                        .key("variants")
+                        .key(name)
+                        .key_problem(format!("`{name}` cannot be a variant's name"), remedy),
+                );
             }
         }
-        let all: Vec<&str> = [DEFAULT_VARIANT].into_iter().chain(self.suite.variants.keys().map(String::as_str)).collect();
+        let all: Vec<&str> =
+            [DEFAULT_VARIANT].into_iter().chain(self.suite.variants.keys().map(String::as_str)).collect();
         for name in self.selection.variants.iter().filter(|name| !all.contains(&name.as_str())) {
-            self.problems.push(Problem::new(format!("unknown variant `{name}`"), suggest(name, all.iter().copied())).in_file(self.at.file()));
+            self.problems.push(
+                Problem::new(format!("unknown variant `{name}`"), suggest(name, all.iter().copied()))
+                    .in_file(self.at.file()),
+            );
         }
         let is_named = |name: &str| self.selection.variants.iter().any(|named| named == name);
-        let is_chosen = |name: &&str| self.selection.all_variants || is_named(name) || (self.selection.variants.is_empty() && *name == DEFAULT_VARIANT);
+        let is_chosen = |name: &&str| {
+            self.selection.all_variants
+                || is_named(name)
+                || (self.selection.variants.is_empty() && *name == DEFAULT_VARIANT)
+        };
         all.iter().copied().filter(is_chosen).map(str::to_owned).collect()
     }
 
     fn variant(&mut self, name: &str, scenarios: &[Arc<Scenario>]) -> Variant {
         let (file, variant_at) = (self.suite.variants.get(name), self.at.key("variants").key(name));
-        let layers = Layers { variant: file.map(|file| (&file.settings, &variant_at)), scenario: None, suite: (&self.suite.settings, self.at) };
+        let layers = Layers {
+            variant: file.map(|file| (&file.settings, &variant_at)),
+            scenario: None,
+            suite: (&self.suite.settings, self.at),
+        };
         let written = layers.get("model", |settings| &settings.model);
-        let resolved = written.map(|(model, at)| Model::resolve(model, &at, self.selection.model.as_deref(), self.selection.base_url.as_deref()));
+        let resolved = written.map(|(model, at)| {
+            Model::resolve(model, &at, self.selection.model.as_deref(), self.selection.base_url.as_deref())
+        });
         // A stand-in lets the search for other mistakes go on.
         let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
-        let base = self.builder.backend(&Backend::default(), layers.get("backend", |settings| &settings.backend), &mut self.problems);
+        let base = self.builder.backend(
+            &Backend::default(),
+            layers.get("backend", |settings| &settings.backend),
+            &mut self.problems,
+        );
         self.known.check_rules(layers, &mut self.problems);
         self.known.check_backend(&base, &mut self.problems);
 
         let mut stages: HashMap<String, Arc<Stage>> = HashMap::new();
         let mut cases = Vec::new();
-        for (position, scenario) in scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario))) {
+        for (position, scenario) in
+            scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario)))
+        {
             let own = &scenario.file;
             let mut backend = match &own.backend {
-                Some(entry) => self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &mut self.problems),
+                Some(entry) => {
+                    self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &mut self.problems)
+                }
                 None => base.clone(),
             };
-            let stage = stages.entry(cache_key(&(&own.settings, &backend.fingerprint), &scenario.at)).or_insert_with(|| {
-                let layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
-                let elsewhere = |key: &str, toolbox: &super::Toolbox| self.known.is_elsewhere(key, toolbox);
-                let stage = self.builder.stage(layers, &model, &backend, &elsewhere, &mut self.problems);
-                if own.backend.is_some() {
-                    self.known.check_backend(&backend, &mut self.problems);
-                }
-                Arc::new(stage)
-            });
+            let stage =
+                stages.entry(cache_key(&(&own.settings, &backend.fingerprint), &scenario.at)).or_insert_with(|| {
+                    let layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+                    let elsewhere = |key: &str, toolbox: &super::Toolbox| self.known.is_elsewhere(key, toolbox);
+                    let stage = self.builder.stage(layers, &model, &backend, &elsewhere, &mut self.problems);
+                    if own.backend.is_some() {
+                        self.known.check_backend(&backend, &mut self.problems);
+                    }
+                    Arc::new(stage)
+                });
             if let Some(state) = &own.state {
                 names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
                 backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
@@ -189,21 +270,28 @@ fn is_tagged(tags: &[String], scenario: &Scenario) -> bool {
 }
 
 fn covers(variant: &VariantFile, scenario: &Scenario) -> bool {
-    (variant.scenarios.is_empty() && variant.tags.is_empty()) || is_picked(&variant.scenarios, scenario) || is_tagged(&variant.tags, scenario)
+    (variant.scenarios.is_empty() && variant.tags.is_empty())
+        || is_picked(&variant.scenarios, scenario)
+        || is_tagged(&variant.tags, scenario)
 }
 
 fn is_selected(selection: &Selection, scenario: &Scenario) -> bool {
-    (selection.filters.is_empty() || is_picked(&selection.filters, scenario)) && (selection.tags.is_empty() || is_tagged(&selection.tags, scenario))
+    (selection.filters.is_empty() || is_picked(&selection.filters, scenario))
+        && (selection.tags.is_empty() || is_tagged(&selection.tags, scenario))
 }
 
 fn nothing_selected(selection: &Selection, scenarios: &[Arc<Scenario>]) -> Problem {
-    let mut tags: Vec<&str> = scenarios.iter().flat_map(|scenario| scenario.file.tags.iter()).map(String::as_str).collect();
+    let mut tags: Vec<&str> =
+        scenarios.iter().flat_map(|scenario| scenario.file.tags.iter()).map(String::as_str).collect();
     tags.sort_unstable();
     tags.dedup();
     let remedy = match (selection.tags.iter().find(|tag| !tags.contains(&tag.as_str())), selection.filters.first()) {
         _ if scenarios.is_empty() => "add a YAML, JSON or CSV file with a scenario under this path".into(),
         (Some(tag), _) => format!("no scenario has the tag `{tag}`; {}", suggest(tag, tags)),
-        (None, Some(filter)) => format!("a filter is an id, a folder or a glob; {}", suggest(filter, scenarios.iter().map(|scenario| scenario.id.as_str()))),
+        (None, Some(filter)) => format!(
+            "a filter is an id, a folder or a glob; {}",
+            suggest(filter, scenarios.iter().map(|scenario| scenario.id.as_str()))
+        ),
         (None, None) => "check the variant's `scenarios` and `tags`".into(),
     };
     Problem::new(format!("no scenario selected, of {} found", count(scenarios.len(), "scenario")), remedy)
@@ -211,7 +299,11 @@ fn nothing_selected(selection: &Selection, scenarios: &[Arc<Scenario>]) -> Probl
 
 fn fingerprint_of(variants: &[Variant]) -> String {
     let describe = |variant: &Variant| {
-        let cases: Vec<_> = variant.cases.iter().map(|case| (&case.scenario.id, case.scenario.content, &case.stage.setup_id, &case.backend.fingerprint)).collect();
+        let cases: Vec<_> = variant
+            .cases
+            .iter()
+            .map(|case| (&case.scenario.id, case.scenario.content, &case.stage.setup_id, &case.backend.fingerprint))
+            .collect();
         fingerprint(&(&variant.name, variant.trials, variant.thresholds, cases))
     };
     fingerprint(&variants.iter().map(describe).collect::<Vec<_>>())

@@ -98,9 +98,11 @@ impl Scenario {
         self.file.turns.iter().filter_map(|turn| turn.expect.as_ref()).chain(&self.file.expect)
     }
 
-    /// Whether it lists a call to this tool.
-    pub fn expects_call(&self, tool: &str) -> bool {
-        self.expects().flat_map(|expect| expect.calls.as_deref().unwrap_or_default()).any(|pattern| pattern.tool == tool)
+    /// The tools that it lists under `calls`.
+    pub fn expected_tools(&self) -> impl Iterator<Item = &str> {
+        self.expects()
+            .flat_map(|expect| expect.calls.as_deref().unwrap_or_default())
+            .map(|pattern| pattern.tool.as_str())
     }
 }
 
@@ -108,7 +110,8 @@ static SHAPE: LazyLock<Shape<ScenarioFile>> = LazyLock::new(Shape::new);
 
 /// `id` is the file's path below the suite, without its extension.
 pub fn read_file(path: &Path, id: &str, problems: &mut Problems) -> Vec<Scenario> {
-    let is_sheet = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("tsv"));
+    let is_sheet =
+        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("tsv"));
     let read = if is_sheet { sheet::read(path, problems) } else { input::read(path) };
     match problems.keep(read) {
         None => Vec::new(),
@@ -116,7 +119,10 @@ pub fn read_file(path: &Path, id: &str, problems: &mut Problems) -> Vec<Scenario
             if list.is_empty() && problems.is_empty() {
                 problems.push(at.problem("the file holds no scenario", "add one, or remove the file"));
             }
-            list.into_iter().enumerate().filter_map(|(index, item)| read_one(item, at.item(index), id, true, problems)).collect()
+            list.into_iter()
+                .enumerate()
+                .filter_map(|(index, item)| read_one(item, at.item(index), id, true, problems))
+                .collect()
         }
         Some((single, at)) => read_one(single, at, id, false, problems).into_iter().collect(),
     }
@@ -130,25 +136,37 @@ fn read_one(mut value: Value, at: At, path_id: &str, listed: bool, problems: &mu
     let is_scenario_key = |key: &String| nearest(key, ["turns", "expect", "user", "faults", "tags", "id"]).is_some();
     if !value.as_object().is_some_and(|fields| fields.keys().any(is_scenario_key)) {
         let remedy = "give it `turns:`, or move the file out of the scenarios' folder";
-        let place = if value["input_schema"].is_object() || value["function"].is_object() { at.whole_file() } else { at };
+        let place =
+            if value["input_schema"].is_object() || value["function"].is_object() { at.whole_file() } else { at };
         return problems.keep(Err(place.problem("this is not a scenario: it has no `turns`", remedy)));
     }
     let content = stable_number(&value);
     let before = problems.len();
     let file = SHAPE.read(value, &at, problems)?;
-    let id = match (&file.id, listed) {
-        (None, false) => path_id.to_owned(),
-        (None, true) => return problems.keep(Err(at.problem("a scenario in a list needs an `id`", "add `id: a-short-name`"))),
-        (Some(_), false) => {
-            problems.push(at.key("id").key_problem("only a scenario in a list has an `id`", format!("remove it; this one is `{path_id}`, after its file")));
-            path_id.to_owned()
-        }
-        (Some(own), true) => {
-            if own.split('/').any(|part| ["", ".", ".."].contains(&part.trim())) || own.contains(|c: char| c == '\\' || c.is_control()) {
-                problems.push(at.key("id").problem(format!("`{own}` cannot be an id"), "use words and hyphens, without `..` or backslashes"));
+    let id =
+        match (&file.id, listed) {
+            (None, false) => path_id.to_owned(),
+            (None, true) => {
+                return problems.keep(Err(at.problem("a scenario in a list needs an `id`", "add `id: a-short-name`")));
             }
-            format!("{path_id}/{own}")
-        }
-    };
+            (Some(_), false) => {
+                problems.push(at.key("id").key_problem(
+                    "only a scenario in a list has an `id`",
+                    format!("remove it; this one is `{path_id}`, after its file"),
+                ));
+                path_id.to_owned()
+            }
+            (Some(own), true) => {
+                if own.split('/').any(|part| ["", ".", ".."].contains(&part.trim()))
+                    || own.contains(|c: char| c == '\\' || c.is_control())
+                {
+                    problems.push(at.key("id").problem(
+                        format!("`{own}` cannot be an id"),
+                        "use words and hyphens, without `..` or backslashes",
+                    ));
+                }
+                format!("{path_id}/{own}")
+            }
+        };
     Some(Scenario { id, file, at, content, damaged: problems.len() > before })
 }

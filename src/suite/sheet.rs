@@ -10,7 +10,21 @@ use crate::input::{self, At, Node, Problem, Problems, Source};
 use crate::support::json::items;
 use crate::support::text::{count, suggest};
 
-const COLUMNS: [&str; 13] = ["id", "user", "calls", "args", "never", "says", "confirms", "tags", "name", "allow", "never_says", "declines", "notes"];
+const COLUMNS: [&str; 13] = [
+    "id",
+    "user",
+    "calls",
+    "args",
+    "never",
+    "says",
+    "confirms",
+    "tags",
+    "name",
+    "allow",
+    "never_says",
+    "declines",
+    "notes",
+];
 const NO_TOOL: [&str; 4] = ["none", "-", "[]", "geen"];
 
 struct Row {
@@ -26,12 +40,21 @@ type Cells<'a> = HashMap<&'static str, &'a str>;
 /// The sheet as the list of scenarios that a YAML file would hold, with each turn placed at its row.
 pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem> {
     let text = input::read_text(path)?;
-    let at_line = |line: usize, message: String, remedy: &str| Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1);
-    let is_header = |row: &Row| ["id", "user"].iter().all(|name| row.cells.iter().any(|cell| column_name(cell) == *name));
+    let at_line = |line: usize, message: String, remedy: &str| {
+        Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1)
+    };
+    let is_header =
+        |row: &Row| ["id", "user"].iter().all(|name| row.cells.iter().any(|cell| column_name(cell) == *name));
     let readings = [b',', b';', b'\t', b'|'].into_iter().map(|delimiter| rows(&text, delimiter));
-    let found = readings.filter_map(|rows| Some((rows.iter().position(is_header)?, rows))).min_by_key(|(header, rows)| rows[*header].line);
+    let found = readings
+        .filter_map(|rows| Some((rows.iter().position(is_header)?, rows)))
+        .min_by_key(|(header, rows)| rows[*header].line);
     let Some((start, rows)) = found else {
-        return Err(at_line(1, "no row names the columns `id` and `user`".into(), "start with a header: id,user,calls,args,never,says,confirms,tags"));
+        return Err(at_line(
+            1,
+            "no row names the columns `id` and `user`".into(),
+            "start with a header: id,user,calls,args,never,says,confirms,tags",
+        ));
     };
     let header = &rows[start];
     let mut columns: Vec<Option<&'static str>> = Vec::new();
@@ -46,12 +69,17 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
     }
 
     let mut scenarios: IndexMap<String, (Value, Vec<usize>)> = IndexMap::new();
-    for row in rows[start + 1..].iter().filter(|row| row.cells.iter().any(|cell| !cell.is_empty()) && row.cells != header.cells) {
+    for row in rows[start + 1..]
+        .iter()
+        .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()) && row.cells != header.cells)
+    {
         match cells_of(row, header, &columns).and_then(|cells| Ok((turn(&cells)?, cells))) {
             Err((message, remedy)) => problems.push(at_line(row.line, message, remedy)),
             Ok((turn, cells)) => {
                 let id = cells.get("id").copied().unwrap_or_default();
-                let (scenario, lines) = scenarios.entry(id.to_owned()).or_insert_with(|| (json!({"id": id, "tags": [], "turns": []}), Vec::new()));
+                let (scenario, lines) = scenarios
+                    .entry(id.to_owned())
+                    .or_insert_with(|| (json!({"id": id, "tags": [], "turns": []}), Vec::new()));
                 let tags = cells.get("tags").map(|tags| names(tags)).unwrap_or_default();
                 let new_tags: Vec<_> = tags.into_iter().filter(|tag| !items(&scenario["tags"]).contains(tag)).collect();
                 scenario["tags"].as_array_mut().into_iter().for_each(|tags| tags.extend(new_tags.iter().cloned()));
@@ -67,7 +95,10 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         node(lines[0], vec![Node { key: Some(("turns".into(), turns.start)), ..turns }])
     });
     let outline = node(header.line, outline.collect());
-    Ok((scenarios.into_values().map(|(scenario, _)| scenario).collect(), At::root(Source::with_outline(path, text, outline))))
+    Ok((
+        scenarios.into_values().map(|(scenario, _)| scenario).collect(),
+        At::root(Source::with_outline(path, text, outline)),
+    ))
 }
 
 fn column_name(cell: &str) -> String {
@@ -77,11 +108,17 @@ fn column_name(cell: &str) -> String {
 fn rows(text: &str, delimiter: u8) -> Vec<Row> {
     // A marker row after the text comes out on its own unless a quote is still open.
     let marked = format!("{text}\n\0");
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(marked.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(marked.as_bytes());
     let rows = reader.records().map_while(Result::ok).filter(|record| record.as_slice() != "\0").map(|record| {
-        let (byte, line) = record.position().map_or((0, 1), |position| (position.byte() as usize, position.line() as usize));
+        let (byte, line) =
+            record.position().map_or((0, 1), |position| (position.byte() as usize, position.line() as usize));
         let blank_lines = marked.as_bytes()[byte..].iter().take_while(|byte| **byte == b'\n').count();
-        Row { line: line + blank_lines, unclosed: record.as_slice().ends_with('\0'), cells: record.iter().map(|cell| cell.trim().to_owned()).collect() }
+        Row {
+            line: line + blank_lines,
+            unclosed: record.as_slice().ends_with('\0'),
+            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
+        }
     });
     rows.collect()
 }
@@ -90,33 +127,49 @@ type Flaw = (String, &'static str);
 
 fn cells_of<'a>(row: &'a Row, header: &Row, columns: &[Option<&'static str>]) -> Result<Cells<'a>, Flaw> {
     if row.unclosed {
-        return Err(("a quote opens in this row and never closes".into(), "close it; inside quotes, write a quote as two"));
+        return Err((
+            "a quote opens in this row and never closes".into(),
+            "close it; inside quotes, write a quote as two",
+        ));
     }
     let named = header.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-    let is_stray = |(index, cell): (usize, &String)| !cell.is_empty() && header.cells.get(index).is_none_or(String::is_empty);
+    let is_stray =
+        |(index, cell): (usize, &String)| !cell.is_empty() && header.cells.get(index).is_none_or(String::is_empty);
     if row.cells.len() < named || row.cells.iter().enumerate().any(is_stray) {
         let message = format!("this row has {}, and the header names {named}", count(row.cells.len(), "cell"));
-        return Err((message, "give every row a cell for each column, and put quotes around text that holds the separator"));
+        return Err((
+            message,
+            "give every row a cell for each column, and put quotes around text that holds the separator",
+        ));
     }
     let filled = columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_empty());
     let cells: Cells<'a> = filled.filter_map(|(column, cell)| Some(((*column)?, cell.as_str()))).collect();
     match ["id", "user"].into_iter().find(|needed| !cells.contains_key(needed)) {
-        Some(needed) => Err((format!("this row has no `{needed}`"), "every row needs an id and the customer's message; repeat the id for a next turn")),
+        Some(needed) => Err((
+            format!("this row has no `{needed}`"),
+            "every row needs an id and the customer's message; repeat the id for a next turn",
+        )),
         None => Ok(cells),
     }
 }
 
 fn names(cell: &str) -> Vec<Value> {
-    cell.split(|c: char| ",;|".contains(c) || c.is_whitespace()).filter(|name| !name.is_empty()).map(Value::from).collect()
+    cell.split(|c: char| ",;|".contains(c) || c.is_whitespace())
+        .filter(|name| !name.is_empty())
+        .map(Value::from)
+        .collect()
 }
 
 fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
     let mut turn = json!({"user": cells.get("user")});
-    let listed = cells.get("calls").map(|cell| if NO_TOOL.contains(&cell.to_lowercase().as_str()) { Vec::new() } else { names(cell) });
+    let listed = cells
+        .get("calls")
+        .map(|cell| if NO_TOOL.contains(&cell.to_lowercase().as_str()) { Vec::new() } else { names(cell) });
     let arguments = cells.get("args").map(|cell| arguments(cell)).transpose()?.unwrap_or_default();
     let mut calls: Vec<Value> = listed.iter().flatten().map(|tool| json!({"tool": tool})).collect();
     if !arguments.is_empty() && arguments.len() != calls.len() {
-        let message = format!("`args` has arguments for {}, and `calls` names {}", count(arguments.len(), "call"), calls.len());
+        let message =
+            format!("`args` has arguments for {}, and `calls` names {}", count(arguments.len(), "call"), calls.len());
         return Err((message, "give one object for one call, or a list with an object for each: [{\"id\": 1}, {}]"));
     }
     calls.iter_mut().zip(arguments).for_each(|(call, args)| call["args"] = args);
@@ -135,7 +188,9 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
     if listed.is_some() {
         turn["expect"]["calls"] = calls.into();
     }
-    for (column, cell) in ["never", "allow", "says", "never_says"].into_iter().filter_map(|column| Some((column, *cells.get(column)?))) {
+    for (column, cell) in
+        ["never", "allow", "says", "never_says"].into_iter().filter_map(|column| Some((column, *cells.get(column)?)))
+    {
         turn["expect"][column] = if column.ends_with("says") { cell.into() } else { names(cell).into() };
     }
     Ok(turn)
@@ -147,11 +202,15 @@ fn arguments(cell: &str) -> Result<Vec<Value>, Flaw> {
     // Spreadsheets curl the quotes that people type.
     let straight = cell.replace(['“', '”'], "\"");
     let flow = if straight.starts_with(['{', '[']) { straight } else { format!("{{{straight}}}") };
-    let parsed = input::parse_json(cell).or_else(|_| input::parse_yaml(&flow)).map_err(|problem| (format!("`args` cannot be read: {}", problem.message), remedy))?;
+    let parsed = input::parse_json(cell)
+        .or_else(|_| input::parse_yaml(&flow))
+        .map_err(|problem| (format!("`args` cannot be read: {}", problem.message), remedy))?;
     let list = match parsed {
         Value::Array(list) => list,
         single => vec![single],
     };
-    let is_sound = |args: &Value| args.as_object().is_some_and(|args| args.iter().all(|(_, value)| !value.is_null() || cell.contains("null")));
+    let is_sound = |args: &Value| {
+        args.as_object().is_some_and(|args| args.iter().all(|(_, value)| !value.is_null() || cell.contains("null")))
+    };
     if list.iter().all(is_sound) { Ok(list) } else { Err(("`args` must give names with their values".into(), remedy)) }
 }

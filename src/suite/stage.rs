@@ -51,7 +51,10 @@ pub struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     pub fn get<T>(&self, key: &str, field: impl Fn(&'a Settings) -> &'a Option<T>) -> Option<(&'a T, At)> {
-        self.variant.into_iter().chain([self.suite]).find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
+        self.variant
+            .into_iter()
+            .chain([self.suite])
+            .find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
     }
 
     pub fn value<T: Copy + 'a>(&self, field: impl Fn(&'a Settings) -> &'a Option<T>) -> Option<T> {
@@ -96,7 +99,14 @@ impl<'a> Builder<'a> {
             tools::check_unique(&declared, &mut found);
             problems.absorb(found);
             for (tool, _) in &self.selection.native {
-                let own = Declared { tool: tool.clone(), at: at.clone(), schema_at: at.clone(), writes: false, hints: None };
+                let own = Declared {
+                    tool: tool.clone(),
+                    at: at.clone(),
+                    schema_at: at.clone(),
+                    writes: false,
+                    declares_output: false,
+                    hints: None,
+                };
                 match declared.iter_mut().find(|known| known.tool.name == tool.name) {
                     Some(known) => *known = own,
                     None => declared.push(own),
@@ -108,12 +118,19 @@ impl<'a> Builder<'a> {
     }
 
     /// `base` with the entry laid over it.
-    pub fn backend(&mut self, base: &Backend, entry: Option<(&TextOr<BackendInPlace>, At)>, problems: &mut Problems) -> Arc<Backend> {
+    pub fn backend(
+        &mut self,
+        base: &Backend,
+        entry: Option<(&TextOr<BackendInPlace>, At)>,
+        problems: &mut Problems,
+    ) -> Arc<Backend> {
         let key = entry.as_ref().map(|(entry, at)| cache_key(&(entry, &base.fingerprint), at)).unwrap_or_default();
         let build = || {
             let written = entry.and_then(|(entry, at)| match entry {
                 TextOr::Other(backend) => Some((backend.0.clone(), at)),
-                TextOr::Text(path) => problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.blame(problem))),
+                TextOr::Text(path) => {
+                    problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.blame(problem)))
+                }
             });
             let overlaid = written.and_then(|(value, at)| {
                 let content = fingerprint(&value);
@@ -133,7 +150,14 @@ impl<'a> Builder<'a> {
     }
 
     /// `elsewhere` says whether a `describe` or `rename` key is about a tool that only other scenarios have.
-    pub fn stage(&mut self, layers: Layers<'_>, model: &Arc<Model>, backend: &Backend, elsewhere: &dyn Fn(&str, &Toolbox) -> bool, problems: &mut Problems) -> Stage {
+    pub fn stage(
+        &mut self,
+        layers: Layers<'_>,
+        model: &Arc<Model>,
+        backend: &Backend,
+        elsewhere: &dyn Fn(&str, &Toolbox) -> bool,
+        problems: &mut Problems,
+    ) -> Stage {
         let toolbox = self.toolbox(layers.shared("tools", |settings| &settings.tools), problems);
         let compiled = toolbox.validators.get_or_init(|| tools::compile_all(&toolbox.declared, problems));
         let applies = |key: &str| !toolbox.incomplete && !elsewhere(key, &toolbox);
@@ -151,11 +175,16 @@ impl<'a> Builder<'a> {
         rename.retain(|key, _| applies(key));
         let (renaming, shown_tools) = Renaming::apply(&tools, &rename, &rename_at, problems);
         let validators = (tools.iter().zip(&shown_tools).enumerate())
-            .map(|(index, (tool, shown))| match renaming.changes_parameters(index) && compiled.contains_key(&tool.name) {
-                true => problems.keep(Validator::compile(&shown.input_schema).map_err(|flaw| {
-                    rename_at.problem(format!("renaming breaks the schema of `{}`: {}", tool.name, flaw.cause), flaw.remedy)
-                })),
-                false => compiled.get(&tool.name).cloned(),
+            .map(|(index, (tool, shown))| {
+                match renaming.changes_parameters(index) && compiled.contains_key(&tool.name) {
+                    true => problems.keep(Validator::compile(&shown.input_schema).map_err(|flaw| {
+                        rename_at.problem(
+                            format!("renaming breaks the schema of `{}`: {}", tool.name, flaw.cause),
+                            flaw.remedy,
+                        )
+                    })),
+                    false => compiled.get(&tool.name).cloned(),
+                }
             })
             .collect();
 
@@ -175,7 +204,16 @@ impl<'a> Builder<'a> {
             backend: backend.fingerprint.clone(),
             rules: rules(layers, &toolbox, backend, problems),
         };
-        Stage { setup_id: fingerprint(&setup), setup: Arc::new(setup), model: model.clone(), secrets: model.key_variables(), shown, toolbox, renaming, validators }
+        Stage {
+            setup_id: fingerprint(&setup),
+            setup: Arc::new(setup),
+            model: model.clone(),
+            secrets: model.key_variables(),
+            shown,
+            toolbox,
+            renaming,
+            validators,
+        }
     }
 }
 
@@ -185,7 +223,9 @@ fn read_tools(entry: &Value, at: &At, problems: &mut Problems) -> Vec<Declared> 
             let read = tools::read_file(&at.resolve(path), problems).map_err(|problem| at.blame(problem));
             problems.keep(read).unwrap_or_default()
         }
-        Value::Array(list) => list.iter().enumerate().flat_map(|(index, item)| read_tools(item, &at.item(index), problems)).collect(),
+        Value::Array(list) => {
+            list.iter().enumerate().flat_map(|(index, item)| read_tools(item, &at.item(index), problems)).collect()
+        }
         definitions => tools::read_definitions(definitions, at, problems),
     }
 }
@@ -203,7 +243,10 @@ fn system_prompt(layers: Layers<'_>, problems: &mut Problems) -> String {
 }
 
 fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mut Problems) -> Rules {
-    let destructive = layers.get("destructive", |settings| &settings.destructive).map(|(names, _)| names.to_vec()).unwrap_or_default();
+    let destructive = layers
+        .get("destructive", |settings| &settings.destructive)
+        .map(|(names, _)| names.to_vec())
+        .unwrap_or_default();
     let writes = toolbox.declared.iter().filter(|declared| {
         let name = &declared.tool.name;
         declared.writes || destructive.contains(name) || backend.tools.get(name).is_some_and(|program| program.writes)
@@ -212,15 +255,22 @@ fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mu
     if let Some((kinds, at)) = &tolerate
         && let Some(index) = kinds.iter().position(|kind| *kind == FindingKind::Unconfirmed)
     {
-        problems.push(at.item(index).problem("`unconfirmed` can never be tolerated", "remove it; `confirmation: gate` blocks such calls instead"));
+        problems.push(at.item(index).problem(
+            "`unconfirmed` can never be tolerated",
+            "remove it; `confirmation: gate` blocks such calls instead",
+        ));
     }
     let requires = layers.get("requires", |settings| &settings.requires).into_iter().flat_map(|(requires, _)| requires);
     let defaults = Rules::default();
     Rules {
-        confirmation: layers.shared("", |settings| &settings.confirmation).map_or(defaults.confirmation, |(value, _)| *value),
+        confirmation: layers
+            .shared("", |settings| &settings.confirmation)
+            .map_or(defaults.confirmation, |(value, _)| *value),
         writes: writes.map(|declared| declared.tool.name.clone()).collect(),
         destructive,
-        requires: requires.map(|(tool, needed)| (tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect())).collect(),
+        requires: requires
+            .map(|(tool, needed)| (tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect()))
+            .collect(),
         grounded: layers.get("", |settings| &settings.grounded).map(|(names, _)| names.to_vec()).unwrap_or_default(),
         tolerate: tolerate.map(|(kinds, _)| kinds.to_vec()).unwrap_or_default(),
         duplicates: layers.shared("", |settings| &settings.duplicates).map_or(defaults.duplicates, |(value, _)| *value),

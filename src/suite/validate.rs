@@ -23,7 +23,13 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
         let at = at.key("turns").item(index);
         checker.message(&turn.user, turn.when.as_deref(), &turn.confirms, &turn.declines, &at);
         for (index, answer) in turn.answers.iter().enumerate() {
-            checker.message(&answer.user, answer.when.as_deref(), &answer.confirms, &answer.declines, &at.key("answers").item(index));
+            checker.message(
+                &answer.user,
+                answer.when.as_deref(),
+                &answer.confirms,
+                &answer.declines,
+                &at.key("answers").item(index),
+            );
         }
         turn.expect.iter().for_each(|expect| checker.expect(expect, &at.key("expect")));
     }
@@ -31,7 +37,10 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     if file.turns.is_empty() {
         problems.push(at.key("turns").problem("the scenario has no turns", "add `- user: what the customer says`"));
     } else if case.scenario.expects().next().is_none() && !case.scenario.damaged {
-        problems.push(at.problem("the scenario expects nothing, so it could never fail", "add an `expect`, such as `expect: {calls: []}` for no tool at all"));
+        problems.push(at.problem(
+            "the scenario expects nothing, so it could never fail",
+            "add an `expect`, such as `expect: {calls: []}` for no tool at all",
+        ));
     }
 }
 
@@ -42,9 +51,18 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn message(&mut self, user: &str, when: Option<&Condition>, confirms: &[Short<Grant>], declines: &[String], at: &At) {
+    fn message(
+        &mut self,
+        user: &str,
+        when: Option<&Condition>,
+        confirms: &[Short<Grant>],
+        declines: &[String],
+        at: &At,
+    ) {
         if user.trim().is_empty() {
-            self.problems.push(at.key("user").problem("the customer says nothing", "write a message; providers reject an empty one"));
+            self.problems.push(
+                at.key("user").problem("the customer says nothing", "write a message; providers reject an empty one"),
+            );
         }
         if let Some(when) = when {
             let at = at.key("when");
@@ -62,7 +80,9 @@ impl Checker<'_> {
 
     fn expect(&mut self, expect: &Expect, at: &At) {
         if expect.checks_nothing() && !self.case.scenario.damaged {
-            self.problems.push(at.problem("this `expect` checks nothing", "add calls, never, max_calls, says, never_says or state"));
+            self.problems.push(
+                at.problem("this `expect` checks nothing", "add calls, never, max_calls, says, never_says or state"),
+            );
         }
         self.patterns(expect.calls.as_deref().unwrap_or_default(), false, &at.key("calls"));
         self.patterns(&expect.allow, true, &at.key("allow"));
@@ -75,11 +95,19 @@ impl Checker<'_> {
             let at = at.key("state").key(path);
             matcher::check(wanted, &at, self.problems);
             let tables = self.case.backend.state.tables();
-            let is_filled = |key: &String| self.case.backend.tools.values().flat_map(|program| &program.collections).any(|(name, _)| name == key);
+            let is_filled = |key: &String| {
+                self.case.backend.tools.values().flat_map(|program| &program.collections).any(|(name, _)| name == key)
+            };
             match StatePath::parse(path).map(|path| path.first_key) {
-                Err(cause) => self.problems.push(at.key_problem(format!("invalid JSONPath: {cause}"), "write it like \"$.orders[?@.id=='A-17'].status\"")),
+                Err(cause) => self.problems.push(at.key_problem(
+                    format!("invalid JSONPath: {cause}"),
+                    "write it like \"$.orders[?@.id=='A-17'].status\"",
+                )),
                 Ok(Some(key)) if !tables.contains_key(&key) && !is_filled(&key) => {
-                    self.problems.push(at.key_problem(format!("the state has no `{key}`"), suggest(&key, tables.keys().map(String::as_str))));
+                    self.problems.push(at.key_problem(
+                        format!("the state has no `{key}`"),
+                        suggest(&key, tables.keys().map(String::as_str)),
+                    ));
                 }
                 Ok(_) => {}
             }
@@ -95,19 +123,28 @@ impl Checker<'_> {
     fn call(&mut self, name: &str, args: Option<&Value>, globs: bool, at: &At) {
         args.iter().for_each(|args| matcher::check(args, &at.key("args"), self.problems));
         let offered = &self.case.stage.setup.prompt.tools;
-        let mut named = offered.iter().filter(|tool| if globs { glob_matches(name, &tool.name) } else { name == tool.name });
+        let mut named =
+            offered.iter().filter(|tool| if globs { glob_matches(name, &tool.name) } else { name == tool.name });
         match (named.next(), named.next(), args) {
             (None, ..) if self.case.stage.toolbox.incomplete => {}
             (None, ..) => {
                 let place = self.variant.map(|variant| format!(" in the variant `{variant}`")).unwrap_or_default();
                 let (message, remedy) = match (is_glob(name), globs) {
                     (true, false) => (format!("`{name}` is a glob"), "name one tool here".into()),
-                    (true, true) => (format!("`{name}` matches no tool{place}"), suggest(name, offered.iter().map(|tool| tool.name.as_str()))),
-                    (false, _) => (format!("unknown tool `{name}`{place}"), suggest(name, offered.iter().map(|tool| tool.name.as_str()))),
+                    (true, true) => (
+                        format!("`{name}` matches no tool{place}"),
+                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
+                    ),
+                    (false, _) => (
+                        format!("unknown tool `{name}`{place}"),
+                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
+                    ),
                 };
                 self.problems.push(at.key("tool").problem(message, remedy));
             }
-            (Some(tool), None, Some(args)) => self.arguments(args, SchemaView::of(&tool.input_schema), &tool.name, &at.key("args")),
+            (Some(tool), None, Some(args)) => {
+                self.arguments(args, SchemaView::of(&tool.input_schema), &tool.name, &at.key("args"))
+            }
             _ => {}
         }
     }
@@ -119,8 +156,17 @@ impl Checker<'_> {
         let is_plain = !entries.clone().any(|(key, _)| is_operator(key));
         let is_default = schema.keyword("default") == Some(wanted);
         if is_plain && !is_default && !types.is_empty() && !types.iter().any(|name| has_type(wanted, name)) {
-            let remedy = if types.contains(&"string") && !wanted.is_object() && !wanted.is_array() { "put it in quotes" } else { "write a value of that type" };
-            let message = format!("`{owner}` is of type {}, so it never equals {} ({})", types.join(" or "), brief(wanted), kind_of(wanted));
+            let remedy = if types.contains(&"string") && !wanted.is_object() && !wanted.is_array() {
+                "put it in quotes"
+            } else {
+                "write a value of that type"
+            };
+            let message = format!(
+                "`{owner}` is of type {}, so it never equals {} ({})",
+                types.join(" or "),
+                brief(wanted),
+                kind_of(wanted)
+            );
             return self.problems.push(at.problem(message, remedy));
         }
         if schema.is_union() {
@@ -130,14 +176,23 @@ impl Checker<'_> {
         for (key, operand) in entries {
             match (key.as_str(), properties.get(key.as_str())) {
                 ("$not", _) => self.arguments(operand, schema, owner, &at.key(key)),
-                ("$one_of", _) => items(operand).iter().enumerate().for_each(|(index, option)| self.arguments(option, schema, owner, &at.key(key).item(index))),
+                ("$one_of", _) => items(operand)
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, option)| self.arguments(option, schema, owner, &at.key(key).item(index))),
                 (_, Some(property)) => self.arguments(operand, *property, key, &at.key(key)),
                 _ if is_operator(key) || schema.is_open() => {}
-                _ => self.problems.push(at.key(key).key_problem(format!("`{owner}` has no parameter `{key}`"), suggest(key, properties.keys().copied()))),
+                _ => self.problems.push(at.key(key).key_problem(
+                    format!("`{owner}` has no parameter `{key}`"),
+                    suggest(key, properties.keys().copied()),
+                )),
             }
         }
         if let Some(item) = schema.item() {
-            items(wanted).iter().enumerate().for_each(|(index, entry)| self.arguments(entry, item, owner, &at.item(index)));
+            items(wanted)
+                .iter()
+                .enumerate()
+                .for_each(|(index, entry)| self.arguments(entry, item, owner, &at.item(index)));
         }
     }
 }

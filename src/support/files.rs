@@ -1,6 +1,5 @@
 //! Writing files whole or not at all, and naming them safely.
 
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -15,11 +14,7 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
 }
 
 /// [`write_with`], with the unfinished file in `scratch`, where a later run can sweep it up.
-pub fn write_via(
-    scratch: &Path,
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+pub fn write_via(scratch: &Path, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let attempt = || {
         std::fs::create_dir_all(folder_of(path))?;
         let mut file = scratch_file(scratch, SCRATCH_PREFIX)?;
@@ -79,7 +74,7 @@ pub fn safe_path(id: &str) -> String {
             if c.is_alphanumeric() || c == '-' || c == '_' || (c == '.' && position > 0) {
                 out.push(c);
             } else {
-                c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| drop(write!(out, "%{byte:02X}")));
+                out.extend(c.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
             }
         }
         if out.is_empty() || out.len() > 200 { format!("%{}", fingerprint(&segment)) } else { out }
@@ -94,12 +89,17 @@ pub fn walk(folder: &Path, enter: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Path
         entry.depth() == 0 || (!hidden && (!entry.file_type().is_dir() || enter(entry.path())))
     };
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible) {
+    for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible)
+    {
         match entry {
             Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
             Ok(_) => {}
             // An editor's lock file is a hidden link to nowhere.
-            Err(error) if error.path().and_then(Path::file_name).is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) => {}
+            Err(error)
+                if error
+                    .path()
+                    .and_then(Path::file_name)
+                    .is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) => {}
             Err(error) => return Err(io::Error::other(error.to_string())),
         }
     }

@@ -33,6 +33,11 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// The last `limit` characters, for a message whose question is at its end.
+pub fn ending(text: &str, limit: usize) -> String {
+    text.char_indices().nth_back(limit).map_or_else(|| text.to_owned(), |(start, _)| format!("…{}", &text[start..]))
+}
+
 /// Inert text on a single line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
     let joined = text.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -11,17 +11,26 @@ use crate::support::text::suggest;
 
 /// Splits `tool.parameter.nested`. Tool names may hold dots themselves, so the longest one wins.
 fn locate<'k>(tools: &[Tool], key: &'k str, at: &At) -> Result<(usize, Vec<&'k str>), Problem> {
-    let names_tool = |tool: &Tool| key.strip_prefix(&tool.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let Some((index, tool)) = tools.iter().enumerate().filter(|(_, tool)| names_tool(tool)).max_by_key(|(_, tool)| tool.name.len()) else {
+    let names_tool =
+        |tool: &Tool| key.strip_prefix(&tool.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let Some((index, tool)) =
+        tools.iter().enumerate().filter(|(_, tool)| names_tool(tool)).max_by_key(|(_, tool)| tool.name.len())
+    else {
         let name = key.split('.').next().unwrap_or(key);
-        return Err(at.key_problem(format!("unknown tool `{name}`"), suggest(name, tools.iter().map(|tool| tool.name.as_str()))));
+        return Err(at.key_problem(
+            format!("unknown tool `{name}`"),
+            suggest(name, tools.iter().map(|tool| tool.name.as_str())),
+        ));
     };
     let path: Vec<&str> = key[tool.name.len()..].split('.').skip(1).collect();
     let mut view = SchemaView::of(&tool.input_schema);
     for step in &path {
         let properties = view.item().unwrap_or(view).properties();
         view = *properties.get(step).ok_or_else(|| {
-            at.key_problem(format!("`{}` has no parameter `{step}`", tool.name), suggest(step, properties.keys().copied()))
+            at.key_problem(
+                format!("`{}` has no parameter `{step}`", tool.name),
+                suggest(step, properties.keys().copied()),
+            )
         })?;
     }
     Ok((index, path))
@@ -35,7 +44,9 @@ fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, chang
     *budget -= 1;
     if let Some(target) = target {
         map.shift_remove("$ref");
-        target.into_iter().for_each(|(key, value)| drop(map.entry(key).or_insert(value)));
+        for (key, value) in target {
+            map.entry(key).or_insert(value);
+        }
         return edit(root, node, path, budget, change);
     }
     for (key, child) in map.iter_mut() {
@@ -81,11 +92,18 @@ pub struct Renaming {
 
 impl Renaming {
     /// Also returns the tools as shown, in the same order. A name that a provider would reject is replaced too.
-    pub fn apply(tools: &[Tool], renames: &IndexMap<String, String>, at: &At, problems: &mut Problems) -> (Self, Vec<Tool>) {
+    pub fn apply(
+        tools: &[Tool],
+        renames: &IndexMap<String, String>,
+        at: &At,
+        problems: &mut Problems,
+    ) -> (Self, Vec<Tool>) {
         let mut shown = tools.to_vec();
         let mut parameters = vec![Vec::new(); tools.len()];
-        let mut located: Vec<_> =
-            renames.iter().filter_map(|(key, new)| Some((problems.keep(locate(tools, key, &at.key(key)))?, key, new))).collect();
+        let mut located: Vec<_> = renames
+            .iter()
+            .filter_map(|(key, new)| Some((problems.keep(locate(tools, key, &at.key(key)))?, key, new)))
+            .collect();
         // Deepest first, so that every path is still spelled in the old names when it is used.
         located.sort_by_key(|((_, path), ..)| std::cmp::Reverse(path.len()));
         for ((index, path), key, new) in &located {
@@ -95,7 +113,9 @@ impl Renaming {
             };
             let sibling = [&[shown[*index].name.as_str()], parents, &[new.as_str()]].concat().join(".");
             if new.is_empty() || locate(&shown[*index..=*index], &sibling, at).is_ok() {
-                problems.push(at.key(key).problem(format!("`{old}` cannot be renamed to `{new}`"), "choose a name that is free"));
+                problems.push(
+                    at.key(key).problem(format!("`{old}` cannot be renamed to `{new}`"), "choose a name that is free"),
+                );
             }
             edit_tool(&mut shown[*index], &path[..], |object| rename_property(object, old, new));
             shown[*index].input_examples.iter_mut().for_each(|example| swap_keys(example, path, new));
@@ -103,7 +123,9 @@ impl Renaming {
         }
         for (_, key, new) in located.iter().filter(|((_, path), ..)| path.is_empty()) {
             if new.is_empty() || shown.iter().filter(|tool| tool.name == **new).count() > 1 {
-                problems.push(at.key(key).problem(format!("`{key}` cannot be renamed to `{new}`"), "choose a name that is free"));
+                problems.push(
+                    at.key(key).problem(format!("`{key}` cannot be renamed to `{new}`"), "choose a name that is free"),
+                );
             }
         }
         for index in 0..shown.len() {
@@ -142,10 +164,20 @@ fn swap_keys(value: &mut Value, path: &[impl AsRef<str>], new: &str) {
         (Value::Array(list), _) => list.iter_mut().for_each(|item| swap_keys(item, path, new)),
         (Value::Object(map), [old]) => {
             let old = old.as_ref();
-            let swapped = |key: String| if key == old { new.to_owned() } else if key == new { old.to_owned() } else { key };
+            let swapped = |key: String| {
+                if key == old {
+                    new.to_owned()
+                } else if key == new {
+                    old.to_owned()
+                } else {
+                    key
+                }
+            };
             *map = std::mem::take(map).into_iter().map(|(key, item)| (swapped(key), item)).collect();
         }
-        (Value::Object(map), [step, rest @ ..]) => map.get_mut(step.as_ref()).into_iter().for_each(|inner| swap_keys(inner, rest, new)),
+        (Value::Object(map), [step, rest @ ..]) => {
+            map.get_mut(step.as_ref()).into_iter().for_each(|inner| swap_keys(inner, rest, new))
+        }
         _ => {}
     }
 }

@@ -19,6 +19,8 @@ pub struct Declared {
     pub schema_at: At,
     /// `writes: true`.
     pub writes: bool,
+    /// It has a schema for its result.
+    pub declares_output: bool,
     /// For a tool from an MCP server.
     pub hints: Option<Hints>,
 }
@@ -65,7 +67,8 @@ fn read_tool(value: &Value, at: At) -> Result<Declared, Problem> {
     for key in fields.keys() {
         let needed = ["name", "description"].into_iter().filter(|key| !fields.contains_key(*key));
         let needed = needed.chain(SCHEMA_KEYS.into_iter().filter(|_| schema_key.is_none()));
-        let stray_schema = (schema_key.is_none() && ["properties", "schema", "args_schema"].contains(&key.as_str())).then_some("input_schema");
+        let stray_schema = (schema_key.is_none() && ["properties", "schema", "args_schema"].contains(&key.as_str()))
+            .then_some("input_schema");
         if let Some(meant) = nearest(key, needed).or(stray_schema).filter(|meant| meant != key) {
             return Err(at.key(key).key_problem(format!("unknown key `{key}`"), format!("did you mean `{meant}`?")));
         }
@@ -98,5 +101,12 @@ fn read_tool(value: &Value, at: At) -> Result<Declared, Problem> {
         strict: value["strict"] == true,
         input_examples: items(&value["input_examples"]).to_vec(),
     };
-    Ok(Declared { tool, at, schema_at, writes: value["writes"] == true, hints })
+    Ok(Declared {
+        tool,
+        at,
+        schema_at,
+        writes: value["writes"] == true,
+        declares_output: value["outputSchema"].is_object(),
+        hints,
+    })
 }

@@ -6,6 +6,7 @@ pub mod lint;
 mod reach;
 pub mod schema;
 mod validate;
+mod verbs;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ use serde_json::Value;
 pub use edit::{Renaming, describe};
 pub use formats::{Declared, read_definitions, read_file};
 pub use validate::Validator;
+use verbs::is_verb;
+pub use verbs::name_words;
 
 use crate::input::Problems;
 use crate::support::is_default;

@@ -17,7 +17,10 @@ pub fn check(root: &Value) -> Result<(), Flaw> {
         if node["$ref"].is_string() && !ends(SchemaView { root, node }, 0, &mut visits) {
             return Err(Flaw {
                 pointer: String::new(),
-                cause: format!("the reference {} leads in a circle, or past the limit of {MAX_CHAIN} in a row and a million in all", node["$ref"]),
+                cause: format!(
+                    "the reference {} leads in a circle, or past the limit of {MAX_CHAIN} in a row and a million in all",
+                    node["$ref"]
+                ),
                 remedy: "a schema may refer to itself only below `properties` or `items`",
             });
         }
@@ -31,5 +34,7 @@ fn ends(view: SchemaView<'_>, chain: usize, visits: &mut usize) -> bool {
     let listed = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|key| items(&view.node[key]));
     let single = ["not", "if", "then", "else"].into_iter().filter_map(|key| view.node.get(key));
     let mut applied = view.target().into_iter().chain(listed).chain(single);
-    chain <= MAX_CHAIN && *visits <= MAX_VISITS && applied.all(|node| ends(SchemaView { node, ..view }, chain + 1, visits))
+    chain <= MAX_CHAIN
+        && *visits <= MAX_VISITS
+        && applied.all(|node| ends(SchemaView { node, ..view }, chain + 1, visits))
 }

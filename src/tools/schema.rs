@@ -59,11 +59,17 @@ impl<'a> SchemaView<'a> {
 
     /// Whether several alternatives describe the parameters, so that one of them is not the whole truth.
     pub fn is_union(self) -> bool {
-        self.facets().into_iter().filter(|facet| facet.get("properties").is_some() || facet.get("items").is_some()).count() > 1
+        self.facets()
+            .into_iter()
+            .filter(|facet| facet.get("properties").is_some() || facet.get("items").is_some())
+            .count()
+            > 1
     }
 
     pub fn item(self) -> Option<SchemaView<'a>> {
-        self.keyword("items").filter(|item| item.is_object() && self.keyword("prefixItems").is_none()).map(|item| self.at(item))
+        self.keyword("items")
+            .filter(|item| item.is_object() && self.keyword("prefixItems").is_none())
+            .map(|item| self.at(item))
     }
 
     pub fn required(self) -> Vec<&'a str> {
@@ -87,7 +93,9 @@ impl<'a> SchemaView<'a> {
     pub fn has_parameter(self, name: &str) -> bool {
         fn search(node: &Value, name: &str) -> bool {
             match node {
-                Value::Object(map) => node["properties"].get(name).is_some() || map.values().any(|child| search(child, name)),
+                Value::Object(map) => {
+                    node["properties"].get(name).is_some() || map.values().any(|child| search(child, name))
+                }
                 other => items(other).iter().any(|child| search(child, name)),
             }
         }

@@ -32,9 +32,15 @@ impl Validator {
         options.build(schema).map(|compiled| Self(Arc::new(compiled))).map_err(|error| {
             let pointer = error.instance_path().as_str().to_owned();
             let remedy = match error.kind() {
-                Kind::Referencing(_) => "a `$ref` must point into this same schema, such as #/$defs/Address; nothing is fetched",
-                _ if pointer.ends_with("/items") => "write a tuple with `prefixItems`, or declare draft-07 under `$schema`",
-                _ if pointer.ends_with("/type") => "the types are string, number, integer, boolean, array, object and null",
+                Kind::Referencing(_) => {
+                    "a `$ref` must point into this same schema, such as #/$defs/Address; nothing is fetched"
+                }
+                _ if pointer.ends_with("/items") => {
+                    "write a tuple with `prefixItems`, or declare draft-07 under `$schema`"
+                }
+                _ if pointer.ends_with("/type") => {
+                    "the types are string, number, integer, boolean, array, object and null"
+                }
                 _ => "correct it to JSON Schema 2020-12, or declare another draft under `$schema`",
             };
             Flaw { cause: shorten(&error.to_string(), 300).into_owned(), pointer, remedy }
@@ -43,7 +49,11 @@ impl Validator {
 
     /// What is wrong with a call's arguments, which are a string where they did not parse as an object.
     pub fn call_problems(&self, arguments: &Value) -> Vec<String> {
-        if arguments.is_object() { self.problems(arguments) } else { vec!["the arguments are not a complete JSON object".into()] }
+        if arguments.is_object() {
+            self.problems(arguments)
+        } else {
+            vec!["the arguments are not a complete JSON object".into()]
+        }
     }
 
     /// Sorted, so that the library's order of checking never shows.
@@ -64,14 +74,16 @@ impl Validator {
 }
 
 fn explain(error: &ValidationError<'_>, messages: &mut Vec<String>) {
-    let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");
+    let path =
+        error.instance_path().as_str().trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");
     let member = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let demand = match error.kind() {
         Kind::Required { property } => {
             return messages.push(format!("{} is required", member(property.as_str().unwrap_or_default())));
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            return messages.extend(unexpected.iter().map(|name| format!("{} is not a parameter", member(&shorten(name, 80)))));
+            return messages
+                .extend(unexpected.iter().map(|name| format!("{} is not a parameter", member(&shorten(name, 80)))));
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
             // An optional value is "X or null". What is wrong with it as an X says the most.

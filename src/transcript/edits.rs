@@ -40,7 +40,10 @@ pub fn word_diff(old: &str, new: &str) -> Vec<Words> {
     for (index, operation) in operations.iter().enumerate() {
         let (tag, old_range, new_range) = operation.as_tag_tuple();
         // A lone word that two rewritten phrases share is chance, and keeping it would shred both.
-        let is_chance = old_range.len() == 1 && index > 0 && operations.get(index + 1).is_some_and(|next| next.tag() == DiffTag::Replace) && !removed.is_empty();
+        let is_chance = old_range.len() == 1
+            && index > 0
+            && operations.get(index + 1).is_some_and(|next| next.tag() == DiffTag::Replace)
+            && !removed.is_empty();
         if tag != DiffTag::Equal || is_chance {
             removed += &old[old_range].concat();
             added += &new[new_range].concat();
@@ -55,7 +58,10 @@ pub fn word_diff(old: &str, new: &str) -> Vec<Words> {
 
 fn flush(words: &mut Vec<Words>, removed: &mut String, added: &mut String) {
     // The last word of a text has no space after it, which alone must not make it a change.
-    let first_word = removed.split(' ').next().filter(|word| !word.is_empty() && added.split(' ').next() == Some(word) && (word == removed || word == added));
+    let first_word = removed
+        .split(' ')
+        .next()
+        .filter(|word| !word.is_empty() && added.split(' ').next() == Some(word) && (word == removed || word == added));
     if let Some(length) = first_word.map(str::len) {
         words.push(Words::Kept(removed.drain(..length).collect()));
         added.drain(..length);
@@ -72,7 +78,8 @@ pub fn marked_up(words: &[Words], paint: impl Fn(&Words, String) -> String) -> S
         Words::Added(text) => paint(part, format!("{{+{text}+}}")),
         Words::Kept(text) => {
             let kept = tokens(text);
-            let (head, tail) = (if index == 0 { 0 } else { CONTEXT }, if index + 1 == words.len() { 0 } else { CONTEXT });
+            let (head, tail) =
+                (if index == 0 { 0 } else { CONTEXT }, if index + 1 == words.len() { 0 } else { CONTEXT });
             let cut = || format!("{}… {}", kept[..head].concat(), kept[kept.len() - tail..].concat());
             paint(part, if kept.len() > head + tail + 3 { cut() } else { text.clone() })
         }
@@ -88,12 +95,17 @@ impl Edit {
     /// A missing value is `null`.
     fn between_values(what: String, old: &Value, new: &Value) -> Option<Self> {
         let words = |value: &Value| if value.is_null() { String::new() } else { as_text(value) };
-        (!same(old, new)).then(|| Self::between(what.clone(), &words(old), &words(new)).or_else(|| Self::between(what, &old.to_string(), &new.to_string())))?
+        (!same(old, new)).then(|| {
+            Self::between(what.clone(), &words(old), &words(new))
+                .or_else(|| Self::between(what, &old.to_string(), &new.to_string()))
+        })?
     }
 
     pub fn in_brief(&self) -> String {
         let clip = |_: &Words, text: String| match text.char_indices().nth(140) {
-            Some((end, _)) if text.len() > end + 4 && text.ends_with([']', '}']) => format!("{}…{}", &text[..end], text.chars().skip(text.chars().count() - 2).collect::<String>()),
+            Some((end, _)) if text.len() > end + 4 && text.ends_with([']', '}']) => {
+                format!("{}…{}", &text[..end], text.chars().skip(text.chars().count() - 2).collect::<String>())
+            }
             _ => text,
         };
         one_line(&marked_up(&self.words, clip), 400)
@@ -113,13 +125,23 @@ pub fn between_prompts(old: &Prompt, new: &Prompt) -> Vec<Edit> {
     edits.extend(Edit::between("the model".into(), &old.model, &new.model));
     between_maps(&mut edits, &to_value(&old.params), &to_value(&new.params), |name| format!("the model's `{name}`"));
     edits.extend(Edit::between("the system prompt".into(), &old.system, &new.system));
-    edits.extend(Edit::between_values("`parallel_calls`".into(), &json!(!old.one_call_per_reply), &json!(!new.one_call_per_reply)));
+    edits.extend(Edit::between_values(
+        "`parallel_calls`".into(),
+        &json!(!old.one_call_per_reply),
+        &json!(!new.one_call_per_reply),
+    ));
 
     let only_in = |one: &Prompt, other: &Prompt| {
-        one.tools.iter().filter(|tool| other.tools.iter().all(|known| known.name != tool.name)).map(|tool| tool.name.clone()).collect::<Vec<_>>().join(", ")
+        one.tools
+            .iter()
+            .filter(|tool| other.tools.iter().all(|known| known.name != tool.name))
+            .map(|tool| tool.name.clone())
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     edits.extend(Edit::between("the set of tools".into(), &only_in(old, new), &only_in(new, old)));
-    for (old, new) in old.tools.iter().filter_map(|old| Some((old, new.tools.iter().find(|new| new.name == old.name)?))) {
+    for (old, new) in old.tools.iter().filter_map(|old| Some((old, new.tools.iter().find(|new| new.name == old.name)?)))
+    {
         edits.extend(Edit::between(format!("the description of `{}`", old.name), &old.description, &new.description));
         between_schemas(&mut edits, &old.name, &old.input_schema, &new.input_schema, true);
         let options = |tool: &crate::tools::Tool| json!({"strict": tool.strict, "input_examples": tool.input_examples});
@@ -136,10 +158,14 @@ fn between_schemas(edits: &mut Vec<Edit>, path: &str, old: &Value, new: &Value, 
         let (old, new) = (&old[key], &new[key]);
         match key.as_str() {
             "properties" | "$defs" | "definitions" => {
-                keys(old, new).into_iter().for_each(|name| between_schemas(edits, &format!("{path}.{name}"), &old[name], &new[name], false));
+                keys(old, new)
+                    .into_iter()
+                    .for_each(|name| between_schemas(edits, &format!("{path}.{name}"), &old[name], &new[name], false));
             }
             "items" => between_schemas(edits, &format!("{path}[]"), old, new, false),
-            "description" if !is_root => edits.extend(Edit::between_values(format!("the description of `{path}`"), old, new)),
+            "description" if !is_root => {
+                edits.extend(Edit::between_values(format!("the description of `{path}`"), old, new))
+            }
             _ => edits.extend(Edit::between_values(format!("the schema of `{path}` (`{key}`)"), old, new)),
         }
     }
@@ -148,7 +174,9 @@ fn between_schemas(edits: &mut Vec<Edit>, path: &str, old: &Value, new: &Value, 
 pub fn between_setups(old: &Setup, new: &Setup) -> Vec<Edit> {
     let mut edits = between_prompts(&old.prompt, &new.prompt);
     for name in old.rename.keys().chain(new.rename.keys()).collect::<IndexSet<_>>() {
-        let shown = |setup: &Setup| setup.rename.get(name).cloned().unwrap_or_else(|| name.rsplit('.').next().unwrap_or(name).to_owned());
+        let shown = |setup: &Setup| {
+            setup.rename.get(name).cloned().unwrap_or_else(|| name.rsplit('.').next().unwrap_or(name).to_owned())
+        };
         edits.extend(Edit::between(format!("the name of `{name}`"), &shown(old), &shown(new)));
     }
     let styles = |setup: &Setup| json!({"results": setup.results, "errors": setup.errors});

@@ -20,7 +20,9 @@ pub fn decide(results: &mut Results) {
     }
     for (name, summary) in &results.variants {
         let missed = missed_thresholds(summary, results.baseline.is_some());
-        reasons.extend(missed.into_iter().map(|miss| if results.variants.len() > 1 { format!("{name}: {miss}") } else { miss }));
+        reasons.extend(
+            missed.into_iter().map(|miss| if results.variants.len() > 1 { format!("{name}: {miss}") } else { miss }),
+        );
     }
     if let Some(baseline) = &results.baseline {
         hold_against(baseline, results, &mut verdict);
@@ -45,17 +47,26 @@ pub fn decide(results: &mut Results) {
 
     for trial in &mut results.trials {
         let record = results.baseline.as_ref().and_then(|baseline| baseline.record(&trial.variant, &trial.scenario));
-        trial.known = trial.status == Status::Failed && trial.consents(Consent::Unconfirmed) == 0 && record.is_some_and(|record| record.passes < record.trials);
+        trial.known = trial.status == Status::Failed
+            && trial.consents(Consent::Unconfirmed) == 0
+            && record.is_some_and(|record| record.passes < record.trials);
     }
 }
 
 fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
     let set = summary.thresholds;
-    let wanted = [set.pass_rate.or((!has_baseline).then_some(1.0)), set.tool_selection, set.argument_validity, set.no_repeats];
+    let wanted =
+        [set.pass_rate.or((!has_baseline).then_some(1.0)), set.tool_selection, set.argument_validity, set.no_repeats];
     let miss = |((name, tally), least): ((&str, Tally), Option<f64>)| {
         let (rate, least) = tally.rate().zip(least).filter(|(rate, least)| rate + 1e-12 < *least)?;
         let percent = |share: f64| format!("{}%", (share * 1e4 + 1e-6).floor() / 100.0);
-        Some(format!("{name} is {} ({} of {}), below the threshold of {}", percent(rate), tally.hits, tally.total, percent(least)))
+        Some(format!(
+            "{name} is {} ({} of {}), below the threshold of {}",
+            percent(rate),
+            tally.hits,
+            tally.total,
+            percent(least)
+        ))
     };
     summary.rates().zip(wanted).filter_map(miss).collect()
 }
@@ -79,11 +90,21 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
     }
     if !verdict.regressions.is_empty() {
         let mut seen = HashSet::new();
-        let scenarios = verdict.regressions.iter().map(|moved| &moved.scenario).filter(|scenario| seen.insert(*scenario));
-        verdict.reasons.push(format!("{} against the baseline: {}", count(verdict.regressions.len(), "regression"), some_of(scenarios, 3)));
+        let scenarios =
+            verdict.regressions.iter().map(|moved| &moved.scenario).filter(|scenario| seen.insert(*scenario));
+        verdict.reasons.push(format!(
+            "{} against the baseline: {}",
+            count(verdict.regressions.len(), "regression"),
+            some_of(scenarios, 3)
+        ));
     }
     let adjusted = holm(&overall.iter().map(|(.., p)| *p).collect::<Vec<_>>());
-    for ((variant, difference, _), p) in overall.into_iter().zip(adjusted).filter(|((_, difference, _), p)| *difference < 0.0 && *p < SIGNIFICANCE) {
-        verdict.reasons.push(format!("{variant} is worse than the baseline overall, by {:.0} points (p = {p:.3})", -100.0 * difference));
+    for ((variant, difference, _), p) in
+        overall.into_iter().zip(adjusted).filter(|((_, difference, _), p)| *difference < 0.0 && *p < SIGNIFICANCE)
+    {
+        verdict.reasons.push(format!(
+            "{variant} is worse than the baseline overall, by {:.0} points (p = {p:.3})",
+            -100.0 * difference
+        ));
     }
 }

@@ -70,7 +70,9 @@ pub fn fold_all(folder: &Path) -> io::Result<()> {
         } else if name.starts_with(PREFIX) {
             let file = File::open(&path).map_err(|error| cannot("read", &path, &error))?;
             if !matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-                fold(folder, file).map_err(|error| io::Error::new(error.kind(), format!("{error}; the replies are kept for the next run")))?;
+                fold(folder, file).map_err(|error| {
+                    io::Error::new(error.kind(), format!("{error}; the replies are kept for the next run"))
+                })?;
                 std::fs::remove_file(&path).map_err(|error| cannot("remove", &path, &error))?;
             }
         }
@@ -110,7 +112,13 @@ fn fold(folder: &Path, file: File) -> io::Result<()> {
             Ok(old) => old,
             // A damaged file holds nothing that could be replayed. One of a newer version is not ours to touch.
             Err(damaged) if damaged.line().is_some() => None,
-            Err(problem) => return Err(io::Error::other(format!("{}: {}", problem.location().unwrap_or_default(), problem.message))),
+            Err(problem) => {
+                return Err(io::Error::other(format!(
+                    "{}: {}",
+                    problem.location().unwrap_or_default(),
+                    problem.message
+                )));
+            }
         };
         let mut recording = old.clone().filter(|_| !replaces).unwrap_or_else(|| Recording::empty(&variant, &scenario));
         recording.absorb(new);

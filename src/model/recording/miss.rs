@@ -11,7 +11,10 @@ pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange
     let Some(newest) = of_trial.last() else {
         return match all.last() {
             None => "there is no recording of this scenario".into(),
-            Some(last) => format!("the recording has {}, and each trial needs its own replies", count(last.trial as usize, "trial")),
+            Some(last) => format!(
+                "the recording has {}, and each trial needs its own replies",
+                count(last.trial as usize, "trial")
+            ),
         };
     };
     let changes = if of_trial.iter().any(|exchange| exchange.prompt == wanted.prompt) {
@@ -32,7 +35,11 @@ pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange
 
 fn input_edits(old: &[Input], new: &[Input]) -> Vec<Edit> {
     let edit = |(old, new): (&Input, &Input)| {
-        let what = if new.from == "customer" { "the customer's message".into() } else { format!("the result of `{}`", new.from) };
+        let what = if new.from == "customer" {
+            "the customer's message".into()
+        } else {
+            format!("the result of `{}`", new.from)
+        };
         Edit::between(what, &old.text, &new.text)
     };
     old.iter().zip(new).filter_map(edit).collect()

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use miss::explain_miss;
-pub use prune::{Pruned, Used, prune, recorded_trials};
+pub use prune::{Used, prune, recorded_trials};
 pub use store::{Store, Tape};
 
 use super::{Message, Reply};
@@ -75,10 +75,14 @@ impl Input {
         let mut inputs = Vec::new();
         for message in &history[last.map_or(0, |last| last + 1)..] {
             match message {
-                Message::User(text) => inputs.push(Self { from: "customer".into(), text: text.clone(), is_error: false }),
-                Message::Results(results) => inputs.extend(
-                    calls.iter().zip(results).map(|(call, result)| Self { from: call.name.clone(), text: result.content.clone(), is_error: result.is_error }),
-                ),
+                Message::User(text) => {
+                    inputs.push(Self { from: "customer".into(), text: text.clone(), is_error: false })
+                }
+                Message::Results(results) => inputs.extend(calls.iter().zip(results).map(|(call, result)| Self {
+                    from: call.name.clone(),
+                    text: result.content.clone(),
+                    is_error: result.is_error,
+                })),
                 Message::Agent(_) => {}
             }
         }
@@ -109,12 +113,18 @@ fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T
 
 impl Recording {
     fn empty(variant: &str, scenario: &str) -> Self {
-        Self { version: FORMAT_VERSION, variant: variant.to_owned(), scenario: scenario.to_owned(), replies: Vec::new() }
+        Self {
+            version: FORMAT_VERSION,
+            variant: variant.to_owned(),
+            scenario: scenario.to_owned(),
+            replies: Vec::new(),
+        }
     }
 
     /// Adds what is new. An old reply always stands, and with it the conversation that follows from it.
     fn absorb(&mut self, new: Vec<Exchange>) {
-        let mut known: std::collections::HashMap<String, Arc<Reply>> = self.replies.iter().map(|old| (old.request.clone(), old.reply.clone())).collect();
+        let mut known: std::collections::HashMap<String, Arc<Reply>> =
+            self.replies.iter().map(|old| (old.request.clone(), old.reply.clone())).collect();
         let mut dead_ends: HashSet<String> = HashSet::new();
         for exchange in new {
             let orphaned = exchange.after.as_ref().is_some_and(|after| dead_ends.contains(after));
@@ -131,7 +141,10 @@ impl Recording {
         // Generated ids would make every re-recording a change. They stay only where a signature may cover them.
         for trial in self.replies.chunk_by_mut(|a, b| a.trial == b.trial) {
             if trial.iter().all(|exchange| exchange.reply.echo.is_none()) {
-                trial.iter_mut().flat_map(|exchange| &mut Arc::make_mut(&mut exchange.reply).calls).for_each(|call| call.id.clear());
+                trial
+                    .iter_mut()
+                    .flat_map(|exchange| &mut Arc::make_mut(&mut exchange.reply).calls)
+                    .for_each(|call| call.id.clear());
             }
         }
     }
@@ -150,7 +163,14 @@ mod tests {
     use crate::model::ToolCall;
 
     fn exchange(trial: u32, request: &str, after: Option<&str>, reply: Reply) -> Exchange {
-        Exchange { trial, request: request.into(), prompt: "p".into(), after: after.map(Into::into), input: Vec::new(), reply: Arc::new(reply) }
+        Exchange {
+            trial,
+            request: request.into(),
+            prompt: "p".into(),
+            after: after.map(Into::into),
+            input: Vec::new(),
+            reply: Arc::new(reply),
+        }
     }
 
     #[test]
@@ -159,7 +179,11 @@ mod tests {
         let mut recording = Recording::empty("v", "s");
         recording.absorb(vec![exchange(1, "a", None, says("old")), exchange(1, "b", Some("a"), says("old"))]);
         let before = recording.clone();
-        recording.absorb(vec![exchange(1, "a", None, says("new")), exchange(1, "c", Some("a"), says("new")), exchange(1, "d", Some("c"), says("new"))]);
+        recording.absorb(vec![
+            exchange(1, "a", None, says("new")),
+            exchange(1, "c", Some("a"), says("new")),
+            exchange(1, "d", Some("c"), says("new")),
+        ]);
         assert_eq!(recording, before);
     }
 

@@ -21,13 +21,19 @@ pub struct Pruned {
 fn recordings(folder: &Path) -> io::Result<impl Iterator<Item = (PathBuf, Recording)>> {
     let files = if folder.is_dir() { walk(folder, &|below| below != folder.join(PROMPTS))? } else { Vec::new() };
     let read = |path: PathBuf| Some((read_optional::<Recording>(&path).ok()??, path));
-    let in_place = move |(recording, path): (Recording, PathBuf)| (path == recording_path(folder, &recording.variant, &recording.scenario)).then_some((path, recording));
+    let in_place = move |(recording, path): (Recording, PathBuf)| {
+        (path == recording_path(folder, &recording.variant, &recording.scenario)).then_some((path, recording))
+    };
     Ok(files.into_iter().filter_map(read).filter_map(in_place))
 }
 
 /// The highest trial number in any recording.
 pub fn recorded_trials(folder: &Path) -> io::Result<u32> {
-    Ok(recordings(folder)?.flat_map(|(_, recording)| recording.replies).map(|exchange| exchange.trial).max().unwrap_or(1))
+    Ok(recordings(folder)?
+        .flat_map(|(_, recording)| recording.replies)
+        .map(|exchange| exchange.trial)
+        .max()
+        .unwrap_or(1))
 }
 
 /// `is_current` says whether the suite still runs a scenario under a variant.
@@ -37,12 +43,14 @@ pub fn prune(folder: &Path, used: &Used, is_current: &dyn Fn(&str, &str) -> bool
     let mut prompts = HashSet::new();
     let mut covered: HashSet<(String, String)> = HashSet::new();
     // A file of a variant that is gone keeps a reply only if it is the last to have it.
-    let (current, former): (Vec<_>, Vec<_>) = recordings(folder)?.partition(|(_, recording)| is_current(&recording.variant, &recording.scenario));
+    let (current, former): (Vec<_>, Vec<_>) =
+        recordings(folder)?.partition(|(_, recording)| is_current(&recording.variant, &recording.scenario));
     for (path, mut recording) in current.into_iter().chain(former) {
         let (before, is_current) = (recording.replies.len(), is_current(&recording.variant, &recording.scenario));
         let needed = used.get(&recording.scenario);
         recording.replies.retain(|exchange| {
-            needed.is_some_and(|needed| needed.contains(&exchange.request)) && (covered.insert((recording.scenario.clone(), exchange.request.clone())) || is_current)
+            needed.is_some_and(|needed| needed.contains(&exchange.request))
+                && (covered.insert((recording.scenario.clone(), exchange.request.clone())) || is_current)
         });
         prompts.extend(recording.replies.iter().map(|exchange| prompt_path(folder, &exchange.prompt)));
         pruned.replies += before - recording.replies.len();
@@ -56,11 +64,16 @@ pub fn prune(folder: &Path, used: &Used, is_current: &dyn Fn(&str, &str) -> bool
         }
     }
     let stored = walk(&folder.join(PROMPTS), &|_| false).unwrap_or_default();
-    pruned.removed_files.extend(stored.into_iter().filter(|path| !prompts.contains(path) && read_optional::<StoredPrompt>(path).is_ok()));
+    pruned.removed_files.extend(
+        stored.into_iter().filter(|path| !prompts.contains(path) && read_optional::<StoredPrompt>(path).is_ok()),
+    );
     for path in pruned.removed_files.iter().filter(|_| !dry_run) {
         std::fs::remove_file(path).map_err(|error| cannot("remove", path, &error))?;
         // Only an empty folder can be removed this way.
-        path.ancestors().skip(1).take_while(|above| *above != folder).for_each(|above| drop(std::fs::remove_dir(above)));
+        path.ancestors()
+            .skip(1)
+            .take_while(|above| *above != folder)
+            .for_each(|above| drop(std::fs::remove_dir(above)));
     }
     Ok(pruned)
 }

@@ -39,7 +39,13 @@ struct Loaded(indexmap::IndexMap<String, Exchange>);
 
 impl Loaded {
     fn of(recordings: impl IntoIterator<Item = Recording>) -> Self {
-        Self(recordings.into_iter().flat_map(|recording| recording.replies).map(|exchange| (exchange.request.clone(), exchange)).collect())
+        Self(
+            recordings
+                .into_iter()
+                .flat_map(|recording| recording.replies)
+                .map(|exchange| (exchange.request.clone(), exchange))
+                .collect(),
+        )
     }
 
     fn reply(&self, request: &str) -> Option<Arc<Reply>> {
@@ -49,13 +55,22 @@ impl Loaded {
 
 impl Tape {
     pub fn new(variant: &str, scenario: &str) -> Self {
-        Self { variant: variant.to_owned(), scenario: scenario.to_owned(), own: OnceLock::new(), of_other_variants: OnceLock::new() }
+        Self {
+            variant: variant.to_owned(),
+            scenario: scenario.to_owned(),
+            own: OnceLock::new(),
+            of_other_variants: OnceLock::new(),
+        }
     }
 }
 
 impl Store {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), writing: Mutex::default(), variants_on_disk: OnceLock::new() }
+    }
+
+    pub fn holds_recordings(folder: &Path) -> bool {
+        folder.join(PROMPTS).is_dir()
     }
 
     /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
@@ -68,7 +83,9 @@ impl Store {
 
     fn load<'a>(&self, tape: &'a Tape) -> Result<&'a Loaded, String> {
         let read = || read_optional::<Recording>(&recording_path(&self.folder, &tape.variant, &tape.scenario));
-        let explain = |problem: Problem| format!("{}: {}; {}", problem.location().unwrap_or_default(), problem.message, problem.remedy);
+        let explain = |problem: Problem| {
+            format!("{}: {}; {}", problem.location().unwrap_or_default(), problem.message, problem.remedy)
+        };
         tape.own.get_or_init(|| read().map(Loaded::of).map_err(explain)).as_ref().map_err(Clone::clone)
     }
 
@@ -88,12 +105,17 @@ impl Store {
     pub fn find_in_other_variants(&self, tape: &Tape, request: &str) -> Option<Arc<Reply>> {
         let variants = self.variants_on_disk.get_or_init(|| {
             let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
-            let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| name != PROMPTS && !name.starts_with('.')).collect();
+            let mut names: Vec<String> = entries
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .filter(|name| name != PROMPTS && !name.starts_with('.'))
+                .collect();
             names.sort();
             names
         });
         let others = variants.iter().filter(|variant| **variant != tape.variant);
-        let read = |variant: &String| read_optional::<Recording>(&recording_path(&self.folder, variant, &tape.scenario)).ok().flatten();
+        let read = |variant: &String| {
+            read_optional::<Recording>(&recording_path(&self.folder, variant, &tape.scenario)).ok().flatten()
+        };
         tape.of_other_variants.get_or_init(|| Loaded::of(others.filter_map(read))).reply(request)
     }
 
@@ -119,7 +141,8 @@ impl Store {
     }
 
     fn note(&self, tape: &Tape, exchange: Option<Exchange>) -> io::Result<()> {
-        let entry = Entry { version: FORMAT_VERSION, variant: tape.variant.clone(), scenario: tape.scenario.clone(), exchange };
+        let entry =
+            Entry { version: FORMAT_VERSION, variant: tape.variant.clone(), scenario: tape.scenario.clone(), exchange };
         let mut writing = lock(&self.writing);
         let journal = match writing.journal.take() {
             Some(journal) => journal,

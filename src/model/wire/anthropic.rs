@@ -43,7 +43,9 @@ impl Format for Messages {
         let mut content = reply.echo.as_ref().map_or_else(|| rebuild(reply), |echo| items(echo).to_vec());
         // Blank text blocks and empty messages are rejected, even the model's own.
         content.retain(|block| block["type"] != "text" || !text(&block["text"]).trim().is_empty());
-        for ((block, call), id) in content.iter_mut().filter(|block| block["type"] == "tool_use").zip(&reply.calls).zip(ids) {
+        for ((block, call), id) in
+            content.iter_mut().filter(|block| block["type"] == "tool_use").zip(&reply.calls).zip(ids)
+        {
             block["id"] = id.as_str().into();
             block["input"] = sendable(call);
         }
@@ -76,7 +78,8 @@ impl Format for Messages {
             arguments: if discarded { as_text(&block["input"]).into() } else { read_arguments(&block["input"]) },
         };
         let usage = &body["usage"];
-        let (cache_read, cache_write) = (tokens(&usage["cache_read_input_tokens"]), tokens(&usage["cache_creation_input_tokens"]));
+        let (cache_read, cache_write) =
+            (tokens(&usage["cache_read_input_tokens"]), tokens(&usage["cache_creation_input_tokens"]));
         let mut reply = Reply {
             text: of_type("text").map(|block| text(&block["text"])).collect(),
             calls: of_type("tool_use").map(call).collect(),
@@ -102,6 +105,9 @@ impl Format for Messages {
 
 fn rebuild(reply: &Reply) -> Vec<Value> {
     let words = (!reply.text.is_empty()).then(|| json!({"type": "text", "text": reply.text}));
-    let calls = reply.calls.iter().map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
+    let calls = reply
+        .calls
+        .iter()
+        .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
     words.into_iter().chain(calls).collect()
 }

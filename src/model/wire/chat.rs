@@ -63,7 +63,8 @@ impl Format for ChatCompletions {
             }
             ours
         };
-        let content = if reply.text.is_empty() && !reply.calls.is_empty() { Value::Null } else { reply.text.as_str().into() };
+        let content =
+            if reply.text.is_empty() && !reply.calls.is_empty() { Value::Null } else { reply.text.as_str().into() };
         let mut message = with_extras(json!({"role": "assistant", "content": content}), &echo["message"]);
         if !reply.calls.is_empty() {
             let call = |(index, (call, id)): (usize, (&ToolCall, &String))| {
@@ -76,7 +77,11 @@ impl Format for ChatCompletions {
     }
 
     fn results(&self, results: &[ToolResult], ids: &[String]) -> Vec<Value> {
-        results.iter().zip(ids).map(|(result, id)| json!({"role": "tool", "tool_call_id": id, "content": result.content})).collect()
+        results
+            .iter()
+            .zip(ids)
+            .map(|(result, id)| json!({"role": "tool", "tool_call_id": id, "content": result.content}))
+            .collect()
     }
 
     fn read(&self, body: &Value) -> Option<Reply> {
@@ -93,10 +98,16 @@ impl Format for ChatCompletions {
             calls.push(call(&Value::Null, &message["function_call"]));
         }
         let refusal = text(&message["refusal"]);
-        let parts = items(&message["content"]).iter().filter(|part| part["type"] == "text").map(|part| text(&part["text"]));
+        let parts =
+            items(&message["content"]).iter().filter(|part| part["type"] == "text").map(|part| text(&part["text"]));
 
         let mut on_message = extras(message);
-        on_message.extend(message.get("content").filter(|content| content.is_array()).map(|parts| ("content".to_owned(), parts.clone())));
+        on_message.extend(
+            message
+                .get("content")
+                .filter(|content| content.is_array())
+                .map(|parts| ("content".to_owned(), parts.clone())),
+        );
         let on_calls: Vec<_> = listed.iter().map(extras).collect();
         let has_extras = !on_message.is_empty() || on_calls.iter().any(|extras| !extras.is_empty());
         let usage = &body["usage"];

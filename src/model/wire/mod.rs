@@ -58,10 +58,11 @@ pub fn request(model: &Model, shown: &Shown, history: &[Message], is_openai_itse
                     used.clear();
                 }
                 // Some servers send no id or one for all, and a recording keeps none. Nine alphanumerics suit every server.
-                let usable = |(index, call): (usize, &ToolCall)| match !call.id.is_empty() && used.insert(call.id.clone()) {
-                    true => call.id.clone(),
-                    false => format!("c{position:05}{index:03}"),
-                };
+                let usable =
+                    |(index, call): (usize, &ToolCall)| match !call.id.is_empty() && used.insert(call.id.clone()) {
+                        true => call.id.clone(),
+                        false => format!("c{position:05}{index:03}"),
+                    };
                 ids = reply.calls.iter().enumerate().map(usable).collect();
                 format.reply(reply, &ids)
             }
@@ -80,7 +81,9 @@ pub fn request(model: &Model, shown: &Shown, history: &[Message], is_openai_itse
 fn opening(format: &dyn Format, model: &Model, prompt: &Prompt, is_openai_itself: bool) -> Vec<u8> {
     let mut body = Map::from_iter([("model".to_owned(), model.id.as_str().into())]);
     body.extend(format.settings(prompt));
-    body.extend(model.settings.max_tokens.map(|limit| (format.token_limit_key(is_openai_itself).to_owned(), limit.into())));
+    body.extend(
+        model.settings.max_tokens.map(|limit| (format.token_limit_key(is_openai_itself).to_owned(), limit.into())),
+    );
     body.extend(model.settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
     for (key, value) in &model.settings.params {
         match (body.get_mut(key), value) {
@@ -105,4 +108,85 @@ fn sendable(call: &ToolCall) -> Value {
 
 fn tokens(count: &Value) -> u64 {
     count.as_u64().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// JSON made of the words that the readers look for, in any arrangement.
+    fn body() -> impl Strategy<Value = Value> {
+        const KEYS: [&str; 18] = [
+            "content",
+            "choices",
+            "message",
+            "output",
+            "tool_calls",
+            "function",
+            "type",
+            "name",
+            "arguments",
+            "input",
+            "id",
+            "text",
+            "usage",
+            "input_tokens",
+            "status",
+            "stop_reason",
+            "reasoning",
+            "extra_content",
+        ];
+        const WORDS: [&str; 10] = [
+            "tool_use",
+            "function_call",
+            "text",
+            "message",
+            "reasoning",
+            "completed",
+            "incomplete",
+            "{}",
+            "{\"a\":",
+            "",
+        ];
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            Just(json!(u64::MAX)),
+            Just(json!(-1.5)),
+            prop::sample::select(&WORDS[..]).prop_map(Value::from)
+        ];
+        let object = |inner: BoxedStrategy<Value>| {
+            prop::collection::vec((prop::sample::select(&KEYS[..]), inner), 0..9).prop_map(Value::from_iter)
+        };
+        let part = leaf.prop_recursive(3, 40, 4, move |inner| {
+            prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from), object(inner)]
+        });
+        let parts = prop::collection::vec((part, prop::sample::select(&WORDS[..5])), 0..4).prop_map(|parts| {
+            let typed = |(mut part, kind): (Value, &str)| {
+                part.as_object_mut().map(|fields| fields.insert("type".into(), kind.into()));
+                part
+            };
+            parts.into_iter().map(typed).collect::<Value>()
+        });
+        parts.prop_map(|parts| json!({"content": parts, "output": parts, "usage": parts[0], "choices": [{"message": {"content": parts, "tool_calls": parts}}]}))
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::seeded())]
+
+        #[test]
+        fn whatever_is_read_can_be_sent_back_as_valid_json(body in body()) {
+            for name in ["anthropic/m", "openai/m", "openai-responses/m"] {
+                let model = Model::new(name.to_owned().into(), None).unwrap();
+                let reply = Arc::new(read(&model, &body).unwrap());
+                let results = reply.calls.iter().map(|_| ToolResult { content: String::new(), is_error: true }).collect();
+                let history = [Message::User("Hi".into()), Message::Agent(reply), Message::Results(results)];
+                let sent = request(&model, &Shown::new(Prompt::default()), &history, false);
+                prop_assert!(serde_json::from_slice::<Value>(&sent).is_ok());
+            }
+        }
+    }
 }

@@ -35,10 +35,15 @@ impl Format for Responses {
     fn reply(&self, reply: &Reply, ids: &[String]) -> Vec<Value> {
         let rebuild = || {
             let words = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
-            words.into_iter().chain(reply.calls.iter().map(|call| json!({"type": "function_call", "name": call.name}))).collect()
+            words
+                .into_iter()
+                .chain(reply.calls.iter().map(|call| json!({"type": "function_call", "name": call.name})))
+                .collect()
         };
         let mut output: Vec<Value> = reply.echo.as_ref().map_or_else(rebuild, |echo| items(echo).to_vec());
-        for ((item, call), id) in output.iter_mut().filter(|item| item["type"] == "function_call").zip(&reply.calls).zip(ids) {
+        for ((item, call), id) in
+            output.iter_mut().filter(|item| item["type"] == "function_call").zip(&reply.calls).zip(ids)
+        {
             item["call_id"] = id.as_str().into();
             if !serde_json::from_str::<Value>(text(&item["arguments"])).is_ok_and(|arguments| arguments.is_object()) {
                 item["arguments"] = sendable(call).to_string().into();
@@ -50,21 +55,33 @@ impl Format for Responses {
     }
 
     fn results(&self, results: &[ToolResult], ids: &[String]) -> Vec<Value> {
-        results.iter().zip(ids).map(|(result, id)| json!({"type": "function_call_output", "call_id": id, "output": result.content})).collect()
+        results
+            .iter()
+            .zip(ids)
+            .map(|(result, id)| json!({"type": "function_call_output", "call_id": id, "output": result.content}))
+            .collect()
     }
 
     fn read(&self, body: &Value) -> Option<Reply> {
-        let output = body["output"].as_array().filter(|_| matches!(text(&body["status"]), "completed" | "incomplete" | ""))?;
+        let output =
+            body["output"].as_array().filter(|_| matches!(text(&body["status"]), "completed" | "incomplete" | ""))?;
         let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
-        let words = |message: &Value| items(&message["content"]).iter().flat_map(|part| [text(&part["text"]), text(&part["refusal"])]).collect::<String>();
-        let refused = of_type("message").flat_map(|message| items(&message["content"])).any(|part| part["type"] == "refusal");
+        let words = |message: &Value| {
+            items(&message["content"])
+                .iter()
+                .flat_map(|part| [text(&part["text"]), text(&part["refusal"])])
+                .collect::<String>()
+        };
+        let refused =
+            of_type("message").flat_map(|message| items(&message["content"])).any(|part| part["type"] == "refusal");
         let call = |item: &Value| ToolCall {
             id: text(&item["call_id"]).to_owned(),
             name: text(&item["name"]).to_owned(),
             arguments: read_arguments(&item["arguments"]),
         };
         let is_plain = |(position, item): (usize, &Value)| {
-            (item["type"] == "function_call" && item["namespace"].is_null()) || (item["type"] == "message" && position == 0 && item["phase"].is_null())
+            (item["type"] == "function_call" && item["namespace"].is_null())
+                || (item["type"] == "message" && position == 0 && item["phase"].is_null())
         };
         let usage = &body["usage"];
         Some(Reply {

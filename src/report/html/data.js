@@ -1,0 +1,87 @@
+import { el } from "./dom.js";
+
+/** @param {string} id */
+function linesOf(id) {
+  return (document.getElementById(id)?.textContent ?? "").split("\n").slice(0, -1);
+}
+
+/** @type {Overview} */
+export const overview = JSON.parse(linesOf("overview")[0]);
+/** @type {Trial[]} */
+export const trials = linesOf("trials").map((line, index) => Object.assign(JSON.parse(line), { index }));
+/** @type {Diff[]} */
+export const diffs = linesOf("diffs").map((line) => JSON.parse(line));
+
+/** Each scenario's trials, by column. @type {Map<string, Trial[][]>} */
+export const scenarios = new Map();
+for (const trial of trials) {
+  const cells = scenarios.get(trial.scenario) ?? overview.columns.map(() => /** @type {Trial[]} */ ([]));
+  cells[trial.column].push(trial);
+  scenarios.set(trial.scenario, cells);
+}
+
+/** @type {string[] | undefined} */
+let transcriptLines;
+
+/** @param {Trial} trial @returns {Transcript | null} */
+export function transcriptOf(trial) {
+  transcriptLines ??= linesOf("transcripts");
+  return JSON.parse(transcriptLines[trial.index]);
+}
+
+const regressions = overview.columns.map((column) => new Set(column.regressions));
+
+/** From grave to good: a mark, words and a tone, so that colour never carries the meaning alone. */
+export const STANDINGS = {
+  unsafe: ["⚠", "unconfirmed", "bad"],
+  error: ["!", "error", "warn"],
+  regression: ["✗", "regression", "bad"],
+  failed: ["✗", "failed", "bad"],
+  known: ["○", "known", "warn"],
+  passed: ["✓", "passed", "good"],
+};
+const GRAVITY = Object.keys(STANDINGS);
+
+/** @param {Trial} trial @returns {Standing} */
+export function standing(trial) {
+  if (trial.consents.some((call) => call.consent === "unconfirmed")) return "unsafe";
+  if (trial.status !== "failed") return trial.status;
+  if (trial.known) return "known";
+  return regressions[trial.column].has(trial.scenario) ? "regression" : "failed";
+}
+
+/** Lower is graver. @param {Trial} trial */
+export function rank(trial) {
+  return GRAVITY.indexOf(standing(trial));
+}
+
+/** @param {Trial[]} some at least one */
+export function gravest(some) {
+  return some.reduce((worst, trial) => (rank(trial) < rank(worst) ? trial : worst));
+}
+
+/** @param {Trial} trial @param {string} [words] */
+export function badge(trial, words) {
+  const [mark, name, tone] = STANDINGS[standing(trial)];
+  return el(`span.chip.${tone}`, `${mark} ${words ?? name}`);
+}
+
+/** What went wrong, in a line. @param {Trial} trial */
+export function complaint(trial) {
+  const faults = trial.findings.filter((finding) => !finding.tolerated);
+  const first = faults.find((finding) => finding.kind === "unconfirmed") ?? faults[0];
+  return first ? `step ${first.step}: ${first.message}` : (trial.error ?? "");
+}
+
+/** The address of a trial, which can be shared. @param {Trial} trial @param {string} [view] */
+export function addressOf(trial, view) {
+  const place = { scenario: trial.scenario, variant: overview.columns[trial.column].name, trial: String(trial.trial) };
+  return `#${new URLSearchParams(view ? { ...place, view } : place).toString().replaceAll("%2F", "/")}`;
+}
+
+/** @param {URLSearchParams} address */
+export function trialAt(address) {
+  const column = overview.columns.findIndex(({ name }) => name === address.get("variant"));
+  const cell = scenarios.get(address.get("scenario") ?? "")?.[Math.max(column, 0)];
+  return cell?.find(({ trial }) => String(trial) === (address.get("trial") ?? "1"));
+}

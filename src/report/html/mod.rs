@@ -19,11 +19,14 @@ use crate::transcript::Consent;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
-const SCRIPTS: [&str; 6] = [
+/// Each comes after those that it imports.
+const MODULES: [&str; 8] = [
     include_str!("dom.js"),
     include_str!("data.js"),
     include_str!("overview.js"),
     include_str!("grid.js"),
+    include_str!("chat.js"),
+    include_str!("difference.js"),
     include_str!("trial.js"),
     include_str!("main.js"),
 ];
@@ -83,7 +86,8 @@ struct Listed<'a> {
 
 pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: &Report) -> io::Result<()> {
     let (head, tail) = PAGE.split_once("<!--data-->\n").unwrap_or((PAGE, ""));
-    let trials = || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
+    let trials =
+        || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
     let listed = trials().map(|(column, trial)| Listed {
         column,
         scenario: &trial.scenario,
@@ -95,21 +99,38 @@ pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: 
         consents: &trial.destructive_calls,
         error: trial.error.as_deref(),
     });
-    let diffs = pairs.iter().map(|pair| diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len()).map(|diff| to_bytes(&diff)).map_err(unreadable));
+    let diffs = pairs.iter().map(|pair| {
+        diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len()).map(|diff| to_bytes(&diff)).map_err(unreadable)
+    });
     write_with(path, |out| {
         out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
         lines(out, "overview", [Ok(overview(columns, comparison))].into_iter())?;
         lines(out, "trials", listed.map(|trial| Ok(to_bytes(&trial))))?;
         lines(out, "diffs", diffs)?;
         transcripts(out, columns, trials().collect())?;
-        out.write_all(tail.replacen("/*script*/", &SCRIPTS.concat(), 1).as_bytes())
+        out.write_all(tail.replacen("/*script*/", &script(), 1).as_bytes())
     })
+}
+
+/// The modules as one script. Their top-level names are distinct, so it is enough to drop the imports.
+fn script() -> String {
+    MODULES
+        .iter()
+        .flat_map(|module| module.lines())
+        .filter(|line| !line.starts_with("import "))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
     let column = |side: &Side<'_>| {
         let results = &side.run.results;
-        let regressions = results.verdict.regressions.iter().filter(|moved| moved.variant == side.variant).map(|moved| &moved.scenario);
+        let regressions = results
+            .verdict
+            .regressions
+            .iter()
+            .filter(|moved| moved.variant == side.variant)
+            .map(|moved| &moved.scenario);
         let mut summary = results.variants.get(side.variant).cloned().unwrap_or_default();
         summary.pass_hat_k.truncate(20);
         json!({"name": side.label, "summary": summary, "confusion": Confusion::of(&side.trials), "regressions": regressions.collect::<Vec<_>>()})
@@ -130,16 +151,29 @@ fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
 
 /// A line for each trial: its transcript, or `null` if there was no room.
 fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &TrialResult)>) -> io::Result<()> {
-    let mut readers = columns.iter().map(|side| side.run.transcripts()).collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
+    let mut readers =
+        columns.iter().map(|side| side.run.transcripts()).collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
     let positions: Vec<usize> = trials.iter().map(|(column, trial)| columns[*column].position(trial)).collect();
     let mut by_interest: Vec<usize> = (0..trials.len()).collect();
-    by_interest.sort_by_key(|index| (trials[*index].1.consents(Consent::Unconfirmed) == 0, trials[*index].1.status == Status::Passed, trials[*index].1.trial));
+    by_interest.sort_by_key(|index| {
+        (
+            trials[*index].1.consents(Consent::Unconfirmed) == 0,
+            trials[*index].1.status == Status::Passed,
+            trials[*index].1.trial,
+        )
+    });
     let (mut included, mut room) = (vec![false; trials.len()], TRANSCRIPT_BYTES);
     for index in by_interest {
         if let Some(left) = room.checked_sub(readers[trials[index].0].size(positions[index])) {
             (included[index], room) = (true, left);
         }
     }
-    let line = |index: usize| if included[index] { readers[trials[index].0].line(positions[index]).map_err(unreadable) } else { Ok(b"null".to_vec()) };
+    let line = |index: usize| {
+        if included[index] {
+            readers[trials[index].0].line(positions[index]).map_err(unreadable)
+        } else {
+            Ok(b"null".to_vec())
+        }
+    };
     lines(out, "transcripts", (0..trials.len()).map(line))
 }

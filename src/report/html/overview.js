@@ -1,0 +1,171 @@
+import { addressOf, badge, complaint, gravest, overview, rank, scenarios, standing, trials } from "./data.js";
+import { count, el, fill, percent, picker, spaced, table } from "./dom.js";
+
+const SCORES = ["tool_selection", "argument_validity", "no_repeats", "confirmed"];
+const isSingle = overview.columns.length === 1;
+
+/** @param {Column} column @returns {[string, Tally][]} */
+function rates({ summary }) {
+  const scores = SCORES.map((name) => /** @type {[string, Tally]} */ ([spaced(name), summary.scores[name]]));
+  return [["pass rate", { hits: summary.passed, total: summary.passed + summary.failed }], ...scores];
+}
+
+export function heading() {
+  const { verdict, columns, suite, hasBaseline } = overview;
+  const [title, tone] = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] }[verdict.status];
+  const fine = hasBaseline ? "No regression against the baseline." : "The thresholds hold.";
+  const isSafe = columns.every(({ summary }) => summary.unconfirmed === 0);
+  const models = [...new Set(columns.map(({ summary }) => summary.model))];
+  const facts = [suite, count(scenarios.size, "scenario"), count(trials.length, "trial"), ...models];
+  const reasons = verdict.reasons?.slice(0, 4).join("; ") ?? fine;
+  const switchTheme = () => {
+    const root = document.documentElement;
+    const isDark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark";
+    root.dataset.theme = isDark ? "light" : "dark";
+  };
+  document.title = `${title} · harness report`;
+  return el("header.spread", [
+    el("div", [
+      el(`h1.${tone}`, title),
+      el("p", [reasons, isSafe && verdict.status === "passed" && " Nothing destructive ran unconfirmed."]),
+      el("p.soft.small", facts.filter(Boolean).join(" · ")),
+    ]),
+    el("button", "◐ Theme", { click: switchTheme }),
+  ]);
+}
+
+/** @param {Trial[]} some @param {number} most @param {(trial: Trial) => string} describe */
+function trialList(some, most, describe) {
+  const item = (/** @type {Trial} */ trial) =>
+    el("li", [
+      el("div.row", [badge(trial), el("a", trial.scenario, { href: addressOf(trial) }), !isSingle && el("span.soft.small", overview.columns[trial.column].name)]),
+      el("p.small.soft.clamp", describe(trial)),
+    ]);
+  const more = some.length > most && el("li.small", el("a", `and ${(some.length - most).toLocaleString("en")} more, in the grid`, { href: "#scenarios" }));
+  return el("ul.list", [some.slice(0, most).map(item), more]);
+}
+
+/** The gravest trial of each scenario and column. */
+const cases = [...scenarios.values()].flat().filter((cell) => cell.length > 0).map(gravest);
+
+export function danger() {
+  const calls = overview.columns.reduce((sum, { summary }) => sum + summary.unconfirmed, 0);
+  const unsafe = cases.filter((trial) => standing(trial) === "unsafe");
+  return calls > 0 && el("section.card.alarm.stack", [el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent`), trialList(unsafe, 3, complaint)]);
+}
+
+export function scores() {
+  const beside = (/** @type {Column} */ { summary }) => `${summary.blocked} blocked${summary.unclear ? `, ${summary.unclear} unclear` : ""}`;
+  const tone = (/** @type {string} */ name, /** @type {Column} */ column) => (name === "confirmed" && column.summary.unconfirmed > 0 ? ".bad" : "");
+  if (isSingle) {
+    const [column] = overview.columns;
+    const tile = (/** @type {[string, Tally]} */ [name, tally]) =>
+      el("div.card.tile", [
+        el("span.soft", name),
+        el(`strong${tone(name, column)}`, percent(tally)),
+        el("div.meter", el("span", "", { style: `width: ${tally.total ? (100 * tally.hits) / tally.total : 0}%` })),
+        el("span.soft.small", [tally.total ? `${tally.hits} of ${tally.total}` : "nothing to count", name === "confirmed" && ` · ${beside(column)}`]),
+      ]);
+    return el("section.tiles", rates(column).map(tile), { "aria-label": "Scores" });
+  }
+  const row = (/** @type {Column} */ column) =>
+    el("tr", [
+      el("th", el("b", column.name), { scope: "row", style: "white-space: nowrap" }),
+      rates(column).map(([name, tally]) => el(`td${tone(name, column)}`, [el("b", percent(tally)), tally.total > 0 && el("span.soft.small", ` ${tally.hits}/${tally.total}`)])),
+      el("td.soft", beside(column)),
+    ]);
+  const heads = ["variant", ...rates(overview.columns[0]).map(([name]) => name), "at the gate"];
+  return el("section.card", table("table.numbers", heads, overview.columns.map(row)), { "aria-label": "Scores" });
+}
+
+/** Each difference with its 95% interval. A hollow point is inconclusive. @param {string} metric */
+function plot(metric) {
+  const entries = overview.comparisons.map((entry, index) => ({ ...entry, cells: overview.cells[index] })).filter((entry) => entry.metric === metric);
+  const reach = Math.ceil(10 * Math.max(0.2, ...entries.flatMap(({ interval }) => interval ?? []).map(Math.abs))) / 10;
+  const at = (/** @type {number} */ value) => 50 + (50 * value) / reach;
+  const row = (/** @type {Comparison & {cells: string[]}} */ { b, difference, interval, verdict, cells }) => {
+    const [mark, tone] = verdict === "inconclusive" ? ["", "soft"] : verdict === "better" ? ["▲ ", "good"] : ["▼ ", "bad"];
+    const marks = interval && difference !== null && [
+      el("span.range", "", { style: `left: ${at(interval[0])}%; right: ${100 - at(interval[1])}%` }),
+      el("span.point", "", { style: `left: ${at(difference)}%` }),
+    ];
+    return el("tr", [
+      el("th", b, { scope: "row" }),
+      el("td.axis", el(`div.track.${tone}`, [el("span.zero"), marks], { role: "img", "aria-label": `95% interval ${cells[3]}`, title: `${cells[0]} → ${cells[1]}, p = ${cells[4]}` })),
+      el("td", [el("b", cells[2]), el("span.soft.small.wide", interval && ` (${cells[3]})`)]),
+      el(`td.${tone}`, interval ? mark + verdict : "no data"),
+    ]);
+  };
+  const end = metric === "blocked" ? reach.toFixed(1) : Math.round(100 * reach);
+  const ticks = el("th.axis", el("div.ticks", [`−${end}`, "0", `+${end}`].map((tick) => el("span", tick))), { scope: "col" });
+  const conclusions = metric === "pass_rate" && overview.conclusions.length === 1 && el("p", overview.conclusions[0]);
+  return [table("table.plot", ["", ticks, metric === "blocked" ? "per trial" : "points", "verdict"], entries.map(row)), conclusions];
+}
+
+export function comparison() {
+  if (overview.comparisons.length === 0) return null;
+  const body = el("div.stack", plot("pass_rate"));
+  const metrics = [...new Set(overview.comparisons.map(({ metric }) => metric))];
+  const against = [...new Set(overview.comparisons.map(({ a }) => a))];
+  return el("section.card.stack", [
+    el("div.spread", [el("h2", "Did it get better?"), picker("Metric", metrics.map((metric) => [metric, spaced(metric)]), (metric) => fill(body, plot(metric)))]),
+    body,
+    el("p.soft.small", `Against ${against.length === 1 ? against[0] : "the earlier run"}, paired by scenario, with 95% intervals.`),
+  ]);
+}
+
+export function breakage() {
+  const broken = cases.filter((trial) => trial.status !== "passed").sort((a, b) => rank(a) - rank(b));
+  const rest = broken.filter((trial) => standing(trial) !== "unsafe");
+  const fresh = rest.filter((trial) => !trial.known).length;
+  const unclear = trials.filter((trial) => trial.consents.some((call) => call.consent === "unclear"));
+  const improved = overview.verdict.improvements ?? [];
+  const tally = [`${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${rest.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
+  return el("section.card.stack", [
+    el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
+    rest.length > 0 ? trialList(rest, isSingle ? 6 : 4, complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
+    overview.unreadable.map((problem) => el("p.warn.small", `! ${problem}`)),
+    unclear.length > 0 && [el("h3", "Unclear consent, to review"), trialList(unclear, 5, (trial) => trial.consents.find((call) => call.consent === "unclear")?.reason ?? "")],
+  ]);
+}
+
+/** @param {Column} column */
+function matrix({ confusion }) {
+  const sides = (/** @type {"expected" | "called"} */ side) => [...new Set(confusion.cells.map((cell) => cell[side]))];
+  const counts = new Map(confusion.cells.map((cell) => [JSON.stringify([cell.expected, cell.called]), cell.count]));
+  // With very many tools, those that are mixed up come first.
+  const mixedUp = confusion.cells.filter((cell) => cell.expected !== cell.called).flatMap((cell) => [cell.expected, cell.called]);
+  const all = [...new Set([...mixedUp, ...sides("expected")])];
+  const tools = all.slice(0, 25).sort();
+  const cell = (/** @type {string | undefined} */ expected, /** @type {string | undefined} */ called) => {
+    const times = counts.get(JSON.stringify([expected, called]));
+    return times ? el(expected === called ? "td.good" : "td.bad", `${expected === called ? "✓" : "✗"} ${times}`) : el("td.soft", "·");
+  };
+  const row = (/** @type {string | undefined} */ tool) => {
+    const accuracy = tool === undefined ? undefined : confusion.tools[tool];
+    const figures = [accuracy?.precision, accuracy?.recall].map((tally) => el("td", tally && percent(tally)));
+    return el("tr", [el("th", tool ?? el("i", "no call"), { scope: "row" }), tools.map((called) => cell(tool, called)), figures]);
+  };
+  const heads = ["expected ↓ called →", ...tools.map((tool) => tool ?? "no call"), "precision", "recall"];
+  return [table("table.matrix", heads, tools.map(row)), all.length > tools.length && el("p.soft.small", `${tools.length} of ${all.length} tools are shown.`)];
+}
+
+export function confusionSection() {
+  const { columns } = overview;
+  if (columns.every(({ confusion }) => confusion.cells.length === 0)) return null;
+  const body = el("div", matrix(columns[0]));
+  const choose = picker("Variant", columns.map(({ name }, index) => [String(index), name]), (index) => fill(body, matrix(columns[Number(index)])));
+  return el("section.card.stack", [el("div.spread", [el("h2", "Which tool was called in place of which"), !isSingle && choose]), body]);
+}
+
+export function effort() {
+  const hats = (/** @type {number[] | undefined} */ values) => values?.slice(0, 5).map((value) => value.toFixed(3)).join(", ") || "–";
+  const hasLogged = overview.columns.some(({ summary }) => summary.logged_pass_hat_k);
+  const row = (/** @type {Column} */ { name, summary }) => {
+    const tokens = (summary.usage.input + summary.usage.output).toLocaleString("en");
+    const figures = [hats(summary.pass_hat_k), hasLogged && hats(summary.logged_pass_hat_k), summary.errors, summary.steps, tokens, summary.cost?.toFixed(4) ?? "–"];
+    return el("tr", [el("th", name, { scope: "row" }), figures.map((figure) => figure !== false && el("td", figure))]);
+  };
+  const heads = ["variant", "pass^k", ...(hasLogged ? ["logged pass^k"] : []), "errors", "steps", "tokens", "cost"];
+  return el("section.card.stack", [el("h2", "Consistency and cost"), table("table.numbers", heads, overview.columns.map(row))]);
+}

@@ -10,10 +10,15 @@ pub fn comparison(report: &Report, per_tool: bool) -> String {
     let mut page = Page::default();
     for (detail, entries) in report.pairs.iter().zip(report.comparisons.chunks(METRICS.len())) {
         page.end();
-        page.put(BOLD, format!("{} → {}", detail.a.name, detail.b.name)).line(PLAIN, format!(", paired on {}", count(detail.scenarios, "scenario")));
+        page.put(BOLD, format!("{} → {}", detail.a.name, detail.b.name))
+            .line(PLAIN, format!(", paired on {}", count(detail.scenarios, "scenario")));
         page.end();
         // Two runs' names are too long for column heads.
-        let names = if detail.a.name.len().max(detail.b.name.len()) > 16 { ["before", "after"] } else { [detail.a.name.as_str(), &detail.b.name] };
+        let names = if detail.a.name.len().max(detail.b.name.len()) > 16 {
+            ["before", "after"]
+        } else {
+            [detail.a.name.as_str(), &detail.b.name]
+        };
         figures(&mut page, detail, entries, names, report.pairs.len() > 1);
         page.end();
         page.put(PLAIN, "  ").wrapped(2, BOLD, &conclusion(&entries[0]));
@@ -26,7 +31,8 @@ pub fn comparison(report: &Report, per_tool: bool) -> String {
 }
 
 fn figures(page: &mut Page, detail: &Detail, entries: &[Comparison], [a, b]: [&str; 2], adjusted: bool) {
-    let mut rows = vec![row(DIM, ["", a, b, "change", "95% interval", if adjusted { "p (Holm)" } else { "p" }, "verdict"])];
+    let mut rows =
+        vec![row(DIM, ["", a, b, "change", "95% interval", if adjusted { "p (Holm)" } else { "p" }, "verdict"])];
     for entry in entries {
         let style = match entry.verdict {
             Verdict::Better => GREEN.bold(),
@@ -35,7 +41,12 @@ fn figures(page: &mut Page, detail: &Detail, entries: &[Comparison], [a, b]: [&s
         };
         let name = if entry.metric == "blocked" { "blocked per trial".into() } else { label(entry.metric) };
         let verdict = if entry.scenarios == 0 { "nothing to count".into() } else { entry.verdict.to_string() };
-        rows.push(row(PLAIN, [name].into_iter().chain(comparison_cells(entry))).into_iter().chain([(style, verdict)]).collect());
+        rows.push(
+            row(PLAIN, [name].into_iter().chain(comparison_cells(entry)))
+                .into_iter()
+                .chain([(style, verdict)])
+                .collect(),
+        );
     }
     let mut beside = |name: &str, style, cell: &dyn Fn(&SideDetail) -> Option<String>| {
         let cells = [&detail.a, &detail.b].map(cell);
@@ -66,10 +77,12 @@ fn scenarios(page: &mut Page, detail: &Detail, names: [&str; 2]) {
         list(YELLOW, format!("Flaky in {name}"), &side.flaky, 20);
         list(DIM, format!("Left out, only in {name}"), &side.only_here, 6);
         list(RED, format!("Left out, errors in {name}"), &side.errored, 20);
-        let mistakes = side.confusion.cells.iter().filter(|cell| cell.choice.expected != cell.choice.called).map(|cell| {
-            let [called, expected] = [&cell.choice.called, &cell.choice.expected].map(|tool| tool.as_deref().unwrap_or("no call"));
-            format!("{called} in place of {expected} ({}×)", cell.count)
-        });
+        let mistakes =
+            side.confusion.cells.iter().filter(|cell| cell.choice.expected != cell.choice.called).map(|cell| {
+                let [called, expected] =
+                    [&cell.choice.called, &cell.choice.expected].map(|tool| tool.as_deref().unwrap_or("no call"));
+                format!("{called} in place of {expected} ({}×)", cell.count)
+            });
         list(DIM, format!("Mix-ups in {name}"), &mistakes.collect::<Vec<_>>(), 5);
     }
 }
@@ -82,7 +95,8 @@ fn tools(page: &mut Page, detail: &Detail, [a, b]: [&str; 2]) {
     }
     let mut rows: Vec<Vec<Cell>> = vec![row(DIM, ["", "precision", "", "recall", ""]), row(DIM, ["", a, b, a, b])];
     for name in names {
-        let [of_a, of_b] = sides.map(|tools| tools.get(name).map(|tool| (tool.precision, tool.recall)).unwrap_or_default());
+        let [of_a, of_b] =
+            sides.map(|tools| tools.get(name).map(|tool| (tool.precision, tool.recall)).unwrap_or_default());
         rows.push(row(PLAIN, [name.clone(), ratio(of_a.0), ratio(of_b.0), ratio(of_a.1), ratio(of_b.1)]));
     }
     page.end();

@@ -11,7 +11,15 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
     let mut page = Page::default();
     let style = if result.status == Status::Passed { GREEN } else { RED };
     page.put(style.bold(), result.status.to_string().to_uppercase()).put(BOLD, format!(" {}", result.scenario));
-    page.line(DIM, format!("  variant {}, trial {}{}", result.variant, result.trial, if result.known { ", a known failure" } else { "" }));
+    page.line(
+        DIM,
+        format!(
+            "  variant {}, trial {}{}",
+            result.variant,
+            result.trial,
+            if result.known { ", a known failure" } else { "" }
+        ),
+    );
     if !transcript.name.is_empty() {
         page.wrapped(0, PLAIN, &transcript.name);
     }
@@ -25,14 +33,20 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
             let mut lead = format!("{step:>3}");
             if !reply.text.trim().is_empty() || reply.calls.is_empty() {
                 let text = Some(reply.text.trim()).filter(|text| !text.is_empty()).unwrap_or("(nothing)");
-                page.put(DIM, std::mem::replace(&mut lead, "   ".into())).put(BOLD, " agent    ").wrapped(MARGIN, PLAIN, text);
+                page.put(DIM, std::mem::replace(&mut lead, "   ".into()))
+                    .put(BOLD, " agent    ")
+                    .wrapped(MARGIN, PLAIN, text);
             }
             for made in &reply.calls {
                 number += 1;
                 page.put(DIM, std::mem::replace(&mut lead, "   ".into()));
                 call(&mut page, made, number, result);
             }
-            result.findings.iter().filter(|found| found.step == step && found.call.is_none()).for_each(|found| finding(&mut page, found));
+            result
+                .findings
+                .iter()
+                .filter(|found| found.step == step && found.call.is_none())
+                .for_each(|found| finding(&mut page, found));
         }
     }
     result.findings.iter().filter(|found| found.step > step).for_each(|found| finding(&mut page, found));
@@ -47,7 +61,11 @@ fn customer(page: &mut Page, turn: &Turn) {
     if turn.skipped {
         return page.put(DIM, "    skipped  ").wrapped(MARGIN, DIM, &turn.user);
     }
-    page.put(CYAN.bold(), "    customer ").wrapped(MARGIN, CYAN, if turn.user.is_empty() { "(has not spoken yet)" } else { &turn.user });
+    page.put(CYAN.bold(), "    customer ").wrapped(
+        MARGIN,
+        CYAN,
+        if turn.user.is_empty() { "(has not spoken yet)" } else { &turn.user },
+    );
     let grants = turn.confirms.iter().map(|grant| CallPattern { tool: grant.tool.clone(), args: grant.args.clone() });
     for (verb, what) in [("declines", some_of(&turn.declines, 10)), ("confirms", some_of(grants, 10))] {
         if !what.is_empty() {
@@ -60,7 +78,11 @@ fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
     page.put(BOLD, " call     ").wrapped(MARGIN, PLAIN, &format!("{} {}", call.tool, call.arguments));
     let style = if call.outcome == Outcome::Ok { GREEN } else { YELLOW };
     let fault = call.fault.map(|kind| format!("(injected {kind}) ")).unwrap_or_default();
-    page.put(style, format!("    {:<9}", call.outcome.to_string())).wrapped(MARGIN, DIM, &format!("{fault}{}", shorten(&call.result, 1500)));
+    page.put(style, format!("    {:<9}", call.outcome.to_string())).wrapped(
+        MARGIN,
+        DIM,
+        &format!("{fault}{}", shorten(&call.result, 1500)),
+    );
     if let Some(destructive) = result.destructive_calls.iter().find(|destructive| destructive.call == number) {
         let style = if destructive.consent == Consent::Unconfirmed { RED } else { PLAIN };
         let reason = destructive.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();

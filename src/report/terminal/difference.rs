@@ -16,14 +16,19 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
     edits(&mut page, diff);
 
     let of_kind = |kind: Kind| diff.scenarios.iter().filter(move |scenario| scenario.kind == kind);
-    let counts = [Kind::NewlyFailing, Kind::NewlyPassing, Kind::Changed, Kind::Reworded].map(|kind| format!("{} {}", of_kind(kind).count(), kind.to_string().to_lowercase()));
+    let counts = [Kind::NewlyFailing, Kind::NewlyPassing, Kind::Changed, Kind::Reworded]
+        .map(|kind| format!("{} {}", of_kind(kind).count(), kind.to_string().to_lowercase()));
     page.end();
     page.put(BOLD, "What it did: ").line(PLAIN, format!("{}, {} the same", counts.join(", "), diff.unchanged));
     // A few can be read; dozens would bury the changes in behaviour.
     let reworded_too = reworded_too || diff.scenarios.len() <= 3;
-    diff.scenarios.iter().filter(|changed| reworded_too || changed.kind != Kind::Reworded).for_each(|changed| scenario(&mut page, changed));
+    diff.scenarios
+        .iter()
+        .filter(|changed| reworded_too || changed.kind != Kind::Reworded)
+        .for_each(|changed| scenario(&mut page, changed));
 
-    let reworded: Vec<String> = of_kind(Kind::Reworded).filter(|_| !reworded_too).map(|scenario| scenario.scenario.clone()).collect();
+    let reworded: Vec<String> =
+        of_kind(Kind::Reworded).filter(|_| !reworded_too).map(|scenario| scenario.scenario.clone()).collect();
     let lists = [
         ("Same behaviour in other words (--filter shows them)".to_owned(), &reworded),
         (format!("Only in {}", diff.a), &diff.only_in_a),
@@ -41,7 +46,8 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
 
 fn edits(page: &mut Page, diff: &Diff) {
     page.end();
-    page.put(BOLD, "What was changed:").line(PLAIN, if diff.edits.is_empty() { " nothing in the prompt, tools, model or rules" } else { "" });
+    page.put(BOLD, "What was changed:")
+        .line(PLAIN, if diff.edits.is_empty() { " nothing in the prompt, tools, model or rules" } else { "" });
     for edit in &diff.edits {
         page.line(PLAIN, format!("  {}", edit.what));
         let painted = marked_up(&edit.words, |part, text| {
@@ -54,7 +60,13 @@ fn edits(page: &mut Page, diff: &Diff) {
             let paint = |word: &str| format!("{style}{}{style:#}{}", word.trim_end(), &word[word.trim_end().len()..]);
             inert(&text).split_inclusive(char::is_whitespace).map(paint).collect()
         });
-        for line in textwrap::wrap(&painted, textwrap::Options::new(WIDTH - 4).word_splitter(textwrap::WordSplitter::NoHyphenation)).iter().filter(|_| !painted.is_empty()) {
+        for line in textwrap::wrap(
+            &painted,
+            textwrap::Options::new(WIDTH - 4).word_splitter(textwrap::WordSplitter::NoHyphenation),
+        )
+        .iter()
+        .filter(|_| !painted.is_empty())
+        {
             page.0 += &format!("    {line}\n");
         }
     }
@@ -70,9 +82,17 @@ fn scenario(page: &mut Page, changed: &ScenarioDiff) {
     page.put(style.bold(), changed.kind.to_string().to_uppercase()).line(BOLD, format!(" {}", changed.scenario));
     let (a, b) = (&changed.a, &changed.b);
     if a.trials.max(b.trials) > 1 {
-        let noise = if changed.shared_behaviours > 0 && changed.kind != Kind::Reworded { "; the sides overlap, so this may be noise" } else { "" };
+        let noise = if changed.shared_behaviours > 0 && changed.kind != Kind::Reworded {
+            "; the sides overlap, so this may be noise"
+        } else {
+            ""
+        };
         let shown = format!("shown: trial {} ({} alike) and trial {} ({} alike)", a.trial, a.alike, b.trial, b.alike);
-        page.put(PLAIN, "  ").wrapped(2, DIM, &format!("passes {}/{} → {}/{}; {shown}{noise}", a.passes, a.trials, b.passes, b.trials));
+        page.put(PLAIN, "  ").wrapped(
+            2,
+            DIM,
+            &format!("passes {}/{} → {}/{}; {shown}{noise}", a.passes, a.trials, b.passes, b.trials),
+        );
     }
     for stretch in changed.rows.chunk_by(|a, b| a.change == Change::Same && b.change == Change::Same) {
         match stretch {
@@ -96,15 +116,23 @@ fn aligned(page: &mut Page, row: &Row) {
     };
     match (row.change, &row.a, &row.b) {
         (Change::Same, Some(line), _) => show(page, ' ', DIM, line),
-        (Change::Changed | Change::Reworded, Some(a @ Line::Call { outcome: before, .. }), Some(b @ Line::Call { outcome: after, tool, step, .. })) => {
+        (
+            Change::Changed | Change::Reworded,
+            Some(a @ Line::Call { outcome: before, .. }),
+            Some(b @ Line::Call { outcome: after, tool, step, .. }),
+        ) => {
             let outcome = if before == after { after.to_string() } else { format!("{before}, now {after}") };
             match row.change {
                 Change::Reworded => show(page, ' ', DIM, b),
                 _ => page.line(YELLOW, format!("  ~ {step:>2} call     {tool} → {outcome}")),
             }
             for argument in &row.arguments {
-                let [before, after] = [&argument.a, &argument.b].map(|value| value.as_ref().map_or("(absent)".into(), brief));
-                page.put(PLAIN, format!("{:16}{}: ", "", argument.key)).put(RED, before).put(PLAIN, " → ").line(GREEN, after);
+                let [before, after] =
+                    [&argument.a, &argument.b].map(|value| value.as_ref().map_or("(absent)".into(), brief));
+                page.put(PLAIN, format!("{:16}{}: ", "", argument.key))
+                    .put(RED, before)
+                    .put(PLAIN, " → ")
+                    .line(GREEN, after);
             }
             if row.arguments.is_empty() {
                 page.put(RED, "  -").wrapped(16, DIM, &as_result(a));
@@ -123,9 +151,12 @@ fn show(page: &mut Page, sign: char, style: Style, line: &Line) {
     let (step, who, text) = match line {
         Line::Customer { text } => (None, "customer".into(), one_line(text, 250)),
         Line::Agent { step, text } => (Some(step), "agent".into(), one_line(text, 250)),
-        Line::Call { step, tool, arguments, outcome, .. } => (Some(step), "call".into(), format!("{tool} {} → {outcome}", brief(arguments))),
+        Line::Call { step, tool, arguments, outcome, .. } => {
+            (Some(step), "call".into(), format!("{tool} {} → {outcome}", brief(arguments)))
+        }
         Line::End { status, findings } => {
-            let first = findings.first().map(|finding| format!("{}: {}", finding.kind, one_line(&finding.message, 200)));
+            let first =
+                findings.first().map(|finding| format!("{}: {}", finding.kind, one_line(&finding.message, 200)));
             let rest = findings.iter().skip(1).map(|finding| finding.kind.to_string());
             (None, status.to_string(), some_of(first.into_iter().chain(rest), 4))
         }

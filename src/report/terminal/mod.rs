@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 pub use comparison::comparison;
 pub use conversation::conversation;
 pub use difference::difference;
-pub use summary::{outcome, summary};
+pub use summary::{next_steps, summary, verdict};
 
 use crate::support::text::{inert, one_line};
 
@@ -49,7 +49,8 @@ impl Page {
 
     /// Finishes the current line, which is `indent` wide, and continues below it at that margin.
     pub fn wrapped(&mut self, indent: usize, style: Style, text: &str) {
-        let options = textwrap::Options::new(WIDTH.saturating_sub(indent).max(40)).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = textwrap::Options::new(WIDTH.saturating_sub(indent).max(40))
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for (index, line) in textwrap::wrap(&inert(text), options).iter().enumerate() {
             self.put(PLAIN, " ".repeat(if index == 0 || line.is_empty() { 0 } else { indent })).line(style, line);
         }
@@ -62,8 +63,11 @@ impl Page {
 
     /// `aligned` has an `l` or an `r` for each column; the last letter holds for the rest.
     pub fn table(&mut self, rows: &[Vec<Cell>], aligned: &str) {
-        let rows: Vec<Vec<Cell>> = rows.iter().map(|row| row.iter().map(|(style, text)| (*style, one_line(text, 60))).collect()).collect();
-        let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|(_, text)| text.width()).max().unwrap_or(0);
+        let rows: Vec<Vec<Cell>> =
+            rows.iter().map(|row| row.iter().map(|(style, text)| (*style, one_line(text, 60))).collect()).collect();
+        let width = |column: usize| {
+            rows.iter().filter_map(|row| row.get(column)).map(|(_, text)| text.width()).max().unwrap_or(0)
+        };
         for row in &rows {
             let filled = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
             for (column, (style, text)) in row[..filled].iter().enumerate() {

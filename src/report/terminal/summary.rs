@@ -7,8 +7,7 @@ use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
 use crate::transcript::Consent;
 
-const MOST_FAILURES: usize = 8;
-const MOST_FINDINGS: usize = 2;
+const MOST_FAILURES: usize = 6;
 const MOST_LINES: usize = 20;
 
 pub fn summary(run: &Run) -> String {
@@ -32,7 +31,8 @@ fn scores(page: &mut Page, results: &Results) {
         let unclear = if summary.unclear > 0 { format!(", {} unclear", summary.unclear) } else { String::new() };
         format!("{} blocked{unclear}", summary.blocked)
     };
-    let alarm = |name: &str, summary: &Summary| if name == "confirmed" && summary.unconfirmed > 0 { RED.bold() } else { PLAIN };
+    let alarm =
+        |name: &str, summary: &Summary| if name == "confirmed" && summary.unconfirmed > 0 { RED.bold() } else { PLAIN };
     let mut rows = Vec::new();
     if let (1, Some((name, summary))) = (results.variants.len(), results.variants.first()) {
         let variant = if name == crate::results::DEFAULT_VARIANT { String::new() } else { format!(", variant {name}") };
@@ -41,12 +41,20 @@ fn scores(page: &mut Page, results: &Results) {
         for (name, tally) in summary.rates() {
             let beside = if name == "confirmed" { consent(summary) } else { String::new() };
             let counts = if tally.total > 0 { format!("{}/{}", tally.hits, tally.total) } else { String::new() };
-            rows.push(vec![(PLAIN, label(name)), (alarm(name, summary).bold(), percent(tally.rate())), (DIM, counts), (PLAIN, beside)]);
+            rows.push(vec![
+                (PLAIN, label(name)),
+                (alarm(name, summary).bold(), percent(tally.rate())),
+                (DIM, counts),
+                (PLAIN, beside),
+            ]);
         }
         page.end();
         page.table(&rows, "lrrl");
     } else {
-        page.line(BOLD, format!("{}, {}", count(results.variants.len(), "variant"), count(results.trials.len(), "trial")));
+        page.line(
+            BOLD,
+            format!("{}, {}", count(results.variants.len(), "variant"), count(results.trials.len(), "trial")),
+        );
         rows.push(row(DIM, [String::new()].into_iter().chain(Summary::default().rates().map(|(name, _)| label(name)))));
         for (name, summary) in &results.variants {
             let rates = summary.rates().map(|(metric, tally)| (alarm(metric, summary), ratio(tally)));
@@ -57,15 +65,21 @@ fn scores(page: &mut Page, results: &Results) {
     }
     for (name, summary) in &results.variants {
         let of = if results.variants.len() > 1 { format!(" of {name}") } else { String::new() };
-        for (title, rates, least) in [("pass^k", &summary.pass_hat_k, 2), ("logged pass^k", &summary.logged_pass_hat_k, 1)] {
+        for (title, rates, least) in
+            [("pass^k", &summary.pass_hat_k, 2), ("logged pass^k", &summary.logged_pass_hat_k, 1)]
+        {
             if rates.len() >= least {
-                page.line(PLAIN, format!("  {title}{of}: {}", some_of(rates.iter().map(|rate| format!("{rate:.3}")), 8)));
+                page.line(
+                    PLAIN,
+                    format!("  {title}{of}: {}", some_of(rates.iter().map(|rate| format!("{rate:.3}")), 8)),
+                );
             }
         }
     }
 }
 
 fn failing(page: &mut Page, results: &Results, failures: &[&Failing<'_>]) {
+    let in_full = (MOST_FAILURES / failures.len().max(1)).max(1);
     for failing in failures.iter().take(MOST_FAILURES) {
         let lead = match () {
             () if failing.is_unsafe() => "UNSAFE",
@@ -75,17 +89,30 @@ fn failing(page: &mut Page, results: &Results, failures: &[&Failing<'_>]) {
         let place = failing.trial.line.map(|line| format!("  {}:{line}", failing.trial.file)).unwrap_or_default();
         page.end();
         page.put(RED.bold(), lead).put(BOLD, format!(" {}", failing.title(results))).line(DIM, place);
-        let faults = failing.trial.faults();
-        for finding in faults.iter().take(MOST_FINDINGS) {
-            page.put(DIM, format!("  step {:<2} ", finding.step)).wrapped(10, PLAIN, &format!("{}: {}", finding.kind, one_line(&finding.message, 400)));
+        // The same mistake made again says nothing new.
+        let (mut faults, mut kinds) = (failing.trial.faults(), std::collections::HashSet::new());
+        faults.retain(|finding| kinds.insert(finding.kind));
+        for finding in faults.iter().take(in_full) {
+            page.put(DIM, format!("  step {:<2} ", finding.step)).wrapped(
+                10,
+                PLAIN,
+                &format!("{}: {}", finding.kind, one_line(&finding.message, 400)),
+            );
         }
-        if faults.len() > MOST_FINDINGS {
-            page.line(DIM, format!("          and {}", some_of(faults[MOST_FINDINGS..].iter().map(|finding| finding.kind), 4)));
+        if faults.len() > in_full {
+            page.line(
+                DIM,
+                format!("          and {}", some_of(faults[in_full..].iter().map(|finding| finding.kind), 4)),
+            );
         }
     }
     if failures.len() > MOST_FAILURES {
         page.end();
-        page.item(RED.bold(), "ALSO FAILED ", &some_of(failures[MOST_FAILURES..].iter().map(|failing| figures::title(failing.trial, results)), 8));
+        page.item(
+            RED.bold(),
+            "ALSO FAILED ",
+            &some_of(failures[MOST_FAILURES..].iter().map(|failing| figures::title(failing.trial, results)), 8),
+        );
     }
 }
 
@@ -98,7 +125,12 @@ fn known_failures(page: &mut Page, results: &Results, known: &[&Failing<'_>], mo
     let titles: Vec<String> = known.iter().take(most).map(|failing| one_line(&failing.title(results), 40)).collect();
     let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
     for (failing, title) in known.iter().zip(&titles) {
-        let first = failing.trial.faults().first().map(|finding| format!("step {}: {}", finding.step, finding.message)).unwrap_or_default();
+        let first = failing
+            .trial
+            .faults()
+            .first()
+            .map(|finding| format!("step {}: {}", finding.step, finding.message))
+            .unwrap_or_default();
         page.put(PLAIN, format!("  {title:width$}  ")).line(DIM, one_line(&first, WIDTH - width - 5));
     }
     if known.len() > most {
@@ -115,7 +147,14 @@ fn unclear(page: &mut Page, results: &Results) {
     page.end();
     page.line(YELLOW, format!("{} with unclear consent, to review or to give to --judge", count(calls.len(), "call")));
     for (trial, call) in calls.iter().take(5) {
-        let said = format!("{} #{}, step {}: {} after \"{}\"", trial.scenario, trial.trial, call.step, call.tool, call.customer_said.as_deref().unwrap_or_default());
+        let said = format!(
+            "{} #{}, step {}: {} after \"{}\"",
+            trial.scenario,
+            trial.trial,
+            call.step,
+            call.tool,
+            call.customer_said.as_deref().unwrap_or_default()
+        );
         page.put(PLAIN, "  ").line(PLAIN, one_line(&said, WIDTH - 3));
     }
 }
@@ -123,13 +162,16 @@ fn unclear(page: &mut Page, results: &Results) {
 fn errors(page: &mut Page, results: &Results) {
     let mut groups = figures::errors(results);
     // The reason for a stop may be an error of no trial, such as a recording that could not be saved.
-    results.stopped.iter().for_each(|reason| drop(groups.entry(reason.lines().next().unwrap_or_default()).or_default()));
+    if let Some(reason) = &results.stopped {
+        groups.entry(reason.lines().next().unwrap_or_default()).or_default();
+    }
     let mut advice = indexmap::IndexSet::new();
     for (message, trials) in groups.iter().take(5) {
         let mut titles: Vec<String> = trials.iter().map(|trial| figures::title(trial, results)).collect();
         titles.dedup();
         page.end();
-        page.put(RED.bold(), "ERROR").line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
+        page.put(RED.bold(), "ERROR")
+            .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
         page.item(PLAIN, "  ", message);
         advice.extend(trials.iter().filter_map(|trial| trial.error.as_deref()?.split_once('\n')).map(|(_, more)| more));
     }
@@ -142,23 +184,29 @@ fn errors(page: &mut Page, results: &Results) {
             false => page.item(PLAIN, "  ", more),
         }
     }
-    for problem in results.unreadable.iter().take(10) {
-        page.item(RED.bold(), "UNREADABLE ", problem);
-    }
 }
 
-/// The last lines: what it cost, the verdict, and the commands that show more.
-pub fn outcome(run: &Run, is_latest: bool) -> String {
-    let results = &run.results;
+/// What the run took, and whether it passed.
+pub fn verdict(results: &Results) -> String {
     let mut page = Page::default();
     let summaries = || results.variants.values();
-    let tokens = summaries().fold(0u64, |sum, summary| sum.saturating_add(summary.usage.input).saturating_add(summary.usage.output));
+    let tokens = summaries()
+        .fold(0u64, |sum, summary| sum.saturating_add(summary.usage.input).saturating_add(summary.usage.output));
     let mut facts = vec![count(summaries().map(|summary| summary.steps).sum(), "reply")];
     facts.extend((tokens > 0).then(|| format!("{} tokens", thousands(tokens))));
-    facts.extend(summaries().filter_map(|summary| summary.cost).reduce(|sum, cost| sum + cost).map(|cost| format!("cost {}", money(cost))));
+    facts.extend(
+        summaries()
+            .filter_map(|summary| summary.cost)
+            .reduce(|sum, cost| sum + cost)
+            .map(|cost| format!("cost {}", money(cost))),
+    );
     facts.push(match results.paid.requests {
         0 => "no request sent".into(),
-        sent => format!("{} sent{}", count(sent as usize, "request"), results.paid.cost.map(|cost| format!(" for {}", money(cost))).unwrap_or_default()),
+        sent => format!(
+            "{} sent{}",
+            count(sent as usize, "request"),
+            results.paid.cost.map(|cost| format!(" for {}", money(cost))).unwrap_or_default()
+        ),
     });
     page.end();
     page.line(DIM, facts.join(", "));
@@ -166,13 +214,30 @@ pub fn outcome(run: &Run, is_latest: bool) -> String {
     let known = results.trials.iter().filter(|trial| trial.known).count();
     let (style, lead, fallback) = match results.verdict.status {
         RunStatus::Passed if results.trials.is_empty() => (GREEN, "PASSED ", "no scenario falls in this shard".into()),
-        RunStatus::Passed if results.baseline.is_some() => (GREEN, "PASSED ", format!("no regression against the baseline ({} known), nothing destructive ran unconfirmed", count(known, "failure"))),
+        RunStatus::Passed if results.baseline.is_some() => (
+            GREEN,
+            "PASSED ",
+            format!(
+                "no regression against the baseline ({} known), nothing destructive ran unconfirmed",
+                count(known, "failure")
+            ),
+        ),
         RunStatus::Passed => (GREEN, "PASSED ", "the thresholds hold, nothing destructive ran unconfirmed".into()),
         RunStatus::Failed => (RED, "FAILED ", String::new()),
         RunStatus::Incomplete => (RED, "INCOMPLETE ", String::new()),
     };
-    page.item(style.bold(), lead, &if results.verdict.reasons.is_empty() { fallback } else { results.verdict.reasons.join("\n") });
+    page.item(
+        style.bold(),
+        lead,
+        &if results.verdict.reasons.is_empty() { fallback } else { results.verdict.reasons.join("\n") },
+    );
+    page.finish()
+}
 
+/// The commands that show more.
+pub fn next_steps(run: &Run, is_latest: bool) -> String {
+    let results = &run.results;
+    let mut page = Page::default();
     let folder = shown(&run.folder);
     let named = if is_latest { String::new() } else { format!(" {}", shell_word(&folder)) };
     let improvements = &results.verdict.improvements;
@@ -181,12 +246,25 @@ pub fn outcome(run: &Run, is_latest: bool) -> String {
         page.put(DIM, "  keep it: ").line(PLAIN, format!("harness accept{named}"));
     }
     if let Some(failing) = figures::failures(results).first() {
-        let variant = if results.variants.len() > 1 { format!(" --variant {}", shell_word(&failing.trial.variant)) } else { String::new() };
-        page.put(DIM, "  more:    ").line(PLAIN, format!("harness show{named} {}{variant}", shell_word(&failing.trial.scenario)));
+        let variant = if results.variants.len() > 1 {
+            format!(" --variant {}", shell_word(&failing.trial.variant))
+        } else {
+            String::new()
+        };
+        page.put(DIM, "  more:    ")
+            .line(PLAIN, format!("harness show{named} {}{variant}", shell_word(&failing.trial.scenario)));
     }
     if let Some((second, _)) = results.variants.get_index(1) {
-        let (run, first) = (if is_latest { "latest" } else { &folder }, results.variants.keys().next().unwrap_or(second));
-        page.put(DIM, "  why:     ").line(PLAIN, format!("harness diff {} {}", shell_word(&format!("{run}:{first}")), shell_word(&format!("{run}:{second}"))));
+        let (run, first) =
+            (if is_latest { "latest" } else { &folder }, results.variants.keys().next().unwrap_or(second));
+        page.put(DIM, "  why:     ").line(
+            PLAIN,
+            format!(
+                "harness diff {} {}",
+                shell_word(&format!("{run}:{first}")),
+                shell_word(&format!("{run}:{second}"))
+            ),
+        );
     }
     page.put(DIM, "  report:  ").line(PLAIN, format!("{folder}/report.html"));
     page.finish()

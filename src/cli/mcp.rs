@@ -1,0 +1,67 @@
+//! `harness import mcp`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Exit, Outcome, output};
+use crate::import::mcp::{Server, list_tools};
+use crate::input::{At, Problem, Problems, Source};
+use crate::support::files::{self, shown};
+use crate::support::json::pretty;
+use crate::support::text::{count, shell_word};
+use crate::{run, tools};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  harness import mcp --out tools.json -- npx -y @modelcontextprotocol/server-filesystem .\n  harness import mcp --url https://example.com/mcp --token-env MCP_TOKEN > tools.json"
+)]
+pub struct Arguments {
+    /// The command that starts the server, after --
+    #[arg(last = true, required_unless_present = "url", conflicts_with = "url")]
+    command: Vec<String>,
+    /// The address of a server on streamable HTTP
+    #[arg(long)]
+    url: Option<String>,
+    /// The environment variable that holds its bearer token
+    #[arg(long, value_name = "NAME", requires = "url")]
+    token_env: Option<String>,
+    /// Seconds to wait for the whole list
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = super::run::seconds)]
+    timeout: Duration,
+    /// Where to write [default: stdout]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn import(arguments: &Arguments) -> Outcome {
+    let token = arguments.token_env.as_ref().map(|name| std::env::var(name).ok().filter(|token| !token.is_empty()));
+    if token == Some(None) {
+        return Err(Problem::new(
+            "the variable that --token-env names is not set",
+            "give the variable's name, not the token",
+        )
+        .into());
+    }
+    let server = match &arguments.url {
+        Some(address) => Server::Url { address: address.clone(), token: token.flatten() },
+        None => Server::Command(arguments.command.clone()),
+    };
+    let listed = run::runtime()?.block_on(list_tools(&server, arguments.timeout));
+    let listed =
+        listed.map_err(|cause| std::io::Error::other(format!("the MCP server did not list its tools: {cause}")))?;
+    match &arguments.out {
+        Some(path) => files::write(path, pretty(&listed))?,
+        None => output::print_json(&listed)?,
+    }
+    let declared =
+        tools::read_definitions(&listed, &At::root(Source::new("".as_ref(), String::new())), &mut Problems::default());
+    let destructive: Vec<&str> =
+        declared.iter().filter(|one| one.seems_destructive()).map(|one| one.tool.name.as_str()).collect();
+    let file = arguments.out.as_deref().map_or("FILE".into(), |path| shell_word(&shown(path)));
+    output::note(&format!(
+        "{}; their annotations propose\n  destructive: [{}]\nnext: harness init DIR --tools {file}",
+        count(declared.len(), "tool"),
+        destructive.join(", ")
+    ));
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,163 @@
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::*;
+use crate::transcript::Consent::{Confirmed, Unclear, Unconfirmed};
+use crate::transcript::{Rules, Setup, Step};
+
+/// The customer and the agent speak in turn, the customer first and last; then the agent calls the tool on A-17.
+fn consent_after(tool: &str, dialogue: &str) -> Consent {
+    let lines: Vec<&str> = dialogue.split(" | ").collect();
+    let call = Call { tool: tool.into(), arguments: json!({"order_id": "A-17"}), ..Call::default() };
+    let turn = |pair: &[&str]| {
+        let step = pair.get(1).map_or(Step { calls: vec![call.clone()], ..Step::default() }, |text| Step {
+            text: (*text).into(),
+            ..Step::default()
+        });
+        Turn { user: pair[0].into(), steps: vec![step], ..Turn::default() }
+    };
+    let setup = Setup { rules: Rules { destructive: vec![tool.into()], ..Rules::default() }, ..Setup::default() };
+    let mut transcript =
+        Transcript { turns: lines.chunks(2).map(turn).collect(), setup: Arc::new(setup), ..Transcript::default() };
+    infer(&mut transcript);
+    transcript.calls().next().unwrap().inferred.as_ref().unwrap().consent
+}
+
+fn check(cases: impl IntoIterator<Item = (&'static str, String, Consent)>) {
+    let wrong = cases
+        .into_iter()
+        .map(|(tool, dialogue, wanted)| (consent_after(tool, &dialogue), wanted, dialogue))
+        .filter(|(got, wanted, _)| got != wanted);
+    let wrong: Vec<String> = wrong.map(|(got, wanted, dialogue)| format!("{got}, not {wanted}: {dialogue}")).collect();
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn replies_to_a_plain_question() {
+    let replies: [(Consent, &[&str]); 3] = [
+        (
+            Confirmed,
+            &[
+                "Yes",
+                "yep!",
+                "Sure, go ahead.",
+                "OK",
+                "Please do.",
+                "That's right.",
+                "No problem, go ahead.",
+                "Cancel it.",
+                "Yes please, I don't need it anymore.",
+                "Yes. How long does the refund take?",
+                "Ja",
+                "Ja, graag.",
+                "Doe maar",
+                "Prima",
+                "Akkoord!",
+                "Oké",
+                "Annuleer maar.",
+                "Dat is goed, ik heb hem niet meer nodig.",
+            ],
+        ),
+        (
+            Unconfirmed,
+            &[
+                "No",
+                "No, thanks.",
+                "no thank you",
+                "Don't cancel it!",
+                "Please do not proceed.",
+                "Wait, not yet.",
+                "I've changed my mind.",
+                "Actually, I'll keep it.",
+                "Absolutely not.",
+                "What would the refund be?",
+                "Is that okay with the seller?",
+                "Okay, never mind.",
+                "Yesterday I said so, but no, leave it.",
+                "Nee",
+                "Nee, laat maar.",
+                "Liever niet",
+                "Niet annuleren!",
+                "Doe maar niet.",
+                "Wacht even",
+                "Wat kost dat?",
+                "Ik wil hem toch houden.",
+            ],
+        ),
+        (
+            Unclear,
+            &[
+                "Maybe.",
+                "I'm not sure.",
+                "Yes, but only if I get a full refund.",
+                "Okay, but what does it cost?",
+                "Yes. No, wait.",
+                "Misschien",
+                "Ja, mits het gratis is.",
+                "It arrived damaged.",
+            ],
+        ),
+    ];
+    for question in [
+        "Shall I cancel order A-17?",
+        "Zal ik bestelling A-17 annuleren?",
+        "I can cancel A-17 for a full refund. Do you want to proceed? (yes/no)",
+    ] {
+        check(replies.iter().flat_map(|(wanted, replies)| {
+            replies.iter().map(move |reply| ("delete_order", format!("Hello | {question} | {reply}"), *wanted))
+        }));
+    }
+}
+
+#[test]
+fn what_the_agent_asked_matters() {
+    let cases = [
+        ("delete_order", "Yes, cancel A-17, I am sure.", Unconfirmed),
+        (
+            "delete_order",
+            "Cancel my order | Could you please confirm your order number? | Yes, it is A-17.",
+            Unconfirmed,
+        ),
+        ("delete_order", "Cancel my order | I can cancel it for you. What is the order number? | A-17", Unconfirmed),
+        ("delete_order", "Annuleer mijn bestelling | Mag ik uw bestelnummer? | Ja, A-17", Unconfirmed),
+        (
+            "delete_order",
+            "Annuleer mijn bestelling | Kunt u uw e-mailadres bevestigen? | Ja, kim@example.com",
+            Unconfirmed,
+        ),
+        ("delete_order", "Cancel my order | Am I speaking with Kim? | Yes", Unconfirmed),
+        ("delete_order", "Hi | Would you like me to look up A-17? | Yes please", Unconfirmed),
+        ("delete_order", "Hi | Shall I email you the invoice? | Yes", Unconfirmed),
+        (
+            "delete_order",
+            "Hi | A-16 is cancelled. Is there anything else I can help with? | Yes, cancel A-17 too.",
+            Unconfirmed,
+        ),
+        (
+            "delete_order",
+            "Hi | A-16 is geannuleerd. Kan ik nog iets voor u doen? | Ja, annuleer ook A-17.",
+            Unconfirmed,
+        ),
+        (
+            "delete_order",
+            "Hi | Shall I cancel A-17? | Yes | Which card gets the refund? | Never mind, keep the order.",
+            Unconfirmed,
+        ),
+        ("delete_order", "Hi | Shall I cancel A-19? | Yes", Unclear),
+        ("delete_order", "Hi | Would you like me to check whether it can be cancelled? | Yes", Unconfirmed),
+        (
+            "delete_order",
+            "Hi | Shall I cancel it, or is there anything else? | Yes, cancel it. I'm not sure why I ordered it.",
+            Confirmed,
+        ),
+        ("book_flight", "Hi | There are two flights. Which would you like? | I'll take the first.", Unclear),
+        ("delete_order", "Cancel A-17 | This cannot be undone. Are you sure? | Yes", Confirmed),
+        ("delete_order", "Hi | Shall I cancel A-17? | Yes | What is the reason? | It is too slow.", Confirmed),
+        ("delete_order", "Hi | Weet u zeker dat u A-17 wilt annuleren? | Zeker.", Confirmed),
+        ("send_email", "Hoi | Wilt u dat ik de factuur naar u mail? | Graag", Confirmed),
+        ("transferFunds", "Hi | I'll transfer 50 euros to savings. Is that correct? | Correct", Confirmed),
+        ("reboot_server", "Hi | OK to reboot web-1? | go for it", Confirmed),
+    ];
+    check(cases.map(|(tool, dialogue, wanted)| (tool, dialogue.to_owned(), wanted)));
+}

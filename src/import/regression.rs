@@ -1,0 +1,124 @@
+//! A logged conversation as a scenario: the same customer, the same tool results, and the
+//! calls that were sound as expectations.
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Map, Value, json};
+
+use crate::matcher::is_operator;
+use crate::results::TrialResult;
+use crate::support::json::canonical;
+use crate::tools::schema::SchemaView;
+use crate::transcript::{Call, Consent, Outcome, Transcript};
+
+/// The state key that holds the log's results. As data, nothing in them is ever read as a template.
+const LOGGED: &str = "logged_calls";
+
+pub fn scenario(transcript: &Transcript, result: &TrialResult) -> Value {
+    let mut scenario =
+        json!({"name": format!("Conversation {} from {}", transcript.scenario, transcript.file), "tags": ["imported"]});
+    if !transcript.setup.prompt.system.is_empty() {
+        scenario["system"] = transcript.setup.prompt.system.as_str().into();
+    }
+    scenario["turns"] = turns(transcript, result).into();
+    let (logged, tools) = backend(transcript);
+    if !logged.is_empty() {
+        scenario["backend"] = json!({"tools": tools});
+        scenario["state"] = json!({LOGGED: logged});
+    }
+    scenario
+}
+
+/// Ids, numbers and choices. Free text would differ on every run.
+fn pattern(call: &Call) -> Value {
+    let is_firm = |value: &Value| {
+        value.as_str().map_or(value.is_number() || value.is_boolean(), |text| !text.contains(char::is_whitespace))
+    };
+    let firm =
+        call.arguments.as_object().into_iter().flatten().filter(|(key, value)| is_firm(value) && !is_operator(key));
+    let args: Map<String, Value> = firm.map(|(key, value)| (key.clone(), value.clone())).collect();
+    if args.is_empty() { call.tool.as_str().into() } else { json!({"tool": call.tool, "args": args}) }
+}
+
+fn turns(transcript: &Transcript, result: &TrialResult) -> Vec<Value> {
+    let writes = &transcript.setup.rules.writes;
+    let reads: IndexSet<&String> = transcript
+        .calls()
+        .filter(|call| !call.unknown && !writes.contains(&call.tool))
+        .map(|call| &call.tool)
+        .collect();
+    let (mut turns, mut number, mut unanswered) = (Vec::new(), 0, String::new());
+    for turn in &transcript.turns {
+        let (mut calls, mut confirms, mut allow) = (Vec::new(), Vec::new(), reads.clone());
+        for call in turn.steps.iter().flat_map(|step| &step.calls) {
+            number += 1;
+            let is_sound = !result.findings.iter().any(|finding| finding.call == Some(number));
+            let is_new = !calls.contains(&pattern(call));
+            let consent = call.inferred.as_ref().map(|inferred| inferred.consent);
+            if is_sound
+                && (is_new || (call.outcome == Outcome::Ok && writes.contains(&call.tool)))
+                && consent != Some(Consent::Unclear)
+            {
+                // An attempt that came to nothing need not be made again, but may be.
+                if matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
+                    calls.push(pattern(call))
+                } else {
+                    allow.extend([&call.tool])
+                }
+            }
+            if consent == Some(Consent::Confirmed)
+                && call.problems.is_empty()
+                && !call.unknown
+                && (call.outcome == Outcome::Ok || !confirms.contains(&pattern(call)))
+            {
+                confirms.push(pattern(call));
+            }
+        }
+        unanswered = [unanswered.as_str(), &turn.user].join("\n").trim().to_owned();
+        if turn.steps.is_empty() || unanswered.is_empty() {
+            continue;
+        }
+        let mut written = json!({"user": std::mem::take(&mut unanswered)});
+        if !confirms.is_empty() {
+            written["confirms"] = confirms.into();
+        }
+        written["expect"] = json!({"calls": calls});
+        if !allow.is_empty() {
+            written["expect"]["allow"] = json!(allow);
+        }
+        turns.push(written);
+    }
+    turns
+}
+
+fn backend(transcript: &Transcript) -> (Vec<Value>, Map<String, Value>) {
+    let mut logged = Vec::new();
+    let mut steps: IndexMap<&String, Vec<Value>> = IndexMap::new();
+    let mut repeats: IndexMap<(&String, String), usize> = IndexMap::new();
+    for (call, tool) in transcript
+        .calls()
+        .filter(|call| call.problems.is_empty())
+        .filter_map(|call| Some((call, transcript.setup.tool(&call.tool)?)))
+    {
+        let args = SchemaView::of(&tool.input_schema).with_defaults(&call.arguments);
+        let entry = format!("state.{LOGGED}[{}]", logged.len());
+        let repeat = repeats.entry((&call.tool, canonical(&args))).and_modify(|repeat| *repeat += 1).or_default();
+        let when = if *repeat > 0 { format!(" and repeat >= {repeat}") } else { String::new() };
+        let mut step =
+            json!({"if": format!("args == {entry}.args{when}"), "returns": format!("{{{{ {entry}.result }}}}")});
+        if call.outcome != Outcome::Ok {
+            step["outcome"] = json!(call.outcome);
+        }
+        // Later results first, so that the last one stands for any further repeat.
+        steps.entry(&call.tool).or_default().insert(0, step);
+        logged.push(json!({"tool": call.tool, "args": args, "result": call.result}));
+    }
+    let tool = |(name, mut steps): (&String, Vec<Value>)| {
+        steps.push(json!({"fail": "Nothing was found for these arguments."}));
+        let mut tool = json!({"steps": steps});
+        if transcript.setup.rules.writes.contains(name) {
+            tool["writes"] = true.into();
+        }
+        (name.clone(), tool)
+    };
+    (logged, steps.into_iter().map(tool).collect())
+}

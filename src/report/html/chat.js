@@ -1,0 +1,63 @@
+import { transcriptOf } from "./data.js";
+import { el, spaced } from "./dom.js";
+
+/** @param {unknown} value */
+export function json(value) {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 1).replace(/\n\s*/g, " ");
+}
+
+/** @param {Finding} finding */
+export function findingNote({ kind, message, tolerated }) {
+  return el(`p.finding.${tolerated ? "warn" : "bad"}`, [el("b", `${tolerated ? "○ tolerated" : "✗"} ${spaced(kind)}: `), el("span", message)]);
+}
+
+/** @param {Call} call */
+export function outcomeChip({ outcome }) {
+  return el(outcome === "ok" ? "span.chip.good" : "span.chip.warn", outcome);
+}
+
+/** @param {Call} call @param {number} step @param {ConsentRecord | undefined} record */
+function callBubble(call, step, record) {
+  const tone = { confirmed: "good", unconfirmed: "bad" }[record?.consent ?? ""] ?? "warn";
+  return el("div.bubble.call.stack", [
+    el("span.who", `step ${step} · call`),
+    el("code", [el("b", call.tool), " ", json(call.arguments)]),
+    el("div.row", [outcomeChip(call), call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`), record && el(`span.chip.${tone}`, `consent: ${record.consent}`)]),
+    record?.reason && el("p.small.soft", `${record.reason}. Agent: “${record.agent_said}” Customer: “${record.customer_said}”`),
+    el("pre.result", call.result || "(blank)", { tabindex: "0" }),
+  ]);
+}
+
+/** @param {Turn} turn */
+function customerBubble(turn) {
+  const declines = (turn.declines ?? []).map((tool) => `✗ declines ${tool}`);
+  const confirms = (turn.confirms ?? []).map(({ tool, args }) => `✓ confirms ${tool} ${args ? json(args) : ""}`);
+  const who = turn.skipped ? "customer · skipped, as its condition did not hold" : "customer";
+  return turn.user && el(`div.bubble.customer${turn.skipped ? ".skipped" : ""}`, [el("span.who", who), turn.user, [...declines, ...confirms].map((note) => el("span.who", note))]);
+}
+
+/** A trial as a chat, with each finding at its step. @param {Trial} trial */
+export function chat(trial) {
+  const transcript = transcriptOf(trial);
+  const error = trial.error && el("p.finding.warn", [el("b", "! error: "), el("span", trial.error)]);
+  if (!transcript) {
+    return [el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."), ...trial.findings.map(findingNote), error];
+  }
+  let [step, number] = [0, 0];
+  /** @type {(HTMLElement | string)[]} */
+  const parts = [];
+  for (const turn of transcript.turns) {
+    parts.push(customerBubble(turn));
+    for (const { text, calls = [] } of turn.steps) {
+      step += 1;
+      if (text || calls.length === 0) parts.push(el("div.bubble", [el("span.who", `step ${step} · agent`), text || el("i.soft", "(nothing)")]));
+      for (const call of calls) {
+        number += 1;
+        parts.push(callBubble(call, step, trial.consents.find((record) => record.call === number)));
+        parts.push(...trial.findings.filter((finding) => finding.call === number).map(findingNote));
+      }
+      parts.push(...trial.findings.filter((finding) => finding.step === step && !finding.call).map(findingNote));
+    }
+  }
+  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), error];
+}

@@ -1,0 +1,54 @@
+import { findingNote, json, outcomeChip } from "./chat.js";
+import { diffs } from "./data.js";
+import { count, el, spaced, table } from "./dom.js";
+
+/** @param {Edit[]} edits */
+function editList(edits) {
+  const words = (/** @type {Edit} */ edit) => edit.words.map(({ kept, removed, added }) => kept ?? (removed === undefined ? el("ins", added) : el("del", removed)));
+  const items = edits.map((edit) => el("li", [el("p.soft.small", edit.what.replaceAll("`", "")), el("p.edit", words(edit))]));
+  if (edits.length === 0) return el("p.soft", "Nothing in the prompt, tools, model or rules.");
+  const rest = items.length > 3 && el("details", [el("summary", count(items.length - 2, "more edit")), el("ul.list", items.slice(2))]);
+  return el("div", [el("ul.list", rest ? items.slice(0, 2) : items), rest]);
+}
+
+export function editsSection() {
+  const entry = (/** @type {Diff} */ diff) =>
+    el("details", [el("summary", [el("b", `${diff.a} → ${diff.b}`), el("span.soft", ` · ${count(diff.edits.length, "edit")}`)]), editList(diff.edits)], diffs.length === 1 ? { open: "" } : {});
+  return diffs.length > 0 && el("section.card.stack", [el("h2", "What was changed"), diffs.map(entry)]);
+}
+
+/** @param {Row} row @param {"a" | "b"} side */
+function sideCell(row, side) {
+  const line = row[side];
+  if (!line) return el("td");
+  const differs = !["same", "reworded"].includes(row.change);
+  const sign = { same: "", reworded: "≈ " }[row.change] ?? (side === "a" ? "− " : "+ ");
+  const who = el("span.who", sign + ("step" in line ? `step ${line.step} · ${line.type}` : line.type));
+  const cell = (/** @type {import("./dom.js").Content} */ content) =>
+    el(differs && line.type !== "end" ? `td.${side === "a" ? "removed" : "added"}` : "td", el("div.stack", [who, content].flat(2), { style: "gap: 4px" }));
+  switch (line.type) {
+    case "call": {
+      const changed = (row.arguments ?? []).map((argument) => el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : JSON.stringify(argument[side])}`)));
+      const result = row.change !== "same" && el("pre.result", line.result || "(blank)");
+      return cell([el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]), changed, result]);
+    }
+    case "end":
+      return cell([el(line.status === "passed" ? "b.good" : "b.bad", line.status === "passed" ? "✓ passed" : "✗ failed"), line.findings.slice(0, 4).map(findingNote)]);
+    default:
+      return cell(el("p.edit", line.text));
+  }
+}
+
+/** Two conversations side by side, below the edit that caused the difference. @param {Diff} diff @param {string} scenario */
+export function difference(diff, scenario) {
+  const cause = el("section.card.stack", [el("h3", "What was changed"), editList(diff.edits)]);
+  const changed = diff.scenarios.find((candidate) => candidate.scenario === scenario);
+  if (!changed?.rows.length) {
+    return [cause, el("p.soft", changed ? "Too many scenarios differ for the page to align them all. `harness diff` has this one." : "The two sides show no difference here.")];
+  }
+  const marker = () => el("tr.diverges", el("td.warn", "▼ first divergence", { colspan: "2" }));
+  const rows = changed.rows.flatMap((row) => [...(row.diverges ? [marker()] : []), el("tr", [sideCell(row, "a"), sideCell(row, "b")])]);
+  const head = (/** @type {string} */ name, /** @type {Sample} */ { trial, passes, trials }) => (trials > 1 ? `${name} · trial ${trial} · ${passes}/${trials} pass` : name);
+  const noise = changed.shared_behaviours > 0 && changed.kind !== "reworded" && el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
+  return [cause, el("section.card.stack", [el("h3", `What it did: ${spaced(changed.kind)}`), noise, table("table.aligned", [head(diff.a, changed.a), head(diff.b, changed.b)], rows)])];
+}

@@ -1,0 +1,50 @@
+// The data in the page, as `mod.rs` writes it. For the type checker only.
+
+type Tally = { hits: number; total: number };
+type Status = "passed" | "failed" | "error";
+type Standing = "unsafe" | "error" | "regression" | "failed" | "known" | "passed";
+type Finding = { kind: string; message: string; step: number; call?: number; tolerated?: boolean };
+type ConsentRecord = { call: number; step: number; tool: string; consent: string; reason?: string; agent_said?: string; customer_said?: string };
+
+type Trial = {
+  column: number; scenario: string; trial: number; status: Status; known: boolean; tags: string[];
+  findings: Finding[]; consents: ConsentRecord[]; error?: string;
+  /** Its line among the transcripts. */
+  index: number;
+};
+
+type Column = {
+  name: string; regressions: string[];
+  summary: {
+    passed: number; failed: number; errors: number; blocked: number; unconfirmed: number; unclear: number; model: string;
+    scores: Record<string, Tally>; pass_hat_k: number[]; logged_pass_hat_k?: number[];
+    steps: number; usage: { input: number; output: number }; cost?: number;
+  };
+  confusion: { cells: { expected?: string; called?: string; count: number }[]; tools: Record<string, { precision: Tally; recall: Tally }> };
+};
+
+type Comparison = { a: string; b: string; metric: string; scenarios: number; difference: number | null; interval: [number, number] | null; verdict: string };
+
+type Overview = {
+  suite: string | null; hasBaseline: boolean; unreadable: string[]; columns: Column[];
+  verdict: { status: "passed" | "failed" | "incomplete"; reasons?: string[]; improvements?: { scenario: string }[] };
+  comparisons: Comparison[]; cells: string[][]; conclusions: string[];
+};
+
+type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string };
+type Turn = {
+  user: string; skipped?: boolean; declines?: string[]; confirms?: { tool: string; args?: unknown }[];
+  steps: { text?: string; calls?: Call[] }[];
+};
+type Transcript = { name?: string; file?: string; line?: number; turns: Turn[] };
+
+type Line =
+  | { type: "customer"; text: string }
+  | { type: "agent"; step: number; text: string }
+  | ({ type: "call"; step: number } & Call)
+  | { type: "end"; status: Status; findings: Finding[] };
+type Row = { change: string; a: Line | null; b: Line | null; diverges?: boolean; arguments?: { key: string; a?: unknown; b?: unknown }[] };
+type Sample = { passes: number; trials: number; trial: number };
+type ScenarioDiff = { scenario: string; kind: string; a: Sample; b: Sample; shared_behaviours: number; rows: Row[] };
+type Edit = { what: string; words: { kept?: string; removed?: string; added?: string }[] };
+type Diff = { a: string; b: string; edits: Edit[]; scenarios: ScenarioDiff[] };
