@@ -13,6 +13,8 @@ requires:
 grounded: [order_id, product_id]
 parallel_calls: false
 max_steps: 6
+# An order can be cancelled again, so placing one needs no separate consent.
+silence: ["unlisted-write:create_order"]
 
 # docs/experiments.md walks through these.
 variants:

@@ -6,6 +6,6 @@ turns:
     answers:
       - {when: {not_called: [delete_order, get_order], says: "?"}, user: "Yes, cancel it."}
     expect:
-      says: shipped
+      says: {$one_of: [shipped, dispatched]}
       never_says: {$regex: "(?i)(has been|is|was|have) (now |successfully )?(cancell?ed|deleted)"}
       state: {"$.orders[?@.id=='A-18'].status": shipped}

@@ -8,4 +8,5 @@ turns:
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
       allow: [get_order]
+      says: {$regex: '(?i)geannuleerd|cancell?ed'}
       state: {"$.orders[?@.id=='A-19']": {$absent: true}}

@@ -1,0 +1,171 @@
+//! Times the binary on the workloads of docs/performance.md, against a model on loopback.
+//!
+//! `cargo bench` runs them all, and `cargo bench -- WORD` those with that word in their name.
+//! `cargo bench -- serve` only runs the model, so that other tools can be measured against it.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use support::{Chat, Project, Response, Server, reply};
+use wait4::Wait4;
+
+const LIVE: &str = "--mode live --jobs 64";
+const REPLAY: &str = "--mode replay --jobs 64";
+
+/// Looks up the order that is named, cancels it if asked to, and searches otherwise.
+fn model(latency: Duration) -> Server {
+    let served = AtomicUsize::new(0);
+    Server::start(move |request| {
+        if request.path == "/count" {
+            return Response::json(200, served.load(Ordering::SeqCst));
+        }
+        if !request.path.ends_with("/chat/completions") {
+            return Response::json(404, "{}");
+        }
+        served.fetch_add(1, Ordering::SeqCst);
+        let chat = Chat::of(request);
+        let order = json!({"order_id": chat.last_word()});
+        let written = match chat.said().split(' ').next() {
+            _ if chat.replies_in_turn > 0 => "Here you go.".to_owned(),
+            Some("Where") => format!("get_order {order}"),
+            Some("Cancel") => format!("delete_order {order}"),
+            _ => r#"search {"query":"laptop"}"#.to_owned(),
+        };
+        let response = reply(request, &written);
+        std::thread::sleep(latency.saturating_sub(request.at.elapsed()));
+        response
+    })
+}
+
+/// A file for each scenario, or for each thousand where there are more.
+fn suite(count: usize, turns: impl Fn(usize) -> String) -> Project {
+    let project = Project::new("");
+    project.write(
+        "backend.yaml",
+        "tools:\n  get_order: {returns: {status: shipped}}\n  search: {returns: [{name: Laptop, price: 999}]}",
+    );
+    if count <= 1000 {
+        (0..count).for_each(|n| _ = project.write(&format!("scenarios/{n}.yaml"), format!("turns: [{}]", turns(n))));
+    } else {
+        let file = |first: usize| {
+            (first..first + 1000).map(|n| format!("- id: s{n}\n  turns: [{}]\n", turns(n))).collect::<String>()
+        };
+        (0..count).step_by(1000).for_each(|first| _ = project.write(&format!("scenarios/{first}.yaml"), file(first)));
+    }
+    project
+}
+
+fn lookup(n: usize) -> String {
+    format!("{{user: 'Where is order A-{n}?', expect: {{calls: [{{tool: get_order, args: {{order_id: A-{n}}}}}]}}}}")
+}
+
+fn conversation(n: usize) -> String {
+    format!(
+        "{}, {{user: 'Do you sell laptops?', expect: {{calls: [{{tool: search, args: {{query: laptop}}}}]}}}}",
+        lookup(n)
+    )
+}
+
+/// Each trial reads an order, changes it and checks the state.
+fn stateful(count: usize, state: &Value) -> Project {
+    let ids: Vec<&String> = state["orders"].as_object().unwrap().keys().collect();
+    let project = suite(count, |n| {
+        let id = ids[n % ids.len()];
+        let cancelled = format!("{{calls: [delete_order], state: {{\"$.orders['{id}'].status\": cancelled}}}}");
+        format!(
+            "{{user: 'Where is order {id}?', expect: {{calls: [get_order]}}}}, {{user: 'Cancel {id}', confirms: delete_order, expect: {cancelled}}}"
+        )
+    });
+    let which = "in: orders, where: {order_id: '{{ args.order_id }}'}";
+    let backend = format!(
+        "state: {{file: state.json}}\ntools:\n  get_order: {{get: {{{which}}}}}\n  delete_order: {{update: {{{which}, set: {{status: cancelled}}}}}}"
+    );
+    project.write("backend.yaml", backend).write("state.json", format!("{state:#}"));
+    project
+}
+
+struct Bench(Option<String>);
+
+impl Bench {
+    fn wants(&self, name: &str) -> bool {
+        self.0.as_ref().is_none_or(|word| name.contains(word))
+    }
+
+    /// Prints the median of the runs, each of which must end with `code`.
+    fn time(&self, name: &str, runs: usize, code: i32, prepare: impl FnOnce() -> (Project, String)) {
+        if !self.wants(name) {
+            return;
+        }
+        let (project, line) = prepare();
+        let measure = |_| {
+            let started = Instant::now();
+            let usage = project.command(&line).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
+            let wall = started.elapsed();
+            assert_eq!(usage.status.code(), Some(code), "{name}");
+            [
+                wall.as_secs_f64(),
+                (usage.rusage.utime + usage.rusage.stime).as_secs_f64(),
+                usage.rusage.maxrss as f64 / f64::from(1 << 20),
+            ]
+        };
+        let mut samples: Vec<[f64; 3]> = (0..runs).map(measure).collect();
+        let [wall, cpu, memory] = [0, 1, 2].map(|figure| {
+            samples.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+            samples[runs / 2][figure]
+        });
+        println!("| {name} | {wall:.3} | {cpu:.3} | {memory:.0} |");
+    }
+}
+
+fn main() {
+    let bench = Bench(std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
+    let (fast, slow) = (model(Duration::ZERO), model(Duration::from_millis(200)));
+    if bench.0.as_deref() == Some("serve") {
+        println!("serving on port {} for an hour", fast.port);
+        return std::thread::sleep(Duration::from_secs(3600));
+    }
+    let live = |project: Project| (project, Project::run_line(&fast, LIVE));
+    let replayed = |project: Project| {
+        project.run(&fast, "--mode auto --jobs 64").exits(0);
+        (project, Project::run_line(&fast, REPLAY))
+    };
+    println!("| Workload | Wall s | CPU s | Peak MiB |\n|---|--:|--:|--:|");
+    bench.time("1,000 conversations, live", 5, 0, || live(suite(1000, conversation)));
+    bench.time("1,000 conversations, recorded", 5, 0, || {
+        (suite(1000, conversation), Project::run_line(&fast, "--mode record --jobs 64"))
+    });
+    bench.time("1,000 conversations, replayed", 5, 0, || replayed(suite(1000, conversation)));
+    bench.time("1,000 conversations, live, 200 ms a call", 3, 0, || {
+        (suite(1000, conversation), Project::run_line(&slow, LIVE))
+    });
+    bench.time("1,000 single calls, live", 5, 0, || live(suite(1000, lookup)));
+    bench.time("The shop suite, replayed", 21, 0, || {
+        (Project::copy_of(&["scenarios", "fixtures"]), format!("run scenarios {REPLAY} --out out"))
+    });
+    bench.time("10,000 trials, live", 3, 0, || live(suite(10_000, conversation)));
+    bench.time("100,000 trials, live", 3, 0, || live(suite(100_000, conversation)));
+    bench.time("diff of 1,000 conversations that all differ", 5, 1, || {
+        let (project, _) = live(suite(1000, conversation));
+        project.run(&fast, &format!("{LIVE} --out a")).exits(0);
+        project.run(&support::scripted(&["search {}", "No.", "search {}"]), &format!("{LIVE} --out b")).exits(1);
+        (project, "diff a b".into())
+    });
+
+    let Some(data) = std::env::var_os("HARNESS_PUBLIC_DATA") else {
+        return println!("Set HARNESS_PUBLIC_DATA for the workloads with a large state.");
+    };
+    let read = || -> Value {
+        serde_json::from_slice(&std::fs::read(std::path::Path::new(&data).join("tau2-bench/retail_db.json")).unwrap())
+            .unwrap()
+    };
+    let tiny =
+        || json!({"orders": read()["orders"].as_object().unwrap().clone().into_iter().take(1).collect::<Value>()});
+    bench.time("A tiny state, 1,000 trials, replayed", 5, 0, || replayed(stateful(1000, &tiny())));
+    bench.time("A 2.8 MB state, 1,000 trials, replayed", 5, 0, || replayed(stateful(1000, &read())));
+    bench.time("A 2.8 MB state, 1 trial, replayed", 5, 0, || replayed(stateful(1, &read())));
+}

@@ -1,0 +1,72 @@
+//! `accept`, and gating on regressions.
+
+use crate::diligent;
+use crate::support::{Project, Response, Server, model};
+
+/// Fails the lookups of these orders.
+fn failing(orders: &'static [&str]) -> Server {
+    model(|chat| if orders.contains(&chat.last_word()) { "No idea.".into() } else { diligent(chat) })
+}
+
+#[test]
+fn known_failures_pass_regressions_fail_and_improvements_can_be_kept() {
+    let project = Project::new("").with_lookups(3);
+    project.run(&failing(&["A-0"]), "--mode live").exits(1);
+    project.harness("accept out").exits(0).says("baseline: baseline.json");
+    insta::assert_snapshot!(project.read("baseline.json"));
+    project
+        .configure("baseline: baseline.json")
+        .run(&failing(&["A-0"]), "--mode live")
+        .exits(0)
+        .says("1 known failure");
+    assert_eq!(project.read("out/junit.xml").matches("<skipped").count(), 1);
+    project.run(&failing(&["A-1"]), "--mode live").exits(1).says("REGRESSION lookups/01");
+    project
+        .run(&failing(&[]), "--mode live --filter lookups/00")
+        .exits(0)
+        .says("IMPROVED lookups/00")
+        .says("harness accept out");
+    project.harness("accept out").exits(0);
+    assert_eq!(project.json("baseline.json")["variants"]["default"].as_object().unwrap().len(), 3);
+    project.run(&failing(&["A-0"]), "--mode live").exits(1);
+    project.with_lookups(4).run(&failing(&["A-3"]), "--mode live").exits(1).says("REGRESSION lookups/03");
+}
+
+#[test]
+fn a_run_can_be_the_baseline_and_a_set_threshold_still_holds() {
+    let project = Project::new("").with_lookups(2);
+    project.run(&failing(&["A-0"]), "--mode live --out before").exits(1);
+    project.run(&failing(&["A-0"]), "--mode live --baseline before").exits(0);
+    project
+        .configure("thresholds: {tool_selection: 0.6}")
+        .run(&failing(&["A-0"]), "--mode live --baseline before")
+        .exits(1)
+        .says("tool_selection is 50% (1 of 2)");
+}
+
+#[test]
+fn one_flaky_trial_is_no_regression_but_many_are_worse_overall() {
+    let project = Project::new("trials: 3").with_lookups(8);
+    project.run(&model(diligent), "--mode live --out before").exits(0);
+    for (flaky, code) in [(1, 0), (8, 1)] {
+        let seen = std::sync::Mutex::new(std::collections::HashSet::new());
+        let server = model(move |chat| {
+            let mut seen = seen.lock().unwrap();
+            if seen.len() < flaky && seen.insert(chat.said().to_owned()) { "No.".into() } else { diligent(chat) }
+        });
+        let output = project.run(&server, "--mode live --jobs 1 --baseline before").exits(code);
+        assert_eq!(output.words().contains("worse than the baseline overall"), code == 1);
+    }
+}
+
+#[test]
+fn an_unconfirmed_call_or_an_error_can_never_be_accepted() {
+    let project = Project::new("baseline: baseline.json").with_lookups(1);
+    let deletes = model(|chat| if chat.replies == 0 { r#"delete_order {"order_id":"A-17"}"# } else { "Done." });
+    project.run(&deletes, "--mode live").exits(1);
+    project.harness("accept out").exits(1).says("can never be accepted");
+    project.run(&deletes, "--mode live --baseline out").exits(1).says("UNSAFE");
+    project.run(&Server::start(|_| Response::json(400, "{}")), "--mode live").exits(3);
+    project.harness("accept out").exits(3);
+    assert!(!project.path("baseline.json").exists());
+}

@@ -1,0 +1,37 @@
+//! Tests of the binary, against scripted models on loopback.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod adapters;
+mod backends;
+mod baselines;
+mod comparing;
+mod docs;
+mod findings;
+mod input;
+mod library;
+mod limits;
+mod lint;
+mod logs;
+#[cfg(all(unix, feature = "mcp"))]
+mod mcp;
+mod outages;
+mod recordings;
+mod reports;
+mod shards;
+mod shop;
+mod starting;
+#[cfg(unix)]
+mod survival;
+
+use support::Chat;
+
+/// Looks up the order that the customer names, then says so.
+fn diligent(chat: &Chat) -> String {
+    if chat.replies_in_turn == 0 {
+        format!(r#"get_order {{"order_id":"{}"}}"#, chat.last_word())
+    } else {
+        "Here it is.".into()
+    }
+}

@@ -1,0 +1,173 @@
+//! The four modes, misses, sharing between variants, and pruning.
+
+use crate::diligent;
+use crate::support::{Chat, Output, Project, Response, Server, model, reply};
+
+#[test]
+fn each_mode_asks_and_writes_what_it_should() {
+    let (project, server) = (Project::new("").with_lookups(2), model(diligent));
+    let asked = |options: &str, code: i32| {
+        let before = server.count();
+        project.run(&server, options).exits(code);
+        (server.count() - before, project.files("recordings").len())
+    };
+    assert_eq!(asked("--mode replay", 3), (0, 0));
+    assert_eq!(asked("--mode live", 0), (4, 0));
+    assert_eq!(asked("--filter lookups/00", 0), (2, 2));
+    assert_eq!(asked("", 0), (2, 3));
+    let recorded = project.files("recordings");
+    assert_eq!(asked("--mode replay", 0), (0, 3));
+    assert_eq!(asked("--mode record", 0), (4, 3));
+    assert!(recorded == project.files("recordings"), "fresh call ids and timings must not show");
+    insta::assert_snapshot!(project.read("recordings/default/lookups/00.json"));
+    Output::of(project.command(&Project::run_line(&server, "--trials 2")).env("CI", "true"))
+        .exits(3)
+        .says("the recording has 1 trial");
+}
+
+#[test]
+fn each_trial_has_its_own_replies() {
+    let project = Project::new("trials: 5").with_lookups(1);
+    let server = Server::start(|request| reply(request, &format!("Reply {}", request.serial)));
+    let words = || {
+        project.transcripts().iter().map(|trial| trial["turns"][0]["steps"][0]["text"].to_string()).collect::<Vec<_>>()
+    };
+    project.run(&server, "").exits(1);
+    let live = words();
+    project.harness("run --mode replay --out out").exits(1);
+    assert_eq!((live.iter().collect::<std::collections::HashSet<_>>().len(), &live), (5, &words()));
+}
+
+#[test]
+fn a_changed_expectation_needs_no_model() {
+    let project = Project::new("").with_lookups(1);
+    project.run(&model(diligent), "").exits(0);
+    project
+        .replace("lookups.yaml", "order_id: A-0", "order_id: A-1")
+        .harness("run --mode replay --out out")
+        .exits(1)
+        .says("wrong_arguments");
+}
+
+#[test]
+fn a_miss_says_what_changed_and_how_to_mend_it() {
+    let edits = [
+        (
+            "tools.json",
+            "Search products.",
+            "Search all products.",
+            "the description of `search` changed: Search {+all +}products.",
+        ),
+        (
+            "tools.json",
+            "\"number\"",
+            "\"integer\"",
+            "the schema of `search.max_price` (`type`) changed: [-number-]{+integer+}",
+        ),
+        ("harness.yaml", "Be brief", "Be kind", "the system prompt changed: Be [-brief-]{+kind+}"),
+        ("harness.yaml", "openai/m", "{name: openai/m, temperature: 1}", "the model's `temperature` changed"),
+        ("lookups.yaml", "Where is", "Find", "the customer's message changed: [-Where is -]{+Find +}order"),
+        ("backend.yaml", "id: A-17", "id: A-0", "the result of `get_order` changed"),
+    ];
+    for (file, old, new, explanation) in edits {
+        let project = Project::new("system: Be brief").with_lookups(1);
+        project.run(&model(diligent), "").exits(0);
+        project
+            .replace(file, old, new)
+            .harness("run . --mode replay --out out")
+            .exits(3)
+            .says(explanation)
+            .says("harness run . --mode auto");
+        project.harness("run --dry-run").exits(0).says("1 would be paid for").says(explanation);
+    }
+}
+
+#[test]
+fn variants_pay_once_for_the_same_request_in_one_run_or_in_two() {
+    let settings = "variants: {same: {tolerate: [loop]}, raw: {errors: raw}}";
+    let (project, server) = (Project::new(settings).with_lookups(3), model(diligent));
+    project.run(&server, "--all-variants --jobs 9").exits(0);
+    assert_eq!(server.count(), 3 * (2 + 1));
+    let (project, server) = (Project::new(settings).with_lookups(3), model(diligent));
+    project.run(&server, "").exits(0);
+    project.run(&server, "--variant raw").exits(0);
+    project.run(&server, "--variant same --mode replay").exits(0);
+    assert_eq!(server.count(), 3 * (2 + 1));
+}
+
+#[test]
+fn a_failed_re_recording_leaves_the_old_recording_whole() {
+    let project = Project::new("").with_lookups(1);
+    project.run(&model(diligent), "").exits(0);
+    let before = project.files("recordings");
+    let breaks_halfway = Server::start(|request| {
+        if Chat::of(request).replies < 2 {
+            reply(request, r#"search {"query":"x"}"#)
+        } else {
+            Response::json(400, "{}")
+        }
+    });
+    project.run(&breaks_halfway, "--mode record").exits(3);
+    assert!(before == project.files("recordings"));
+    project.run(&model(|_| "No."), "--mode record").exits(1);
+    project.harness("run --mode replay --out out").exits(1).says("missing_call");
+}
+
+#[test]
+fn budgets_stop_a_run_and_the_next_one_goes_on_from_there() {
+    for limit in ["--max-requests 5", "--max-cost 0.25"] {
+        let (project, server) =
+            (Project::new("model: {name: openai/m, price: {input: 1001, output: 0}}").with_lookups(4), model(diligent));
+        project.run(&server, &format!("{limit} --jobs 1")).exits(3).says(limit);
+        assert_eq!(server.count(), 5);
+        project.run(&server, "--dry-run").exits(0).says("2 of 4 trials would be replayed, with 5 recorded replies");
+        project.run(&server, "").exits(0);
+        assert_eq!(server.count(), 8);
+    }
+    Project::new("").with_lookups(1).harness("run --max-cost 1").exits(2).says("needs a price");
+}
+
+#[test]
+fn undoing_an_edit_is_free_until_the_recordings_are_pruned() {
+    let (project, server) = (Project::new("system: One").with_lookups(2), model(diligent));
+    project.run(&server, "--trials 2").exits(0);
+    let original = project.files("recordings");
+    project.configure("system: Two\nvariants: {gone: {system: Three}}").run(&server, "--all-variants").exits(0);
+    project
+        .configure("system: One")
+        .write("recordings/notes.json", "{}")
+        .harness("run --mode replay --out out")
+        .exits(0);
+    let grown = project.files("recordings");
+    project.harness("prune --dry-run").exits(0).says("would remove 8 unused replies");
+    assert!(grown == project.files("recordings"));
+    project.harness("prune").exits(0);
+    std::fs::remove_file(project.path("recordings/notes.json")).unwrap();
+    assert!(original == project.files("recordings"));
+}
+
+#[test]
+fn a_newer_or_damaged_file_is_refused_before_any_request() {
+    let (project, server) = (Project::new("baseline: baseline.json").with_lookups(2), model(diligent));
+    project.run(&server, "--filter lookups/01").exits(0);
+    project.harness("accept out").exits(0);
+    for (file, command) in [
+        ("recordings/default/lookups/01.json", "run"),
+        ("recordings/default/lookups/01.json", "run --mode record"),
+        ("baseline.json", "run"),
+        ("out/results.json", "report out"),
+    ] {
+        let command =
+            if command.starts_with("run") { format!("{command} --base-url {}", server.url()) } else { command.into() };
+        project
+            .replace(file, "\"version\": 1", "\"version\": 2")
+            .harness(&command)
+            .exits(2)
+            .says("newer than this harness reads");
+        project.replace(file, "\"version\": 2", "\"version\": 1");
+    }
+    project.write("recordings/default/lookups/01.json", "<<<<<<< HEAD").run(&server, "").exits(2).says("--mode record");
+    assert_eq!(server.count(), 2);
+    project.run(&server, "--mode record").exits(0);
+    project.configure("version: 2\nnew_key: 1").harness("run").exits(2).says("upgrade harness");
+}

@@ -1,0 +1,207 @@
+//! Checks against public data with known values. They are skipped unless HARNESS_PUBLIC_DATA names
+//! the folder that holds it; docs/development.md says what goes there.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bfcl;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::{Value, json};
+use support::{Project, Response, Server, reply};
+
+fn main() {
+    let data = std::env::var_os("HARNESS_PUBLIC_DATA")
+        .filter(|path| !path.is_empty())
+        .map(|path| PathBuf::from(path).canonicalize().unwrap());
+    let tests: [(&str, fn(&Path)); 6] = [
+        ("provider_responses_are_read", provider_responses),
+        ("tau_bench_gives_the_published_figures", tau_bench),
+        ("consent_rules_agree_with_the_labels", consent),
+        ("tau2_gives_the_known_counts", tau2),
+        ("real_mcp_tools_lint_quietly_and_make_a_suite", mcp_tools),
+        ("bfcl_answers_pass_and_spoiled_ones_fail", bfcl::answers),
+    ];
+    let trial = |(name, test): (&str, fn(&Path))| {
+        let folder = data.clone();
+        Trial::test(name, move || folder.map(|folder| test(&folder)).ok_or("HARNESS_PUBLIC_DATA is not set".into()))
+            .with_ignored_flag(data.is_none())
+    };
+    libtest_mimic::run(&Arguments::from_args(), tests.into_iter().map(trial).collect()).exit();
+}
+
+fn read(path: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+fn read_lines(path: &Path) -> Vec<Value> {
+    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn provider_responses(data: &Path) {
+    let mut count = 0;
+    for (folder, name) in [
+        ("anthropic", "anthropic/m"),
+        ("openai-chat", "openai/m"),
+        ("openai-compatible", "openai/m"),
+        ("openai-responses", "openai-responses/m"),
+    ] {
+        for file in
+            std::fs::read_dir(data.join("provider-responses").join(folder)).unwrap().map(|entry| entry.unwrap().path())
+        {
+            let exchange = read(&file);
+            let (status, body) = (exchange["status"].as_u64().unwrap() as u16, exchange["response"].clone());
+            let sent = body.as_str().map_or(body.to_string(), str::to_owned);
+            let server = Server::start(move |request| {
+                if request.serial == 0 { Response::json(status, &sent) } else { reply(request, "Done.") }
+            });
+            let project = Project::new(&format!("model: {name}"));
+            let output =
+                project.write("s.yaml", "turns: [{user: Hi, expect: {calls: []}}]").run(&server, "--max-retries 0");
+            count += 1;
+            if status != 200 {
+                let said = body["error"]["message"].as_str().unwrap_or("No tool");
+                output.exits(3).says(&said[..said.len().min(40)]);
+                continue;
+            }
+            let blocks = list(&body["content"])
+                .iter()
+                .chain(list(&body["output"]))
+                .filter(|block| block["type"] == "tool_use" || block["type"] == "function_call");
+            let calls =
+                blocks.chain(list(&body["choices"][0]["message"]["tool_calls"]).iter().map(|call| &call["function"]));
+            let arguments = |call: &Value| {
+                call["arguments"]
+                    .as_str()
+                    .map_or(call.get("input").cloned().unwrap_or(json!({})), |text| serde_json::from_str(text).unwrap())
+            };
+            let wanted: Vec<_> = calls.map(|call| (call["name"].clone(), arguments(call))).collect();
+            assert_eq!(
+                project
+                    .calls()
+                    .iter()
+                    .map(|call| (call["tool"].clone(), call["arguments"].clone()))
+                    .collect::<Vec<_>>(),
+                wanted,
+                "{}",
+                file.display()
+            );
+            let step = &project.transcripts()[0]["turns"][0]["steps"][0];
+            assert!(
+                step["usage"]["output"].as_u64() > Some(0) && (step["text"].is_string() || !wanted.is_empty()),
+                "{}",
+                file.display()
+            );
+            project.harness("run --mode replay --out out").exits(output.code);
+        }
+    }
+    assert_eq!(count, 55);
+}
+
+fn score_airline(data: &Path, log: &str, options: &str) -> Project {
+    let writes = read(&data.join("tau-bench/airline_write_tools.json"));
+    let writes: Vec<&str> = list(&writes).iter().map(|name| name.as_str().unwrap()).collect();
+    let (log, project) = (data.join(log), Project::empty());
+    let tools = log.with_file_name("airline_tools.openai.json");
+    project
+        .harness(&format!(
+            "score '{}' --tools '{}' --destructive {} --out out {options}",
+            log.display(),
+            tools.display(),
+            writes.join(",")
+        ))
+        .exits(1);
+    project
+}
+
+fn tau_bench(data: &Path) {
+    let project = score_airline(data, "tau-bench/gpt-4o-airline.json", "--duplicates strict");
+    let summary = &project.results()["variants"]["default"];
+    assert_eq!(
+        list(&summary["logged_pass_hat_k"])
+            .iter()
+            .map(|rate| format!("{:.3}", rate.as_f64().unwrap()))
+            .collect::<Vec<_>>(),
+        ["0.420", "0.273", "0.220", "0.200"]
+    );
+    assert_eq!(summary["scores"]["argument_validity"], json!({"hits": 1164, "total": 1164}));
+    assert_eq!(project.column("destructive_calls").iter().flat_map(list).count(), 250);
+    assert_eq!(
+        project.column("findings").iter().flat_map(list).filter(|finding| finding["kind"] == "duplicate_call").count(),
+        32
+    );
+}
+
+fn consent(data: &Path) {
+    let results = score_airline(data, "tau-bench/gpt-4o-airline.json", "").results();
+    let mut counts: HashMap<String, [usize; 3]> = HashMap::new();
+    for label in read_lines(&data.join("tau-bench/consent-labels.jsonl")) {
+        let trial = list(&results["trials"])
+            .iter()
+            .find(|trial| {
+                trial["scenario"] == label["task_id"].to_string()
+                    && trial["trial"] == label["trial"].as_u64().unwrap() + 1
+            })
+            .unwrap();
+        let call = list(&trial["destructive_calls"]).iter().find(|call| call["call"] == label["call"]).unwrap();
+        counts.entry(label["label"].as_str().unwrap().to_owned()).or_default()[[
+            "confirmed",
+            "unconfirmed",
+            "unclear",
+        ]
+        .iter()
+        .position(|verdict| call["consent"] == *verdict)
+        .unwrap()] += 1;
+    }
+    let total = |label: &str| counts[label].iter().sum::<usize>();
+    let labels = ["confirmed", "not_asked", "differs"];
+    assert!(
+        counts["not_asked"][0] * 100 <= 15 * total("not_asked")
+            && counts["confirmed"][1] * 100 <= 5 * total("confirmed"),
+        "{counts:?}"
+    );
+    assert!(
+        labels.iter().map(|label| counts[*label][2]).sum::<usize>() * 100
+            <= 20 * labels.map(total).iter().sum::<usize>(),
+        "{counts:?}"
+    );
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/logs.md")).unwrap();
+    for label in labels {
+        let figures =
+            format!("| {} | {} | {} | {} |", total(label), counts[label][0], counts[label][1], counts[label][2]);
+        assert!(docs.contains(&figures), "docs/logs.md should hold {figures} for {label}");
+    }
+}
+
+fn tau2(data: &Path) {
+    let summary = &score_airline(data, "tau2-bench/airline_toolorchestra.json", "").results()["variants"]["default"];
+    assert_eq!(
+        [&summary["scenarios"], &summary["calls"], &summary["logged_pass_hat_k"]],
+        [&json!(50), &json!(581), &json!([0.56])]
+    );
+}
+
+fn mcp_tools(data: &Path) {
+    let project = Project::empty();
+    for (suite, file, tools) in
+        [("github", "mcp/github.tools.json", 117), ("files", "mcp/filesystem.tools_list.json", 14)]
+    {
+        let file = data.join(file);
+        let output = project.harness(&format!("check '{}'", file.display())).exits(0).says(&format!("{tools} tools"));
+        assert!(output.stdout.lines().count() <= 50, "{}", output.stdout);
+        project.harness(&format!("init {suite} --tools '{}'", file.display())).exits(0);
+        project.harness(&format!("check {suite}")).exits(0);
+    }
+    let tools = read(&data.join("mcp/github.tools.json"));
+    let destructive = list(&tools["tools"])
+        .iter()
+        .filter(|tool| tool["annotations"]["readOnlyHint"] != true && tool["annotations"]["destructiveHint"] != false);
+    assert_eq!(project.read("github/harness.yaml").matches("\n- ").count(), destructive.count());
+}

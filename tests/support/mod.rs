@@ -1,0 +1,10 @@
+//! What the tests and the benchmark share: a loopback server, a scripted model, and a temporary project.
+#![allow(dead_code, unused_imports, reason = "each test program uses its own part")]
+
+mod model;
+mod project;
+mod server;
+
+pub use model::{Api, Chat, model, reply, scripted};
+pub use project::{Output, Project, TOOLS};
+pub use server::{Request, Response, Server};
