@@ -157,7 +157,10 @@ impl Scanner {
         let mut last_was_sound = true;
         loop {
             match self.peek_past(b",") {
-                Some(b']') => return Ok(self.source.consume(1)),
+                Some(b']') => {
+self.source.consume(1);
+return Ok(());
+}
                 Some(_) => {
                     let (line, value) = (self.line, self.value());
                     last_was_sound = value.is_ok();

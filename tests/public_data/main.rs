@@ -13,11 +13,13 @@ use libtest_mimic::{Arguments, Trial};
 use serde_json::{Value, json};
 use support::{Project, Response, Server, reply};
 
+type Check = (&'static str, fn(&Path));
+
 fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [(&str, fn(&Path)); 6] = [
+    let tests: [Check; 6] = [
         ("provider_responses_are_read", provider_responses),
         ("tau_bench_gives_the_published_figures", tau_bench),
         ("consent_rules_agree_with_the_labels", consent),
@@ -25,7 +27,7 @@ fn main() {
         ("real_mcp_tools_lint_quietly_and_make_a_suite", mcp_tools),
         ("bfcl_answers_pass_and_spoiled_ones_fail", bfcl::answers),
     ];
-    let trial = |(name, test): (&str, fn(&Path))| {
+    let trial = |(name, test): Check| {
         let folder = data.clone();
         Trial::test(name, move || folder.map(|folder| test(&folder)).ok_or("HARNESS_PUBLIC_DATA is not set".into()))
             .with_ignored_flag(data.is_none())
@@ -146,7 +148,7 @@ fn consent(data: &Path) {
         let trial = list(&results["trials"])
             .iter()
             .find(|trial| {
-                trial["scenario"] == label["task_id"].to_string()
+                trial["scenario"].as_str() == Some(&label["task_id"].to_string())
                     && trial["trial"] == label["trial"].as_u64().unwrap() + 1
             })
             .unwrap();
