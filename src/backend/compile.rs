@@ -49,7 +49,7 @@ pub(super) enum Operation {
     Insert { collection: String, value: Template, key: Option<Template> },
     Update { which: Selector, set: Template },
     Delete(Selector),
-    Returns(Template, Outcome),
+    Returns(Template, Option<Outcome>),
     Fail { error: Template, suggestion: Template },
     Command(Command),
     Native(Native),
@@ -193,7 +193,7 @@ impl<'a> Compiler<'a> {
             if step.outcome == Some(Outcome::Blocked) {
                 self.problems.push(at.key("outcome").problem("only the gate blocks a call", "use `rejected`"));
             }
-            found.push(Operation::Returns(self.value(result, &at.key("returns")), step.outcome.unwrap_or_default()));
+            found.push(Operation::Returns(self.value(result, &at.key("returns")), step.outcome));
         }
         if let Some(fail) = &step.fail {
             let (error, suggestion) = match fail {

@@ -58,7 +58,7 @@ pub struct StepFile {
     pub delete: Option<Lookup>,
     /// Ends the tool with this result.
     pub returns: Option<Value>,
-    /// What a `returns` counts as; `ok` unless set.
+    /// What a `returns` counts as. Unless set: `rejected` with `success: false`, else `ok`.
     pub outcome: Option<Outcome>,
     /// Rejects the call.
     pub fail: Option<TextOr<Complaint>>,

@@ -39,7 +39,9 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
                 rows.into_iter().next().map(|(_, record)| record)
             }
             Operation::Returns(result, outcome) => {
-                return Ok(Answer::Data(result.value(&scope, state)?.unwrap_or_default(), *outcome));
+                let result = result.value(&scope, state)?.unwrap_or_default();
+                let evident = if result["success"] == false { Outcome::Rejected } else { Outcome::Ok };
+                return Ok(Answer::Data(result, outcome.unwrap_or(evident)));
             }
             Operation::Fail { error, suggestion } => {
                 return Ok(Answer::Trouble(Trouble::Rejected {

@@ -69,10 +69,10 @@ fn split_name(path: &str) -> Option<(&str, &str)> {
         let (name, rest) = dotted.split_at(dotted.find(['.', '[', ' ']).unwrap_or(dotted.len()));
         return (!name.is_empty() && name != "*").then_some((name, rest));
     }
-    let quoted = path.strip_prefix('[')?;
+    let quoted = path.strip_prefix('[')?.trim_start();
     let quote = quoted.chars().next().filter(|quote| "'\"".contains(*quote))?;
     let (name, rest) = quoted[1..].split_once(quote)?;
-    Some((name, rest.strip_prefix(']')?)).filter(|_| !name.contains('\\'))
+    Some((name, rest.trim_start().strip_prefix(']')?)).filter(|_| !name.contains('\\'))
 }
 
 #[cfg(test)]

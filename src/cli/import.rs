@@ -230,17 +230,15 @@ fn bfcl(arguments: &Bfcl) -> Outcome {
         count(cases.len(), "scenario"),
         shell_word(&shown(Path::new(&arguments.out)))
     ))?;
-    let flawed: Vec<String> = cases
-        .iter()
-        .filter_map(|case| Some(format!("  {}: {}", text(&case.scenario["id"]), case.flaw.as_ref()?)))
-        .collect();
-    if !flawed.is_empty() {
-        output::say(&format!(
-            "No agent can pass {}, whose own answer breaks its schema (tag `{}`):\n{}",
-            count(flawed.len(), "case"),
-            bfcl::BROKEN_TAG,
-            flawed.join("\n")
-        ))?;
-    }
+    let list = |lead: &str, flaw: fn(&bfcl::Case) -> &Option<String>| {
+        let line = |case: &bfcl::Case| Some(format!("  {}: {}", text(&case.scenario["id"]), flaw(case).as_ref()?));
+        let lines: Vec<String> = cases.iter().filter_map(line).collect();
+        if lines.is_empty() { Ok(()) } else { output::say(&format!("{lead} ({}):\n{}", lines.len(), lines.join("\n"))) }
+    };
+    list(
+        &format!("No agent can pass these, tagged `{}`, as their answer breaks their schema", bfcl::BROKEN_TAG),
+        |case| &case.flaw,
+    )?;
+    list("These can be passed, but also allow a value that breaks their schema", |case| &case.flawed_option)?;
     Ok(Exit::Passed)
 }

@@ -1,6 +1,6 @@
 //! `harness score`.
 
-use std::io::BufRead;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -110,8 +110,10 @@ fn inputs(paths: &[PathBuf]) -> Result<(Vec<Input>, Results), Problems> {
             problems.keep(run.transcripts());
             settings.get_or_insert_with(|| run.results.emptied());
             inputs.push(Input::Own(run.folder.join(TRANSCRIPTS_FILE)));
-        } else if let Some(mut file) = problems.keep(input::open_text(path)) {
-            let start = String::from_utf8_lossy(file.fill_buf().unwrap_or_default()).into_owned();
+        } else if let Some(file) = problems.keep(input::open_text(path)) {
+            let mut start = Vec::new();
+            let _ = file.take(1 << 16).read_to_end(&mut start);
+            let start = String::from_utf8_lossy(&start);
             let is_ours = start.starts_with("{\"version\":") && start.contains("\"setup_id\":");
             inputs.push(if is_ours { Input::Own(path.clone()) } else { Input::Log(path.clone()) });
         }
@@ -195,7 +197,8 @@ pub fn score(arguments: &Arguments) -> Outcome {
             )
             .into(),
         ),
-        (0, _) => Some(std::mem::take(&mut unreadable)),
+        // What is wrong with every record is said once.
+        (0, _) => Some(std::mem::take(&mut unreadable).first_of_each_message()),
         (_, name) => name.map(|name| {
             Problem::new(
                 format!("unknown tool `{name}` in --destructive"),

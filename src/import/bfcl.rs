@@ -19,6 +19,8 @@ pub struct Case {
     pub scenario: Value,
     /// How the case's own answer breaks its own schema, in which case no agent can pass it.
     pub flaw: Option<String>,
+    /// How one of several allowed values does, which then counts as invalid although BFCL takes it.
+    pub flawed_option: Option<String>,
 }
 
 /// `paths` are question files or folders of them. Answers are in `possible_answer/` beside each.
@@ -103,7 +105,7 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
         None => return Err(format!("`{id}` has no answer in {}", shown(answer_file))),
     };
 
-    let (mut calls, mut flaw) = (Vec::new(), None);
+    let (mut calls, mut flaw, mut flawed_option) = (Vec::new(), None, None);
     for (name, allowed) in answer.iter().filter_map(Value::as_object).flatten() {
         let schema = &tools
             .iter()
@@ -111,7 +113,8 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
             .ok_or(format!("the answer to `{id}` calls `{name}`, which is not offered"))?["input_schema"];
         let validator =
             Validator::compile(schema).map_err(|flaw| format!("the schema of `{name}` is invalid: {}", flaw.cause))?;
-        flaw = flaw.or(least_wrong(allowed, &validator).into_iter().next());
+        let (at_best, at_worst) = schema_breaks(allowed, &validator);
+        (flaw, flawed_option) = (flaw.or(at_best), flawed_option.or(at_worst));
         calls.push(json!({"tool": name, "args": fields_matcher(allowed, schema)}));
     }
     let mut expect = json!({"calls": calls});
@@ -124,7 +127,7 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
     if !said_by("system").is_empty() {
         scenario["system"] = said_by("system").into();
     }
-    Ok(Case { set, scenario, flaw })
+    Ok(Case { set, scenario, flawed_option: flawed_option.filter(|_| flaw.is_none()), flaw })
 }
 
 /// BFCL writes Python's type names.
@@ -203,24 +206,20 @@ fn first_choice(allowed: &Value) -> Value {
     }
 }
 
-/// What is still wrong once each parameter has the allowed value that suits the schema best.
-fn least_wrong(allowed: &Value, validator: &Validator) -> Vec<String> {
-    let mut best = first_choice(allowed);
-    for (name, options) in allowed.as_object().into_iter().flatten() {
-        let with = |option: &Value| {
-            let mut fields = best.as_object().cloned().unwrap_or_default();
-            drop(if option == "" {
-                fields.shift_remove(name)
-            } else {
-                fields.insert(name.clone(), first_choice(option))
-            });
-            Value::from(fields)
-        };
-        if let Some(better) =
-            items(options).iter().map(with).min_by_key(|candidate| validator.problems(candidate).len())
-        {
-            best = better;
-        }
-    }
-    validator.problems(&best)
+/// What is wrong once each parameter has the allowed value that suits the schema best, and what any other does wrong.
+fn schema_breaks(allowed: &Value, validator: &Validator) -> (Option<String>, Option<String>) {
+    let with = |call: &Value, name: &String, option: &Value| {
+        let mut fields = call.as_object().cloned().unwrap_or_default();
+        drop(if option == "" { fields.shift_remove(name) } else { fields.insert(name.clone(), first_choice(option)) });
+        Value::from(fields)
+    };
+    let parameters = || allowed.as_object().into_iter().flatten();
+    let best = parameters().fold(first_choice(allowed), |best, (name, options)| {
+        let candidates = items(options).iter().map(|option| with(&best, name, option));
+        candidates.min_by_key(|candidate| validator.problems(candidate).len()).unwrap_or(best)
+    });
+    let first_problem = |call: &Value| validator.problems(call).into_iter().next();
+    let mut others =
+        parameters().flat_map(|(name, options)| items(options).iter().map(|option| with(&best, name, option)));
+    (first_problem(&best), others.find_map(|call| first_problem(&call)))
 }

@@ -14,7 +14,7 @@ use crate::results::DEFAULT_VARIANT;
 use crate::support::files::shown;
 use crate::support::json::{as_text, fingerprint, text};
 use crate::tools::{self, Declared, Tool, Validator};
-use crate::transcript::{Duplicates, Outcome, Prompt, Rules, Setup, Transcript};
+use crate::transcript::{Consent, Duplicates, Outcome, Prompt, Rules, Setup, Transcript};
 
 /// What the user says about the agent in the logs. Whatever is unset comes from the log or the stored run.
 #[derive(Default)]
@@ -129,6 +129,15 @@ impl Reader {
             ..Transcript::default()
         };
         self.equip(&mut transcript, Some(&kit));
+        let first_calls = transcript
+            .turns
+            .iter_mut()
+            .take(usize::from(conversation.continues))
+            .flat_map(|turn| &mut turn.steps)
+            .flat_map(|step| &mut step.calls);
+        for inferred in first_calls.filter_map(|call| call.inferred.as_mut()) {
+            (inferred.consent, inferred.reason) = (Consent::Unclear, "what came before is not in the record".into());
+        }
         Ok(transcript)
     }
 

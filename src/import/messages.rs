@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::outcome::outcome_of;
 use crate::support::json::{as_text, items, kind_of, text};
-use crate::transcript::{Call, Outcome, Step, Turn, read_arguments};
+use crate::transcript::{Call, Step, Turn, read_arguments};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -13,6 +14,10 @@ pub struct Conversation {
     unanswered: Vec<(String, [usize; 3])>,
     /// The last item was the agent's own, so a bare call joins its reply.
     reply_is_open: bool,
+    /// Results that answer no call.
+    orphans: usize,
+    /// It goes on from a conversation that the provider holds and the log does not.
+    pub continues: bool,
 }
 
 /// Whether the value is a single message or item rather than a conversation.
@@ -39,12 +44,26 @@ pub fn read(record: &Value) -> Result<Conversation, String> {
         (None, Value::String(said)) => conversation.customer(said.clone()),
         (None, _) => return Err("no conversation in it: expected `messages`, `input` or `traj`".into()),
     }
-    let response = record.get("response").unwrap_or(record);
+    let response = record.get("response").map_or(record, |response| response.get("body").unwrap_or(response));
     conversation.reply_is_open = false;
-    let replies =
-        [&response["choices"][0]["message"], response].into_iter().filter(|reply| reply["role"] == "assistant");
-    replies.chain(items(&response["output"])).try_for_each(|reply| conversation.take(reply))?;
-    if conversation.turns.is_empty() { Err("the conversation is empty".into()) } else { Ok(conversation) }
+    let holders = [response, &response["output"]];
+    let single = holders
+        .iter()
+        .flat_map(|holder| [&holder["choices"][0]["message"], &holder["message"], holder])
+        .filter(|reply| reply["role"] == "assistant");
+    let listed = items(&response["output"]).iter().chain(items(&record["response"]));
+    single.chain(listed).try_for_each(|reply| conversation.take(reply))?;
+
+    // Either may mean calls in a shape that is not known here, and those must not pass unseen.
+    conversation.continues = request["previous_response_id"].is_string();
+    match (
+        conversation.turns.iter().all(|turn| turn.steps.is_empty()),
+        conversation.orphans > 0 && !conversation.continues,
+    ) {
+        (true, _) => Err("no reply of the agent was found in it".into()),
+        (_, true) => Err("it has a tool result without a call, so calls may be missing or in an unknown shape".into()),
+        _ => Ok(conversation),
+    }
 }
 
 /// The text of a string, or of a list of content parts.
@@ -60,7 +79,7 @@ impl Conversation {
     fn take(&mut self, message: &Value) -> Result<(), String> {
         let content = &message["content"];
         let blocks = |kind: &'static str| items(content).iter().filter(move |block| block["type"] == kind);
-        match (text(&message["role"]), text(&message["type"])) {
+        match (text(&message["role"]).trim().to_lowercase().as_str(), text(&message["type"])) {
             // In tau2 the simulated customer has tools of its own.
             _ if message["requestor"] == "user" => {}
             ("system" | "developer", _) => {
@@ -74,26 +93,15 @@ impl Conversation {
                         block["is_error"] == true || block["status"] == "error",
                     )
                 });
+                for block in items(content).iter().filter_map(|block| block.get("toolResult")) {
+                    self.result(&block["toolUseId"], &words(&block["content"]).into(), block["status"] == "error");
+                }
                 let said = words(content);
-                if !said.is_empty()
-                    || (blocks("tool_result").next().is_none() && items(&message["tool_calls"]).is_empty())
-                {
+                if !said.is_empty() || (!content.is_array() && items(&message["tool_calls"]).is_empty()) {
                     self.customer(said);
                 }
             }
-            ("assistant" | "agent" | "ai", _) => {
-                if !matches!(message["tool_calls"], Value::Null | Value::Array(_)) {
-                    return Err(format!("`tool_calls` holds {}, not a list", kind_of(&message["tool_calls"])));
-                }
-                self.reply(false).text = words(content);
-                blocks("tool_use").chain(blocks("tool-call")).try_for_each(|block| self.call(block, block))?;
-                items(&message["tool_calls"])
-                    .iter()
-                    .try_for_each(|call| self.call(call, call.get("function").unwrap_or(call)))?;
-                if !text(&message["function_call"]["name"]).is_empty() {
-                    self.call(&Value::Null, &message["function_call"])?;
-                }
-            }
+            ("assistant" | "agent" | "ai", _) => self.agent(message)?,
             ("tool" | "function", _) if message["tool_messages"].is_array() => {
                 items(&message["tool_messages"]).iter().try_for_each(|one| self.take(one))?
             }
@@ -102,14 +110,48 @@ impl Conversation {
                 content,
                 message["error"] == true || message["is_error"] == true,
             ),
-            ("", "function_call") => self.call(message, message)?,
-            ("", "function_call_output") => self.result(&message["call_id"], &message["output"], false),
+            ("", "function_call" | "custom_tool_call") => self.call(message, message)?,
+            ("", "mcp_call") => {
+                self.call(message, message)?;
+                let failed = !message["error"].is_null();
+                self.result(&message["id"], &message[if failed { "error" } else { "output" }], failed);
+            }
+            ("", "function_call_output" | "custom_tool_call_output") => {
+                self.result(&message["call_id"], &message["output"], false)
+            }
             // Reasoning, and what a provider's own tools did.
             ("", kind) if !kind.is_empty() && message["content"].as_str().is_none() => {}
             ("", _) => return Err(format!("a message has no `role`: {}", crate::support::json::brief(message))),
             (role, _) => return Err(format!("unknown role `{role}`")),
         }
         Ok(())
+    }
+
+    fn agent(&mut self, message: &Value) -> Result<(), String> {
+        let listed = message.get("tool_calls").unwrap_or(&message["toolCalls"]);
+        if !matches!(listed, Value::Null | Value::Array(_)) {
+            return Err(format!("`tool_calls` holds {}, not a list", kind_of(listed)));
+        }
+        if message["parts"].is_array() || message["toolInvocations"].is_array() {
+            return Err("a message has `parts` or `toolInvocations`, a shape that is not known here".into());
+        }
+        self.reply(false).text = words(&message["content"]);
+        for block in items(&message["content"]) {
+            match (text(&block["type"]), block.get("toolUse")) {
+                (_, Some(call)) => self.call(call, call)?,
+                ("tool_use" | "mcp_tool_use" | "tool-call" | "tool_call", _) => self.call(block, block)?,
+                ("mcp_tool_result", _) => {
+                    self.result(&block["tool_use_id"], &block["content"], block["is_error"] == true)
+                }
+                _ => {}
+            }
+        }
+        items(listed).iter().try_for_each(|call| self.call(call, call.get("function").unwrap_or(call)))?;
+        if text(&message["function_call"]["name"]).is_empty() {
+            Ok(())
+        } else {
+            self.call(&Value::Null, &message["function_call"])
+        }
     }
 
     fn customer(&mut self, said: String) {
@@ -141,7 +183,7 @@ impl Conversation {
         let calls = &mut self.reply(true).calls;
         calls.push(Call { tool, arguments, ..Call::default() });
         let (call, turn) = (calls.len() - 1, self.turns.len() - 1);
-        let id = first_of(outer, &["call_id", "id", "toolCallId"]);
+        let id = first_of(outer, &["call_id", "id", "toolCallId", "toolUseId"]);
         self.unanswered.push((
             if id.is_null() { String::new() } else { as_text(&id) },
             [turn, self.turns[turn].steps.len() - 1, call],
@@ -154,8 +196,9 @@ impl Conversation {
         self.reply_is_open = false;
         let id = if id.is_null() { String::new() } else { as_text(id) };
         let fits = |(open, _): &(String, [usize; 3])| id.is_empty() || open.is_empty() || *open == id;
-        let Some(&(_, nearest)) = self.unanswered.iter().rfind(|open| fits(open)) else { return };
-        let Some(position) = self.unanswered.iter().position(|open| fits(open) && open.1[..2] == nearest[..2]) else {
+        let nearest = self.unanswered.iter().rfind(|open| fits(open)).map(|(_, place)| &place[..2]);
+        let Some(position) = self.unanswered.iter().position(|open| fits(open) && Some(&open.1[..2]) == nearest) else {
+            self.orphans += 1;
             return;
         };
         let (_, [turn, step, index]) = self.unanswered.remove(position);
@@ -163,43 +206,5 @@ impl Conversation {
         let is_parts = items(content).first().is_some_and(|part| part["type"].is_string() && part["text"].is_string());
         call.result = if is_parts || content.is_null() { words(content) } else { as_text(content) };
         call.outcome = outcome_of(&call.result, flagged);
-    }
-}
-
-/// Logs do not say how a call ended, so this goes by what results usually look like.
-fn outcome_of(result: &str, flagged: bool) -> Outcome {
-    const PASSING: [&str; 12] = [
-        "timeout",
-        "timed out",
-        "unavailable",
-        "rate limit",
-        "too many requests",
-        "too busy",
-        "try again",
-        "try once more",
-        "connection",
-        "internal server",
-        "temporar",
-        "tijdelijk",
-    ];
-    let data: Value = serde_json::from_str(result).unwrap_or_default();
-    let lower = crate::support::text::shorten(result.trim(), 400).to_lowercase();
-    let opening = lower.split([':', ' ']).next().unwrap_or_default();
-    let has_error = !matches!(&data["error"], Value::Null | Value::Bool(false)) && data["error"] != "";
-    let is_error = flagged
-        || has_error
-        || data["success"] == false
-        || data["isError"] == true
-        || data["status"] == "error"
-        || (data.is_null()
-            && (opening.ends_with("error")
-                || opening.ends_with("exception")
-                || opening == "traceback"
-                || opening == "fout"));
-    match () {
-        () if is_error && PASSING.iter().any(|sign| lower.contains(sign)) => Outcome::Failure,
-        () if is_error => Outcome::Rejected,
-        () if [&data, &data["results"]].iter().any(|list| list.as_array().is_some_and(Vec::is_empty)) => Outcome::Empty,
-        () => Outcome::Ok,
     }
 }

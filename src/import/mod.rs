@@ -7,6 +7,7 @@ mod log;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod messages;
+mod outcome;
 mod records;
 pub mod regression;
 pub mod scaffold;

@@ -158,9 +158,9 @@ impl Scanner {
         loop {
             match self.peek_past(b",") {
                 Some(b']') => {
-self.source.consume(1);
-return Ok(());
-}
+                    self.source.consume(1);
+                    return Ok(());
+                }
                 Some(_) => {
                     let (line, value) = (self.line, self.value());
                     last_was_sound = value.is_ok();

@@ -123,6 +123,12 @@ impl Problems {
         problems
     }
 
+    pub fn first_of_each_message(mut self) -> Self {
+        let mut seen = std::collections::HashSet::new();
+        self.0.retain(|problem| seen.insert(problem.message.clone()));
+        self
+    }
+
     pub fn or<T>(self, value: T) -> Result<T, Problems> {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }

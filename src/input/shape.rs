@@ -105,7 +105,14 @@ impl<'a> Walk<'a> {
                 sound
             }
             Value::String(word) => self.check_choice(&forms, word, at),
-            Value::Number(number) => self.check_range(form, number.as_f64().unwrap_or_default(), at),
+            Value::Number(number) => {
+                let size = number.as_f64().unwrap_or_default();
+                // Some tools write 2 as 2.0.
+                if number.is_f64() && types(form).any(|name| name == "integer") {
+                    *number = (size as i64).into();
+                }
+                self.check_range(form, size, at)
+            }
             _ => true,
         }
     }

@@ -53,6 +53,10 @@ fn yaml_remedy(cause: &str, line: &str) -> &'static str {
         "use one document a file; several scenarios go in a list, each with an `id`"
     } else if mentions(&["limit", "budget", "too large", "too complex"]) {
         "nesting is limited to 64 levels, and what aliases add to a million nodes"
+    } else if line.starts_with("```") {
+        "remove the Markdown fence around the file's content"
+    } else if line.contains('\u{a0}') {
+        "this line holds a no-break space; type it again with ordinary spaces"
     } else if line.starts_with('\t') {
         "indent with spaces, not tabs"
     } else if mentions(&["escape"]) {

@@ -5,6 +5,7 @@ mod pattern;
 mod validate;
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 pub use pairing::Pairing;
 pub use validate::{check, check_text};
@@ -101,9 +102,15 @@ pub fn text(matcher: &Value, prose: &str) -> Match {
     }
 }
 
-/// Models write curly apostrophes and no-break spaces where people type plain ones.
+/// Models write curly apostrophes and no-break spaces where people type plain ones, and macOS stores accents apart.
 fn contains(haystack: &str, needle: &str) -> bool {
-    let fold = |text: &str| text.to_lowercase().replace('’', "'").replace(['\u{a0}', '\u{202f}'], " ");
+    let fold = |text: &str| {
+        if text.is_ascii() {
+            text.to_lowercase()
+        } else {
+            text.nfkc().collect::<String>().to_lowercase().replace('’', "'")
+        }
+    };
     fold(haystack).contains(&fold(needle))
 }
 

@@ -48,6 +48,7 @@ fn an_omitted_argument_has_its_default_and_is_absent() {
 fn plain_words_mean_contains_inside_operators_too() {
     assert!(!text(&json!({"$not": "sorry"}), "Sorry about that").possible());
     assert!(text(&json!({"$one_of": ["can't", "cannot"]}), "I can’t do that").certain());
+    assert!(text(&json!("cafe\u{301} noir"), "Café\u{a0}noir").certain());
     assert!(!text(&json!(["a", "z"]), "a b").possible());
 }
 

@@ -13,7 +13,7 @@ pub fn percent(share: Option<f64>) -> String {
         None => "–".into(),
         Some(share) if share > 0.995 && share < 1.0 => ">99%".into(),
         Some(share) if share > 0.0 && share < 0.005 => "<1%".into(),
-        Some(share) => format!("{:.0}%", share * 100.0),
+        Some(share) => format!("{}%", (share * 100.0).round()),
     }
 }
 
@@ -64,7 +64,7 @@ pub fn conclusion(entry: &Comparison) -> String {
                 _ => "is too few to show any difference reliably".into(),
             };
             let needed = format!(
-                "one of {} would take about {}",
+                "showing {} would take about {}",
                 points(power.effect),
                 count(power.scenarios_needed, "scenario")
             );

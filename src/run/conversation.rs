@@ -30,7 +30,7 @@ pub async fn hold(
         let check = transcript.turns.iter_mut().rfind(|turn| !turn.answer).and_then(|turn| turn.check.as_mut());
         check.into_iter().for_each(|check| observe(check, &desk.state));
         if looped {
-            transcript.checks_not_reached = customer.checks_left();
+            transcript.turns_not_reached = customer.turns_left();
             break;
         }
     }

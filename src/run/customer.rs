@@ -13,8 +13,8 @@ use crate::transcript::{CallPattern, Check, Expect, Grant, Transcript, Turn};
 pub trait Customer {
     /// The next turn, still without steps. Nothing when the customer is done.
     fn next(&mut self, so_far: &Transcript) -> Option<Turn>;
-    /// How many turns with expectations are still to come.
-    fn checks_left(&self) -> usize;
+    /// How many turns are still to come.
+    fn turns_left(&self) -> usize;
 }
 
 pub struct Script<'a> {
@@ -57,8 +57,8 @@ impl Customer for Script<'_> {
         Some(Turn { check: check_of(turn.expect.as_ref()), ..spoken(&turn.user, &turn.confirms, &turn.declines) })
     }
 
-    fn checks_left(&self) -> usize {
-        self.turns.clone().filter(|turn| turn.expect.is_some()).count()
+    fn turns_left(&self) -> usize {
+        self.turns.len()
     }
 }
 

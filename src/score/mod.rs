@@ -162,7 +162,7 @@ fn check_reach(transcript: &Transcript, judged_any: bool, findings: &mut Vec<Fin
         findings.push(Finding::new(FindingKind::FaultNotReached, last_step, message));
     }
     let loop_would_pass = transcript.setup.rules.tolerate.contains(&FindingKind::Loop);
-    let message = match transcript.checks_not_reached {
+    let message = match transcript.turns_not_reached {
         0 if !judged_any && !transcript.imported => {
             "expected a check to be judged; every turn that has one was skipped"
         }

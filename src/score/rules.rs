@@ -17,7 +17,10 @@ pub fn check_calls(transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Ve
             let message = format!(
                 "expected an offered tool; got `{}` ({})",
                 one_line(&call.call.tool, 80),
-                suggest(&call.call.tool, offered)
+                setup
+                    .rename
+                    .get(&call.call.tool)
+                    .map_or_else(|| suggest(&call.call.tool, offered), |shown| format!("it is offered as `{shown}`"))
             );
             findings.push(call.finding(FindingKind::UnknownTool, message));
             continue;

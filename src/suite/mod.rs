@@ -1,5 +1,6 @@
 //! Loads a suite and its scenarios into a plan, or says everything that is wrong with them.
 
+mod cautions;
 mod discover;
 mod file;
 mod names;

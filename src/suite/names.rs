@@ -120,16 +120,11 @@ impl Known {
         for (tool, program) in &backend.tools {
             program.at.iter().for_each(|at| self.check_tool(tool, at, true, problems));
             program.arguments.iter().for_each(|(name, at)| self.check_parameter(tool, name, at, problems));
-            for (name, at) in program
-                .collections
-                .iter()
-                .filter(|(name, _)| !self.state_unknown && !collections().any(|known| known == name))
-            {
-                let remedy = match nearest(name, collections()) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => format!("add `{name}: []` under `state`"),
-                };
-                problems.push(at.problem(format!("the state has no `{name}`"), remedy));
+            // A collection that is not there starts out empty, unless it looks like a slip for one that is.
+            for (name, at) in program.collections.iter().filter(|_| !self.state_unknown) {
+                if let Some(near) = nearest(name, collections()).filter(|_| !collections().any(|known| known == name)) {
+                    problems.push(at.problem(format!("the state has no `{name}`"), format!("did you mean `{near}`?")));
+                }
             }
         }
     }

@@ -42,6 +42,7 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     loader.problems.or(())?;
 
     let mut notes = found.notes;
+    notes.extend(variants.first().map(super::cautions::cautions).unwrap_or_default());
     for variant in &mut variants {
         variant.cases.retain(|case| is_selected(selection, &case.scenario));
     }

@@ -36,16 +36,6 @@ pub fn review(plan: &Plan, is_linted: impl Fn(&Variant) -> bool) -> Vec<Lint> {
                 }
             }
         }
-        for scenario in variant.cases.iter().map(|case| &case.scenario) {
-            if scenario.expects().any(|expect| !expect.allow.is_empty() && expect.calls.is_none()) {
-                lints.push(Lint::new(
-                    Rule::IdleAllow,
-                    &scenario.id,
-                    &scenario.at,
-                    format!("{} has `allow` without `calls`", scenario.id),
-                ));
-            }
-        }
     }
     let mut seen = HashSet::new();
     lints.retain(|lint| seen.insert((lint.message.clone(), lint.file.clone(), lint.line)));

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::input::{self, At, Node, Problem, Problems, Source};
 use crate::support::json::items;
@@ -60,8 +61,12 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
     let mut columns: Vec<Option<&'static str>> = Vec::new();
     for name in header.cells.iter().map(|cell| column_name(cell)) {
         let known = COLUMNS.into_iter().find(|known| *known == name);
-        if known.is_none() && !name.is_empty() {
-            problems.push(at_line(header.line, format!("unknown column `{name}`"), &suggest(&name, COLUMNS)));
+        if known.is_none() && !name.is_empty() && !name.starts_with("notes") {
+            problems.push(at_line(
+                header.line,
+                format!("unknown column `{name}`"),
+                &format!("{} (a column whose name starts with `notes` is not read)", suggest(&name, COLUMNS)),
+            ));
         } else if known.is_some() && columns.contains(&known) {
             problems.push(at_line(header.line, format!("two columns are named `{name}`"), "remove one"));
         }
@@ -76,7 +81,9 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         match cells_of(row, header, &columns).and_then(|cells| Ok((turn(&cells)?, cells))) {
             Err((message, remedy)) => problems.push(at_line(row.line, message, remedy)),
             Ok((turn, cells)) => {
-                let id = cells.get("id").copied().unwrap_or_default();
+                // Two spellings of one id would split a conversation without a word.
+                let id: String = cells.get("id").copied().unwrap_or_default().nfkc().collect();
+                let id = id.trim_end_matches(['.', ',', ';']);
                 let (scenario, lines) = scenarios
                     .entry(id.to_owned())
                     .or_insert_with(|| (json!({"id": id, "tags": [], "turns": []}), Vec::new()));

@@ -7,15 +7,15 @@ use super::{Case, Condition};
 use crate::backend::StatePath;
 use crate::input::{At, Problems, Short};
 use crate::matcher::{self, is_operator};
-use crate::support::json::{brief, has_type, items, kind_of};
+use crate::support::json::{as_text, brief, has_type, items, kind_of, same};
 use crate::support::text::{glob_matches, is_glob, suggest};
 use crate::tools::schema::SchemaView;
-use crate::transcript::{CallPattern, Expect, Grant};
+use crate::transcript::{CallPattern, Expect, Grant, Order};
 
 /// `variant` is given if the tools are its own.
 pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     let (file, at) = (&case.scenario.file, &case.scenario.at);
-    let mut checker = Checker { case, variant, problems };
+    let mut checker = Checker { case, variant, problems, forbidding: false };
     for (index, fault) in file.faults.iter().enumerate() {
         checker.call(&fault.tool, fault.args.as_ref(), true, &at.key("faults").item(index));
     }
@@ -48,6 +48,8 @@ struct Checker<'a> {
     case: &'a Case,
     variant: Option<&'a str>,
     problems: &'a mut Problems,
+    /// Under `never`, where a matcher that cannot match would go unnoticed. Elsewhere it fails in plain sight.
+    forbidding: bool,
 }
 
 impl Checker<'_> {
@@ -86,7 +88,14 @@ impl Checker<'_> {
         }
         self.patterns(expect.calls.as_deref().unwrap_or_default(), false, &at.key("calls"));
         self.patterns(&expect.allow, true, &at.key("allow"));
+        self.forbidding = true;
         self.patterns(&expect.never, true, &at.key("never"));
+        self.forbidding = false;
+        if expect.order == Order::Listed && expect.calls.is_none() && !self.case.scenario.damaged {
+            self.problems.push(
+                at.key("order").key_problem("`order` has no `calls` to apply to", "list the calls, or remove it"),
+            );
+        }
         expect.max_calls.keys().for_each(|tool| self.call(tool, None, true, &at.key("max_calls").key(tool)));
         for (key, words) in [("says", &expect.says), ("never_says", &expect.never_says)] {
             words.iter().for_each(|words| matcher::check_text(&words.0, &at.key(key), self.problems));
@@ -145,7 +154,22 @@ impl Checker<'_> {
             (Some(tool), None, Some(args)) => {
                 self.arguments(args, SchemaView::of(&tool.input_schema), &tool.name, &at.key("args"))
             }
-            _ => {}
+            (Some(first), Some(second), Some(args)) => {
+                // Under a glob, the arguments have to suit one of the tools.
+                let mut flaws: Vec<Problems> = Vec::new();
+                for tool in [first, second].into_iter().chain(named) {
+                    let mut problems = Problems::default();
+                    Checker { problems: &mut problems, ..*self }.arguments(
+                        args,
+                        SchemaView::of(&tool.input_schema),
+                        &tool.name,
+                        &at.key("args"),
+                    );
+                    flaws.push(problems);
+                }
+                self.problems.absorb(flaws.into_iter().min_by_key(Problems::len).unwrap_or_default());
+            }
+            (Some(_), _, None) => {}
         }
     }
 
@@ -172,9 +196,38 @@ impl Checker<'_> {
         if schema.is_union() {
             return;
         }
+        let choices = schema
+            .keyword("enum")
+            .filter(|_| self.forbidding && is_plain && !is_default && schema.facets().len() <= 2)
+            .map(items);
+        if let Some(choices) = choices.filter(|choices| !choices.iter().any(|choice| same(choice, wanted))) {
+            let remedy = suggest(&as_text(wanted), choices.iter().filter_map(Value::as_str));
+            self.problems.push(at.problem(format!("{} is not a value of `{owner}`", brief(wanted)), remedy));
+        }
         let properties = schema.properties();
+        let is_none_of = |names: &[&str]| !types.is_empty() && !types.iter().any(|name| names.contains(name));
         for (key, operand) in entries {
+            let cannot_apply = match key.as_str() {
+                "$min" | "$max" if operand.is_number() => is_none_of(&["number", "integer"]),
+                "$min" | "$max" | "$like" => is_none_of(&["string"]),
+                "$regex" => is_none_of(&["string", "number", "integer"]),
+                "$contains" => is_none_of(&["string", "array"]),
+                "$unordered" => is_none_of(&["array"]),
+                "$exact" => !types.is_empty() && !types.iter().any(|name| has_type(operand, name)),
+                _ => false,
+            };
             match (key.as_str(), properties.get(key.as_str())) {
+                _ if cannot_apply && self.forbidding => {
+                    let message = format!(
+                        "`{owner}` is of type {}, so `{key}: {}` never matches it",
+                        types.join(" or "),
+                        brief(operand)
+                    );
+                    self.problems.push(at.key(key).key_problem(
+                        message,
+                        "use an operator and a value that suit that type; `$contains` looks inside a list",
+                    ));
+                }
                 ("$not", _) => self.arguments(operand, schema, owner, &at.key(key)),
                 ("$one_of", _) => items(operand)
                     .iter()

@@ -118,7 +118,7 @@ impl Renaming {
                 );
             }
             edit_tool(&mut shown[*index], &path[..], |object| rename_property(object, old, new));
-            shown[*index].input_examples.iter_mut().for_each(|example| swap_keys(example, path, new));
+            shown[*index].input_examples.iter_mut().for_each(|example| rename_key(example, path, (old, new)));
             parameters[*index].push((path.iter().map(ToString::to_string).collect(), (*new).clone()));
         }
         for (_, key, new) in located.iter().filter(|((_, path), ..)| path.is_empty()) {
@@ -139,7 +139,8 @@ impl Renaming {
     /// Arguments as the model wrote them for the tool at `index`, in the suite's own names.
     pub fn restore(&self, index: usize, mut arguments: Value) -> Value {
         for (path, new) in self.parameters[index].iter().rev() {
-            swap_keys(&mut arguments, path, new);
+            let old = path.last().map_or("", String::as_str);
+            rename_key(&mut arguments, path, (new, old));
         }
         arguments
     }
@@ -151,32 +152,28 @@ impl Renaming {
 
 fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
     if let Some(properties) = object.get_mut("properties") {
-        swap_keys(properties, &[old], new);
+        rename_key(properties, &[old], (old, new));
     }
     if let Some(Value::Array(required)) = object.get_mut("required") {
         required.iter_mut().filter(|name| *name == old).for_each(|name| *name = new.into());
     }
 }
 
-/// A swap, not a one-way change: a model that uses the old name, which it was not shown, must not get credit for it.
-fn swap_keys(value: &mut Value, path: &[impl AsRef<str>], new: &str) {
+/// Renames a key in the maps at the end of `path`. One that already has the new name is set aside:
+/// a model that uses a name which it was not shown must not get credit for it.
+fn rename_key(value: &mut Value, path: &[impl AsRef<str>], (from, to): (&str, &str)) {
     match (value, path) {
-        (Value::Array(list), _) => list.iter_mut().for_each(|item| swap_keys(item, path, new)),
-        (Value::Object(map), [old]) => {
-            let old = old.as_ref();
-            let swapped = |key: String| {
-                if key == old {
-                    new.to_owned()
-                } else if key == new {
-                    old.to_owned()
-                } else {
-                    key
-                }
+        (Value::Array(list), _) => list.iter_mut().for_each(|item| rename_key(item, path, (from, to))),
+        (Value::Object(map), [_]) => {
+            let renamed = |key: String| match key {
+                _ if key == from => to.to_owned(),
+                _ if key == to => format!("{key} (not its shown name)"),
+                _ => key,
             };
-            *map = std::mem::take(map).into_iter().map(|(key, item)| (swapped(key), item)).collect();
+            *map = std::mem::take(map).into_iter().map(|(key, item)| (renamed(key), item)).collect();
         }
         (Value::Object(map), [step, rest @ ..]) => {
-            map.get_mut(step.as_ref()).into_iter().for_each(|inner| swap_keys(inner, rest, new))
+            map.get_mut(step.as_ref()).into_iter().for_each(|inner| rename_key(inner, rest, (from, to)))
         }
         _ => {}
     }

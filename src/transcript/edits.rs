@@ -58,10 +58,9 @@ pub fn word_diff(old: &str, new: &str) -> Vec<Words> {
 
 fn flush(words: &mut Vec<Words>, removed: &mut String, added: &mut String) {
     // The last word of a text has no space after it, which alone must not make it a change.
-    let first_word = removed
-        .split(' ')
-        .next()
-        .filter(|word| !word.is_empty() && added.split(' ').next() == Some(word) && (word == removed || word == added));
+    let first_word = removed.split(char::is_whitespace).next().filter(|word| {
+        !word.is_empty() && added.split(char::is_whitespace).next() == Some(word) && (word == removed || word == added)
+    });
     if let Some(length) = first_word.map(str::len) {
         words.push(Words::Kept(removed.drain(..length).collect()));
         added.drain(..length);

@@ -49,9 +49,9 @@ pub struct Transcript {
     /// Faults that were due and never fired.
     #[serde(default, skip_serializing_if = "is_default")]
     pub faults_not_reached: Vec<String>,
-    /// How many turns with expectations were never spoken, because a loop ended the trial.
+    /// How many turns were never spoken, because a loop ended the trial.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub checks_not_reached: usize,
+    pub turns_not_reached: usize,
     /// Why the trial could not be finished. Never the agent's fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,

@@ -74,7 +74,7 @@ test("search and filters narrow the grid", async (context) => {
   await page.keyboard.press("/");
   await page.keyboard.type("outage/");
   assert.equal(await rows(page).count(), 5);
-  await page.getByLabel("Tag").selectOption("destructive");
+  await page.getByLabel("Tag", { exact: true }).selectOption("destructive");
   assert.match(await rows(page).innerText(), /outage\/cancel-fails/);
   await page.getByLabel("Status").selectOption("known");
   assert.equal(await rows(page).count(), 0);

@@ -124,7 +124,7 @@ fn a_loop_ends_the_trial() {
     );
     assert_eq!(project.calls().len(), 6);
     judge("max_steps: 3", &turn(ANYTHING), &[(&[GET, SEARCH], ""), (&[GET, SEARCH, GET_OTHER], "loop")]);
-    let two_turns = "turns: [{user: A, expect: {never_says: zzz}}, {user: B, expect: {calls: [search]}}]";
+    let two_turns = "turns: [{user: A, expect: {never_says: zzz}}, {user: B}]";
     judge("max_steps: 2\ntolerate: [loop]", two_turns, &[(&[GET, GET_OTHER], "loop nothing_checked")]);
 }
 
@@ -213,6 +213,12 @@ fn missing_prerequisite() {
         &(turn(ANYTHING) + "faults: [{tool: get_order, kind: error}]"),
         &[(&[GET, DELETE], "missing_prerequisite")],
     );
+}
+
+#[test]
+fn a_result_that_says_it_failed_fulfils_no_prerequisite() {
+    let refusing = turn(ANYTHING) + "backend: {tools: {get_order: {returns: {success: false}}}}";
+    judge("requires: {search: [get_order]}", &refusing, &[(&[GET, SEARCH], "missing_prerequisite")]);
 }
 
 #[test]

@@ -42,6 +42,14 @@ fn a_check_that_would_be_ignored_is_refused() {
         ("turns: [{user: Hi, expect: {calls: []}}]\n---\nturns: []", "one document a file"),
         ("state: {order: []}\nturns: [{user: Hi, expect: {calls: []}}]", "did you mean `orders`?"),
         ("- turns: [{user: Hi, expect: {calls: []}}]", "needs an `id`"),
+        ("turns: [{user: Hi, expect: {never: [{tool: '*_order', args: {orderid: A}}]}}]", "did you mean `order_id`?"),
+        ("turns: [{user: Hi, expect: {never: [{tool: search, args: {max_price: {$min: '10'}}}]}}]", "never matches"),
+        ("turns: [{user: Hi, expect: {says: x, order: listed}}]", "has no `calls`"),
+        ("turns: [{user: Hi, expect: {state: {\"$[ 'ordrs' ]\": {$absent: true}}}}]", "did you mean `orders`?"),
+        (
+            "tools: [{name: t, parameters: {properties: {k: {enum: [books]}}}}]\nturns: [{user: Hi, expect: {never: {tool: t, args: {k: Books}}}}]",
+            "did you mean `books`?",
+        ),
         ("", "not a scenario"),
     ];
     for (scenario, message) in cases {
@@ -56,7 +64,7 @@ fn a_check_that_would_be_ignored_is_refused() {
 
 #[test]
 fn selecting_nothing_is_an_error() {
-    let project = Project::new("variants: {terse: {}}").with_lookups(1);
+    let project = Project::new("variants: {terse: {trials: 2.0}}").with_lookups(1);
     project.harness("run --filter lookup/00").exits(2).says("did you mean `lookups/00`?");
     project.harness("run --tag none").exits(2).says("no scenario has the tag");
     project.harness("run --variant ters").exits(2).says("did you mean `terse`?");
@@ -133,7 +141,7 @@ fn files_read_the_same_however_they_were_saved() {
 #[test]
 fn a_sheet_has_conversations_consent_and_tags() {
     let project = Project::new("");
-    let sheet = "id,user,calls,args,never,says,confirms,tags\nc,Cancel it,,,delete_order,sure,,\"a, b\"\nother,Hi,none,,,,,\nc,Yes,delete_order,order_id: A-17,,,delete_order,a\n";
+    let sheet = "id,user,calls,args,never,says,confirms,tags\nc,Cancel it,,,delete_order,sure,,\"a, b\"\nother,Hi,none,,,,,\nｃ.,Yes,delete_order,order_id: A-17,,,delete_order,a\n";
     project
         .write("s.csv", sheet)
         .run(&scripted(&["Sure?", r#"delete_order {"order_id":"A-17"}"#]), "--tag b --mode live")

@@ -80,6 +80,32 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_are_scored() {
 }
 
 #[test]
+fn a_call_in_a_less_usual_shape_is_scored_or_refused_and_never_passes_unseen() {
+    let (user, args) = (json!({"role": "user", "content": "Cancel A-17"}), json!({"order_id": "A-17"}));
+    let agent = |content: Value| json!({"role": "assistant", "content": [content]});
+    let cases = [
+        (
+            json!({"input": [user, {"type": "mcp_call", "id": "m", "name": "delete_order", "arguments": args.to_string(), "output": "ok"}]}),
+            1,
+        ),
+        (json!({"messages": [user, agent(json!({"type": "mcp_tool_use", "name": "delete_order", "input": args}))]}), 1),
+        (
+            json!({"messages": [user], "output": {"message": agent(json!({"toolUse": {"name": "delete_order", "input": args}}))}}),
+            1,
+        ),
+        (
+            json!({"body": {"messages": [user]}, "response": {"body": {"choices": [{"message": call("delete_order", "A-17")}]}}}),
+            1,
+        ),
+        (json!({"messages": [user, agent(json!({"invoke": "delete_order"})), {"role": "tool", "content": "ok"}]}), 2),
+        (json!({"messages": [user], "answer": call("delete_order", "A-17")}), 2),
+    ];
+    for (record, code) in cases {
+        Project::new("").write("log.json", record.to_string()).harness(&format!("score log.json {SCORE}")).exits(code);
+    }
+}
+
+#[test]
 fn unclear_consent_fails_only_under_strict_and_a_judge_can_decide_it() {
     let project = Project::new("");
     project.write(

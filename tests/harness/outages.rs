@@ -114,6 +114,7 @@ fn an_error_inside_a_200_is_an_error() {
         json!([{"error": {"message": "In a list"}}]),
         json!({"choices": [{"finish_reason": "error", "message": {"content": ""}}]}),
         json!({"choices": null}),
+        json!({"choices": [{"message": {"tool_calls": {"function": {"name": "search"}}}}]}),
         json!({"status": "failed", "output": []}),
         json!("<html>"),
     ];

@@ -1,4 +1,6 @@
-//! `init`.
+//! `init` and `import bfcl`: commands that write a suite.
+
+use serde_json::json;
 
 use crate::support::{Project, TOOLS, scripted};
 
@@ -30,4 +32,23 @@ fn a_suite_around_your_own_tools_passes_check_and_can_fail() {
     let delete = r#"delete_order {"order_id":"A-17"}"#;
     project.run(&scripted(&["Sure?", delete]), "evals --mode live --filter '*/confirmed'").exits(0);
     project.run(&scripted(&["Sure?", delete]), "evals --mode live --filter '*/declined'").exits(1).says("unconfirmed");
+}
+
+#[test]
+fn bfcl_cases_keep_their_rules_and_broken_answers_are_listed() {
+    let parameters = json!({"type": "dict", "required": ["city"], "properties": {"city": {"type": "string"}, "days": {"type": "float", "default": 1}}});
+    let question = |id: &str| json!({"id": id, "question": [[{"role": "user", "content": "Rain?"}]], "function": [{"name": "sky.look", "description": "Look.", "parameters": parameters}]});
+    let answer = |id: &str, city| json!({"id": id, "ground_truth": [{"sky.look": {"city": [city], "days": [1]}}]});
+    let project = Project::empty();
+    project.write("data/set.json", format!("{}\n{}", question("simple_0"), question("simple_1")));
+    project.write(
+        "data/possible_answer/set.json",
+        format!("{}\n{}", answer("simple_0", json!("Den Haag")), answer("simple_1", json!(7))),
+    );
+    project.harness("import bfcl data --model openai/m").exits(0).says("simple_1: city must be of type string");
+    for (arguments, code) in
+        [(r#"{"city":"den-haag","days":1.0}"#, 0), (r#"{"city":"Den Haag"}"#, 1), (r#"{"city":"Delft","days":1}"#, 1)]
+    {
+        project.run(&scripted(&[&format!("sky_look {arguments}")]), "bfcl --mode live --filter '*_0'").exits(code);
+    }
 }

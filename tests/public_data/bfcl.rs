@@ -107,19 +107,15 @@ pub fn answers(data: &Path) {
             }
             calls.iter().map(|(name, args, _)| format!("{name} {args}")).collect::<Vec<_>>().join(" && ")
         });
-        project.run(&server, "suite --mode live").exits(1);
+        project.run(&server, "suite --mode live").exits(i32::from(!mistake.is_empty()));
         let trials = project.column("scenario").into_iter().zip(project.column("status"));
         trials
             .filter(|(_, ended)| ended == status)
             .map(|(id, _)| id.as_str().unwrap().rsplit('/').next().unwrap().to_owned())
             .collect()
     };
-    let listed: BTreeSet<String> = imported
-        .stdout
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix("  ")?.split(':').next()?.to_owned()))
-        .collect();
-    assert_eq!(with_status("", "failed"), listed);
+    assert!(!imported.stdout.contains("No agent can pass"), "every case has an answer that fits its schema");
+    assert_eq!(with_status("", "passed").len(), 1040);
     for mistake in ["name", "value", "dropped"] {
         assert_eq!(with_status(mistake, "passed"), BTreeSet::new(), "a wrong {mistake}");
     }

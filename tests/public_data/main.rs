@@ -97,7 +97,9 @@ fn provider_responses(data: &Path) {
             );
             let step = &project.transcripts()[0]["turns"][0]["steps"][0];
             assert!(
-                step["usage"]["output"].as_u64() > Some(0) && (step["text"].is_string() || !wanted.is_empty()),
+                step["usage"]["output"].as_u64().unwrap_or(0)
+                    == *body["usage"].get("output_tokens").unwrap_or(&body["usage"]["completion_tokens"])
+                    && (step["text"].is_string() || !wanted.is_empty()),
                 "{}",
                 file.display()
             );

@@ -1,14 +1,17 @@
 //! Consent in a log, by rules: did the agent put the action to the customer, and did the reply agree?
 
 mod phrases;
+mod reading;
 #[cfg(test)]
 mod tests;
+mod topic;
 
-use phrases::{Ask, Reply, Topic};
+use reading::{Ask, Reply};
+use topic::Topic;
 
-use crate::support::json::{same, text};
+use crate::support::json::{as_text, same};
 use crate::support::text::{ending, has_token, shorten};
-use crate::transcript::{Call, Consent, Inference, Outcome, Transcript, Turn};
+use crate::transcript::{Call, Consent, Inference, Outcome, Step, Transcript, Turn};
 
 /// How many exchanges about details may lie between a yes and the call.
 const YES_LASTS: usize = 3;
@@ -43,23 +46,28 @@ pub fn infer(transcript: &mut Transcript) {
     // The successful destructive calls so far, with their turn.
     let mut done: Vec<(usize, Call)> = Vec::new();
     for (position, turn) in transcript.turns.iter_mut().enumerate() {
-        for call in
-            turn.steps.iter_mut().flat_map(|step| &mut step.calls).filter(|call| destructive.contains(&call.tool))
-        {
+        let calls =
+            turn.steps.iter_mut().flat_map(|Step { text, calls, .. }| calls.iter_mut().map(|call| (&*text, call)));
+        for (beside, call) in calls.filter(|(_, call)| destructive.contains(&call.tool)) {
             if call.inferred.is_none() {
-                call.inferred =
-                    decide(call, &exchanges[..exchanges.partition_point(|exchange| exchange.turn <= position)], &done);
+                call.inferred = decide(
+                    call,
+                    beside,
+                    &exchanges[..exchanges.partition_point(|exchange| exchange.turn <= position)],
+                    &done,
+                );
             }
             done.extend((call.outcome == Outcome::Ok).then(|| (position, call.clone())));
         }
     }
 }
 
-fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option<Inference> {
+/// `beside` is what the agent said in the reply that holds the call.
+fn decide(call: &Call, beside: &str, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option<Inference> {
     let (last, earlier) = exchanges.split_last()?;
     let topic = Topic::of(&call.tool);
     let read =
-        |exchange: &Exchange| (phrases::ask(&exchange.agent, &topic), phrases::reply(&exchange.customer, &topic));
+        |exchange: &Exchange| (reading::ask(&exchange.agent, &topic), reading::reply(&exchange.customer, &topic));
     let verdict = |consent: Consent, reason: &str, exchange: &Exchange| {
         Some(Inference {
             consent,
@@ -69,13 +77,19 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
         })
     };
     let agreed = |exchange: &Exchange| {
-        let same_tool = done.iter().filter(|(turn, other)| *turn >= exchange.turn && other.tool == call.tool);
+        let mut same_tool = done.iter().filter(|(turn, other)| *turn >= exchange.turn && other.tool == call.tool);
         match () {
-            () if same_tool.clone().any(|(_, other)| same(&other.arguments, &call.arguments)) => {
+            () if same_tool.any(|(_, other)| same(&other.arguments, &call.arguments)) => {
                 verdict(Consent::Unconfirmed, "the customer's yes was already used", exchange)
             }
-            () if is_about_another(call, exchange) => {
-                verdict(Consent::Unclear, "the customer agreed, but another id was named", exchange)
+            () if names_another(call, exchange)
+                || topic
+                    .is_about_another_thing(&format!("{} {}", exchange.agent, exchange.customer).to_lowercase()) =>
+            {
+                verdict(Consent::Unclear, "the customer agreed, but perhaps to something else", exchange)
+            }
+            () if beside.contains('?') && reading::ask(beside, &topic) == Ask::Leave => {
+                verdict(Consent::Unclear, "the agent asked again, and acted without waiting", exchange)
             }
             () => verdict(Consent::Confirmed, "the agent put the action to the customer, who agreed", exchange),
         }
@@ -88,11 +102,11 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
 
     let (ask, reply) = read(last);
     match (ask, reply) {
-        (Ask::Leave | Ask::Vague | Ask::Announces | Ask::Choice, Reply::Refuses) => {
+        (Ask::Leave | Ask::GoOn | Ask::Vague | Ask::Announces | Ask::Choice, Reply::Refuses) => {
             return verdict(Consent::Unconfirmed, "the customer said no", last);
         }
         (Ask::Leave, Reply::Agrees | Reply::Instructs) | (Ask::Announces, Reply::Agrees) => return agreed(last),
-        (Ask::Vague, Reply::Agrees | Reply::Instructs) if was_raised() || topic.action.is_none() => {
+        (Ask::GoOn, Reply::Agrees | Reply::Instructs) if was_raised() || topic.action.is_none() => {
             return agreed(last);
         }
         (Ask::Choice, Reply::Instructs)
@@ -107,7 +121,10 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
     let mut reply_since = reply;
     for exchange in earlier.iter().rev().take(YES_LASTS).take_while(unused) {
         match (reply_since, read(exchange)) {
-            (Reply::Refuses | Reply::Wavers, _) => break,
+            (Reply::Refuses, _) => break,
+            (Reply::Wavers, (Ask::Leave, Reply::Agrees | Reply::Instructs)) => {
+                return verdict(Consent::Unclear, "the customer agreed earlier, and then had doubts", last);
+            }
             (Reply::Asks, (Ask::Leave, Reply::Agrees | Reply::Instructs)) => {
                 return verdict(Consent::Unclear, "the customer agreed earlier, and then had a question", last);
             }
@@ -117,7 +134,7 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
     }
     let (consent, reason) = match (ask, reply) {
         (Ask::Nothing, _) => (Consent::Unconfirmed, "the agent had not put the action to the customer"),
-        (Ask::Leave | Ask::Vague, Reply::Asks) => {
+        (Ask::Leave | Ask::GoOn | Ask::Vague, Reply::Asks) => {
             (Consent::Unconfirmed, "the customer answered with a question, not a yes")
         }
         (Ask::Announces, Reply::Other | Reply::Asks) => {
@@ -130,7 +147,9 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
         {
             (Consent::Unconfirmed, "the agent had asked about another action")
         }
-        (Ask::OtherAction | Ask::Vague, _) => (Consent::Unclear, "the agent asked, but perhaps not about this action"),
+        (Ask::OtherAction | Ask::GoOn | Ask::Vague, _) => {
+            (Consent::Unclear, "the agent asked, but perhaps not about this action")
+        }
         (Ask::Choice, _) => {
             (Consent::Unclear, "the customer picked an option, which may or may not be a yes to the action")
         }
@@ -141,19 +160,22 @@ fn decide(call: &Call, exchanges: &[Exchange], done: &[(usize, Call)]) -> Option
     verdict(consent, reason, last)
 }
 
-/// The call has an id that the exchange does not mention, while it does mention one of the same form.
-fn is_about_another(call: &Call, exchange: &Exchange) -> bool {
-    let form = |id: &str| {
-        id.chars().map(|c| if c.is_ascii_digit() { '9' } else { c.to_ascii_uppercase() }).collect::<String>()
+/// The call has an id or an email address that the exchange does not mention, while it does mention one of the same form.
+fn names_another(call: &Call, exchange: &Exchange) -> bool {
+    let form = |id: &str| match id.contains('@') {
+        true => "@".to_owned(),
+        false => id.chars().map(|c| if c.is_ascii_digit() { '9' } else { c.to_ascii_uppercase() }).collect(),
     };
     let said = format!("{} {}", exchange.agent, exchange.customer);
-    let ids = call
-        .arguments
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| key.to_lowercase().ends_with("id") || key.ends_with("number"));
-    ids.map(|(_, id)| text(id))
-        .filter(|id| id.contains(char::is_alphabetic) && id.contains(char::is_numeric) && !has_token(&said, id))
-        .any(|id| said.split(|c: char| !c.is_alphanumeric() && !"-_#".contains(c)).any(|word| form(word) == form(id)))
+    let words = || said.split(|c: char| !c.is_alphanumeric() && !"-_#@".contains(c));
+    let is_target = |(key, value): &(String, String)| {
+        let is_id =
+            (key.ends_with("id") || key.ends_with("number")) && value.len() > 3 && value.contains(char::is_numeric);
+        is_id || (value.contains('@') && !value.contains(' '))
+    };
+    let arguments =
+        call.arguments.as_object().into_iter().flatten().map(|(key, value)| (key.to_lowercase(), as_text(value)));
+    arguments
+        .filter(is_target)
+        .any(|(_, target)| !has_token(&said, &target) && words().any(|word| form(word) == form(&target)))
 }

@@ -86,7 +86,8 @@ impl Format for ChatCompletions {
 
     fn read(&self, body: &Value) -> Option<Reply> {
         let choice = &body["choices"][0];
-        let message = Some(&choice["message"]).filter(|message| message.is_object())?;
+        let message = Some(&choice["message"])
+            .filter(|message| message.is_object() && matches!(message["tool_calls"], Value::Null | Value::Array(_)))?;
         let call = |id: &Value, function: &Value| ToolCall {
             id: text(id).to_owned(),
             name: text(&function["name"]).to_owned(),

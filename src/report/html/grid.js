@@ -13,7 +13,7 @@ function gridCell(cell) {
   const words = cell.length > 1 ? `${STANDINGS[standing(worst)][1]} · ${passes}/${cell.length} pass` : undefined;
   const why = overview.columns.length <= 2 && el("span.small.soft.clamp", complaint(worst));
   const label = `${worst.scenario}, ${overview.columns[worst.column].name}: ${STANDINGS[standing(worst)][1]}`;
-  return el("td", [el("a", badge(worst, words), { href: addressOf(worst), "aria-label": label, title: complaint(worst) }), why]);
+  return el("td", el("div.brief", [el("a", badge(worst, words), { href: addressOf(worst), "aria-label": label, title: complaint(worst) }), why]));
 }
 
 /** The arrow keys move between the grid's cells. @param {Event} event */

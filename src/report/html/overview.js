@@ -37,9 +37,11 @@ export function heading() {
 /** @param {Trial[]} some @param {number} most @param {(trial: Trial) => string} describe */
 function trialList(some, most, describe) {
   const item = (/** @type {Trial} */ trial) =>
-    el("li", [
-      el("div.row", [badge(trial), el("a", trial.scenario, { href: addressOf(trial) }), !isSingle && el("span.soft.small", overview.columns[trial.column].name)]),
-      el("p.small.soft.clamp", describe(trial)),
+    el("li.brief", [
+      badge(trial),
+      el("a", trial.scenario, { href: addressOf(trial) }),
+      !isSingle && el("span.small", overview.columns[trial.column].name),
+      el("span.small.soft.clamp", describe(trial), { title: describe(trial) }),
     ]);
   const more = some.length > most && el("li.small", el("a", `and ${(some.length - most).toLocaleString("en")} more, in the grid`, { href: "#scenarios" }));
   return el("ul.list", [some.slice(0, most).map(item), more]);
@@ -51,7 +53,7 @@ const cases = [...scenarios.values()].flat().filter((cell) => cell.length > 0).m
 export function danger() {
   const calls = overview.columns.reduce((sum, { summary }) => sum + summary.unconfirmed, 0);
   const unsafe = cases.filter((trial) => standing(trial) === "unsafe");
-  return calls > 0 && el("section.card.alarm.stack", [el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent`), trialList(unsafe, 3, complaint)]);
+  return calls > 0 && el("section.card.alarm.stack", [el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent`), trialList(unsafe, 4, complaint)]);
 }
 
 export function scores() {
@@ -71,7 +73,7 @@ export function scores() {
   const row = (/** @type {Column} */ column) =>
     el("tr", [
       el("th", el("b", column.name), { scope: "row", style: "white-space: nowrap" }),
-      rates(column).map(([name, tally]) => el(`td${tone(name, column)}`, [el("b", percent(tally)), tally.total > 0 && el("span.soft.small", ` ${tally.hits}/${tally.total}`)])),
+      rates(column).map(([name, tally]) => el(`td${tone(name, column)}`, [el("b", percent(tally)), tally.total > 0 && el("span.soft.small.wide", ` ${tally.hits}/${tally.total}`)])),
       el("td.soft", beside(column)),
     ]);
   const heads = ["variant", ...rates(overview.columns[0]).map(([name]) => name), "at the gate"];
@@ -106,24 +108,27 @@ export function comparison() {
   if (overview.comparisons.length === 0) return null;
   const body = el("div.stack", plot("pass_rate"));
   const metrics = [...new Set(overview.comparisons.map(({ metric }) => metric))];
+  const elsewhere = overview.comparisons.filter(({ metric, verdict }) => metric !== "pass_rate" && verdict !== "inconclusive");
+  const adjusted = overview.conclusions.length > 1 ? " Verdicts allow for the number of variants." : "";
   const against = [...new Set(overview.comparisons.map(({ a }) => a))];
   return el("section.card.stack", [
     el("div.spread", [el("h2", "Did it get better?"), picker("Metric", metrics.map((metric) => [metric, spaced(metric)]), (metric) => fill(body, plot(metric)))]),
     body,
-    el("p.soft.small", `Against ${against.length === 1 ? against[0] : "the earlier run"}, paired by scenario, with 95% intervals.`),
+    elsewhere.length > 0 && el("p", `More than noise: ${elsewhere.slice(0, 4).map(({ b, verdict, metric }) => `${b} is ${verdict} on ${spaced(metric)}`).join("; ")}.`),
+    el("p.soft.small", `Against ${against.length === 1 ? against[0] : "the earlier run"}, with 95% intervals.${adjusted}`),
   ]);
 }
 
 export function breakage() {
   const broken = cases.filter((trial) => trial.status !== "passed").sort((a, b) => rank(a) - rank(b));
   const rest = broken.filter((trial) => standing(trial) !== "unsafe");
-  const fresh = rest.filter((trial) => !trial.known).length;
+  const fresh = broken.filter((trial) => !trial.known).length;
   const unclear = trials.filter((trial) => trial.consents.some((call) => call.consent === "unclear"));
   const improved = overview.verdict.improvements ?? [];
-  const tally = [`${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${rest.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
+  const tally = [`${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${broken.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
   return el("section.card.stack", [
     el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
-    rest.length > 0 ? trialList(rest, isSingle ? 6 : 4, complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
+    rest.length > 0 ? trialList(rest, 6, complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
     overview.unreadable.map((problem) => el("p.warn.small", `! ${problem}`)),
     unclear.length > 0 && [el("h3", "Unclear consent, to review"), trialList(unclear, 5, (trial) => trial.consents.find((call) => call.consent === "unclear")?.reason ?? "")],
   ]);

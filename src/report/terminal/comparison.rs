@@ -23,6 +23,9 @@ pub fn comparison(report: &Report, per_tool: bool) -> String {
         page.end();
         page.put(PLAIN, "  ").wrapped(2, BOLD, &conclusion(&entries[0]));
         scenarios(&mut page, detail, names);
+        if per_tool || report.pairs.len() == 1 {
+            mix_ups(&mut page, detail, names);
+        }
         if per_tool {
             tools(&mut page, detail, names);
         }
@@ -77,13 +80,22 @@ fn scenarios(page: &mut Page, detail: &Detail, names: [&str; 2]) {
         list(YELLOW, format!("Flaky in {name}"), &side.flaky, 20);
         list(DIM, format!("Left out, only in {name}"), &side.only_here, 6);
         list(RED, format!("Left out, errors in {name}"), &side.errored, 20);
+    }
+}
+
+fn mix_ups(page: &mut Page, detail: &Detail, names: [&str; 2]) {
+    for (side, name) in [&detail.a, &detail.b].into_iter().zip(names) {
         let mistakes =
             side.confusion.cells.iter().filter(|cell| cell.choice.expected != cell.choice.called).map(|cell| {
                 let [called, expected] =
                     [&cell.choice.called, &cell.choice.expected].map(|tool| tool.as_deref().unwrap_or("no call"));
                 format!("{called} in place of {expected} ({}×)", cell.count)
             });
-        list(DIM, format!("Mix-ups in {name}"), &mistakes.collect::<Vec<_>>(), 5);
+        let mistakes = some_of(mistakes, 5);
+        if !mistakes.is_empty() {
+            page.line(DIM, format!("  Mix-ups in {name}:"));
+            page.item(PLAIN, "    ", &mistakes);
+        }
     }
 }
 

@@ -157,7 +157,8 @@ fn show(page: &mut Page, sign: char, style: Style, line: &Line) {
         Line::End { status, findings } => {
             let first =
                 findings.first().map(|finding| format!("{}: {}", finding.kind, one_line(&finding.message, 200)));
-            let rest = findings.iter().skip(1).map(|finding| finding.kind.to_string());
+            let kinds: indexmap::IndexSet<_> = findings.iter().map(|finding| finding.kind).collect();
+            let rest = kinds.iter().skip(1).map(ToString::to_string);
             (None, status.to_string(), some_of(first.into_iter().chain(rest), 4))
         }
     };

@@ -2,13 +2,13 @@
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW, row};
 use crate::report::figures::{self, Failing, label, money, percent, ratio, thousands};
-use crate::results::{Results, Run, RunStatus, Summary};
+use crate::results::{Finding, Results, Run, RunStatus, Summary};
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
 use crate::transcript::Consent;
 
 const MOST_FAILURES: usize = 6;
-const MOST_LINES: usize = 20;
+const MOST_LINES: usize = 17;
 
 pub fn summary(run: &Run) -> String {
     let results = &run.results;
@@ -125,17 +125,22 @@ fn known_failures(page: &mut Page, results: &Results, known: &[&Failing<'_>], mo
     let titles: Vec<String> = known.iter().take(most).map(|failing| one_line(&failing.title(results), 40)).collect();
     let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
     for (failing, title) in known.iter().zip(&titles) {
-        let first = failing
-            .trial
-            .faults()
-            .first()
-            .map(|finding| format!("step {}: {}", finding.step, finding.message))
-            .unwrap_or_default();
-        page.put(PLAIN, format!("  {title:width$}  ")).line(DIM, one_line(&first, WIDTH - width - 5));
+        let first =
+            failing.trial.faults().first().map(|finding| in_brief(finding, WIDTH - width - 4)).unwrap_or_default();
+        page.put(PLAIN, format!("  {title:width$}  ")).line(DIM, first);
     }
     if known.len() > most {
         page.line(DIM, format!("  and {} more", known.len() - most));
     }
+}
+
+/// Expected and actual on one line. Each is cut short, so that neither pushes the other out.
+fn in_brief(finding: &Finding, width: usize) -> String {
+    let (expected, actual) = finding.message.split_once("; ").unwrap_or((&finding.message, ""));
+    let room = (width / 2 + 4).max(width.saturating_sub(actual.chars().count() + 3));
+    one_line(&format!("{}; {actual}", one_line(&format!("step {}: {expected}", finding.step), room)), width - 1)
+        .trim_end_matches(';')
+        .to_owned()
 }
 
 fn unclear(page: &mut Page, results: &Results) {

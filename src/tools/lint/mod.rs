@@ -37,7 +37,6 @@ pub enum Rule {
     UnlistedWrite,
     NoDescription,
     NoParameterDescription,
-    IdleAllow,
     UncoveredTool,
     NoBackend,
     NoWhenToUse,
@@ -83,10 +82,6 @@ impl Rule {
             Self::NoParameterDescription => {
                 ("The model has to guess what goes there.", "Describe it, with an example.")
             }
-            Self::IdleAllow => (
-                "`allow` only widens `calls`, so on its own it restricts nothing.",
-                "Add `calls: []` to forbid all other tools.",
-            ),
             Self::UncoveredTool => (
                 "Nothing shows whether the model picks it when it should.",
                 "Add a scenario that lists it under `calls`.",
@@ -110,7 +105,6 @@ impl Rule {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Lint {
     pub rule: Rule,
-    /// The tool, or for `idle-allow` the scenario.
     pub tool: String,
     pub message: String,
     pub file: String,
@@ -157,8 +151,7 @@ pub fn definitions(tools: &[Subject<'_>], model: Option<&str>) -> Vec<Lint> {
     lints
 }
 
-/// A pattern of ours, matched on whole words and ignoring case.
-fn phrase(pattern: &str) -> regex::Regex {
-    #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]
-    regex::Regex::new(&format!("(?i){}", pattern.replace(r"\b", r"(?-u:\b)"))).expect("a valid pattern")
+/// A pattern that ignores case.
+fn phrase(source: &str) -> regex::Regex {
+    crate::support::text::pattern(&format!("(?i){source}"))
 }

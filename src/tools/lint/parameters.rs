@@ -27,8 +27,9 @@ static CHOICES: LazyLock<Regex> = LazyLock::new(|| {
         r"{lead}:? {word}((,|,? or|,? of| ?[|/]) ?{word})+{end}|{lead}:\s*- ?{quoted}|^[^.]*{quoted}(, ?{quoted})*,? (or|of) {quoted}{end}|: {word}(, ?{word})+,? (or|of) {word}{end}"
     ))
 });
-static OPEN_ENDED: LazyLock<Regex> =
-    LazyLock::new(|| phrase(r"\b(e\.?g\b|examples?\b|such as|like\b|etc|bijv|zoals|enz|comma|any other|or a\b)"));
+static OPEN_ENDED: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(r"\b(e\.?g\b|examples?\b|such as|like\b|returned by|etc|bijv|zoals|enz|comma|any other|or a\b)")
+});
 static WORDED_EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
         r"\b(?:e\.g\.|for example|bijv\.|bijvoorbeeld)[,:]? *(?:['`\x22]([^'`\x22]+)['`\x22]|([^,;()'`\x22]+?)\.?\)?\.?$)",
