@@ -80,6 +80,15 @@ fn reasoning_items_are_echoed_with_their_calls() {
     );
 }
 
+/// llama.cpp rejects the shorter form that OpenAI also takes.
+#[test]
+fn plain_words_go_back_to_responses_as_a_typed_message() {
+    let (project, server) = (Project::new("model: openai-responses/m"), scripted(&[]));
+    project.write("s.yaml", "turns: [{user: A}, {user: B, expect: {calls: []}}]").run(&server, "").exits(0);
+    let sent = json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]});
+    assert_eq!(server.requests()[1].body["input"][1], sent);
+}
+
 #[test]
 fn quirks_of_compatible_servers_are_absorbed() {
     let call = |id: &str, arguments: Value| json!({"id": id, "function": {"name": "search", "arguments": arguments}, "extra_content": {"signature": id}});

@@ -34,7 +34,7 @@ impl Format for Responses {
 
     fn reply(&self, reply: &Reply, ids: &[String]) -> Vec<Value> {
         let rebuild = || {
-            let words = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
+            let words = (!reply.text.is_empty()).then(|| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}));
             words
                 .into_iter()
                 .chain(reply.calls.iter().map(|call| json!({"type": "function_call", "name": call.name})))
