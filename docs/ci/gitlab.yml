@@ -1,0 +1,32 @@
+# Add to .gitlab-ci.yml. Set the CI variable HARNESS_GIT to the address that you cloned harness
+# from, set your provider's key as a masked variable, and add a nightly pipeline schedule.
+.harness:
+  image: rust:1
+  variables:
+    # Pin a commit here. The cached binary is kept until this changes.
+    HARNESS_REV: HEAD
+  cache:
+    key: harness-$HARNESS_REV
+    paths: [.harness/]
+  before_script:
+    - export PATH="$PWD/.harness/bin:$PATH"
+    - test -x .harness/bin/harness || cargo install --locked --root .harness --git "$HARNESS_GIT" --rev "$HARNESS_REV" tool-harness
+  artifacts:
+    when: always
+    paths: [reports/ci]
+    reports:
+      junit: reports/ci/junit.xml
+
+agent-replay:
+  extends: .harness
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - harness run scenarios/ --mode replay --out reports/ci
+
+agent-live:
+  extends: .harness
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - harness run scenarios/ --mode live --trials 3 --max-requests 2000 --out reports/ci
