@@ -48,7 +48,7 @@ pub struct Arguments {
 }
 
 pub fn check(arguments: &Arguments) -> Outcome {
-    let path = super::run::paths_or_default(arguments.path.as_slice()).remove(0);
+    let path = super::options::paths_or_default(arguments.path.as_slice()).remove(0);
     let mut problems = Problems::default();
     let checked = if holds_tools(&path) {
         check_tools(&path, arguments, &mut problems)

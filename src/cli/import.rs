@@ -59,7 +59,7 @@ fn log(arguments: &Log) -> Outcome {
         .out
         .as_ref()
         .is_some_and(|out| out.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
-    let target = std::path::absolute(arguments.out.as_deref().unwrap_or(&super::run::paths_or_default(&[])[0]))?;
+    let target = std::path::absolute(arguments.out.as_deref().unwrap_or(&super::options::paths_or_default(&[])[0]))?;
     let nearby = target.ancestors().find(|above| above.is_dir()).and_then(|folder| suite::find_suite(folder).ok());
     let mut reader = Reader::new(arguments.agent.reading(nearby.as_deref())?)?;
     let (mut picked, mut ids, mut unreadable) = (Vec::new(), Vec::new(), Problems::default());

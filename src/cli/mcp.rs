@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", requires = "url")]
     token_env: Option<String>,
     /// Seconds to wait for the whole list
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = super::run::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = super::options::seconds)]
     timeout: Duration,
     /// Where to write [default: stdout]
     #[arg(long, value_name = "FILE")]

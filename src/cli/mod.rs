@@ -3,10 +3,12 @@
 mod accept;
 mod check;
 mod compare;
+mod dry_run;
 mod import;
 mod init;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod options;
 mod output;
 mod run;
 mod runs;

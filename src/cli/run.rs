@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::dry_run::dry_run;
+use super::options::{Connection, amount, paths_or_default};
 use super::{Exit, Outcome, output};
 use crate::input::Problem;
 use crate::model::{Halt, Limits, Mode, Traffic};
 use crate::results::{self, Baseline, Run, Shard, Status};
-use crate::run::{self, Failure, Finished, Settings};
+use crate::run::{self, Failure, Settings};
 use crate::suite::{self, Plan, Selection};
-use crate::support::text::{count, shell_word, some_of};
+use crate::support::text::shell_word;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,81 +76,12 @@ pub struct Arguments {
     watch: bool,
 }
 
-/// How a model is reached, for every command that may ask one.
-#[derive(clap::Args)]
-#[command(next_help_heading = "The model")]
-pub struct Connection {
-    /// The server's address
-    #[arg(long, value_name = "URL")]
-    pub base_url: Option<String>,
-    /// Where replies come from [default: auto, or replay when CI is set]
-    #[arg(long, value_parser = mode_parser())]
-    pub mode: Option<Mode>,
-    /// Conversations at a time [default: 8, or 1 for ollama/]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    pub jobs: Option<u16>,
-    /// Retries of a failed request
-    #[arg(long, value_name = "N", default_value_t = Limits::default().max_retries)]
-    max_retries: u32,
-    /// Seconds that one request may take [default: 300]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
-    /// Stop after this many requests
-    #[arg(long, value_name = "N")]
-    max_requests: Option<u64>,
-}
-
-impl Connection {
-    pub fn limits(&self) -> Limits {
-        Limits {
-            max_retries: self.max_retries,
-            timeout: self.timeout.unwrap_or(Limits::default().timeout),
-            max_requests: self.max_requests,
-            max_cost: None,
-        }
-    }
-}
-
-fn mode_parser() -> impl TypedValueParser<Value = Mode> {
-    const MODES: [(&str, Mode, &str); 4] = [
-        ("auto", Mode::Auto, "Replay what fits, ask the model for the rest, and record it"),
-        ("replay", Mode::Replay, "Never open a connection or write a recording"),
-        ("record", Mode::Record, "Ask the model for everything, and replace the recordings"),
-        ("live", Mode::Live, "Ask the model for everything, and leave the recordings alone"),
-    ];
-    let values = PossibleValuesParser::new(MODES.map(|(name, _, help)| PossibleValue::new(name).help(help)));
-    values.map(|given| MODES.into_iter().find(|(name, ..)| *name == given).map(|(_, mode, _)| mode).unwrap_or_default())
-}
-
 fn shard(text: &str) -> Result<Shard, &'static str> {
     let parsed =
         text.split_once('/').and_then(|(index, of)| Some(Shard { index: index.parse().ok()?, of: of.parse().ok()? }));
     parsed
         .filter(|shard| (1..=shard.of).contains(&shard.index))
         .ok_or("write it like 2/4, with the first number from 1 to the second")
-}
-
-fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
-        .ok_or("expected a number, such as 2.50")
-}
-
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    amount(text)
-        .ok()
-        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0)
-        .map(Duration::from_secs_f64)
-        .ok_or("expected more than 0 and at most 86400")
-}
-
-pub fn paths_or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
-    if !paths.is_empty() {
-        paths.to_vec()
-    } else {
-        vec![if Path::new("scenarios").is_dir() { "scenarios" } else { "." }.into()]
-    }
 }
 
 impl Arguments {
@@ -276,48 +208,4 @@ async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBu
     let run = Run { folder, results };
     output::publish(&run, arguments.out.is_none())?;
     Ok(Exit::of(&run.results))
-}
-
-async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
-    let observe = |finished: Finished<'_>| (finished.transcript.scenario, finished.requests.len(), finished.miss);
-    let total = plan.trial_count();
-    if matches!(mode, Mode::Record | Mode::Live) {
-        let certain = |case: &suite::Case| case.scenario.file.turns.iter().filter(|turn| turn.when.is_none()).count();
-        let least: usize = plan.cases().map(|(variant, case)| certain(case) * variant.trials as usize).sum();
-        output::say(&format!(
-            "0 of {} would be replayed\n{total} would be paid for: a request for each reply, about {least} or more",
-            count(total, "trial")
-        ))?;
-        return Ok(Exit::Passed);
-    }
-    let mut trials = run::rehearse(plan, observe).await?;
-    trials.sort();
-    let mut missed: indexmap::IndexMap<&str, Vec<&str>> = Default::default();
-    trials
-        .iter()
-        .for_each(|(scenario, _, miss)| miss.iter().for_each(|why| missed.entry(why).or_default().push(scenario)));
-    let (unpaid, replies) =
-        (missed.values().map(Vec::len).sum::<usize>(), trials.iter().map(|(_, replies, _)| replies).sum());
-    let mut lines = vec![format!(
-        "{} of {} would be replayed, with {}",
-        total - unpaid,
-        count(total, "trial"),
-        count(replies, "recorded reply")
-    )];
-    let fate = if mode == Mode::Replay {
-        "would end in an error here, and would be paid for under --mode auto"
-    } else {
-        "would be paid for"
-    };
-    lines.push(if unpaid == 0 {
-        "nothing would be paid for".into()
-    } else {
-        format!("{unpaid} {fate}, from the first reply that is not recorded:")
-    });
-    for (why, scenarios) in missed.iter_mut().take(20) {
-        scenarios.dedup();
-        lines.push(format!("  {}\n    {}", some_of(scenarios.iter(), 10), why.replace('\n', " ")));
-    }
-    output::say(&lines.join("\n"))?;
-    Ok(Exit::Passed)
 }

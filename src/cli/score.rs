@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 
-use super::run::Connection;
+use super::options::Connection;
 use super::{Exit, Outcome, output};
 use crate::import::judge::Judge;
 use crate::import::{Reader, Reading};

@@ -29,7 +29,7 @@ pub struct Prune {
 }
 
 pub fn prune(arguments: &Prune) -> Outcome {
-    let suite_file = suite::find_suite(&super::run::paths_or_default(arguments.path.as_slice())[0])?;
+    let suite_file = suite::find_suite(&super::options::paths_or_default(arguments.path.as_slice())[0])?;
     let mut plan = suite::load(&Selection {
         paths: vec![folder_of(&suite_file).to_owned()],
         all_variants: true,
