@@ -6,7 +6,7 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use support::{Chat, Project, Response, Server, reply};
 use wait4::Wait4;
 
+const METER: &str = "--meter";
 const LIVE: &str = "--mode live --jobs 64";
 const REPLAY: &str = "--mode replay --jobs 64";
 
@@ -34,12 +35,18 @@ fn model(latency: Duration) -> Server {
             _ if chat.replies_in_turn > 0 => "Here you go.".to_owned(),
             Some("Where") => format!("get_order {order}"),
             Some("Cancel") => format!("delete_order {order}"),
-            _ => r#"search {"query":"laptop"}"#.to_owned(),
+            _ => format!(r#"{} {{"query":"laptop"}}"#, search_tool(&chat.body)),
         };
         let response = reply(request, &written);
         std::thread::sleep(latency.saturating_sub(request.at.elapsed()));
         response
     })
+}
+
+/// Other tools' workloads name it differently.
+fn search_tool(body: &Value) -> &str {
+    let mut names = body["tools"].as_array().unwrap().iter().filter_map(|tool| tool["function"]["name"].as_str());
+    names.find(|name| name.starts_with("search")).unwrap()
 }
 
 /// A file for each scenario, or for each thousand where there are more.
@@ -89,6 +96,16 @@ fn stateful(count: usize, state: &Value) -> Project {
     project
 }
 
+/// Runs the binary and prints its exit code, wall time, CPU time and peak memory. This takes a fresh process, since
+/// a child's peak memory starts at its parent's.
+fn meter(arguments: impl Iterator<Item = String>) {
+    let (started, mut harness) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_harness")));
+    let usage = harness.args(arguments).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
+    let (wall, cpu) = (started.elapsed(), usage.rusage.utime + usage.rusage.stime);
+    let memory = usage.rusage.maxrss as f64 / f64::from(1 << 20);
+    println!("{}", json!([usage.status.code(), [wall.as_secs_f64(), cpu.as_secs_f64(), memory]]));
+}
+
 struct Bench(Option<String>);
 
 impl Bench {
@@ -103,15 +120,13 @@ impl Bench {
         }
         let (project, line) = prepare();
         let measure = |_| {
-            let started = Instant::now();
-            let usage = project.command(&line).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
-            let wall = started.elapsed();
-            assert_eq!(usage.status.code(), Some(code), "{name}");
-            [
-                wall.as_secs_f64(),
-                (usage.rusage.utime + usage.rusage.stime).as_secs_f64(),
-                usage.rusage.maxrss as f64 / f64::from(1 << 20),
-            ]
+            let mut meter = project.program(std::env::current_exe().unwrap().to_str().unwrap());
+            let (ended_with, figures) = serde_json::from_slice::<(i32, [f64; 3])>(
+                &meter.arg(METER).args(shlex::split(&line).unwrap()).output().unwrap().stdout,
+            )
+            .unwrap();
+            assert_eq!(ended_with, code, "{name}");
+            figures
         };
         let mut samples: Vec<[f64; 3]> = (0..runs).map(measure).collect();
         let [wall, cpu, memory] = [0, 1, 2].map(|figure| {
@@ -123,6 +138,9 @@ impl Bench {
 }
 
 fn main() {
+    if std::env::args().nth(1).as_deref() == Some(METER) {
+        return meter(std::env::args().skip(2));
+    }
     let bench = Bench(std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
     let (fast, slow) = (model(Duration::ZERO), model(Duration::from_millis(200)));
     if bench.0.as_deref() == Some("serve") {

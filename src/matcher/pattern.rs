@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Regex, RegexOptionsBuilder};
 
 use super::Match;
 use crate::support::lock;
@@ -33,7 +33,9 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, String> {
         Err(error) => error.to_string(),
         Ok(_) => "it is not an ECMA-262 pattern".to_owned(),
     })?;
-    let regex = RegexBuilder::new(&translated).backtrack_limit(MAX_BACKTRACKING).build();
+    // On texts as short as a reply, a prefilter costs more to build than it saves.
+    let regex =
+        RegexOptionsBuilder::new().backtrack_limit(MAX_BACKTRACKING).build_delegate_prefilter(false).build(translated);
     let regex = Arc::new(regex.map_err(|error| error.to_string())?);
     let mut cache = lock(&COMPILED);
     if cache.len() >= MAX_CACHED {

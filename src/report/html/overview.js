@@ -122,10 +122,10 @@ export function comparison() {
 export function breakage() {
   const broken = cases.filter((trial) => trial.status !== "passed").sort((a, b) => rank(a) - rank(b));
   const rest = broken.filter((trial) => standing(trial) !== "unsafe");
-  const fresh = broken.filter((trial) => !trial.known).length;
+  const [unsafe, fresh] = [broken.length - rest.length, rest.filter((trial) => !trial.known).length];
   const unclear = trials.filter((trial) => trial.consents.some((call) => call.consent === "unclear"));
   const improved = overview.verdict.improvements ?? [];
-  const tally = [`${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${broken.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
+  const tally = [unsafe > 0 && `${unsafe} unconfirmed, above`, `${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${rest.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
   return el("section.card.stack", [
     el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
     rest.length > 0 ? trialList(rest, 6, complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
