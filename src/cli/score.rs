@@ -129,7 +129,7 @@ impl Arguments {
             store.settle()?;
         }
         let traffic = Arc::new(Traffic::new(self.connection.limits(), output::note));
-        let source = Source::new(mode, store, traffic, true, "the same command with --mode auto".into());
+        let source = Source::new(mode, store, traffic, Default::default(), "the same command with --mode auto".into());
         Ok(Some(Judge::new(
             Model::new(name.clone().into(), self.connection.base_url.as_deref())?,
             source,

@@ -1,6 +1,6 @@
 //! Decides for each request whether a recording or the provider answers it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
@@ -40,15 +40,16 @@ pub struct Source {
     client: Client,
     pub store: Store,
     /// By scenario and request: this run's replies, so that variants that ask the same pay once.
-    asked: Option<Mutex<HashMap<(String, String), Pending>>>,
+    asked: Mutex<HashMap<(String, String), Pending>>,
+    /// Ids of prompts that one variant alone shows. Nobody will ask for their replies again, so they are not held.
+    unshared: HashSet<String>,
     /// The command that records what a replay misses.
     mend: String,
 }
 
 impl Source {
-    pub fn new(mode: Mode, store: Store, traffic: Arc<Traffic>, several_variants: bool, mend: String) -> Self {
-        let asked = (several_variants && mode != Mode::Live).then(Mutex::default);
-        Self { mode, client: Client::new(traffic), store, asked, mend }
+    pub fn new(mode: Mode, store: Store, traffic: Arc<Traffic>, unshared: HashSet<String>, mend: String) -> Self {
+        Self { mode, client: Client::new(traffic), store, asked: Mutex::default(), unshared, mend }
     }
 
     pub fn mode(&self) -> Mode {
@@ -95,7 +96,7 @@ impl Recorded<'_> {
     }
 
     async fn replay_or_record(&mut self, history: &[Message]) -> Result<(Arc<Reply>, Option<u64>), String> {
-        let Source { mode, store, asked, .. } = self.source;
+        let Source { mode, store, asked, unshared, .. } = self.source;
         let input = Input::since_last_reply(history);
         // Each key takes in the one before it, and so stands for the whole conversation.
         let before = self.previous.as_ref().map(|(request, reply)| (request, reply.substance()));
@@ -133,12 +134,11 @@ impl Recorded<'_> {
                 self.miss = Some(why);
                 return Err(message);
             }
-            let answer = match asked {
-                Some(asked) => {
-                    let pending = lock(asked).entry((self.tape.scenario.clone(), request.clone())).or_default().clone();
-                    pending.get_or_try_init(|| self.ask(history)).await.cloned()
-                }
-                None => self.ask(history).await,
+            let answer = if unshared.contains(&self.shown.id) {
+                self.ask(history).await
+            } else {
+                let pending = lock(asked).entry((self.tape.scenario.clone(), request.clone())).or_default().clone();
+                pending.get_or_try_init(|| self.ask(history)).await.cloned()
             };
             // Someone who expected a replay needs to know why the model was needed at all.
             let is_surprise =

@@ -77,7 +77,7 @@ pub async fn execute(
         store.settle()?;
     }
 
-    let source = Arc::new(Source::new(*mode, store, traffic.clone(), plan.variants.len() > 1, settings.mend.clone()));
+    let source = Arc::new(Source::new(*mode, store, traffic.clone(), plan.unshared_prompts(), settings.mend.clone()));
     let usual_jobs =
         plan.cases().map(|(_, case)| case.stage.model.usual_jobs()).min().filter(|_| *mode != Mode::Replay);
     let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
@@ -136,8 +136,13 @@ fn line_of(case: &Case, transcript: &Transcript, result: &TrialResult) -> usize 
 pub async fn rehearse<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>) -> T) -> Result<Vec<T>, Problems> {
     let store = Store::new(&plan.recordings);
     inspect_recordings(&plan, Mode::Replay)?;
-    let source =
-        Source::new(Mode::Replay, store, Arc::new(Traffic::new(Limits::default(), |_| {})), false, String::new());
+    let source = Source::new(
+        Mode::Replay,
+        store,
+        Arc::new(Traffic::new(Limits::default(), |_| {})),
+        Default::default(),
+        String::new(),
+    );
     let seen = Arc::new(Mutex::new(Vec::new()));
     let collector = seen.clone();
     let sink: Sink = Arc::new(move |finished| {

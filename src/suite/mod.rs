@@ -11,6 +11,7 @@ mod sheet;
 mod stage;
 mod validate;
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -84,6 +85,15 @@ impl Plan {
 
     pub fn cases(&self) -> impl Iterator<Item = (&Variant, &Case)> {
         self.variants.iter().flat_map(|variant| variant.cases.iter().map(move |case| (variant, case)))
+    }
+
+    /// The ids of the prompts that only one variant shows to its model.
+    pub fn unshared_prompts(&self) -> HashSet<String> {
+        let mut shown_by: HashMap<&String, HashSet<&String>> = HashMap::new();
+        for (variant, case) in self.cases() {
+            shown_by.entry(&case.stage.shown.id).or_default().insert(&variant.name);
+        }
+        shown_by.into_iter().filter(|(_, variants)| variants.len() == 1).map(|(id, _)| id.clone()).collect()
     }
 
     pub fn thresholds(&self) -> IndexMap<String, Thresholds> {
