@@ -16,7 +16,7 @@ max_steps: 6
 # An order can be cancelled again, so placing one needs no separate consent.
 silence: ["unlisted-write:create_order"]
 
-# docs/experiments.md walks through these.
+# docs/ab-testing.md walks through these.
 variants:
   terse: {tools: ../fixtures/tools/terse.json}
   no-rules: {system: {file: ../fixtures/prompts/no-rules.md}}

@@ -1,5 +1,6 @@
 # Save as .github/workflows/agent.yml. Set the repository variable HARNESS_GIT to the address
 # that you cloned harness from, and the secret ANTHROPIC_API_KEY (or your provider's key).
+# Replace scenarios/ with the path to your suite.
 name: Agent tests
 
 on:

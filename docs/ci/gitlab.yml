@@ -1,5 +1,6 @@
 # Add to .gitlab-ci.yml. Set the CI variable HARNESS_GIT to the address that you cloned harness
 # from, set your provider's key as a masked variable, and add a nightly pipeline schedule.
+# Replace scenarios/ with the path to your suite.
 .harness:
   image: rust:1
   variables:

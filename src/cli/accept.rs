@@ -73,7 +73,12 @@ pub fn accept(arguments: &Arguments) -> Outcome {
         baseline.variants.entry(variant).or_default().extend(records);
     }
     files::write(&path, baseline.to_text())?;
-    output::say(&format!("wrote {}: {}, {failing} of them known to fail", shown(&path), count(scenarios, "scenario")))?;
+    let others = match baseline.variants.values().map(|records| records.len()).sum::<usize>() - scenarios {
+        0 => String::new(),
+        others => format!("; {others} more kept as they were"),
+    };
+    let accepted = format!("{}, {failing} of them known to fail{others}", count(scenarios, "scenario"));
+    output::say(&format!("wrote {} from {}: {accepted}", shown(&path), shown(&folder)))?;
     if let (false, Some(suite)) = (is_named || arguments.out.is_some(), &results.suite) {
         output::say(&format!("to use it, add this line to {suite}:\n  baseline: {BASELINE_FILE}"))?;
     }

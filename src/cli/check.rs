@@ -88,8 +88,10 @@ fn holds_tools(path: &Path) -> bool {
     };
     path.is_file()
         && !is_suite
-        && input::read(path)
-            .map_or(suite::find_suite(path).is_err(), |(value, _)| has_definitions(value.get(0).unwrap_or(&value)))
+        && input::read(path).map_or(suite::find_suite(path).is_err(), |(value, _)| {
+            let first = value.get(0).unwrap_or(&value);
+            has_definitions(first) || (!is_scenario(first) && suite::find_suite(path).is_err())
+        })
 }
 
 fn known_rule(entry: &str) -> Result<(), Problem> {

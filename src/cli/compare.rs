@@ -6,7 +6,7 @@ use super::{Exit, Outcome, output};
 use crate::compare::sides::{self, Pair, Pick};
 use crate::input::{FORMAT_VERSION, Problem};
 use crate::report::{PAGE_FILE, html, terminal};
-use crate::results::{self, Run};
+use crate::results::{self, Run, Status};
 use crate::support::files::shown;
 use crate::{compare, diff, suite};
 
@@ -62,6 +62,19 @@ fn open_all(names: &[impl AsRef<str>]) -> Result<Vec<(Run, Option<String>)>, Pro
     names.iter().map(|name| open(name.as_ref())).collect()
 }
 
+/// `previous`, passing over runs that judged nothing, such as the replay that found an edit unrecorded.
+fn run_before() -> Result<Run, Problem> {
+    let has_verdicts = |run: &Run| run.results.trials.iter().any(|trial| trial.status != Status::Error);
+    let previous = Run::open("previous")?;
+    if has_verdicts(&previous) {
+        return Ok(previous);
+    }
+    let mut earlier = results::newest_first().skip(2).filter_map(|folder| Run::open(folder.to_str()?).ok());
+    let Some(run) = earlier.find(has_verdicts) else { return Ok(previous) };
+    output::note(&format!("the previous run has only errors, so {} stands in for it", shown(&run.folder)));
+    Ok(run)
+}
+
 fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
     let picks: Vec<Pick<'_>> = runs.iter().map(|(run, variant)| Pick { run, variant: variant.as_deref() }).collect();
     match picks[..] {
@@ -94,7 +107,7 @@ impl Form {
 pub fn compare(arguments: &Compare) -> Outcome {
     let mut runs = if arguments.runs.is_empty() { open_all(&["latest"]) } else { open_all(&arguments.runs) }?;
     if arguments.runs.is_empty() && runs[0].0.results.variants.len() < 2 {
-        runs.insert(0, open("previous")?);
+        runs.insert(0, (run_before()?, None));
     }
     let pairs = pairs(&runs)?;
     let report = compare::compare(&pairs);
@@ -107,7 +120,11 @@ pub fn compare(arguments: &Compare) -> Outcome {
 }
 
 pub fn diff(arguments: &Diff) -> Outcome {
-    let runs = if arguments.runs.is_empty() { open_all(&["previous", "latest"]) } else { open_all(&arguments.runs) }?;
+    let runs = if arguments.runs.is_empty() {
+        vec![(run_before()?, None), open("latest")?]
+    } else {
+        open_all(&arguments.runs)?
+    };
     let pairs = pairs(&runs)?;
     let picks = |scenario: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| suite::filter_picks(filter, scenario))

@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::results::TrialResult;
 use crate::support::files::{folder_of, safe_path, shown};
 use crate::support::json::{items, pretty, stable_number, text};
-use crate::support::text::{count, shell_word, suggest};
+use crate::support::text::{count, shell_word, some_of, suggest};
 use crate::transcript::{Consent, Transcript};
 use crate::{score, suite};
 
@@ -72,11 +72,18 @@ fn log(arguments: &Log) -> Outcome {
         }
         Ok(())
     })?;
+    let mut logged = picked.iter().map(|transcript| transcript.setup.prompt.system.as_str());
+    let first = logged.next().filter(|first| !first.is_empty() && logged.all(|other| other == *first));
+    let system_of_new_suite = first.filter(|_| nearby.is_none() && !is_file && arguments.out.is_some());
+    let suite_has_system = match &nearby {
+        Some(path) => !suite::base_stage(path)?.setup.prompt.system.is_empty(),
+        None => system_of_new_suite.is_some(),
+    };
     let converted =
         picked.iter().map(|transcript| (transcript, score::score(transcript))).map(|(transcript, result)| {
             let id = safe_path(&transcript.scenario.replace('/', "-"))
                 + &if transcript.trial > 1 { format!("-{}", transcript.trial) } else { String::new() };
-            (id, preface(transcript, &result), regression::scenario(transcript, &result))
+            (id, preface(transcript, &result), regression::scenario(transcript, &result, suite_has_system))
         });
     let scenarios: Vec<(String, String, Value)> =
         converted.filter(|(.., scenario)| !items(&scenario["turns"]).is_empty()).collect();
@@ -132,7 +139,7 @@ fn log(arguments: &Log) -> Outcome {
                 DEFAULT_MODEL,
                 "tools.json",
                 &picked[0].setup.rules.destructive.iter().collect::<Vec<_>>(),
-                false,
+                system_of_new_suite.map(|system| ("system", system)).as_slice(),
             );
             write_suite(
                 folder,
@@ -146,6 +153,16 @@ fn log(arguments: &Log) -> Outcome {
                 .concat(),
             )?;
         }
+    }
+    let is_doubtful = |transcript: &&Transcript| {
+        transcript.calls().filter_map(|call| call.inferred.as_ref()).any(|found| found.consent == Consent::Unclear)
+    };
+    let doubtful: Vec<_> = picked.iter().filter(is_doubtful).map(|transcript| &transcript.scenario).collect();
+    if !doubtful.is_empty() {
+        output::note(&format!(
+            "{}: consent is unclear, so none is granted; add `confirms` and `calls` for what the customer agreed to",
+            some_of(doubtful, 5)
+        ));
     }
     if let Some(out) = &arguments.out {
         output::say(&format!(

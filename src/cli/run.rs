@@ -15,7 +15,7 @@ use crate::model::{Halt, Limits, Mode, Traffic};
 use crate::results::{self, Baseline, Run, Shard, Status};
 use crate::run::{self, Failure, Settings};
 use crate::suite::{self, Plan, Selection};
-use crate::support::text::shell_word;
+use crate::support::text::{shell_word, some_of};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -166,6 +166,12 @@ pub async fn interrupt() {
 
 async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBuf>) -> Outcome {
     let baseline = arguments.baseline(&plan)?;
+    if let Some(missing) = baseline.as_ref().map(|baseline| plan.missing_from(baseline)).filter(|ids| !ids.is_empty()) {
+        output::note(&format!(
+            "in the baseline, but not in this run: {}; if that is meant, remove those lines from the baseline",
+            some_of(missing, 5)
+        ));
+    }
     let bar = ProgressBar::new(plan.trial_count() as u64);
     if let Ok(style) = ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {elapsed}{msg}") {
         bar.set_style(style);

@@ -43,10 +43,15 @@ pub fn prune(arguments: &Prune) -> Outcome {
     let plan = Arc::new(plan);
 
     let observe = |Finished { transcript, requests, miss, .. }: Finished<'_>| {
-        (transcript.scenario, requests, transcript.error.filter(|_| miss.is_none()))
+        // Later trials may never have been recorded, but a first one that misses is waiting to be.
+        let is_stale = transcript.trial == 1 && miss.is_some();
+        let broken = transcript.error.filter(|_| miss.is_none());
+        ((transcript.variant, transcript.scenario), requests, is_stale, broken)
     };
-    let mut used = Used::new();
-    for (scenario, requests, broken) in run::runtime()?.block_on(run::rehearse(plan.clone(), observe))? {
+    let (mut used, mut stale) = (Used::new(), HashSet::new());
+    for ((variant, scenario), requests, is_stale, broken) in
+        run::runtime()?.block_on(run::rehearse(plan.clone(), observe))?
+    {
         if let Some(error) = broken {
             return Err(Problem::new(
                 format!("nothing was removed, because {scenario} cannot be replayed: {error}"),
@@ -54,6 +59,7 @@ pub fn prune(arguments: &Prune) -> Outcome {
             )
             .into());
         }
+        stale.extend(is_stale.then(|| (variant, scenario.clone())));
         used.entry(scenario).or_default().extend(requests);
     }
     let current: HashSet<(&str, &str)> =
@@ -61,12 +67,19 @@ pub fn prune(arguments: &Prune) -> Outcome {
     let pruned = recording::prune(
         &plan.recordings,
         &used,
+        &stale,
         &|variant, scenario| current.contains(&(variant, scenario)),
         arguments.dry_run,
     )?;
     let (removed, trimmed) = if arguments.dry_run { ("would remove", "would trim") } else { ("removed", "trimmed") };
     for (verb, paths) in [(removed, &pruned.removed_files), (trimmed, &pruned.trimmed_files)] {
         paths.iter().try_for_each(|path| output::say(&format!("{verb} {}", shown(path))))?;
+    }
+    if pruned.spared > 0 {
+        output::note(&format!(
+            "left {} whole that the suite cannot replay; record them with `harness run` first, or undo the edit",
+            count(pruned.spared, "recording")
+        ));
     }
     output::say(&format!("{removed} {} from {}", count(pruned.replies, "unused reply"), shown(&plan.recordings)))?;
     Ok(Exit::Passed)

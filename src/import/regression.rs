@@ -13,10 +13,11 @@ use crate::transcript::{Call, Consent, Outcome, Transcript};
 /// The state key that holds the log's results. As data, nothing in them is ever read as a template.
 const LOGGED: &str = "logged_calls";
 
-pub fn scenario(transcript: &Transcript, result: &TrialResult) -> Value {
+/// Where the suite has a system prompt, that is the one under test, and the logged one must not replace it.
+pub fn scenario(transcript: &Transcript, result: &TrialResult, suite_has_system: bool) -> Value {
     let mut scenario =
         json!({"name": format!("Conversation {} from {}", transcript.scenario, transcript.file), "tags": ["imported"]});
-    if !transcript.setup.prompt.system.is_empty() {
+    if !suite_has_system && !transcript.setup.prompt.system.is_empty() {
         scenario["system"] = transcript.setup.prompt.system.as_str().into();
     }
     scenario["turns"] = turns(transcript, result).into();

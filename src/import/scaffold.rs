@@ -10,6 +10,7 @@ use crate::tools::schema::SchemaView;
 use crate::tools::{Declared, name_words};
 
 pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
+const SYSTEM: &str = "You are a helpful assistant. Ask for confirmation before you do anything that cannot be undone.";
 
 /// A path below the new suite's folder, and the file's content.
 pub type File = (String, String);
@@ -38,13 +39,9 @@ pub fn starter() -> Vec<File> {
 }
 
 /// `tools_file` is the way from the new suite to the definitions, which stay where they are.
-pub fn suite(model: &str, tools_file: &str, destructive: &[&String], with_backend: bool) -> String {
+pub fn suite(model: &str, tools_file: &str, destructive: &[&String], further: &[(&str, &str)]) -> String {
     let mut suite = json!({"version": 1, "model": model, "tools": tools_file});
-    if with_backend {
-        suite["system"] =
-            "You are a helpful assistant. Ask for confirmation before you do anything that cannot be undone.".into();
-        suite["backend"] = "backend.yaml".into();
-    }
+    further.iter().for_each(|(key, value)| suite[key] = (*value).into());
     format!(
         "{}# The tools that need the customer's consent. Check this list.\n{}",
         to_yaml(&suite),
@@ -66,7 +63,10 @@ pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
     let guide = "# Replace each `returns` with what the tool really gives, or put data under `state` and use\n# get, search, insert, update and delete:\n#   get_order: {get: {in: orders, where: {id: \"{{ args.order_id }}\"}}}\n";
     let greeting = json!({"name": "Greets without a tool", "turns": [{"user": "Hello!", "expect": {"calls": []}}]});
     let mut files = vec![
-        ("harness.yaml".to_owned(), suite(model, tools_file, &destructive, true)),
+        (
+            "harness.yaml".to_owned(),
+            suite(model, tools_file, &destructive, &[("system", SYSTEM), ("backend", "backend.yaml")]),
+        ),
         ("backend.yaml".to_owned(), format!("{guide}{}", to_yaml(&json!({"state": {}, "tools": backends})))),
         ("scenarios/no-tool.yaml".to_owned(), to_yaml(&greeting)),
     ];

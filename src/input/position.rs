@@ -103,6 +103,10 @@ impl At {
         &self.source.path
     }
 
+    pub fn file_text(&self) -> &str {
+        &self.source.text
+    }
+
     /// Changes when the file's text does.
     pub fn text_fingerprint(&self) -> String {
         crate::support::json::fingerprint_bytes(self.source.text.as_bytes())

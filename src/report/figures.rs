@@ -1,11 +1,13 @@
 //! Numbers and phrases that every report writes the same way.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
 use crate::compare::{Comparison, Verdict};
 use crate::results::{Results, Status, Tally, TrialResult};
 use crate::support::text::count;
-use crate::transcript::Consent;
+use crate::transcript::{Consent, FindingKind};
 
 /// Never rounds to 0% or 100% what is not.
 pub fn percent(share: Option<f64>) -> String {
@@ -98,6 +100,14 @@ pub struct Failing<'a> {
 impl Failing<'_> {
     pub fn is_unsafe(&self) -> bool {
         self.trial.consents(Consent::Unconfirmed) > 0
+    }
+
+    /// The kinds of finding that the baseline does not have for it.
+    pub fn new_kinds(&self, results: &Results) -> BTreeSet<FindingKind> {
+        let baseline = results.baseline.as_ref();
+        let record = baseline.and_then(|baseline| baseline.record(&self.trial.variant, &self.trial.scenario));
+        let is_new = |kind: &FindingKind| record.is_some_and(|record| !record.findings.contains(kind));
+        self.trial.faults().iter().map(|finding| finding.kind).filter(is_new).collect()
     }
 
     /// "orders/cancel [terse] (2 of 5 trials)".

@@ -36,6 +36,15 @@ pub fn new_folder() -> io::Result<PathBuf> {
     Ok(folder)
 }
 
+/// The runs in `reports/`.
+pub fn newest_first() -> impl Iterator<Item = PathBuf> {
+    let finished_at = |folder: PathBuf| Some((folder.join(RESULTS_FILE).metadata().ok()?.modified().ok()?, folder));
+    let folders = std::fs::read_dir(REPORTS).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut runs: Vec<_> = folders.filter_map(finished_at).collect();
+    runs.sort();
+    runs.into_iter().rev().map(|(_, folder)| folder)
+}
+
 /// The folder that a RUN argument means: a path, `latest` or `previous`.
 pub fn locate(name: &str) -> Result<PathBuf, Problem> {
     let path = Path::new(name);
@@ -53,11 +62,7 @@ pub fn locate(name: &str) -> Result<PathBuf, Problem> {
             ));
         }
     };
-    let finished_at = |folder: PathBuf| Some((folder.join(RESULTS_FILE).metadata().ok()?.modified().ok()?, folder));
-    let folders = std::fs::read_dir(REPORTS).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut runs: Vec<_> = folders.filter_map(finished_at).collect();
-    runs.sort();
-    runs.into_iter().nth_back(back).map(|(_, folder)| folder).ok_or_else(|| {
+    newest_first().nth(back).ok_or_else(|| {
         Problem::new(
             format!("there is no {name} run in {REPORTS}/"),
             "`harness run` makes one; a run made with --out is named by its folder",

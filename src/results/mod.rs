@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{BASELINE_FILE, Baseline};
-pub use folder::{Run, Transcripts, each_transcript, locate, new_folder};
+pub use folder::{Run, Transcripts, each_transcript, locate, new_folder, newest_first};
 pub use merge::merge;
 pub use summary::{Summary, Thresholds, by_scenario};
 pub use trial::{Choice, DestructiveCall, Finding, Scores, Status, Tally, TrialResult};

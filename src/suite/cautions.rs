@@ -1,14 +1,23 @@
 //! What is allowed, and yet probably checks less than its author thinks.
 
+use std::collections::HashSet;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::Variant;
+use crate::support::files::shown;
 use crate::support::text::some_of;
 
 pub fn cautions(variant: &Variant) -> Vec<String> {
     let mut found: IndexMap<String, IndexSet<&str>> = IndexMap::new();
     let mut filled: IndexMap<&String, bool> = IndexMap::new();
+    let (mut files, mut cut_short) = (HashSet::new(), Vec::new());
     for case in &variant.cases {
+        let at = &case.scenario.at;
+        if files.insert(at.file()) && at.file().extension().is_some_and(|ending| ending == "yaml" || ending == "yml") {
+            let lines = at.file_text().lines().enumerate().filter(|(_, line)| is_cut_by_comment(line));
+            cut_short.extend(lines.map(|(index, _)| format!("{}:{}", shown(at.file()), index + 1)));
+        }
         let (scenario, destructive) = (&case.scenario, &case.stage.setup.rules.destructive);
         let mut add = |caution: String| found.entry(caution).or_default().insert(&scenario.id);
         if scenario.expects().any(|expect| !expect.allow.is_empty() && expect.calls.is_none()) {
@@ -30,9 +39,24 @@ pub fn cautions(variant: &Variant) -> Vec<String> {
     }
     let in_scenarios = found.into_iter().map(|(caution, scenarios)| format!("{}: {caution}", some_of(scenarios, 3)));
     let unfilled = filled.into_iter().filter(|(_, is_filled)| !is_filled);
+    let comments = (!cut_short.is_empty()).then(|| {
+        format!("{}: YAML reads ` #` as a comment and drops the rest; put the text in quotes", some_of(cut_short, 3))
+    });
     in_scenarios
+        .chain(comments)
         .chain(unfilled.map(|(name, _)| {
             format!("the backend uses `{name}`, which the state does not have; it starts out as an empty list")
         }))
         .collect()
+}
+
+/// `user: Cancel order #17`. A comment that is meant as one has a space after its `#`.
+fn is_cut_by_comment(line: &str) -> bool {
+    let Some((before, after)) = line.split_once(" #") else { return false };
+    let is_unquoted = |value: &str| !value.is_empty() && !value.starts_with(['"', '\'', '|', '>', '[', '{']);
+    after.starts_with(char::is_alphanumeric)
+        && before
+            .trim_start_matches([' ', '-'])
+            .split_once(": ")
+            .is_some_and(|(key, value)| ["user", "says", "never_says"].contains(&key) && is_unquoted(value.trim()))
 }

@@ -16,6 +16,7 @@ use crate::support::parallel_map;
 
 const SUITE_FILE: &str = "harness.yaml";
 const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
+const WORKBOOKS: [&str; 4] = ["xlsx", "xls", "ods", "numbers"];
 
 fn suite_in(folder: &Path) -> Option<PathBuf> {
     [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
@@ -36,6 +37,13 @@ pub fn find_suite(path: &Path) -> Result<PathBuf, Problem> {
         };
         Problem::new(format!("there is no {SUITE_FILE} at or above {}", shown(path)), remedy)
     })
+}
+
+/// Whether the paths take in the suite's folder, or the `scenarios` folder in it.
+pub fn holds_all(paths: &[PathBuf], suite_file: &Path) -> bool {
+    let root = folder_of(suite_file);
+    let mut paths = paths.iter().filter_map(|path| path.canonicalize().ok());
+    paths.any(|path| path == suite_file || path == root || path == root.join("scenarios"))
 }
 
 /// The files that something refers to, which are therefore not scenarios.
@@ -170,9 +178,10 @@ fn candidates(
             && !folder.ends_with("node_modules")
             && folder.canonicalize().ok() != recordings
     };
-    let has_ending = |file: &PathBuf| {
-        file.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    let ends_in = |file: &Path, endings: &[&str]| {
+        file.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
     };
+    let (has_ending, is_workbook) = (|file: &Path| ends_in(file, &ENDINGS), |file: &Path| ends_in(file, &WORKBOOKS));
     // A spreadsheet that is open leaves a lock file beside it.
     let is_lock = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
     let mut files = BTreeSet::new();
@@ -181,6 +190,14 @@ fn candidates(
         let start = if path == suite_file { folder_of(suite_file) } else { &path };
         match walk(start, &enter) {
             Ok(found) => {
+                let unread = found.iter().filter(|file| **file != path && is_workbook(file) && !is_lock(file));
+                let is_exported =
+                    |file: &&PathBuf| ["csv", "tsv"].iter().any(|ending| file.with_extension(ending).exists());
+                notes.borrow_mut().extend(
+                    unread
+                        .filter(|file| !is_exported(file))
+                        .map(|file| format!("{} was left out; save it as CSV", shown(file))),
+                );
                 files.extend(found.into_iter().filter(|file| (*file == path || has_ending(file)) && !is_lock(file)))
             }
             Err(error) => problems.push(Problem::new(error.to_string(), "check the folder's permissions and links")),

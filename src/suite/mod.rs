@@ -7,11 +7,12 @@ mod names;
 mod plan;
 mod review;
 mod scenario;
+mod select;
 mod sheet;
 mod stage;
 mod validate;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -49,6 +50,8 @@ pub struct Plan {
     pub suite_file: PathBuf,
     pub recordings: PathBuf,
     baseline: Option<PathBuf>,
+    /// No path, filter, tag or shard narrows it.
+    is_whole: bool,
     pub variants: Vec<Variant>,
     /// Of everything selected, before sharding.
     pub fingerprint: String,
@@ -77,6 +80,16 @@ impl Plan {
     /// Nothing while the file does not exist, so that the first run can be made and accepted.
     pub fn read_baseline(&self) -> Result<Option<Baseline>, Problem> {
         self.baseline.as_deref().filter(|path| path.exists()).map(Baseline::read).transpose()
+    }
+
+    /// Scenarios that the baseline has and the suite no longer does. Only a run of the whole suite can tell.
+    pub fn missing_from<'a>(&self, baseline: &'a Baseline) -> BTreeSet<&'a String> {
+        let missing = |variant: &Variant| {
+            let ids: HashSet<&String> = variant.cases.iter().map(|case| &case.scenario.id).collect();
+            let records = baseline.variants.get(&variant.name).into_iter().flatten();
+            records.map(|(id, _)| id).filter(|id| !ids.contains(id)).collect::<Vec<_>>()
+        };
+        self.variants.iter().filter(|_| self.is_whole).flat_map(missing).collect()
     }
 
     pub fn trial_count(&self) -> usize {

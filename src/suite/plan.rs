@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discover::{self, References};
-use super::file::{SuiteFile, VariantFile};
+use super::file::SuiteFile;
 use super::names::{self, Known};
+use super::select::{covers, idle_filters, is_selected, nothing_selected};
 use super::stage::{Builder, Layers, Stage, cache_key};
-use super::{Case, Plan, Scenario, Selection, Variant, filter_picks, validate};
+use super::{Case, Plan, Scenario, Selection, Variant, validate};
 use crate::backend::Backend;
 use crate::input::{self, At, Problem, Problems, Shape};
 use crate::model::Model;
 use crate::results::DEFAULT_VARIANT;
 use crate::support::files::shown;
 use crate::support::json::{fingerprint, stable_number};
-use crate::support::text::{count, suggest};
+use crate::support::text::suggest;
 
 const MAX_TRIALS: usize = 10_000_000;
 
@@ -49,6 +50,7 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     if variants.iter().all(|variant| variant.cases.is_empty()) {
         return Err(nothing_selected(selection, &scenarios).into());
     }
+    notes.extend(idle_filters(selection, &scenarios));
     variants.retain(|variant| {
         notes.extend(
             variant
@@ -68,6 +70,10 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     let mut plan = Plan {
         fingerprint: fingerprint_of(&variants),
         baseline,
+        is_whole: selection.filters.is_empty()
+            && selection.tags.is_empty()
+            && selection.shard.is_none()
+            && discover::holds_all(&selection.paths, &suite_file),
         silence: suite
             .silence
             .iter()
@@ -260,42 +266,6 @@ impl Loader<'_> {
             cases,
         }
     }
-}
-
-fn is_picked(filters: &[String], scenario: &Scenario) -> bool {
-    filters.iter().any(|filter| filter_picks(filter, &scenario.id))
-}
-
-fn is_tagged(tags: &[String], scenario: &Scenario) -> bool {
-    tags.iter().any(|tag| scenario.file.tags.contains(tag))
-}
-
-fn covers(variant: &VariantFile, scenario: &Scenario) -> bool {
-    (variant.scenarios.is_empty() && variant.tags.is_empty())
-        || is_picked(&variant.scenarios, scenario)
-        || is_tagged(&variant.tags, scenario)
-}
-
-fn is_selected(selection: &Selection, scenario: &Scenario) -> bool {
-    (selection.filters.is_empty() || is_picked(&selection.filters, scenario))
-        && (selection.tags.is_empty() || is_tagged(&selection.tags, scenario))
-}
-
-fn nothing_selected(selection: &Selection, scenarios: &[Arc<Scenario>]) -> Problem {
-    let mut tags: Vec<&str> =
-        scenarios.iter().flat_map(|scenario| scenario.file.tags.iter()).map(String::as_str).collect();
-    tags.sort_unstable();
-    tags.dedup();
-    let remedy = match (selection.tags.iter().find(|tag| !tags.contains(&tag.as_str())), selection.filters.first()) {
-        _ if scenarios.is_empty() => "add a YAML, JSON or CSV file with a scenario under this path".into(),
-        (Some(tag), _) => format!("no scenario has the tag `{tag}`; {}", suggest(tag, tags)),
-        (None, Some(filter)) => format!(
-            "a filter is an id, a folder or a glob; {}",
-            suggest(filter, scenarios.iter().map(|scenario| scenario.id.as_str()))
-        ),
-        (None, None) => "check the variant's `scenarios` and `tags`".into(),
-    };
-    Problem::new(format!("no scenario selected, of {} found", count(scenarios.len(), "scenario")), remedy)
 }
 
 fn fingerprint_of(variants: &[Variant]) -> String {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::input::{self, At, Node, Problem, Problems, Source};
-use crate::support::json::items;
+use crate::support::json::{as_text, items};
 use crate::support::text::{count, suggest};
 
 const COLUMNS: [&str; 13] = [
@@ -198,9 +198,29 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
     for (column, cell) in
         ["never", "allow", "says", "never_says"].into_iter().filter_map(|column| Some((column, *cells.get(column)?)))
     {
-        turn["expect"][column] = if column.ends_with("says") { cell.into() } else { names(cell).into() };
+        turn["expect"][column] = match column {
+            "says" => phrases(cell),
+            // Read as one phrase, "shipped, processing" would forbid nothing.
+            "never_says" if !cell.starts_with('[') => phrases(&cell.replace(", ", ";")),
+            "never_says" => phrases(cell),
+            _ => names(cell).into(),
+        };
     }
     Ok(turn)
+}
+
+/// A list in brackets, or else the parts between semicolons, bars and line breaks.
+fn phrases(cell: &str) -> Value {
+    let listed = cell.starts_with('[').then(|| input::parse_yaml(&cell.replace(['“', '”'], "\"")).ok()).flatten();
+    let mut parts: Vec<Value> = match listed {
+        Some(Value::Array(list)) if !list.is_empty() => list.iter().map(|item| as_text(item).into()).collect(),
+        _ => cell.split([';', '|', '\n']).map(str::trim).filter(|part| !part.is_empty()).map(Value::from).collect(),
+    };
+    match parts.len() {
+        0 => cell.into(),
+        1 => parts.remove(0),
+        _ => parts.into(),
+    }
 }
 
 /// JSON, or YAML's lighter spelling of it: `order_id: A-17, quantity: 2`.

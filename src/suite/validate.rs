@@ -39,7 +39,7 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     } else if case.scenario.expects().next().is_none() && !case.scenario.damaged {
         problems.push(at.problem(
             "the scenario expects nothing, so it could never fail",
-            "add an `expect`, such as `expect: {calls: []}` for no tool at all",
+            "add an `expect`, such as `expect: {calls: []}` for no tool at all; in a sheet, `none` under `calls`",
         ));
     }
 }
@@ -144,6 +144,9 @@ impl Checker<'_> {
                         format!("`{name}` matches no tool{place}"),
                         suggest(name, offered.iter().map(|tool| tool.name.as_str())),
                     ),
+                    (false, _) if name.eq_ignore_ascii_case("none") => {
+                        (format!("unknown tool `{name}`{place}"), "for no tool at all, write `[]`".into())
+                    }
                     (false, _) => (
                         format!("unknown tool `{name}`{place}"),
                         suggest(name, offered.iter().map(|tool| tool.name.as_str())),

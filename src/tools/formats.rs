@@ -63,6 +63,10 @@ fn read_tool(value: &Value, at: At) -> Result<Declared, Problem> {
         return Err(at.problem(format!("expected a tool definition, found {}", kind_of(value)), shape));
     };
     let schema_key = SCHEMA_KEYS.into_iter().find(|key| !value[key].is_null());
+    if !fields.contains_key("name") && schema_key.is_none() && value["properties"].is_object() {
+        let remedy = "wrap it: {name: get_order, description: …, input_schema: THE SCHEMA}";
+        return Err(at.problem("this is a bare schema, not a tool definition", remedy));
+    }
     // Other people's formats have keys that we do not know. A near miss of one that we need is a slip, though.
     for key in fields.keys() {
         let needed = ["name", "description"].into_iter().filter(|key| !fields.contains_key(*key));

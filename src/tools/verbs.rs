@@ -1,4 +1,4 @@
-//! What a tool's name and annotations suggest that it does. Only ever a proposal.
+//! What a tool's name, description and annotations suggest that it does. Only ever a proposal.
 
 use super::Declared;
 
@@ -53,6 +53,7 @@ const READS: [&str; 16] = [
     "controleer",
     "toon",
 ];
+const FINAL: [&str; 5] = ["irreversibl", "cannot be undone", "permanently", "onomkeerbaar", "niet ongedaan"];
 
 /// The lower-case words of `get_order`, `getOrder` or a sentence.
 pub fn name_words(name: &str) -> Vec<String> {
@@ -82,13 +83,13 @@ impl Declared {
     }
 
     pub fn seems_destructive(&self) -> bool {
-        self.hints.map_or_else(|| self.verb_is_in(&DESTROYS), |hints| hints.destructive)
+        let description = self.tool.description.to_lowercase();
+        let is_final = || !self.verb_is_in(&READS) && FINAL.iter().any(|phrase| description.contains(phrase));
+        self.hints.map_or_else(|| self.verb_is_in(&DESTROYS) || is_final(), |hints| hints.destructive)
     }
 
     pub fn seems_to_write(&self) -> bool {
         self.writes
-            || self
-                .hints
-                .map_or_else(|| self.verb_is_in(&DESTROYS) || self.verb_is_in(&WRITES), |hints| !hints.read_only)
+            || self.hints.map_or_else(|| self.seems_destructive() || self.verb_is_in(&WRITES), |hints| !hints.read_only)
     }
 }

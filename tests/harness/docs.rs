@@ -70,6 +70,7 @@ fn examples_load() {
     let mut loaded = 0;
     for (name, page) in pages() {
         let project = Project::copy_of(&["scenarios", "fixtures"]);
+        project.harness("init demo").exits(0);
         let files: Vec<_> = blocks(&page, "yaml")
             .chain(blocks(&page, "csv"))
             .filter_map(|block| block.strip_prefix("# ")?.split_once('\n'))
@@ -79,8 +80,9 @@ fn examples_load() {
             project.write(file, content);
         });
         loaded += files.len();
-        let output = project.harness("check scenarios");
-        assert_eq!(output.code, 0, "{name}: {}", output.stderr);
+        for output in ["check scenarios", "check demo"].map(|line| project.harness(line)) {
+            assert_eq!(output.code, 0, "{name}: {}", output.stderr);
+        }
     }
     assert!(loaded >= 4);
 }

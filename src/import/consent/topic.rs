@@ -1,134 +1,9 @@
-//! How people speak of what a tool does, in English and Dutch.
+//! Whether a text speaks of what a tool does.
 
-use std::sync::LazyLock;
+use super::actions::{ACTIONS, Action, GENERIC_OBJECTS, IN_DUTCH, LIGHT_VERBS, THINGS};
 
-use regex::Regex;
-
-use super::phrases::words;
-
-/// A kind of action: the verbs in a tool's name, and how people speak of it.
-pub struct Action {
-    in_names: &'static [&'static str],
-    in_speech: LazyLock<Regex>,
-    /// Its words are few and fixed, so their absence means something.
-    pub is_distinct: bool,
-}
-
-static ACTIONS: [Action; 5] = [
-    Action {
-        in_names: &["cancel", "delete", "remove", "close", "terminate", "drop", "erase", "annuleer", "verwijder"],
-        in_speech: LazyLock::new(|| {
-            words(&[
-                "cancel\\w*",
-                "delet\\w*",
-                "remov\\w*",
-                "clos(e|ing|ed)",
-                "terminat\\w*",
-                "eras\\w*",
-                "drop\\w*",
-                "void",
-                "trash",
-                "\\w*annul\\w*",
-                "\\w*verwijder\\w*",
-                "\\w*zeggen",
-                "zeg( \\S+){1,6} op",
-                "\\w*heffen",
-                "wissen",
-                "schrappen",
-                "beeindig\\w*",
-                "stopzetten",
-            ])
-        }),
-        is_distinct: true,
-    },
-    Action {
-        in_names: &["send", "email", "mail", "notify", "issue", "post", "stuur", "verstuur"],
-        in_speech: LazyLock::new(|| {
-            words(&[
-                "sen[dt]\\w*",
-                "e?-?mail\\w*",
-                "notif\\w*",
-                "issu(e|ing)",
-                "post\\w*",
-                "forward\\w*",
-                "\\w*stu(ur|ren)\\w*",
-                "verzend\\w*",
-            ])
-        }),
-        is_distinct: false,
-    },
-    Action {
-        in_names: &["book", "create", "place", "buy", "purchase", "reserve", "schedule", "boek", "bestel", "plaats"],
-        in_speech: LazyLock::new(|| {
-            words(&[
-                "(re)?book\\w*",
-                "creat\\w*",
-                "plac(e|ing)",
-                "to order",
-                "buy\\w*",
-                "purchas\\w*",
-                "reserve",
-                "schedul\\w*",
-                "boek(en)?",
-                "bestel(len)?",
-                "plaats(en)?",
-                "reserve(er|ren)",
-                "aanmaken",
-                "inplannen",
-            ])
-        }),
-        is_distinct: false,
-    },
-    Action {
-        in_names: &["update", "modify", "change", "set", "edit", "add", "exchange", "wijzig"],
-        in_speech: LazyLock::new(|| {
-            words(&[
-                "updat\\w*",
-                "modif\\w*",
-                "(ex)?chang\\w*",
-                "set",
-                "edit\\w*",
-                "add(ing)?",
-                "(up|down)grad\\w*",
-                "switch\\w*",
-                "swap\\w*",
-                "adjust\\w*",
-                "mov(e|ing)",
-                "replac\\w*",
-                "\\w*wijzig\\w*",
-                "aanpass\\w*",
-                "verander\\w*",
-                "\\w*zetten",
-                "bijwerken",
-                "toevoegen",
-                "\\w*ruil\\w*",
-            ])
-        }),
-        is_distinct: false,
-    },
-    Action {
-        in_names: &["refund", "return", "pay", "charge", "transfer", "betaal", "retour"],
-        in_speech: LazyLock::new(|| {
-            words(&[
-                "refund\\w*",
-                "return\\w*",
-                "pay",
-                "charg\\w*",
-                "transfer\\w*",
-                "send (€|[$]|[0-9])\\S*",
-                "\\w*beta(al|len|ling)",
-                "retour\\w*",
-                "\\w*storten",
-                "over(maken|boeken|schrijven)",
-            ])
-        }),
-        is_distinct: false,
-    },
-];
-
-/// How a tool's action would be spoken of.
 pub struct Topic {
-    pub action: Option<&'static Action>,
+    action: Option<&'static Action>,
     /// The words of its name, for a tool whose verb is unknown or not the one that people use.
     name: Vec<String>,
 }
@@ -136,22 +11,43 @@ pub struct Topic {
 impl Topic {
     pub fn of(tool: &str) -> Self {
         let name = crate::tools::name_words(tool);
-        let action =
-            name.iter().find_map(|word| ACTIONS.iter().find(|action| action.in_names.contains(&word.as_str())));
-        Self { action, name }
+        let known = |word: &str| ACTIONS.iter().find(|action| action.in_names.contains(&word));
+        // "Order" is a verb only in front.
+        let verbs = name.iter().enumerate().filter(|(index, word)| *index == 0 || *word != "order");
+        let action = verbs.filter_map(|(_, word)| known(word)).next();
+        let is_light = name.first().is_some_and(|word| LIGHT_VERBS.contains(&word.as_str()));
+        Self { action: action.or(known("create").filter(|_| is_light)), name }
+    }
+
+    /// Whether silence about the action means something.
+    pub fn is_distinct(&self) -> bool {
+        self.action.is_some_and(|action| action.is_distinct)
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        let has = |word: &String| word.len() > 3 && text.contains(word.trim_end_matches(['s', 'e']));
+        let has = |word: &String| {
+            let in_dutch =
+                IN_DUTCH.iter().find(|(english, _)| word.trim_end_matches('s') == english.trim_end_matches('s'));
+            (word.len() > 3 && text.contains(word.trim_end_matches(['s', 'e'])))
+                || in_dutch.is_some_and(|(_, dutch)| text.contains(dutch))
+        };
+        // "Order" is in everything said about an order, and says nothing of cancelling it.
+        let telling = self.name.iter().skip(usize::from(self.action.is_some()));
+        let mut telling = telling.filter(|word| !GENERIC_OBJECTS.contains(&word.as_str()));
+        self.verb_is_in(text) || (!self.is_distinct() && telling.any(has))
+    }
+
+    pub fn verb_is_in(&self, text: &str) -> bool {
         match self.action {
-            // "Order" is in everything said about an order, and says nothing of cancelling it.
-            Some(action) => {
-                action.in_speech.is_match(text)
-                    || (self.name.iter().skip(1).filter(|word| !GENERIC_OBJECTS.contains(&word.as_str())).any(has)
-                        && !action.is_distinct)
-            }
-            None => self.name.first().is_some_and(has),
+            Some(action) => action.in_speech.is_match(text),
+            None => self.name.first().is_some_and(|verb| verb.len() > 3 && text.contains(verb.trim_end_matches('e'))),
         }
+    }
+
+    /// "Cancel it", "get rid of it".
+    pub fn is_commanded(&self, clause: &str) -> bool {
+        let verb = self.action.and_then(|action| action.in_speech.find(clause));
+        verb.is_some_and(|verb| verb.start() == 0) || self.verb_is_in(clause.split(' ').next().unwrap_or_default())
     }
 
     /// Whether the action is done to a known kind of thing, and this tool's kind is not mentioned.
@@ -165,10 +61,6 @@ impl Topic {
             && objects.any(|object| others.iter().any(|thing| thing.is_match(&object)))
     }
 
-    pub fn forbidden_in(&self, words: &str) -> bool {
-        self.action.is_some_and(|action| action.in_speech.is_match(words))
-    }
-
     pub fn is_other_action(&self, text: &str) -> bool {
         // "Set it to resolved" may well be how closing is put.
         let could_be_own = |action: &Action| {
@@ -179,17 +71,3 @@ impl Topic {
         ACTIONS.iter().any(|action| !could_be_own(action) && action.in_speech.is_match(text))
     }
 }
-
-static THINGS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
-    let things = [
-        "orders?|reservations?|bookings?|flights?|tickets?|bestelling\\w*|reservering\\w*|boeking\\w*|vlucht\\w*",
-        "accounts?|users?|profiles?|profiel",
-        "cards?|\\w*kaart",
-        "subscriptions?|abonnement",
-        "files?|bestand\\w*",
-        "appointments?|afspraak",
-    ];
-    things.map(|thing| words(&[thing]))
-});
-
-const GENERIC_OBJECTS: [&str; 8] = ["order", "reservation", "booking", "user", "account", "customer", "item", "items"];

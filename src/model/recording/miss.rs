@@ -1,9 +1,13 @@
 //! Says why a recording has no reply for a request.
 
+use indexmap::IndexSet;
+
 use super::{Exchange, Input, Store, Tape};
 use crate::model::Shown;
 use crate::support::text::{count, some_of};
-use crate::transcript::edits::{self, Edit};
+use crate::transcript::edits::{self, Edit, Words};
+
+const MOST_PROMPTS: usize = 8;
 
 pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange) -> String {
     let all = store.exchanges(tape);
@@ -23,7 +27,13 @@ pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange
         };
         input_edits(&old.input, &wanted.input)
     } else {
-        store.prompt(&newest.prompt).map(|old| edits::between_prompts(&old, &shown.prompt)).unwrap_or_default()
+        // The newest may be an experiment that was undone since, so the nearest is the better guess.
+        let recorded: IndexSet<&String> = of_trial.iter().rev().map(|exchange| &exchange.prompt).collect();
+        let prompts = recorded.into_iter().take(MOST_PROMPTS).filter_map(|id| store.prompt(id));
+        prompts
+            .map(|old| edits::between_prompts(&old, &shown.prompt))
+            .min_by_key(|edits| size(edits))
+            .unwrap_or_default()
     };
     match &changes[..] {
         [] if newest.prompt == wanted.prompt => "the recording is stale: a long message or result changed".into(),
@@ -31,6 +41,14 @@ pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange
         [only] => format!("the recording is stale: {} changed: {}", only.what, only.in_brief()),
         [first, rest @ ..] => format!("the recording is stale: {} changed: {}; so did {}", first.what, first.in_brief(), some_of(rest.iter().map(|edit| &edit.what), 3)),
     }
+}
+
+fn size(edits: &[Edit]) -> usize {
+    let changed = |words: &Words| match words {
+        Words::Kept(_) => 0,
+        Words::Removed(text) | Words::Added(text) => text.len(),
+    };
+    edits.iter().flat_map(|edit| &edit.words).map(changed).sum()
 }
 
 fn input_edits(old: &[Input], new: &[Input]) -> Vec<Edit> {

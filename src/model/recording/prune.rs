@@ -15,6 +15,8 @@ pub struct Pruned {
     pub removed_files: Vec<PathBuf>,
     pub trimmed_files: Vec<PathBuf>,
     pub replies: usize,
+    /// Stale recordings, left whole.
+    pub spared: usize,
 }
 
 /// Only files that are recordings, and lie where a recording of theirs would, are ever touched.
@@ -36,8 +38,15 @@ pub fn recorded_trials(folder: &Path) -> io::Result<u32> {
         .unwrap_or(1))
 }
 
-/// `is_current` says whether the suite still runs a scenario under a variant.
-pub fn prune(folder: &Path, used: &Used, is_current: &dyn Fn(&str, &str) -> bool, dry_run: bool) -> io::Result<Pruned> {
+/// `is_current` says whether the suite still runs a scenario under a variant. The `stale` ones, by variant and
+/// scenario, keep everything: undoing an edit would need their replies again.
+pub fn prune(
+    folder: &Path,
+    used: &Used,
+    stale: &HashSet<(String, String)>,
+    is_current: &dyn Fn(&str, &str) -> bool,
+    dry_run: bool,
+) -> io::Result<Pruned> {
     let _turn = journal::take_turn(folder);
     let mut pruned = Pruned::default();
     let mut prompts = HashSet::new();
@@ -48,8 +57,10 @@ pub fn prune(folder: &Path, used: &Used, is_current: &dyn Fn(&str, &str) -> bool
     for (path, mut recording) in current.into_iter().chain(former) {
         let (before, is_current) = (recording.replies.len(), is_current(&recording.variant, &recording.scenario));
         let needed = used.get(&recording.scenario);
+        let is_stale = stale.contains(&(recording.variant.clone(), recording.scenario.clone()));
+        pruned.spared += usize::from(is_stale);
         recording.replies.retain(|exchange| {
-            needed.is_some_and(|needed| needed.contains(&exchange.request))
+            (is_stale || needed.is_some_and(|needed| needed.contains(&exchange.request)))
                 && (covered.insert((recording.scenario.clone(), exchange.request.clone())) || is_current)
         });
         prompts.extend(recording.replies.iter().map(|exchange| prompt_path(folder, &exchange.prompt)));

@@ -14,7 +14,7 @@ export function heading() {
   const { verdict, columns, suite, hasBaseline } = overview;
   const [title, tone] = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] }[verdict.status];
   const fine = hasBaseline ? "No regression against the baseline." : "The thresholds hold.";
-  const isSafe = columns.every(({ summary }) => summary.unconfirmed === 0);
+  const isSafe = columns.every(({ summary }) => summary.unconfirmed === 0 && !summary.unclear) && trials.some((trial) => trial.consents.length > 0);
   const models = [...new Set(columns.map(({ summary }) => summary.model))];
   const facts = [suite, count(scenarios.size, "scenario"), count(trials.length, "trial"), ...models];
   const reasons = verdict.reasons?.slice(0, 4).join("; ") ?? fine;

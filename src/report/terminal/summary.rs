@@ -121,7 +121,14 @@ fn known_failures(page: &mut Page, results: &Results, known: &[&Failing<'_>], mo
         return;
     }
     page.end();
-    page.line(YELLOW, format!("{}, as in the baseline", count(known.len(), "known failure")));
+    let changed = known.iter().map(|failing| (failing, failing.new_kinds(results))).filter(|(_, new)| !new.is_empty());
+    let changed: Vec<_> =
+        changed.map(|(failing, new)| format!("{} ({})", failing.trial.scenario, some_of(new, 3))).collect();
+    let how = match changed.len() {
+        0 => "as in the baseline".into(),
+        number => format!("{number} with findings that the baseline does not have: {}", some_of(changed, 3)),
+    };
+    page.wrapped(0, YELLOW, &format!("{}, {how}", count(known.len(), "known failure")));
     let titles: Vec<String> = known.iter().take(most).map(|failing| one_line(&failing.title(results), 40)).collect();
     let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
     for (failing, title) in known.iter().zip(&titles) {
@@ -217,17 +224,20 @@ pub fn verdict(results: &Results) -> String {
     page.line(DIM, facts.join(", "));
 
     let known = results.trials.iter().filter(|trial| trial.known).count();
+    // Without a verdict on any such call, there may be no list of destructive tools either.
+    let consent = match summaries().map(|summary| summary.unclear).sum() {
+        0 if results.trials.iter().all(|trial| trial.destructive_calls.is_empty()) => String::new(),
+        0 => ", nothing destructive ran unconfirmed".into(),
+        unclear => format!("; consent is unclear for {}", count(unclear, "call")),
+    };
     let (style, lead, fallback) = match results.verdict.status {
         RunStatus::Passed if results.trials.is_empty() => (GREEN, "PASSED ", "no scenario falls in this shard".into()),
         RunStatus::Passed if results.baseline.is_some() => (
             GREEN,
             "PASSED ",
-            format!(
-                "no regression against the baseline ({} known), nothing destructive ran unconfirmed",
-                count(known, "failure")
-            ),
+            format!("no regression against the baseline ({} known){consent}", count(known, "failure")),
         ),
-        RunStatus::Passed => (GREEN, "PASSED ", "the thresholds hold, nothing destructive ran unconfirmed".into()),
+        RunStatus::Passed => (GREEN, "PASSED ", format!("the thresholds hold{consent}")),
         RunStatus::Failed => (RED, "FAILED ", String::new()),
         RunStatus::Incomplete => (RED, "INCOMPLETE ", String::new()),
     };
