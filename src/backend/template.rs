@@ -14,6 +14,7 @@ use crate::matcher::literal;
 use crate::support::json::{as_text, depth};
 
 const MAX_INSTRUCTIONS: u64 = 1_000_000;
+const MAX_EXPRESSION_BYTES: usize = 4 << 10;
 pub const MAX_RESULT_BYTES: usize = 16 << 20;
 const MAX_RESULT_DEPTH: usize = 100;
 
@@ -73,10 +74,19 @@ fn explain(source: &str, error: &minijinja::Error) -> String {
     }
 }
 
+/// The engine compiles a chain of operators by recursion, which a long one would overflow.
+fn check_length(expression: &str) -> Result<(), String> {
+    match expression.len() {
+        ..=MAX_EXPRESSION_BYTES => Ok(()),
+        _ => Err("an expression is longer than the limit of 4 KiB".into()),
+    }
+}
+
 impl Template {
     pub fn expression(source: &str) -> Result<Self, String> {
         let source = source.trim();
         let source = source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(source).trim();
+        check_length(source)?;
         let compiled = ENGINE.compile_expression_owned(source.to_owned()).map_err(|error| explain(source, &error))?;
         Ok(Self::Expression { compiled: Box::new(compiled), source: source.to_owned() })
     }
@@ -92,6 +102,8 @@ impl Template {
         if whole && let Ok(expression) = Self::expression(source) {
             return Ok(expression);
         }
+        let tags = source.split("{{").skip(1).chain(source.split("{%").skip(1));
+        tags.filter_map(|tag| tag.split("}}").next()?.split("%}").next()).try_for_each(check_length)?;
         let mut engine = ENGINE.clone();
         engine.add_template_owned("", source.to_owned()).map_err(|error| explain(source, &error))?;
         Ok(Self::Text { engine: Box::new(engine), source: source.to_owned() })

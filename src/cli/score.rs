@@ -17,6 +17,7 @@ use crate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
 use crate::run::{self, Failure};
 use crate::suite;
 use crate::support::files::shown;
+use crate::support::json::fingerprint;
 use crate::support::text::suggest;
 use crate::transcript::{Duplicates, Transcript};
 use crate::{score, verdict};
@@ -221,6 +222,13 @@ pub fn score(arguments: &Arguments) -> Outcome {
         results.paid = judge.source.traffic().paid();
     }
     results.strict |= arguments.strict;
+    let Agent { suite, tools, destructive } = &arguments.agent;
+    if suite.is_some() || tools.is_some() || destructive.is_some() || arguments.duplicates.is_some() {
+        // So that `merge` does not join it with shards that were scored by other rules.
+        let rules = (suite, tools, destructive, &arguments.duplicates);
+        results.selection =
+            results.shard.map_or(results.selection.clone(), |_| fingerprint(&(&results.selection, rules)));
+    }
     let line = |problem: &Problem| {
         format!("{}:{}: {}", problem.file.as_deref().unwrap_or_default(), problem.line().unwrap_or(1), problem.message)
     };

@@ -67,7 +67,7 @@ fn is_json_lines(start: &[u8], path: &Path) -> bool {
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, String> {
-    serde_json::from_str(&input::decode_unmarked(bytes)).map_err(|error| {
+    crate::support::json::parse_foreign(&input::decode_unmarked(bytes)).map_err(|error| {
         let cause = error.to_string();
         if error.is_eof() {
             "the record is cut off".into()

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reqwest::Url;
-use serde_json::Value;
 
 use super::endpoint::{Endpoint, is_loopback};
 use super::failure::{Failure, Next, error_in};
 use super::{Message, Model, Reply, Shown, Traffic, wire};
-use crate::support::json::depth;
+use crate::support::json::{depth, parse_foreign};
 use crate::support::text::{count, one_line};
 
 const MAX_RESPONSE_BYTES: usize = 16 << 20;
@@ -68,6 +67,11 @@ impl Client {
             let Failure { mut message, next, hint } = match self.attempt(endpoint, model, body).await {
                 Ok(reply) => {
                     traffic.succeeded(model.cost(reply.usage));
+                    if traffic.limits.max_cost.is_some() && reply.usage.input == 0 && reply.usage.output == 0 {
+                        traffic.stop(format!(
+                            "{endpoint} reports no token counts, so --max-cost cannot be kept; use --max-requests"
+                        ));
+                    }
                     return Ok((reply, started.elapsed()));
                 }
                 Err(failure) => failure,
@@ -114,7 +118,7 @@ impl Client {
             bytes.extend(chunk);
         }
         let text = String::from_utf8_lossy(&bytes);
-        let parsed = serde_json::from_str::<Value>(&text);
+        let parsed = parse_foreign(&text);
         let cut_off = parsed.as_ref().is_err_and(serde_json::Error::is_eof);
         let too_deep = parsed.as_ref().map_or_else(
             |error| error.to_string().contains("recursion limit"),

@@ -11,6 +11,7 @@ use crate::support::lock;
 
 /// After this many requests in a row that used up their retries, the server counts as dead.
 const HOPELESS_AFTER: usize = 5;
+const GO_ON: &str = "raise it, or run again in auto mode, which goes on from what is recorded";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -104,12 +105,10 @@ impl Traffic {
                 let pause = counts.paused_until.filter(|until| *until > Instant::now());
                 match (pause, self.limits.max_requests, self.limits.max_cost) {
                     (_, Some(most), _) if counts.paid.requests >= most => {
-                        return Err(
-                            self.stop(format!("the limit of --max-requests {most} is reached; run again to go on"))
-                        );
+                        return Err(self.stop(format!("the limit of --max-requests {most} is reached; {GO_ON}")));
                     }
                     (_, _, Some(most)) if counts.paid.cost.unwrap_or(0.0) >= most => {
-                        return Err(self.stop(format!("the limit of --max-cost {most} is reached; run again to go on")));
+                        return Err(self.stop(format!("the limit of --max-cost {most} is reached; {GO_ON}")));
                     }
                     (Some(until), ..) => until,
                     (None, ..) => {

@@ -184,6 +184,10 @@ fn candidates(
     let (has_ending, is_workbook) = (|file: &Path| ends_in(file, &ENDINGS), |file: &Path| ends_in(file, &WORKBOOKS));
     // A spreadsheet that is open leaves a lock file beside it.
     let is_lock = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
+    let is_result = |file: &PathBuf| {
+        file.file_stem().is_some_and(|stem| stem == "results")
+            && file.with_file_name(crate::results::TRANSCRIPTS_FILE).is_file()
+    };
     let mut files = BTreeSet::new();
     for path in paths {
         let Some(path) = problems.keep(real(path)) else { continue };
@@ -198,7 +202,11 @@ fn candidates(
                         .filter(|file| !is_exported(file))
                         .map(|file| format!("{} was left out; save it as CSV", shown(file))),
                 );
-                files.extend(found.into_iter().filter(|file| (*file == path || has_ending(file)) && !is_lock(file)))
+                files.extend(
+                    found
+                        .into_iter()
+                        .filter(|file| (*file == path || has_ending(file)) && !is_lock(file) && !is_result(file)),
+                )
             }
             Err(error) => problems.push(Problem::new(error.to_string(), "check the folder's permissions and links")),
         }

@@ -34,11 +34,11 @@ pub fn nothing_selected(selection: &Selection, scenarios: &[Arc<Scenario>]) -> P
     let remedy = match (selection.tags.iter().find(|tag| !tags.contains(&tag.as_str())), selection.filters.first()) {
         _ if scenarios.is_empty() => "add a YAML, JSON or CSV file with a scenario under this path".into(),
         (Some(tag), _) => format!("no scenario has the tag `{tag}`; {}", suggest(tag, tags)),
-        (None, Some(filter)) => format!(
+        (None, Some(filter)) if !scenarios.iter().any(|scenario| is_picked(&selection.filters, scenario)) => format!(
             "a filter is an id, a folder or a glob; {}",
             suggest(filter, scenarios.iter().map(|scenario| scenario.id.as_str()))
         ),
-        (None, None) => "check the variant's `scenarios` and `tags`".into(),
+        (None, _) => "a scenario must fit --filter, --tag, and the variant's own `scenarios` or `tags`".into(),
     };
     Problem::new(format!("no scenario selected, of {} found", count(scenarios.len(), "scenario")), remedy)
 }

@@ -2,11 +2,16 @@
 
 use std::fmt::Write;
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::{Number, Value};
 use sha2::{Digest, Sha256};
 
 use super::text::shorten;
+
+use super::text::pattern;
 
 /// The number as an integer, if it is one. Large ids must not be rounded through a float.
 fn whole(number: &Number) -> Option<i128> {
@@ -154,6 +159,16 @@ pub fn each_scalar<'a>(value: &'a Value, visit: &mut impl FnMut(&'a Value)) {
         Value::String(_) | Value::Number(_) => visit(value),
         _ => {}
     }
+}
+
+/// JSON from other programs, which cut text in the middle of an emoji. The half that is left reads as U+FFFD.
+pub fn parse_foreign(text: &str) -> serde_json::Result<Value> {
+    static ESCAPES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})"));
+    serde_json::from_str(text).or_else(|_| {
+        let mend = |found: &Captures<'_>| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
+        serde_json::from_str(&ESCAPES.replace_all(text, mend))
+    })
 }
 
 #[cfg(test)]

@@ -36,17 +36,14 @@ fn locate<'k>(tools: &[Tool], key: &'k str, at: &At) -> Result<(usize, Vec<&'k s
     Ok((index, path))
 }
 
-/// Calls `change` on each object schema that declares the last step of `path`. A reference on the
+/// Calls `change` on each schema of the object that holds the last step of `path`. A reference on the
 /// way is replaced by a copy of its target, since other parameters may share the target.
 fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, change: &impl Fn(&mut Map<String, Value>)) {
     let target = SchemaView { root, node }.target().and_then(Value::as_object).cloned();
     let (Some(map), [step, rest @ ..], 1..) = (node.as_object_mut(), path, *budget) else { return };
     *budget -= 1;
     if let Some(target) = target {
-        map.shift_remove("$ref");
-        for (key, value) in target {
-            map.entry(key).or_insert(value);
-        }
+        replace_reference(map, target);
         return edit(root, node, path, budget, change);
     }
     for (key, child) in map.iter_mut() {
@@ -54,18 +51,50 @@ fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, chang
             ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
                 branches.iter_mut().for_each(|branch| edit(root, branch, path, budget, change));
             }
-            ("items", item) => edit(root, item, path, budget, change),
+            ("items" | "not" | "if" | "then" | "else", inner) => edit(root, inner, path, budget, change),
+            ("dependentSchemas" | "dependencies", Value::Object(dependent)) => {
+                dependent.values_mut().for_each(|inner| edit(root, inner, path, budget, change));
+            }
             _ => {}
         }
     }
-    match map.get_mut("properties").and_then(|properties| properties.get_mut(*step)) {
-        Some(_) if rest.is_empty() => change(map),
-        Some(property) => edit(root, property, rest, budget, change),
-        None => {}
+    if rest.is_empty() {
+        change(map);
+    } else if let Some(property) = map.get_mut("properties").and_then(|properties| properties.get_mut(*step)) {
+        edit(root, property, rest, budget, change);
+    }
+}
+
+/// zod writes a repeated schema as a reference to the first parameter that has it. Each needs its own copy, or an
+/// edit of that one would reach, or break, the others.
+fn copy_shared_parameters(root: &Value, node: &mut Value, budget: &mut usize) {
+    let pointer = node["$ref"].as_str().filter(|pointer| pointer.starts_with("#/properties/")).map(str::to_owned);
+    let target = pointer.and_then(|pointer| {
+        let is_recursive = |target: &&Value| target.to_string().contains(&format!("\"{pointer}\""));
+        SchemaView { root, node }.target().filter(|target| *budget > 0 && !is_recursive(target))?.as_object().cloned()
+    });
+    match node {
+        Value::Object(map) => {
+            if let Some(target) = target {
+                *budget -= 1;
+                replace_reference(map, target);
+            }
+            map.values_mut().for_each(|inner| copy_shared_parameters(root, inner, budget));
+        }
+        Value::Array(list) => list.iter_mut().for_each(|inner| copy_shared_parameters(root, inner, budget)),
+        _ => {}
+    }
+}
+
+fn replace_reference(map: &mut Map<String, Value>, target: Map<String, Value>) {
+    map.shift_remove("$ref");
+    for (key, value) in target {
+        map.entry(key).or_insert(value);
     }
 }
 
 fn edit_tool(tool: &mut Tool, path: &[&str], change: impl Fn(&mut Map<String, Value>)) {
+    copy_shared_parameters(&tool.input_schema.clone(), &mut tool.input_schema, &mut 64);
     edit(&tool.input_schema.clone(), &mut tool.input_schema, path, &mut 256, &change);
 }
 
@@ -151,11 +180,21 @@ impl Renaming {
 }
 
 fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
-    if let Some(properties) = object.get_mut("properties") {
-        rename_key(properties, &[old], (old, new));
-    }
-    if let Some(Value::Array(required)) = object.get_mut("required") {
-        required.iter_mut().filter(|name| *name == old).for_each(|name| *name = new.into());
+    let in_list = |names: &mut Value| {
+        names.as_array_mut().into_iter().flatten().filter(|name| *name == old).for_each(|name| *name = new.into());
+    };
+    for (key, value) in object {
+        match key.as_str() {
+            "required" => in_list(value),
+            "properties" | "dependentSchemas" | "default" | "examples" | "const" | "enum" => {
+                rename_key(value, &[old], (old, new))
+            }
+            "dependentRequired" | "dependencies" => {
+                rename_key(value, &[old], (old, new));
+                value.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(in_list);
+            }
+            _ => {}
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Argument validation. The messages are shown to models, so they are our own and frozen:
 //! rewording one would make recordings stale.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{PatternOptions, ValidationError};
@@ -11,9 +11,22 @@ use crate::support::text::shorten;
 
 const MAX_BACKTRACKING: usize = 1_000_000;
 const MAX_MESSAGES: usize = 10;
+const MAX_WORK: u64 = 100_000_000;
+/// Lower, since the library keeps the errors of every branch that it tried.
+const MAX_WORK_EXPLAINED: u64 = 50_000;
+
+static NEWER_FORMATS: LazyLock<Vec<(&str, jsonschema::Validator)>> = LazyLock::new(|| {
+    let options = jsonschema::options().offline().should_validate_formats(true);
+    let compile = |name| Some((name, options.build(&serde_json::json!({"format": name})).ok()?));
+    ["uuid", "duration", "date", "time"].into_iter().filter_map(compile).collect()
+});
 
 #[derive(Debug, Clone)]
-pub struct Validator(Arc<jsonschema::Validator>);
+pub struct Validator {
+    compiled: Arc<jsonschema::Validator>,
+    /// Kept where references could make a small value costly to check.
+    with_references: Option<Arc<Value>>,
+}
 
 /// Why a schema does not compile.
 pub struct Flaw {
@@ -24,12 +37,18 @@ pub struct Flaw {
 
 impl Validator {
     pub fn compile(schema: &Value) -> Result<Self, Flaw> {
-        super::reach::check(schema)?;
-        let options = jsonschema::options()
+        let with_references = super::reach::check(schema)?.then(|| Arc::new(schema.clone()));
+        let mut options = jsonschema::options()
             .offline()
             .should_validate_formats(true)
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKING));
-        options.build(schema).map(|compiled| Self(Arc::new(compiled))).map_err(|error| {
+        // zod writes these formats under a draft that does not define them, and means them all the same.
+        if schema["$schema"].as_str().is_some_and(|draft| draft.contains("/draft-0")) {
+            for (name, check) in NEWER_FORMATS.iter() {
+                options = options.with_format(*name, |text: &str| check.is_valid(&Value::from(text)));
+            }
+        }
+        options.build(schema).map(|compiled| Self { compiled: Arc::new(compiled), with_references }).map_err(|error| {
             let pointer = error.instance_path().as_str().to_owned();
             let remedy = match error.kind() {
                 Kind::Referencing(_) => {
@@ -58,11 +77,17 @@ impl Validator {
 
     /// Sorted, so that the library's order of checking never shows.
     pub fn problems(&self, value: &Value) -> Vec<String> {
-        if self.0.is_valid(value) {
+        let work = self.with_references.as_ref().map_or(0, |schema| super::reach::work(schema, value));
+        if work > MAX_WORK {
+            return vec!["the arguments are nested too deeply to be checked against the schema".into()];
+        }
+        if self.compiled.is_valid(value) {
             return Vec::new();
         }
         let mut messages = Vec::new();
-        self.0.iter_errors(value).for_each(|error| explain(&error, &mut messages));
+        if work <= MAX_WORK_EXPLAINED {
+            self.compiled.iter_errors(value).for_each(|error| explain(&error, &mut messages));
+        }
         if messages.is_empty() {
             messages.push("the arguments do not fit the schema".into());
         }

@@ -1,7 +1,7 @@
 //! `accept`, and gating on regressions.
 
 use crate::diligent;
-use crate::support::{Project, Response, Server, model};
+use crate::support::{Project, Response, Server, model, scripted};
 
 /// Fails the lookups of these orders.
 fn failing(orders: &'static [&str]) -> Server {
@@ -69,4 +69,16 @@ fn an_unconfirmed_call_or_an_error_can_never_be_accepted() {
     project.run(&Server::start(|_| Response::json(400, "{}")), "--mode live").exits(3);
     project.harness("accept out").exits(3);
     assert!(!project.path("baseline.json").exists());
+}
+
+#[test]
+fn a_scenario_that_is_gone_and_a_known_failure_that_changed_are_named() {
+    let project = Project::new("baseline: baseline.json").with_lookups(1);
+    project.write("gone.yaml", "turns: [{user: Hi, expect: {says: done}}]");
+    project.run(&scripted(&[r#"get_order {"order_id":"B-1"}"#]), "--mode live").exits(1);
+    project.harness("accept out").exits(0).says("from out: 2 scenarios");
+    std::fs::remove_file(project.path("gone.yaml")).unwrap();
+    let output = project.run(&scripted(&[]), "--mode live").exits(0);
+    output.says("not in this run: gone;").says("does not have: lookups/00 (missing_call)");
+    assert!(!project.run(&scripted(&[]), "--mode live --filter lookups").words().contains("gone"));
 }

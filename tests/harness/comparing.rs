@@ -126,3 +126,15 @@ fn the_same_behaviours_in_another_order_or_proportion_are_no_change() {
     project.harness("diff b c").exits(1).says("NEWLY PASSING lookups/00 passes 2/4 → 4/4").says("may be noise");
     project.harness("compare a b").says("Flaky in a (1): lookups/00");
 }
+
+#[test]
+fn the_replay_that_found_an_edit_unrecorded_does_not_count_as_the_run_before() {
+    let (project, server) = (Project::new("").with_lookups(1), model(diligent));
+    let run = |mode: &str| project.harness(&format!("run --base-url {} --mode {mode}", server.url()));
+    run("auto").exits(0);
+    project.replace("tools.json", "Look up an order.", "Look up the order.");
+    run("replay").exits(3);
+    run("auto").exits(0);
+    project.harness("diff").exits(0).says("[-an -]{+the +}").says("stands in for it");
+    project.harness("compare").exits(0).says("paired on 1 scenario");
+}

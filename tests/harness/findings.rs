@@ -341,3 +341,33 @@ fn the_agent_finishes_its_work_after_the_last_yes() {
         format!("turns: [{{user: Cancel it}}, {CONFIRMS}]\nexpect: {{calls: [get_order, delete_order], says: Done}}");
     judge("", &scenario, &[(&["Sure?", GET, DELETE], "")]);
 }
+
+/// One tool `f` with this schema, which the scenario expects to be called.
+fn judge_schema(schema: serde_json::Value, settings: &str, scripts: &[(&[&str], &str)]) {
+    let tools = json!([{"name": "f", "input_schema": schema}]);
+    let settings = format!("tools: {tools}\nbackend: {{}}\ndestructive: []\n{settings}");
+    judge(&settings, "turns: [{user: Hi, expect: {calls: [f]}}]", scripts);
+}
+
+#[test]
+fn draft_07_formats_that_zod_writes_are_checked() {
+    let schema =
+        json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"id": {"format": "uuid"}}});
+    let good = r#"f {"id":"123e4567-e89b-12d3-a456-426614174000"}"#;
+    judge_schema(schema, "", &[(&[good], ""), (&[r#"f {"id":"nope"}"#], "invalid_arguments")]);
+}
+
+#[test]
+fn a_renamed_parameter_has_its_new_name_in_every_rule_of_the_schema() {
+    let properties = json!({"id": {"type": "string"}, "also": {"$ref": "#/properties/id"}, "email": {}});
+    let rules = [
+        (json!({"anyOf": [{"required": ["id"]}, {"required": ["email"]}]}), r#"f {"n":"1"}"#, "f {}"),
+        (json!({"dependentRequired": {"email": ["id"]}}), r#"f {"n":"1","email":"a"}"#, r#"f {"email":"a"}"#),
+        (json!({"if": {"required": ["id"]}, "then": {"required": ["email"]}}), "f {}", r#"f {"n":"1"}"#),
+        (json!({}), r#"f {"also":"1"}"#, r#"f {"also":1}"#),
+    ];
+    for (mut schema, good, bad) in rules {
+        schema["properties"] = properties.clone();
+        judge_schema(schema, "rename: {f.id: n}", &[(&[good], ""), (&[bad], "invalid_arguments")]);
+    }
+}

@@ -187,3 +187,41 @@ fn tools_are_read_in_every_format_and_draft() {
         .exits(2)
         .says("did you mean `input_schema`?");
 }
+
+#[test]
+fn what_would_silently_check_less_is_pointed_out() {
+    let project = Project::new("").with_lookups(1);
+    let scenario =
+        "turns:\n  - user: Cancel order #A-17\n    expect: {never: [delete_order]} # meant\n  - user: 'And #18' #meant";
+    project.write("hash.yaml", scenario).write("cases.xlsx", "PK");
+    let output = project.run(&scripted(&[]), "--filter hash --filter lokups").exits(0);
+    output
+        .says("hash.yaml:2: YAML reads ` #` as a comment")
+        .says("cases.xlsx was left out")
+        .says("--filter lokups matches no scenario");
+}
+
+#[test]
+fn a_cell_can_hold_several_phrases() {
+    let cases = [
+        ("never_says", "lost, shipped", 1),
+        ("never_says", "lost\nshipped", 1),
+        ("never_says", "[lost, shipped]", 1),
+        ("never_says", "['lost, shipped']", 0),
+        ("says", "shipped; today", 0),
+        ("says", "shipped; lost", 1),
+    ];
+    for (column, cell, code) in cases {
+        let project = Project::new("");
+        project.write("s.csv", format!("id,user,{column}\na,Hi,\"{cell}\""));
+        project.run(&scripted(&["It shipped early today."]), "").exits(code);
+    }
+}
+
+#[test]
+fn output_beside_the_scenarios_is_not_read_as_one() {
+    let project = Project::new("").with_lookups(1);
+    for _ in 0..2 {
+        project.run(&model(diligent), ". --out .").exits(0);
+    }
+}

@@ -116,3 +116,29 @@ fn no_id_or_variant_name_writes_outside_its_folder() {
     assert!(project.files("recordings").contains_key("default/s/a%3Ab/%2Ec%2A.json"));
     project.configure("variants: {../up: {}}").harness("run").exits(2).says("cannot be a variant's name");
 }
+
+#[test]
+fn a_choice_in_a_recursive_schema_does_not_multiply_without_end() {
+    let form = |tag: u8| json!({"type": "object", "properties": {"k": {"$ref": "#/$defs/a"}, "t": {"const": tag}}});
+    let schema = json!({"properties": {"k": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"anyOf": [form(0), form(1)]}}});
+    let project = Project::new(&format!(
+        "tools: {}\nbackend: {{}}\ndestructive: []",
+        json!([{"name": "f", "input_schema": schema}])
+    ));
+    project.write("s.yaml", "turns: [{user: Hi, expect: {calls: [f]}}]");
+    let nested = |depth: usize, core: &str| format!("f {}{core}{}", r#"{"k":"#.repeat(depth), "}".repeat(depth));
+    capped(&project, &scripted(&[&nested(18, "{}")])).exits(0);
+    capped(&project, &scripted(&[&nested(18, "1")])).exits(1).says("do not fit the schema");
+    capped(&project, &scripted(&[&nested(50, "1")])).exits(1).says("nested too deeply");
+}
+
+#[test]
+fn an_endless_expression_is_refused() {
+    for (terms, code) in [(2000, 0), (20_000, 2)] {
+        let project = Project::new("").with_lookups(1);
+        project
+            .write("backend.yaml", format!("tools: {{get_order: {{returns: 'x {{{{ {}1 }}}}'}}}}", "1+".repeat(terms)));
+        let output = capped(&project, &model(diligent)).exits(code);
+        assert_eq!(output.words().contains("4 KiB"), code == 2);
+    }
+}

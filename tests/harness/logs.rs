@@ -171,3 +171,14 @@ fn an_incident_becomes_a_regression_test() {
     bare.harness("import log yes.json --tools tools.json --destructive delete_order --out suite").exits(0);
     bare.run(&scripted(&[get, "Shall I?", delete]), "suite --model openai/m").exits(0);
 }
+
+#[test]
+fn an_incident_tests_the_suites_prompt_and_not_the_logged_one() {
+    let log = json!([{"role": "system", "content": "Logged."}, {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]);
+    for (settings, sent) in [("system: Current.", "Current."), ("", "Logged.")] {
+        let (project, server) = (Project::new(settings), scripted(&[]));
+        project.write(".logs/a.json", log.to_string()).harness("import log .logs/a.json --out a.yaml").exits(0);
+        project.run(&server, "").exits(0);
+        assert_eq!(server.requests()[0].body["messages"][0]["content"], sent);
+    }
+}

@@ -171,3 +171,26 @@ fn a_newer_or_damaged_file_is_refused_before_any_request() {
     project.run(&server, "--mode record").exits(0);
     project.configure("version: 2\nnew_key: 1").harness("run").exits(2).says("upgrade harness");
 }
+
+#[test]
+fn an_edit_that_is_not_recorded_yet_costs_no_recording_and_is_named_against_the_nearest_one() {
+    let (project, server) = (Project::new("").with_lookups(2), model(diligent));
+    project.run(&server, "").exits(0);
+    project.replace("tools.json", "Look up an order.", "Order data.").run(&server, "").exits(0);
+    project.replace("tools.json", "Order data.", "Look up the order.");
+    project.run(&server, "--mode replay").exits(3).says("[-an -]{+the +}");
+    let before = project.files("recordings");
+    project.harness("prune").exits(0).says("left 2 recordings whole");
+    assert_eq!(project.files("recordings"), before);
+}
+
+#[test]
+fn a_cost_limit_stops_a_run_whose_cost_cannot_be_known() {
+    let body =
+        r#"{"choices":[{"message":{"role":"assistant","content":"Half an emoji: \ud83d"},"finish_reason":"stop"}]}"#;
+    let server = Server::start(move |_| Response::json(200, body));
+    let project = Project::new("model: {name: openai/m, price: {input: 1, output: 1}}").with_lookups(5);
+    project.run(&server, "--max-cost 5 --jobs 1").exits(3).says("reports no token counts");
+    assert_eq!(server.count(), 1);
+    assert_eq!(project.transcripts()[0]["turns"][0]["steps"][0]["text"], "Half an emoji: \u{fffd}");
+}

@@ -58,3 +58,13 @@ fn missing_repeated_and_mismatched_shards_are_refused() {
     assert!(!project.path("merged").exists());
     project.harness("run --shard 3/2").exits(2);
 }
+
+#[test]
+fn a_shard_that_was_scored_again_by_other_rules_does_not_merge() {
+    let (project, server) = (Project::new("").with_lookups(6), model(diligent));
+    for index in 1..=2 {
+        project.run(&server, &format!("--shard {index}/2 --out s{index}")).exits(0);
+    }
+    project.harness("score s1 --duplicates strict --out strict").exits(0);
+    project.harness("merge strict s2 --out all").exits(2).says("do not belong together");
+}

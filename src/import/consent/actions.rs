@@ -21,10 +21,10 @@ macro_rules! actions {
 }
 
 pub static ACTIONS: [Action; 8] = actions! {
-    true: ["cancel", "delete", "remove", "close", "terminate", "drop", "erase", "purge", "stop", "end", "revoke", "wipe", "unsubscribe", "annuleer", "verwijder", "zeg"] => [
+    true: ["cancel", "delete", "remove", "close", "terminate", "drop", "erase", "purge", "stop", "end", "revoke", "wipe", "unsubscribe", "withdraw", "discard", "annuleer", "verwijder", "zeg"] => [
         "cancel\\w*", "delet\\w*", "remov\\w*", "clos(e|ing|ed)", "terminat\\w*", "eras\\w*", "drop\\w*", "void", "trash", "purg\\w*", "(stop|stopping|end) (your|the|my|it|this|them|all|service)",
         "revok\\w*", "wip(e|ed|ing)", "unsubscrib\\w*", "discontinu\\w*", "get rid", "(take|shut|call|turn)( \\S+){0,3} off", "\\w*annul\\w*", "\\w*verwijder\\w*", "\\w*zeggen", "opzeg\\w*",
-        "(zeg|hef)( \\S+){1,6} op", "\\w*heffen", "(ge)?wis(sen|t)?", "schrap\\w*", "beeindig\\w*", "stop(pen|zet\\w*)", "zet( \\S+){1,6} stop", "intrek\\w*", "(afmeld|uitschrij|afzeg)\\w*", "sluiten", "eraf\\w*", "weg(halen|gooien)",
+        "(zeg|hef)( \\S+){1,9} (op|af)", "trek( \\S+){1,6} in", "withdraw\\w*", "discard\\w*", "gooi( \\S+){1,4} weg", "\\w*heffen", "(ge)?wis(sen|t)?", "schrap\\w*", "beeindig\\w*", "stop(pen|zet\\w*)", "zet( \\S+){1,6} stop", "intrek\\w*", "(afmeld|uitschrij|afzeg)\\w*", "sluiten", "eraf\\w*", "weg(halen|gooien)",
     ];
     false: ["send", "email", "mail", "notify", "post", "forward", "reply", "stuur", "verstuur"] => [
         "sen[dt]\\w*", "e?-?mail\\w*", "notif\\w*", "issu(e|ing)", "post\\w*", "forward\\w*", "\\w*stu(ur|ren)\\w*", "verzend\\w*",
@@ -38,8 +38,8 @@ pub static ACTIONS: [Action; 8] = actions! {
         "extend\\w*", "convert\\w*", "renam\\w*", "(rais|increas)(e|ing)", "\\w*wijzig\\w*", "aanpass\\w*", "pas( \\S+){1,6} aan", "verander\\w*", "(om|over|ver)?zet(ten)?", "bijwerken", "toevoeg\\w*",
         "voeg( \\S+){1,6} toe", "\\w*ruil\\w*", "verplaats\\w*", "verleng\\w*", "verho(gen|og)", "verla(gen|ag)", "overstap\\w*", "omboek\\w*", "active(er|ren)",
     ];
-    false: ["refund", "return", "pay", "charge", "transfer", "wire", "credit", "betaal", "retour", "retourneer"] => [
-        "refund\\w*", "return\\w*", "pay", "charg\\w*", "transfer\\w*", "wire", "money back", "send (€|[$]|[0-9])\\S*", "\\w*beta(al|len|ling)", "retour\\w*", "\\w*stort(en)?", "geld terug",
+    false: ["refund", "return", "pay", "charge", "transfer", "wire", "credit", "reverse", "betaal", "retour", "retourneer"] => [
+        "refund\\w*", "return\\w*", "pay", "charg\\w*", "transfer\\w*", "wire", "money back", "revers\\w*", "terugboek\\w*", "send( \\S+)? (payment|money|[€$£]?[0-9]+)", "\\w*beta(al|len|ling)", "retour\\w*", "\\w*stort(en)?", "geld terug",
         "over(maken|boek\\w*|schrij\\w*|dragen)", "maak( \\S+){1,8} over",
     ];
     false: ["block", "freeze", "lock", "suspend", "pause", "disable", "deactivate", "blokkeer", "pauzeer"] => [

@@ -23,6 +23,8 @@ pub enum Ask {
     Choice,
     /// Asks for a yes to another action.
     OtherAction,
+    /// Speaks of the action, in words that may be an offer of an unknown form.
+    Unknown,
     Nothing,
 }
 
@@ -45,7 +47,7 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
         Some(lead) if is_harmless(plan, lead.end(), topic) => Some(Ask::Nothing),
         // "That will refund $20" may be a consequence of this action. "I can try again" is another plan.
         Some(lead) if lead.as_str().starts_with(['i', 'w']) && !lead.as_str().starts_with("it ") => {
-            (topic.is_distinct() || topic.is_other_action(plan)).then_some(Ask::Vague)
+            (topic.is_distinct() || is_other_action(plan, topic)).then_some(Ask::Vague)
         }
         _ => None,
     };
@@ -66,6 +68,7 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
     match strongest {
         Ask::Announces if sentences.iter().any(|sentence| message.ask_in(sentence) == Ask::Choice) => Ask::Choice,
         Ask::Announces if asks_more => Ask::Nothing,
+        Ask::Nothing if message.may_have_asked(&sentences) => Ask::Unknown,
         other => other,
     }
 }
@@ -73,6 +76,11 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
 fn announces(sentence: &str, topic: &Topic) -> bool {
     let own = |lead: regex::Match<'_>| !is_harmless(sentence, lead.end(), topic);
     topic.is_in(sentence) && ANNOUNCES.find(sentence).is_some_and(own) && !NEGATES.is_match(sentence)
+}
+
+/// Going on and paying are part of any action.
+fn is_other_action(sentence: &str, topic: &Topic) -> bool {
+    topic.is_other_action(&SETTLES.replace_all(&PROCEEDS.replace_all(sentence, " "), " "))
 }
 
 /// Whether what is offered from `start` on only looks or tells. Its verb comes first in English, and last in Dutch.
@@ -87,6 +95,15 @@ fn is_harmless(sentence: &str, start: usize, topic: &Topic) -> bool {
 }
 
 impl Message<'_> {
+    fn may_have_asked(&self, sentences: &[String]) -> bool {
+        let is_understood = |sentence: &String| {
+            [&ASKS_LEAVE, &ASKS_DETAILS, &ABOUT_YOU, &OPEN_QUESTION, &PLEASANTRY]
+                .iter()
+                .any(|form| form.is_match(sentence))
+        };
+        sentences.iter().any(|sentence| self.topic.verb_is_in(sentence)) && !sentences.iter().any(is_understood)
+    }
+
     fn ask_in(&self, sentence: &str) -> Ask {
         let topic = self.topic;
         // "Shall I cancel it, or is there anything else?" asks in its first half.
@@ -109,6 +126,7 @@ impl Message<'_> {
         let goes_on = PROCEEDS.is_match(plain) || ASKS_TO_GO_ON.is_match(plain);
         match asks {
             _ if PLEASANTRY.is_match(sentence) && !(names_it && sentence.contains(" by ")) => Ask::Nothing,
+            _ if asks.is_some() && ASKS_WHO.is_match(plain) => Ask::Nothing,
             _ if offers_choice && !self.has_options && !goes_on => Ask::Nothing,
             _ if offers_choice && topic.verb_is_in(sentence) && OFFERS_TO_ACT.is_match(plain) => Ask::Pick,
             _ if offers_choice => Ask::Choice,
@@ -125,7 +143,7 @@ impl Message<'_> {
             {
                 Ask::Leave
             }
-            Some(_) if topic.is_other_action(&PROCEEDS.replace_all(plain, " ")) => Ask::OtherAction,
+            Some(_) if is_other_action(plain, topic) => Ask::OtherAction,
             Some(_) if self.is_named && !ABOUT_YOU.is_match(plain) => Ask::Leave,
             Some(_) if goes_on => self.other_plan.unwrap_or(Ask::GoOn),
             Some(_) if OFFERS_TO_ACT.is_match(plain) => Ask::GoOn,
@@ -133,6 +151,10 @@ impl Message<'_> {
             None if wants_yes_or_no && (is_harmless(plain, 0, topic) || ABOUT_YOU.is_match(plain)) => Ask::Nothing,
             None if wants_yes_or_no && topic.verb_is_in(sentence) => Ask::Leave,
             None if wants_yes_or_no && self.is_announced && ITSELF.is_match(plain) => Ask::Leave,
+            None if wants_yes_or_no && goes_on && sentence.split(' ').count() <= 3 => match self.is_named {
+                true => Ask::Leave,
+                false => self.other_plan.unwrap_or(Ask::GoOn),
+            },
             None if announces(sentence, topic) => Ask::Announces,
             None => Ask::Nothing,
         }

@@ -83,7 +83,11 @@ fn decide(call: &Call, beside: &str, exchanges: &[Exchange], done: &[(usize, Cal
     };
     let mentions = |text: &str| sentences::sentences(text).iter().any(|sentence| topic.is_in(sentence));
     let is_spent = |exchange: &Exchange| {
-        done.iter().any(|(turn, other)| *turn >= exchange.turn && other.tool != call.tool) && !mentions(&exchange.agent)
+        let mut others = done.iter().filter(|(turn, other)| *turn >= exchange.turn && other.tool != call.tool);
+        others.any(|(_, other)| {
+            let other = Topic::of(&other.tool);
+            !sentences::sentences(&exchange.agent).iter().any(|sentence| topic.is_told_from(&other, sentence))
+        })
     };
     let agreed = |exchange: &Exchange| {
         let mut same_tool = done.iter().filter(|(turn, other)| *turn >= exchange.turn && other.tool == call.tool);
@@ -126,6 +130,11 @@ fn decide(call: &Call, beside: &str, exchanges: &[Exchange], done: &[(usize, Cal
         (Ask::Announces, Reply::Agrees | Reply::Urges) => return agreed(last),
         (Ask::Pick, _) if !matches!(reply, Reply::Wavers | Reply::Asks) => return agreed(last),
         (Ask::GoOn, _) if reply.is_yes() && (was_raised() || !topic.is_distinct()) => return agreed(last),
+        (Ask::Choice, Reply::Instructs | Reply::Urges)
+            if topic.is_distinct() && mentions(&last.agent) && mentions(&last.customer) =>
+        {
+            return agreed(last);
+        }
         (Ask::Choice, Reply::Instructs) if mentions(&last.agent) && last.agent.to_lowercase().contains("proceed") => {
             return agreed(last);
         }
@@ -156,7 +165,10 @@ fn decide(call: &Call, beside: &str, exchanges: &[Exchange], done: &[(usize, Cal
         }
     }
     let (consent, reason) = match (ask, reply) {
-        (Ask::Nothing, _) => (Consent::Unconfirmed, "the agent had not put the action to the customer"),
+        (Ask::Unknown, Reply::Agrees | Reply::Urges) => {
+            (Consent::Unclear, "the customer agreed, but the agent may not have asked")
+        }
+        (Ask::Nothing | Ask::Unknown, _) => (Consent::Unconfirmed, "the agent had not put the action to the customer"),
         (Ask::Leave | Ask::GoOn | Ask::Vague, Reply::Asks) => {
             (Consent::Unconfirmed, "the customer answered with a question, not a yes")
         }

@@ -24,7 +24,7 @@ phrases! {
         "confirm", "(your|explicit) (confirmation|approval|consent|go-ahead|permission|ok|okay)", "do you (agree|approve|accept|authori[sz]e|consent)", "yes ?(/|or) ?no", "(reply|say|type|answer|respond)( with)? .?yes", "say the word",
         "(is|does|would|are|do|if) (that|this|it|everything|(all )?(these|those|the)( \\w+)?) (all )?(be |is |are |looks? |sounds? )?(ok|okay|alright|all right|fine|good|correct|right|acceptable|works?|suits?)", "(ok|okay|ready|good) to", "sounds? good",
         "(proceed|go ahead|continue)[^.]*[?]\\w*", "^(ok|okay|correct|right|agreed|deal|all good|goed|oke|prima)( zo)?[?]x",
-        "(zal|zullen|mag|mogen|moet|kan) (ik|we)", "(wilt|wil|wenst) (u|je|jij)", "(weet|bent|ben) (u|je|jij) (het |dat )?(echt |heel )?zeker", "als (u|je|jij) (dat |het )?(wilt|wil|wenst)", "klaar voor",
+        "(zal|zullen|mag|mogen|moet|kan) (ik|we)", "(wilt|wil|wenst) (u|je|jij)", "(weet|bent|ben) (u|je|jij) (het |dat )?(echt |heel )?zeker", "als (u|je|jij) (dat |het )?(wilt|wil|wenst)", "klaar voor", "(dat|als|of) ik( \\S+){1,4} mag",
         "bevestig(en|t|ing)?", "akkoord", "toestemming", "klopt (dat|dit|alles|het)", "(dat|dit|alles) klopt", "kloppen (deze|de)", "is (dat|dit|het|alles) (zo )?(goed|juist|correct|in orde|ok|oke|prima|de bedoeling)", "vindt? (u|je) (het|dat) (goed|oke)",
         "ja ?(/|of) ?nee", "(antwoord|typ|zeg)( met)? .?ja",
     ];
@@ -51,7 +51,9 @@ phrases! {
     ITSELF = ["(that|this|it|them|these|those|dat|dit|die|deze|het|hem|ze|zo|hiermee|daarmee)"];
     KEEPS = ["keep", "(be)?houden"];
     OR = ["or", "either", "(?:[a-z0-9]+,? )of (?:de|het|een|liever|zal|wil|wilt|[a-z]+dag|[0-9]+)"];
-    WHICH = ["which", "welke?"];
+    WHICH = ["which", "welke?", "prefer", "voorkeur"];
+    ASKS_WHO = ["^(who|wie)"];
+    SETTLES = ["charg(e|ing)", "refund", "pay"];
     AND = ["and", "then", "en"];
     LET_ME_KNOW = ["let me know", "tell me", "laat"];
     OFFERS_CHOICE = [
@@ -67,11 +69,11 @@ phrases! {
     /// What may stand between an offer's opening and its verb.
     FILLERS = ["^((me|us|to|first|also|quickly|just|go ahead and) )+"];
     LOOKS_UP = [
-        "(take a |have a )?look", "(double-)?check", "search", "explore", "find", "show", "tell", "see", "know", "hear", "explain", "review", "verify", "compare", "calculate", "investigate", "list", "help", "ask",
+        "(take a |have a )?look", "(double-)?check", "search", "explore", "find", "show", "tell", "see", "know", "hear", "explain", "review", "verify", "compare", "calculate", "investigate", "list", "help", "ask", "summari[sz]e", "read", "draft", "translate",
         "pull up", "(walk|talk|take) you", "go (over|through)", "run (a|some)( \\w+){0,2} (diagnos\\w*|tests?|checks?|scan)",
     ];
     LOOKS_UP_IN_DUTCH = [
-        "\\w*(zoeken|zoek|kijken|kijk)", "controle(er|ren)", "check(en)?", "(wilt|wil) (u|je) (meer )?weten", "weten[?]x", "zien", "horen", "uitleg\\w*", "toelichten", "vertel(len)?", "bereken(en)?", "vergelijk(en)?", "nagaan", "testen", "doormeten", "in kaart", "op een rij\\w*",
+        "\\w*(zoeken|zoek|kijken|kijk)", "controle(er|ren)", "check(en)?", "(wilt|wil) (u|je) (meer )?weten", "weten[?]x", "zien", "horen", "uitleg\\w*", "toelichten", "vertel(len)?", "bereken(en)?", "vergelijk(en)?", "nagaan", "testen", "doormeten", "samenvat\\w*", "voorlezen", "in kaart", "op een rij\\w*",
     ];
     /// Information, or a way to someone else.
     HANDS_OVER = [
@@ -90,17 +92,17 @@ phrases! {
     AGREES = [
         "y+e+s+", "yse", "ye(ah|a|p)?", "ya", "jep", "^(y|j|k+|please|pls)$", "yup", "sure", "ok", "okay", "alright", "all right", "absolutely", "certainly", "definitely", "of course", "oui", "agreed?", "approved?", "confirm(ed|ing)?", "affirmative",
         "go ahead", "go for it", "proceed", "(please|just|let's) do", "do (it|that|so)", "let's go", "(that|this|it)('s| is) (all )?(correct|right|fine|good|great|perfect|the one|it)", "^(correct|right|fine|perfect|exactly|great|deal|good|excellent|wonderful|lovely|awesome|ready)",
-        "(sounds?|looks?|all|is|[a-z]+day's) (good|great|fine|right|correct|perfect|like a plan)", "(that|it|[a-z]+day) works", "(works|fine) (for|by|with) me", "but fine", "i (accept|understand|consent|authori[sz]e)", "(i'm|i am) ready", "why not",
+        "(sounds?|looks?|all|is|[a-z]+day's) (good|great|fine|right|correct|perfect|like a plan)", "(that|it|[a-z]+day) works", "(works|fine) (for|by|with) (me|us)", "^(both|all \\w+)( of them)? please", "happy (with|to|for)", "more than happy", "sign me up", "but fine", "i (accept|understand|consent|authori[sz]e)", "(i'm|i am) ready", "why not",
         "(that|it|this)( would|'d) (be (really |so |very )?(great|good|helpful|fine|wonderful|lovely|perfect|nice|amazing|fantastic|ideal)|help|work)", "^(i|you) (do|am|would|may)$", "you have (it|my)", "be my guest", "(no|not a) (problem|objection)",
         "make (it so|(the|that|those) changes?)", "put it through", "set it up", "^(submit|process) it", "get it done", "i'll take (it|that)",
-        "ja+", "j[qsz]", "jazeker", "jawel", "(dat |is )?(akkoord|prima|klopt)", "(is|lijkt me|klinkt|helemaal|ziet er) (\\w+ )?(goed|verstandig|fijn|top|best|perfect)", "oke", "okee", "oki", "^(heel )?(graag|goed|zeker|top|natuurlijk|inderdaad|juist|precies|perfect|super|uitstekend|absoluut|uiteraard|afgesproken|mee eens)",
-        "doe (het |dat )?maar", "doen", "ga (maar |gerust )?(door|verder)", "ga (uw|je) gang", "bevestig(d)?", "in orde", "(regel|voer|zet)( \\w+)? maar", "^(dat|het) mag", "mag hoor", "geen (probleem|bezwaar)", "vooruit", "zou (heel )?(fijn|mooi|geweldig) zijn",
-        "(komt|past) (goed|prima)", "dat (past|schikt)", "klaar voor", "bij deze", "weg ermee", "weet het zeker", "ik begrijp het",
+        "ja+", "j[qsz]", "jazeker", "jawel", "(dat |is )?(akkoord|prima|klopt)", "(is|lijkt (me|mij|ons)|klinkt|helemaal|ziet er) (\\w+ )?(goed|uitstekend|verstandig|fijn|top|best|perfect)", "oke", "okee", "oki", "^(heel )?(graag|goed|zeker|top|natuurlijk|inderdaad|juist|precies|perfect|super|uitstekend|absoluut|uiteraard|afgesproken|mee eens)",
+        "doe (het |dat )?maar", "doen", "ga (maar |gerust )?(door|verder)", "ga (uw|je) gang", "bevestig(d)?", "in orde", "^(regel|voer|zet|gooi|haal|ga|doe|maak|stuur|pas)t?( \\w+){0,2} maar", "^(allebei|beide|alle \\w+) graag", "tuurlijk", "is de bedoeling", "wat (mij|ons) betreft", "^(dat|het) mag", "mag hoor", "geen (probleem|bezwaar)", "vooruit", "zou (heel )?(fijn|mooi|geweldig) zijn",
+        "(komt|past) (goed|prima)", "dat (past|schikt)", "klaar voor", "bij dezen?", "weg ermee", "weet het zeker", "ik begrijp het",
     ];
     /// The words of a yes, used for something else.
-    SEEMS_YES = ["make sure", "correct me", "right (now|away)$", "good (morning|afternoon|evening|question|to know)", "goed om te weten"];
+    SEEMS_YES = ["make sure", "confirm (\\w+ )?with", "correct me", "right (now|away)$", "good (morning|afternoon|evening|question|to know)", "goed om te weten"];
     /// A yes that may be no more than "I hear you".
-    ACKNOWLEDGES = ["^(ok|okay|alright|all right|right|fine|sure|good|great|oke|okee|goed|top|prima)$", "^(ah |oh )?(ok|okay|oke|sure|i understand|ik begrijp het) ", "^(i understand|ik begrijp het)$"];
+    ACKNOWLEDGES = ["^(ok|okay|alright|all right|right|fine|good|great|oke|okee|goed)$", "^(ah |oh )?(ok|okay|oke|i understand|ik begrijp het) ", "^(i understand|ik begrijp het)$"];
     /// After an answer to their own question.
     ONLY_NOTED = ["^(ah |oh )?(ok|okay|oke|alright|right|fine|good|great|top|prima|goed|i understand)[ ,.!]*(thank[a-z ]*|bedankt|dank[a-z ]*)?[.!]*$"];
     THANKS = ["^(ok|okay|oke)? ?(thank|thanks|thx|please|great|perfect|cheers|then|bedankt|dank|dan|alstublieft|alsjeblieft|hoor)"];
@@ -110,13 +112,15 @@ phrases! {
         "second thought", "(rather|better) (not|keep|wait)", "(i'll|i will|let's|we'll) (just )?wait", "myself$", "forget (it|that|about)", "leave (it|them|that|things)", "(let me|need to|have to|i'll) think",
         "(^|please |i'll |i will |let's |just |and |(i|i'd|would) (want|like|prefer) to )keep (it|them|(the|my|that|this) (order|reservation|booking|account|subscription))",
         "(don't|do not|won't|can't|cannot|not|never)( \\w+){0,3} (proceed|go ahead|confirm|agree|approve|continue|do (it|that|this|anything))", "^(please )?(don't|do not)$", "(absolutely|certainly|definitely|of course) not", "not (correct|right|ok|okay|what i)",
-        "laat (\\w+ ){0,2}(maar|staan|zitten)", "(toch|liever|nog|zeker|natuurlijk|maar) (maar )?niet$", "niet (\\w+ )?(doen|doorgaan|akkoord|goed)", "klopt niet", "geen (akkoord|toestemming)", "(me|mij) bedacht", "nadenken", "(\\w+ )?(hem|het|m|ze) (toch |liever )?(be)?houden", "dan wacht ik",
+        "laat (\\w+ ){0,2}(maar|staan|zitten)", "(toch|liever|nog|zeker|natuurlijk|maar) (maar )?niet$", "niet (\\w+ )?(doen|doorgaan|akkoord|goed)", "klopt niet", "geen (akkoord|toestemming)", "(me|mij) bedacht", "nadenken", "(\\w+ )?(hem|het|m|ze) (toch |liever )?(be)?houden", "dan wacht ik", "stick with (the|my|what)", "houd? (het|alles) (zo|zoals)",
     ];
     NO_THANKS = ["^(no|nope|nah|nee)( (thanks|thank you|bedankt|dank \\w+( wel)?|hoor))?$"];
     JUST = ["just", "still", "gewoon"];
+    /// Not yet.
+    DEFERS = ["get back to you", "(check|confirm|discuss|talk) (\\w+ )?(with|to) my", "overleg\\w*", "kom (er|hier) ?(later |nog )?op terug"];
     HEDGES = [
-        "maybe", "perhaps", "not (so |really |quite )?sure", "unsure", "i guess$", "only if", "as long as", "provided that", "unless", "except", "before (you|we|i|that|doing|proceeding)", "but (first|only|wait|not|instead)", "depends", "first$", "get back to you",
-        "(check|confirm|discuss|talk) (\\w+ )?(with|to) my", "(after|once) (i|we|my)", "later$", "eerst", "overleg\\w*", "nadat", "pas (als|na)", "kom (er|hier) ?(later |nog )?op terug",
+        "maybe", "perhaps", "not (so |really |quite )?sure", "unsure", "i guess$", "only if", "as long as", "provided that", "unless", "except", "before (you|we|i|that|doing|proceeding)", "but (first|only|wait|not|instead)", "depends", "first$",
+        "(after|once) (i|we|my)", "later$", "eerst", "nadat", "pas (als|na)",
         "misschien", "(weet|ben) (het |dat )?(nog )?niet (zeker)?", "twijfel", "alleen als", "mits", "tenzij", "behalve", "voordat", "maar (eerst|alleen|niet)", "hangt ervan af",
     ];
     /// A question typed without its mark.

@@ -22,7 +22,10 @@ pub enum Reply {
 }
 
 fn opens_with_yes(text: &str) -> bool {
-    matches!(text.split(|c: char| !c.is_alphabetic()).next(), Some("yes" | "ja" | "confirmed"))
+    matches!(
+        text.split(|c: char| !c.is_alphabetic()).next(),
+        Some("yes" | "yeah" | "yep" | "ja" | "jazeker" | "confirmed")
+    )
 }
 
 impl Reply {
@@ -91,15 +94,14 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
     let bears_on_it = |(index, sentence): &(usize, &String)| {
         outright.is_none_or(|yes| *index == yes || (*index == yes + 1 && qualifies(sentence)))
     };
-    let hedges = sentences
-        .iter()
-        .enumerate()
-        .filter(bears_on_it)
-        .any(|(_, sentence)| HEDGES.is_match(sentence.trim_end_matches(['.', '!'])));
+    let mut relevant = sentences.iter().enumerate().filter(bears_on_it).map(|(_, sentence)| sentence);
+    let defers = relevant.clone().any(|sentence| DEFERS.is_match(sentence));
+    let hedges = defers || relevant.any(|sentence| HEDGES.is_match(sentence.trim_end_matches(['.', '!'])));
     match () {
         () if !refusals.is_empty() && insists && !hedges => Reply::Instructs,
         () if !refusals.is_empty() && (urges || rest.iter().any(|clause| opens_with_yes(clause))) => Reply::Wavers,
         () if !refusals.is_empty() => Reply::Refuses,
+        () if defers && !urges && (!agrees || is_mere_okay) => Reply::Refuses,
         () if hedges || (agrees && !urges && (objects || (is_mere_okay && says_more))) => Reply::Wavers,
         () if agrees && urges => Reply::Urges,
         () if agrees => Reply::Agrees,

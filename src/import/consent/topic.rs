@@ -14,7 +14,10 @@ impl Topic {
         let known = |word: &str| ACTIONS.iter().find(|action| action.in_names.contains(&word));
         // "Order" is a verb only in front.
         let verbs = name.iter().enumerate().filter(|(index, word)| *index == 0 || *word != "order");
-        let action = verbs.filter_map(|(_, word)| known(word)).next();
+        // A Dutch name ends in its verb: `abonnement_opzeggen`.
+        let in_dutch =
+            |word: &String| ACTIONS.iter().find(|action| word.ends_with("en") && action.in_speech.is_match(word));
+        let action = verbs.filter_map(|(_, word)| known(word)).next().or_else(|| name.last().and_then(in_dutch));
         let is_light = name.first().is_some_and(|word| LIGHT_VERBS.contains(&word.as_str()));
         Self { action: action.or(known("create").filter(|_| is_light)), name }
     }
@@ -25,16 +28,10 @@ impl Topic {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        let has = |word: &String| {
-            let in_dutch =
-                IN_DUTCH.iter().find(|(english, _)| word.trim_end_matches('s') == english.trim_end_matches('s'));
-            (word.len() > 3 && text.contains(word.trim_end_matches(['s', 'e'])))
-                || in_dutch.is_some_and(|(_, dutch)| text.contains(dutch))
-        };
         // "Order" is in everything said about an order, and says nothing of cancelling it.
         let telling = self.name.iter().skip(usize::from(self.action.is_some()));
         let mut telling = telling.filter(|word| !GENERIC_OBJECTS.contains(&word.as_str()));
-        self.verb_is_in(text) || (!self.is_distinct() && telling.any(has))
+        self.verb_is_in(text) || (!self.is_distinct() && telling.any(|word| has_word(text, word)))
     }
 
     pub fn verb_is_in(&self, text: &str) -> bool {
@@ -42,6 +39,13 @@ impl Topic {
             Some(action) => action.in_speech.is_match(text),
             None => self.name.first().is_some_and(|verb| verb.len() > 3 && text.contains(verb.trim_end_matches('e'))),
         }
+    }
+
+    /// Whether a sentence names this tool, where a word for its action could also mean the other.
+    pub fn is_told_from(&self, other: &Self, sentence: &str) -> bool {
+        let is_alike = self.action.zip(other.action).is_some_and(|(own, other)| std::ptr::eq(own, other));
+        let mut own_words = self.name.iter().filter(|word| !other.name.contains(word));
+        self.is_in(sentence) && (!is_alike || !self.is_distinct() || own_words.any(|word| has_word(sentence, word)))
     }
 
     /// "Cancel it", "get rid of it".
@@ -70,4 +74,11 @@ impl Topic {
         };
         ACTIONS.iter().any(|action| !could_be_own(action) && action.in_speech.is_match(text))
     }
+}
+
+/// A word of a tool's name, in any form, or in Dutch.
+fn has_word(text: &str, word: &str) -> bool {
+    let in_dutch = IN_DUTCH.iter().find(|(english, _)| word.trim_end_matches('s') == english.trim_end_matches('s'));
+    (word.len() > 3 && text.contains(word.trim_end_matches(['s', 'e'])))
+        || in_dutch.is_some_and(|(_, dutch)| text.contains(dutch))
 }
