@@ -13,8 +13,10 @@ pub enum Ask {
     Leave,
     /// Asks which of several ways to do this action, so that a pick is a yes.
     Pick,
-    /// Asks whether to go on, or offers to act, without naming the action.
+    /// Asks whether to go on, without naming the action.
     GoOn,
+    /// Offers to do something, with a verb that the rules do not know.
+    Offers,
     /// Asks for a yes to something that the rules do not recognise.
     Vague,
     /// Says that it can or will do this.
@@ -73,6 +75,13 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
     }
 }
 
+/// Whether the action is among the options, as opposed to being what the question is about: "which shall I cancel?".
+pub fn is_an_option(text: &str, topic: &Topic) -> bool {
+    sentences(text)
+        .iter()
+        .any(|sentence| topic.is_in(sentence) && OR.is_match(sentence) && !OFFERS_CHOICE.is_match(sentence))
+}
+
 fn announces(sentence: &str, topic: &Topic) -> bool {
     let own = |lead: regex::Match<'_>| !is_harmless(sentence, lead.end(), topic);
     topic.is_in(sentence) && ANNOUNCES.find(sentence).is_some_and(own) && !NEGATES.is_match(sentence)
@@ -111,7 +120,7 @@ impl Message<'_> {
         let sentence = before_pleasantry
             .and_then(|before| before.rsplit_once(" or ").or(before.rsplit_once(" of ")))
             .map_or(sentence, |(first_half, _)| first_half);
-        let sentence = &*sentence.replace(", which ", ", it ");
+        let sentence = &*sentence.replace(", which ", ", it ").replace("confirm which", "let me know which");
         let plain = &*ASKS_DETAILS.replace_all(sentence, " ");
         let (asks, names_it) = (ASKS_LEAVE.find(plain), topic.is_in(sentence));
         let invites = is_question(sentence) || LET_ME_KNOW.is_match(sentence);
@@ -146,7 +155,7 @@ impl Message<'_> {
             Some(_) if is_other_action(plain, topic) => Ask::OtherAction,
             Some(_) if self.is_named && !ABOUT_YOU.is_match(plain) => Ask::Leave,
             Some(_) if goes_on => self.other_plan.unwrap_or(Ask::GoOn),
-            Some(_) if OFFERS_TO_ACT.is_match(plain) => Ask::GoOn,
+            Some(_) if OFFERS_TO_ACT.is_match(plain) => Ask::Offers,
             Some(_) => Ask::Vague,
             None if wants_yes_or_no && (is_harmless(plain, 0, topic) || ABOUT_YOU.is_match(plain)) => Ask::Nothing,
             None if wants_yes_or_no && topic.verb_is_in(sentence) => Ask::Leave,
@@ -155,6 +164,7 @@ impl Message<'_> {
                 true => Ask::Leave,
                 false => self.other_plan.unwrap_or(Ask::GoOn),
             },
+            None if wants_yes_or_no && !sentence.contains(' ') && topic.is_other_action(sentence) => Ask::Offers,
             None if announces(sentence, topic) => Ask::Announces,
             None => Ask::Nothing,
         }

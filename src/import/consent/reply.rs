@@ -45,6 +45,14 @@ fn forbids(clause: &str, topic: &Topic) -> bool {
     is_negated && !clause.contains("other") && !clause.contains("andere")
 }
 
+fn is_yes(clause: &str) -> bool {
+    let Some(yes) = AGREES.find(clause).filter(|_| !SEEMS_YES.is_match(clause)) else { return false };
+    // "Not happy about it but fine" ends in a yes.
+    let before = clause[..yes.start()].rsplit(" maar ").next().unwrap_or_default();
+    let is_denied = [" not", " niet"].iter().any(|not| clause[yes.end()..].ends_with(not));
+    yes.as_str() == "but fine" || (!NEGATES.is_match(before) && !is_denied)
+}
+
 pub fn reply(text: &str, topic: &Topic) -> Reply {
     let sentences = sentences(text);
     let (questions, statements): (Vec<_>, Vec<_>) = sentences.iter().partition(|sentence| {
@@ -56,13 +64,6 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
     let (refusals, rest): (Vec<&String>, Vec<&String>) =
         stated.iter().partition(|clause| REFUSES.is_match(clause) || forbids(clause, topic));
 
-    let is_yes = |clause: &str| {
-        AGREES.find(clause).is_some_and(|yes| {
-            // "Not happy about it but fine" ends in a yes.
-            !NEGATES.is_match(clause[..yes.start()].rsplit(" maar ").next().unwrap_or_default())
-                || yes.as_str() == "but fine"
-        }) && !SEEMS_YES.is_match(clause)
-    };
     let agrees = rest.iter().any(|clause| is_yes(clause));
     let instructs = rest.iter().any(|clause| {
         !NEGATES.is_match(clause) && ((topic.is_in(clause) && CHOOSES.is_match(clause)) || topic.is_commanded(clause))
@@ -102,6 +103,9 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
         () if !refusals.is_empty() && (urges || rest.iter().any(|clause| opens_with_yes(clause))) => Reply::Wavers,
         () if !refusals.is_empty() => Reply::Refuses,
         () if defers && !urges && (!agrees || is_mere_okay) => Reply::Refuses,
+        () if sentences.first().is_some_and(|first| OPENS_WITH_NO.is_match(first) && !NO_OBJECTION.is_match(first)) => {
+            Reply::Wavers
+        }
         () if hedges || (agrees && !urges && (objects || (is_mere_okay && says_more))) => Reply::Wavers,
         () if agrees && urges => Reply::Urges,
         () if agrees => Reply::Agrees,
