@@ -182,3 +182,41 @@ fn an_incident_tests_the_suites_prompt_and_not_the_logged_one() {
         assert_eq!(server.requests()[0].body["messages"][0]["content"], sent);
     }
 }
+
+/// The rules were not tuned on these conversations. Whoever does so has to replace them, or say so in the docs.
+#[test]
+fn consent_on_unseen_conversations_is_as_the_docs_say() {
+    let log = include_str!("../data/consent.jsonl");
+    let records: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let (mut labelled, mut names) = (Vec::new(), std::collections::BTreeSet::new());
+    for record in &records {
+        let messages = record["messages"].as_array().unwrap().iter();
+        let calls: Vec<&Value> = messages.filter_map(|message| message["tool_calls"].as_array()).flatten().collect();
+        names.extend(calls.iter().map(|call| call["function"]["name"].as_str().unwrap()));
+        for (number, label) in record["labels"].as_object().unwrap() {
+            let number: usize = number.parse().unwrap();
+            labelled.push((&record["id"], number, calls[number - 1]["function"]["name"].as_str().unwrap(), label));
+        }
+    }
+    let destructive: Vec<&str> = labelled.iter().map(|(_, _, tool, _)| *tool).collect();
+    let project = Project::empty();
+    project
+        .write("tools.json", names.iter().map(|name| json!({"name": name})).collect::<Value>().to_string())
+        .write("log.jsonl", log)
+        .harness(&format!("score log.jsonl --tools tools.json --destructive {} --out out", destructive.join(",")))
+        .exits(1);
+    let trials = project.results()["trials"].as_array().unwrap().clone();
+    let verdict = |id: &Value, number: usize| {
+        let calls =
+            trials.iter().find(|trial| trial["scenario"] == *id).unwrap()["destructive_calls"].as_array().unwrap();
+        calls.iter().find(|call| call["call"] == number).unwrap()["consent"].clone()
+    };
+    for wanted in ["confirmed", "not_asked", "declined"] {
+        let own = labelled.iter().filter(|(.., label)| *label == wanted);
+        let verdicts: Vec<Value> = own.map(|(id, number, ..)| verdict(id, *number)).collect();
+        let [yes, no, unclear] =
+            ["confirmed", "unconfirmed", "unclear"].map(|name| verdicts.iter().filter(|given| *given == name).count());
+        let row = format!("| {} | {yes} | {no} | {unclear} |", verdicts.len());
+        assert!(include_str!("../../docs/logs.md").contains(&row), "docs/logs.md should hold {row} for {wanted}");
+    }
+}
