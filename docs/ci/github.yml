@@ -16,8 +16,8 @@ jobs:
   harness:
     runs-on: ubuntu-latest
     env:
-      # Pin a commit here. The cached binary is kept until this changes.
-      HARNESS_REV: HEAD
+      # Pin a commit here; empty takes the newest. The cached binary is kept until this changes.
+      HARNESS_REV: ""
     steps:
       - uses: actions/checkout@v5
       - uses: actions/cache@v4
@@ -29,7 +29,7 @@ jobs:
         if: steps.cache.outputs.cache-hit != 'true'
         env:
           HARNESS_GIT: ${{ vars.HARNESS_GIT }}
-        run: cargo install --locked --git "$HARNESS_GIT" --rev "$HARNESS_REV" tool-harness
+        run: cargo install --locked --git "$HARNESS_GIT" ${HARNESS_REV:+--rev "$HARNESS_REV"} tool-harness
 
       - name: Replay the recordings
         if: github.event_name == 'pull_request'

@@ -4,14 +4,14 @@
 .harness:
   image: rust:1
   variables:
-    # Pin a commit here. The cached binary is kept until this changes.
-    HARNESS_REV: HEAD
+    # Pin a commit here; empty takes the newest. The cached binary is kept until this changes.
+    HARNESS_REV: ""
   cache:
     key: harness-$HARNESS_REV
     paths: [.harness/]
   before_script:
     - export PATH="$PWD/.harness/bin:$PATH"
-    - test -x .harness/bin/harness || cargo install --locked --root .harness --git "$HARNESS_GIT" --rev "$HARNESS_REV" tool-harness
+    - test -x .harness/bin/harness || cargo install --locked --root .harness --git "$HARNESS_GIT" ${HARNESS_REV:+--rev "$HARNESS_REV"} tool-harness
   artifacts:
     when: always
     paths: [reports/ci]
