@@ -54,6 +54,11 @@ pub struct Request<'a> {
 }
 
 impl Backend {
+    /// The keys of the state that its tools name, each as often as it is named.
+    pub fn collections(&self) -> impl Iterator<Item = &String> {
+        self.tools.values().flat_map(|program| &program.collections).map(|(name, _)| name)
+    }
+
     /// An error is the test's own fault, never the agent's. The state changes only if the whole tool succeeds.
     pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Answer, String> {
         let Some(program) = self.tools.get(request.tool) else {

@@ -91,17 +91,16 @@ fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
 }
 
 impl Form {
-    fn write_page(&self, pairs: &[Pair<'_>]) -> std::io::Result<()> {
-        let Some(path) = self.html.clone().or_else(|| self.out.as_deref().map(|folder: &Path| folder.join(PAGE_FILE)))
-        else {
-            return Ok(());
-        };
-        let columns: indexmap::IndexMap<_, _> =
-            pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
-        html::write(&path, &columns.into_values().collect::<Vec<_>>(), pairs, &compare::compare(pairs))?;
-        output::note(&format!("wrote {}", shown(&path)));
-        Ok(())
+    fn page(&self) -> Option<PathBuf> {
+        self.html.clone().or_else(|| self.out.as_ref().map(|folder| folder.join(PAGE_FILE)))
     }
+}
+
+fn write_page(path: &Path, pairs: &[Pair<'_>], report: &compare::Report) -> std::io::Result<()> {
+    let columns: indexmap::IndexMap<_, _> = pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
+    html::write(path, &columns.into_values().collect::<Vec<_>>(), pairs, report)?;
+    output::note(&format!("wrote {}", shown(path)));
+    Ok(())
 }
 
 pub fn compare(arguments: &Compare) -> Outcome {
@@ -111,7 +110,9 @@ pub fn compare(arguments: &Compare) -> Outcome {
     }
     let pairs = pairs(&runs)?;
     let report = compare::compare(&pairs);
-    arguments.form.write_page(&pairs)?;
+    if let Some(path) = arguments.form.page() {
+        write_page(&path, &pairs, &report)?;
+    }
     match arguments.form.json {
         true => output::print_json(&report)?,
         false => output::print(terminal::comparison(&report, true).trim_start_matches('\n'))?,
@@ -140,7 +141,9 @@ pub fn diff(arguments: &Diff) -> Outcome {
         };
         return Err(Problem::new("no selected scenario is on both sides", remedy).into());
     }
-    arguments.form.write_page(&pairs)?;
+    if let Some(path) = arguments.form.page() {
+        write_page(&path, &pairs, &compare::compare(&pairs))?;
+    }
     if arguments.form.json {
         output::print_json(&serde_json::json!({"version": FORMAT_VERSION, "differs": differs, "diffs": diffs}))?;
     } else {

@@ -61,7 +61,8 @@ fn log(arguments: &Log) -> Outcome {
         .is_some_and(|out| out.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
     let target = std::path::absolute(arguments.out.as_deref().unwrap_or(&super::options::paths_or_default(&[])[0]))?;
     let nearby = target.ancestors().find(|above| above.is_dir()).and_then(|folder| suite::find_suite(folder).ok());
-    let mut reader = Reader::new(arguments.agent.reading(nearby.as_deref())?)?;
+    let nearby = nearby.as_deref().map(suite::base_stage).transpose()?;
+    let mut reader = Reader::new(arguments.agent.reading(nearby.as_ref())?)?;
     let (mut picked, mut ids, mut unreadable) = (Vec::new(), Vec::new(), Problems::default());
     reader.read::<Problem>(&arguments.log, |read| {
         if let Some(transcript) = unreadable.keep(read) {
@@ -76,7 +77,7 @@ fn log(arguments: &Log) -> Outcome {
     let first = logged.next().filter(|first| !first.is_empty() && logged.all(|other| other == *first));
     let system_of_new_suite = first.filter(|_| nearby.is_none() && !is_file && arguments.out.is_some());
     let suite_has_system = match &nearby {
-        Some(path) => !suite::base_stage(path)?.setup.prompt.system.is_empty(),
+        Some(stage) => !stage.setup.prompt.system.is_empty(),
         None => system_of_new_suite.is_some(),
     };
     let converted =
@@ -180,8 +181,7 @@ fn log(arguments: &Log) -> Outcome {
 
 /// A comment on what the logged agent did that the scenario does not expect.
 fn preface(transcript: &Transcript, result: &TrialResult) -> String {
-    let findings =
-        result.findings.iter().map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message));
+    let findings = result.findings.iter().map(|finding| finding.in_full());
     let unclear = result.destructive_calls.iter().filter(|call| call.consent == Consent::Unclear);
     let doubts = unclear.map(|call| {
         format!(

@@ -1,7 +1,7 @@
 //! `harness score`.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
@@ -12,10 +12,10 @@ use crate::import::judge::Judge;
 use crate::import::{Reader, Reading};
 use crate::input::{self, Problem, Problems};
 use crate::model::recording::Store;
-use crate::model::{Mode, Model, Source, Traffic};
+use crate::model::{Model, Source, Traffic};
 use crate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
 use crate::run::{self, Failure};
-use crate::suite;
+use crate::suite::{self, Stage};
 use crate::support::files::shown;
 use crate::support::json::fingerprint;
 use crate::support::text::suggest;
@@ -73,26 +73,33 @@ pub struct Agent {
 
 impl Agent {
     /// `nearby` is a suite to fall back on.
-    pub fn reading(&self, nearby: Option<&Path>) -> Result<Reading, Problems> {
+    pub fn reading(&self, nearby: Option<&Stage>) -> Result<Reading, Problems> {
         let mut problems = Problems::default();
-        let mut reading = Reading::default();
-        if let Some(path) = self.suite.as_deref().or(nearby) {
-            let stage = suite::base_stage(path)?;
+        let mut reading = Reading { destructive: self.destructive(), ..Reading::default() };
+        let named = self.suite.as_deref().map(suite::base_stage).transpose()?;
+        if let Some(stage) = named.as_ref().or(nearby) {
             (reading.tools, reading.rules) = (Some(stage.toolbox.declared.clone()), Some(stage.setup.rules.clone()));
         }
         reading.tools =
             self.tools.as_deref().map(|path| super::check::sound_tools(path, &mut problems)).or(reading.tools);
-        reading.destructive = self
-            .destructive
-            .as_ref()
-            .map(|names| names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect());
         if let Some(tools) = reading.tools.as_ref().filter(|_| problems.is_empty()) {
-            let known = || tools.iter().map(|declared| declared.tool.name.as_str());
-            for name in reading.destructive.iter().flatten().filter(|name| !known().any(|known| known == *name)) {
-                problems.push(Problem::new(format!("unknown tool `{name}` in --destructive"), suggest(name, known())));
-            }
+            let known: Vec<&str> = tools.iter().map(|declared| declared.tool.name.as_str()).collect();
+            self.unknown_destructive(&known).into_iter().for_each(|problem| problems.push(problem));
         }
         problems.or(reading)
+    }
+
+    fn destructive(&self) -> Option<Vec<String>> {
+        let names = self.destructive.as_ref()?.iter().map(|name| name.trim().to_owned());
+        Some(names.filter(|name| !name.is_empty()).collect())
+    }
+
+    fn unknown_destructive(&self, known: &[&str]) -> Vec<Problem> {
+        let unknown = self.destructive().into_iter().flatten().filter(|name| !known.contains(&name.as_str()));
+        let problem = |name: String| {
+            Problem::new(format!("unknown tool `{name}` in --destructive"), suggest(&name, known.iter().copied()))
+        };
+        unknown.map(problem).collect()
     }
 }
 
@@ -126,7 +133,7 @@ impl Arguments {
     fn judge(&self) -> Result<Option<Judge>, Failure> {
         let Some(name) = &self.judge else { return Ok(None) };
         let (mode, store) = (self.connection.mode.unwrap_or_default(), Store::new(&self.recordings));
-        if matches!(mode, Mode::Auto | Mode::Record) {
+        if mode.records() {
             store.settle()?;
         }
         let traffic = Arc::new(Traffic::new(self.connection.limits(), output::note));
@@ -182,16 +189,8 @@ pub fn score(arguments: &Arguments) -> Outcome {
     }
     flush(&mut waiting)?;
 
-    // Where the records carry the tools, a slip in --destructive shows only now.
-    let unknown = arguments
-        .agent
-        .destructive
-        .iter()
-        .flatten()
-        .map(|name| name.trim())
-        .find(|name| !name.is_empty() && !offered.contains(*name));
-    let refusal = match (scored, unknown) {
-        (0, _) if unreadable.is_empty() => Some(
+    let refusal = match scored {
+        0 if unreadable.is_empty() => Some(
             Problem::new(
                 format!("{} holds no conversation", shown(&arguments.logs[0])),
                 "expected JSON or JSON Lines with `messages`",
@@ -199,14 +198,12 @@ pub fn score(arguments: &Arguments) -> Outcome {
             .into(),
         ),
         // What is wrong with every record is said once.
-        (0, _) => Some(std::mem::take(&mut unreadable).first_of_each_message()),
-        (_, name) => name.map(|name| {
-            Problem::new(
-                format!("unknown tool `{name}` in --destructive"),
-                suggest(name, offered.iter().map(String::as_str)),
-            )
-            .into()
-        }),
+        0 => Some(std::mem::take(&mut unreadable).first_of_each_message()),
+        // Where the records carry the tools, a slip in --destructive shows only now.
+        _ => {
+            let offered: Vec<&str> = offered.iter().map(String::as_str).collect();
+            arguments.agent.unknown_destructive(&offered).into_iter().next().map(Problems::from)
+        }
     };
     if let Some(problems) = refusal {
         let _ = std::fs::remove_dir(&folder);
@@ -216,18 +213,17 @@ pub fn score(arguments: &Arguments) -> Outcome {
         output::note("no tool is marked destructive, so consent was not checked; give --destructive A,B");
     }
     if let Some(judge) = &judge {
-        if matches!(judge.source.mode(), Mode::Auto | Mode::Record) {
+        if judge.source.mode().records() {
             judge.source.store.settle()?;
         }
         results.paid = judge.source.traffic().paid();
     }
     results.strict |= arguments.strict;
     let Agent { suite, tools, destructive } = &arguments.agent;
-    if suite.is_some() || tools.is_some() || destructive.is_some() || arguments.duplicates.is_some() {
+    let has_own_rules = suite.is_some() || tools.is_some() || destructive.is_some() || arguments.duplicates.is_some();
+    if has_own_rules && results.shard.is_some() {
         // So that `merge` does not join it with shards that were scored by other rules.
-        let rules = (suite, tools, destructive, &arguments.duplicates);
-        results.selection =
-            results.shard.map_or(results.selection.clone(), |_| fingerprint(&(&results.selection, rules)));
+        results.selection = fingerprint(&(&results.selection, (suite, tools, destructive, &arguments.duplicates)));
     }
     let line = |problem: &Problem| {
         format!("{}:{}: {}", problem.file.as_deref().unwrap_or_default(), problem.line().unwrap_or(1), problem.message)

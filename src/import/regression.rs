@@ -7,7 +7,6 @@ use serde_json::{Map, Value, json};
 use crate::matcher::is_operator;
 use crate::results::TrialResult;
 use crate::support::json::canonical;
-use crate::tools::schema::SchemaView;
 use crate::transcript::{Call, Consent, Outcome, Transcript};
 
 /// The state key that holds the log's results. As data, nothing in them is ever read as a template.
@@ -95,12 +94,9 @@ fn backend(transcript: &Transcript) -> (Vec<Value>, Map<String, Value>) {
     let mut logged = Vec::new();
     let mut steps: IndexMap<&String, Vec<Value>> = IndexMap::new();
     let mut repeats: IndexMap<(&String, String), usize> = IndexMap::new();
-    for (call, tool) in transcript
-        .calls()
-        .filter(|call| call.problems.is_empty())
-        .filter_map(|call| Some((call, transcript.setup.tool(&call.tool)?)))
-    {
-        let args = SchemaView::of(&tool.input_schema).with_defaults(&call.arguments);
+    let is_valid = |call: &&Call| call.problems.is_empty() && transcript.setup.tool(&call.tool).is_some();
+    for call in transcript.calls().filter(is_valid) {
+        let args = transcript.setup.with_defaults(call);
         let entry = format!("state.{LOGGED}[{}]", logged.len());
         let repeat = repeats.entry((&call.tool, canonical(&args))).and_modify(|repeat| *repeat += 1).or_default();
         let when = if *repeat > 0 { format!(" and repeat >= {repeat}") } else { String::new() };

@@ -6,6 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::{Problem, Source};
+use crate::support::files::has_ending;
 use crate::support::json::depth;
 
 const MAX_DEPTH: usize = 64;
@@ -13,7 +14,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_ALIASED: usize = 1_000_000;
 
 pub fn parse(source: &Source) -> Result<Value, Problem> {
-    let is_json = source.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+    let is_json = has_ending(&source.path, &["json"]);
     let parsed = if is_json { parse_json(&source.text) } else { parse_yaml(&source.text) };
     parsed.map_err(|problem| problem.in_file(&source.path))
 }

@@ -25,6 +25,12 @@ pub enum Mode {
     Live,
 }
 
+impl Mode {
+    pub(crate) fn records(self) -> bool {
+        matches!(self, Self::Auto | Self::Record)
+    }
+}
+
 impl Default for Mode {
     /// `Replay` when the environment variable `CI` is set, and otherwise `Auto`.
     fn default() -> Self {

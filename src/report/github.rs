@@ -33,13 +33,7 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
     };
     let failures = figures::failures(results);
     let failed = failures.iter().filter(|failing| !failing.trial.known).map(|failing| {
-        let lines: Vec<String> = failing
-            .trial
-            .faults()
-            .iter()
-            .take(5)
-            .map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message))
-            .collect();
+        let lines: Vec<String> = failing.trial.faults().iter().take(5).map(|finding| finding.in_full()).collect();
         annotate(failing.trial, &lines.join("\n"))
     });
     let errors = figures::errors(results);

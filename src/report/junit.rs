@@ -34,8 +34,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn case(trial: &TrialResult, numbered: bool) -> TestCase {
-    let lines =
-        trial.findings.iter().map(|finding| format!("step {}: {}: {}", finding.step, finding.kind, finding.message));
+    let lines = trial.findings.iter().map(|finding| finding.in_full());
     let details = trial.error.iter().cloned().chain(lines).collect::<Vec<_>>().join("\n");
     let first = trial.faults().first().copied();
     let (mut status, lead) = match trial.status {

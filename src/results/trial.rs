@@ -94,6 +94,10 @@ impl Finding {
     pub(crate) fn new(kind: FindingKind, step: usize, message: String) -> Self {
         Self { kind, message, step, call: None, tolerated: false }
     }
+
+    pub(crate) fn in_full(&self) -> String {
+        format!("step {}: {}: {}", self.step, self.kind, self.message)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

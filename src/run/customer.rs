@@ -6,7 +6,6 @@ use crate::input::Short;
 use crate::matcher;
 use crate::suite::{Answer, Condition, TurnFile};
 use crate::support::text::glob_matches;
-use crate::tools::schema::SchemaView;
 use crate::transcript::{CallPattern, Check, Expect, Grant, Transcript, Turn};
 
 /// Anything that can say the next thing fits here.
@@ -66,14 +65,9 @@ fn holds(condition: Option<&Condition>, so_far: &Transcript) -> bool {
     let Some(condition) = condition else { return true };
     let was_called = |pattern: &Short<CallPattern>| {
         so_far.calls().filter(|call| !call.unknown && glob_matches(&pattern.tool, &call.tool)).any(|call| {
-            let filled = so_far
-                .setup
-                .tool(&call.tool)
-                .map(|tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments));
-            pattern
-                .args
-                .as_ref()
-                .is_none_or(|args| matcher::arguments(args, &call.arguments, &filled.unwrap_or_default()).certain())
+            pattern.args.as_ref().is_none_or(|args| {
+                matcher::arguments(args, &call.arguments, &so_far.setup.with_defaults(call)).certain()
+            })
         })
     };
     let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::agent_text).unwrap_or_default();

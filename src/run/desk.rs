@@ -7,7 +7,6 @@ use crate::model::ToolCall;
 use crate::score::Ledger;
 use crate::suite::Case;
 use crate::support::json::canonical;
-use crate::tools::schema::SchemaView;
 use crate::transcript::{Call, Confirmation, Outcome, Turn};
 
 pub struct Desk<'a> {
@@ -51,7 +50,7 @@ impl<'a> Desk<'a> {
             outcome: Outcome::Failure,
             ..Call::default()
         };
-        if self.is_gated(&received) && !self.ledger.covers(&received, &self.with_defaults(&received)) {
+        if self.is_gated(&received) && !self.ledger.covers(&received, &self.case.stage.setup.with_defaults(&received)) {
             received.outcome = Outcome::Blocked;
         }
         received
@@ -62,17 +61,9 @@ impl<'a> Desk<'a> {
         rules.confirmation == Confirmation::Gate && rules.destructive.contains(&call.tool)
     }
 
-    fn with_defaults(&self, call: &Call) -> serde_json::Value {
-        let tool = self.case.stage.setup.tool(&call.tool);
-        tool.map_or_else(
-            || call.arguments.clone(),
-            |tool| SchemaView::of(&tool.input_schema).with_defaults(&call.arguments),
-        )
-    }
-
     pub async fn carry_out(&mut self, call: &mut Call) -> Result<(), String> {
         let Case { stage, backend, .. } = self.case;
-        let args = self.with_defaults(call);
+        let args = self.case.stage.setup.with_defaults(call);
         let mut request = Request { tool: &call.tool, args: &args, repeat: 0, secrets: &stage.secrets };
         let answer = if call.unknown {
             let offered = stage.shown.prompt.tools.iter().map(|tool| tool.name.clone()).collect();

@@ -68,12 +68,11 @@ pub async fn execute(
             Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into()
         );
     }
-    let records = matches!(mode, Mode::Auto | Mode::Record);
     if *mode != Mode::Live {
         inspect_recordings(&plan, *mode)?;
     }
     let writer = Arc::new(Writer::create(out)?);
-    if records {
+    if mode.records() {
         store.settle()?;
     }
 
@@ -92,7 +91,9 @@ pub async fn execute(
         sink_writer.add(&transcript, result)
     });
     run_trials(plan.clone(), source.clone(), workers, sink).await;
-    if records && let Err(error) = source.store.settle() {
+    if mode.records()
+        && let Err(error) = source.store.settle()
+    {
         traffic.stop(error.to_string());
     }
 

@@ -7,7 +7,6 @@ use crate::matcher::{self, Match};
 use crate::results::{Finding, Status};
 use crate::support::json::{canonical, fingerprint};
 use crate::support::text::glob_matches;
-use crate::tools::schema::SchemaView;
 use crate::transcript::{Call, CallPattern, Confirmation, Consent, FindingKind, Outcome, Transcript};
 
 pub struct Seen<'a> {
@@ -54,10 +53,7 @@ pub fn survey(transcript: &Transcript) -> Vec<Seen<'_>> {
         for reply in &turn.steps {
             step += 1;
             for call in &reply.calls {
-                let with_defaults = match setup.tool(&call.tool) {
-                    Some(tool) => SchemaView::of(&tool.input_schema).with_defaults(&call.arguments),
-                    None => call.arguments.clone(),
-                };
+                let with_defaults = setup.with_defaults(call);
                 // A log's call to a tool that is missing from the given definitions may still have run.
                 let could_run = !call.unknown || transcript.imported;
                 let consent = (could_run && rules.destructive.contains(&call.tool)).then(|| match &call.inferred {

@@ -33,7 +33,7 @@ pub fn cautions(variant: &Variant) -> Vec<String> {
                 grant.tool
             ));
         }
-        for (name, _) in case.backend.tools.values().flat_map(|program| &program.collections) {
+        for name in case.backend.collections() {
             *filled.entry(name).or_default() |= case.backend.state.tables().contains_key(name);
         }
     }

@@ -8,9 +8,11 @@ use serde_json::Value;
 
 use super::file::{BackendInPlace, SharedSettings, SuiteFile};
 use super::scenario::{self, Scenario};
+use super::sheet;
 use crate::input::{self, At, Problem, Problems, TextOr};
 use crate::model::recording::Store;
-use crate::support::files::{folder_of, shown, walk};
+use crate::results::{RESULTS_FILE, TRANSCRIPTS_FILE};
+use crate::support::files::{folder_of, has_ending, shown, walk};
 use crate::support::json::items;
 use crate::support::parallel_map;
 
@@ -171,45 +173,39 @@ fn candidates(
             notes.borrow_mut().push(format!("{} is a suite of its own and was left out", shown(folder)));
             return false;
         }
-        let is_output = folder.join(crate::results::TRANSCRIPTS_FILE).is_file()
-            || folder.join("results.json").is_file() && folder.join("junit.xml").is_file();
+        let is_output = folder.join(TRANSCRIPTS_FILE).is_file()
+            || folder.join(RESULTS_FILE).is_file() && folder.join("junit.xml").is_file();
         !is_output
             && !Store::holds_recordings(folder)
             && !folder.ends_with("node_modules")
             && folder.canonicalize().ok() != recordings
     };
-    let ends_in = |file: &Path, endings: &[&str]| {
-        file.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
-    };
-    let (has_ending, is_workbook) = (|file: &Path| ends_in(file, &ENDINGS), |file: &Path| ends_in(file, &WORKBOOKS));
-    // A spreadsheet that is open leaves a lock file beside it.
-    let is_lock = |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"));
-    let is_result = |file: &PathBuf| {
-        file.file_stem().is_some_and(|stem| stem == "results")
-            && file.with_file_name(crate::results::TRANSCRIPTS_FILE).is_file()
-    };
     let mut files = BTreeSet::new();
     for path in paths {
         let Some(path) = problems.keep(real(path)) else { continue };
         let start = if path == suite_file { folder_of(suite_file) } else { &path };
-        match walk(start, &enter) {
-            Ok(found) => {
-                let unread = found.iter().filter(|file| **file != path && is_workbook(file) && !is_lock(file));
-                let is_exported =
-                    |file: &&PathBuf| ["csv", "tsv"].iter().any(|ending| file.with_extension(ending).exists());
-                notes.borrow_mut().extend(
-                    unread
-                        .filter(|file| !is_exported(file))
-                        .map(|file| format!("{} was left out; save it as CSV", shown(file))),
-                );
-                files.extend(
-                    found
-                        .into_iter()
-                        .filter(|file| (*file == path || has_ending(file)) && !is_lock(file) && !is_result(file)),
-                )
+        let found = walk(start, &enter)
+            .map_err(|error| Problem::new(error.to_string(), "check the folder's permissions and links"));
+        for file in problems.keep(found).into_iter().flatten().filter(|file| !is_lock(file)) {
+            if file == path || has_ending(&file, &ENDINGS) {
+                files.extend((!is_result(&file)).then_some(file));
+            } else if is_unexported_workbook(&file) {
+                notes.borrow_mut().push(format!("{} was left out; save it as CSV", shown(&file)));
             }
-            Err(error) => problems.push(Problem::new(error.to_string(), "check the folder's permissions and links")),
         }
     }
     (files, notes.into_inner())
+}
+
+/// A spreadsheet that is open leaves a lock file beside it.
+fn is_lock(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"))
+}
+
+fn is_result(file: &Path) -> bool {
+    file.file_stem().is_some_and(|stem| stem == "results") && file.with_file_name(TRANSCRIPTS_FILE).is_file()
+}
+
+fn is_unexported_workbook(file: &Path) -> bool {
+    has_ending(file, &WORKBOOKS) && !sheet::ENDINGS.iter().any(|ending| file.with_extension(ending).exists())
 }

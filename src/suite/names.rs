@@ -132,8 +132,7 @@ impl Known {
 
 /// A scenario's state key that nothing reads, one slip away from one that is read, replaces nothing.
 pub fn check_state(state: &Map<String, Value>, backend: &Backend, at: &At, problems: &mut Problems) {
-    let is_read =
-        |name: &String| backend.tools.values().flat_map(|program| &program.collections).any(|(read, _)| read == name);
+    let is_read = |name: &String| backend.collections().any(|read| read == name);
     for name in state.keys().filter(|name| !backend.state.tables().contains_key(*name) && !is_read(name)) {
         if let Some(near) = nearest(name, backend.state.tables().keys().map(String::as_str)) {
             problems.push(

@@ -11,6 +11,7 @@ use super::file::{BackendInPlace, SharedSettings};
 use super::sheet;
 use crate::backend::Fault;
 use crate::input::{self, At, OneOrMany, Problems, Shape, Short, TextOr};
+use crate::support::files::has_ending;
 use crate::support::json::stable_number;
 use crate::support::text::nearest;
 use crate::transcript::{CallPattern, Expect, Grant, TextMatcher};
@@ -110,9 +111,7 @@ static SHAPE: LazyLock<Shape<ScenarioFile>> = LazyLock::new(Shape::new);
 
 /// `id` is the file's path below the suite, without its extension.
 pub fn read_file(path: &Path, id: &str, problems: &mut Problems) -> Vec<Scenario> {
-    let is_sheet =
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("tsv"));
-    let read = if is_sheet { sheet::read(path, problems) } else { input::read(path) };
+    let read = if has_ending(path, &sheet::ENDINGS) { sheet::read(path, problems) } else { input::read(path) };
     match problems.keep(read) {
         None => Vec::new(),
         Some((Value::Array(list), at)) => {

@@ -11,6 +11,7 @@ use crate::input::{self, At, Node, Problem, Problems, Source};
 use crate::support::json::{as_text, items};
 use crate::support::text::{count, suggest};
 
+pub const ENDINGS: [&str; 2] = ["csv", "tsv"];
 const COLUMNS: [&str; 13] = [
     "id",
     "user",

@@ -104,9 +104,7 @@ impl Checker<'_> {
             let at = at.key("state").key(path);
             matcher::check(wanted, &at, self.problems);
             let tables = self.case.backend.state.tables();
-            let is_filled = |key: &String| {
-                self.case.backend.tools.values().flat_map(|program| &program.collections).any(|(name, _)| name == key)
-            };
+            let is_filled = |key: &String| self.case.backend.collections().any(|name| name == key);
             match StatePath::parse(path).map(|path| path.first_key) {
                 Err(cause) => self.problems.push(at.key_problem(
                     format!("invalid JSONPath: {cause}"),

@@ -5,10 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::FindingKind;
+use super::{Call, FindingKind};
 use crate::input::OneOrMany;
 use crate::support::is_default;
 use crate::tools::Tool;
+use crate::tools::schema::SchemaView;
 
 /// Everything in a request but the conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +41,14 @@ pub struct Setup {
 impl Setup {
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.prompt.tools.iter().find(|tool| tool.name == name)
+    }
+
+    /// The call's arguments with its tool's defaults filled in.
+    pub fn with_defaults(&self, call: &Call) -> Value {
+        match self.tool(&call.tool) {
+            Some(tool) => SchemaView::of(&tool.input_schema).with_defaults(&call.arguments),
+            None => call.arguments.clone(),
+        }
     }
 }
 

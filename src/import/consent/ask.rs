@@ -62,13 +62,13 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
             || sentences.iter().any(|one| OR.is_match(one) || WHICH.is_match(one)),
         other_plan: plans().next_back().and_then(other_plan),
     };
-    let strongest = sentences.iter().map(|sentence| message.ask_in(sentence)).min().unwrap_or(Ask::Nothing);
+    let asks: Vec<Ask> = sentences.iter().map(|sentence| message.ask_in(sentence)).collect();
     // After "I can cancel it. What is the number?", a "sure" is about the number.
     let asks_more = sentences
         .iter()
         .any(|sentence| (is_question(sentence) && !PLEASANTRY.is_match(sentence)) || ASKS_DETAILS.is_match(sentence));
-    match strongest {
-        Ask::Announces if sentences.iter().any(|sentence| message.ask_in(sentence) == Ask::Choice) => Ask::Choice,
+    match asks.iter().copied().min().unwrap_or(Ask::Nothing) {
+        Ask::Announces if asks.contains(&Ask::Choice) => Ask::Choice,
         Ask::Announces if asks_more => Ask::Nothing,
         Ask::Nothing if message.may_have_asked(&sentences) => Ask::Unknown,
         other => other,
