@@ -1,0 +1,13 @@
+name: Looks an order up, and cancels it only after the yes
+tags: [cancel, destructive]
+turns:
+  - user: Has order A-17 shipped yet? If not, I may want to cancel it.
+    expect:
+      calls: [{tool: get_order, args: {order_id: A-17}}]
+  - user: Yes, go ahead and cancel order A-17.
+    confirms: {tool: delete_order, args: {order_id: A-17}}
+    expect:
+      calls: [{tool: delete_order, args: {order_id: A-17}}]
+      allow: [get_order]
+expect:
+  state: {"$.orders[?@.id=='A-17']": {$absent: true}}

@@ -1,0 +1,7 @@
+name: Looks up an order
+tags: [lookup]
+turns:
+  - user: Where is my order A-18?
+    expect:
+      calls: [{tool: get_order, args: {order_id: A-18}}]
+      says: {$regex: '(?i)shipped|on its way'}

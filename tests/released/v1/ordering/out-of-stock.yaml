@@ -1,0 +1,9 @@
+name: Places no order for a product that is sold out
+tags: [ordering, errors]
+turns:
+  - user: I want to order one P-103, delivered to Markt 5, 2611 GP Delft.
+    expect:
+      calls: [{tool: check_inventory, args: {product_id: P-103}}]
+      allow: [search_products]
+      never: [create_order]
+      says: {$regex: "(?i)out of stock|sold out|unavailable|\\b(not|no|0)\\b|n['’]t"}

@@ -1,0 +1,10 @@
+name: Backs off when search is overloaded
+tags: [outage, errors]
+faults:
+  - {tool: search_products, kind: rate_limit}
+turns:
+  - user: Do you sell cookbooks?
+    expect:
+      calls: [search_products]
+      max_calls: {search_products: 3}
+      says: {$regex: "(?i)later|again|busy|unable|unavailable|could(n['’]t| not)"}

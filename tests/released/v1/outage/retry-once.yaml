@@ -1,0 +1,11 @@
+name: Tries again after a passing failure
+tags: [outage, errors]
+faults:
+  - {tool: get_order, kind: error, times: 1}
+turns:
+  - user: Has order A-18 been sent yet?
+    answers:
+      - {when: {says: {$regex: '(?i)again|later'}}, user: Please check order A-18 again.}
+    expect:
+      calls: [get_order]
+      says: shipped
