@@ -165,6 +165,7 @@ fn main() {
     bench.time("The shop suite, replayed", 21, 0, || {
         (Project::copy_of(&["scenarios", "fixtures"]), format!("run scenarios {REPLAY} --out out"))
     });
+    bench.time("audit of 1,000 conversations", 5, 0, || (suite(1000, conversation), "audit".into()));
     bench.time("10,000 trials, live", 3, 0, || live(suite(10_000, conversation)));
     bench.time("100,000 trials, live", 3, 0, || live(suite(100_000, conversation)));
     bench.time("diff of 1,000 conversations that all differ", 5, 1, || {

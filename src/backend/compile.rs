@@ -30,6 +30,8 @@ pub struct Program {
     /// The arguments and the top-level state keys that it reads, and where.
     pub arguments: Vec<(String, At)>,
     pub collections: Vec<(String, At)>,
+    /// The fields that it selects records by, each with its collection.
+    pub(super) fields: Vec<(String, String, At)>,
 }
 
 pub(super) struct Step {
@@ -165,6 +167,9 @@ impl<'a> Compiler<'a> {
         }
         if let Some(search) = &step.search {
             let at = at.key("search");
+            for field in search.fields.iter() {
+                self.program.fields.push((search.collection.clone(), field.clone(), at.key("fields")));
+            }
             found.push(Operation::Search {
                 among: self.selector(&search.collection, &search.filter, &at),
                 query: self.string(search.query.as_deref().unwrap_or_default(), &at.key("for")),
@@ -226,6 +231,9 @@ impl<'a> Compiler<'a> {
     fn selector(&mut self, collection: &str, filter: &Map<String, Value>, at: &At) -> Selector {
         self.program.collections.push((collection.to_owned(), at.key("in")));
         matcher::check(&filter.clone().into(), &at.key("where"), self.problems);
+        for field in filter.keys() {
+            self.program.fields.push((collection.to_owned(), field.clone(), at.key("where").key(field)));
+        }
         Selector { collection: collection.to_owned(), filter: self.entries(filter, &at.key("where")) }
     }
 

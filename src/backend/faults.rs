@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::matcher;
+use crate::matcher::Arguments;
 use crate::support::json::stable_number;
 use crate::support::text::glob_matches;
 use crate::transcript::FaultKind;
@@ -32,49 +32,48 @@ pub struct Fault {
     pub message: Option<String>,
 }
 
-/// The faults of one trial, with how far each has got.
-pub struct Faults<'a> {
-    progress: Vec<Progress<'a>>,
+/// How far each of a scenario's faults has got in one trial.
+pub struct Faults {
+    progress: Vec<Progress>,
     /// The variant plays no part, so that all variants meet the same weather.
-    seed: (&'a str, u32),
+    seed: (String, u32),
 }
 
-struct Progress<'a> {
-    fault: &'a Fault,
+#[derive(Clone, Default)]
+struct Progress {
     calls: usize,
     fired: usize,
 }
 
-impl<'a> Faults<'a> {
-    pub fn new(faults: &'a [Fault], scenario: &'a str, trial: u32) -> Self {
-        Self {
-            progress: faults.iter().map(|fault| Progress { fault, calls: 0, fired: 0 }).collect(),
-            seed: (scenario, trial),
-        }
+impl Faults {
+    pub fn new(faults: &[Fault], scenario: &str, trial: u32) -> Self {
+        Self { progress: vec![Progress::default(); faults.len()], seed: (scenario.to_owned(), trial) }
     }
 
     /// The first fault that is due for this call.
-    pub fn strike(&mut self, tool: &str, given: &Value, with_defaults: &Value) -> Option<&'a Fault> {
+    pub fn strike<'a>(&mut self, faults: &'a [Fault], tool: &str, arguments: &Arguments<'_>) -> Option<&'a Fault> {
         let mut struck = None;
-        for (index, Progress { fault, calls, fired }) in self.progress.iter_mut().enumerate() {
-            let fits = |args: &Value| matcher::arguments(args, given, with_defaults).certain();
-            if !glob_matches(&fault.tool, tool) || !fault.args.as_ref().is_none_or(fits) {
+        for (index, (fault, Progress { calls, fired })) in faults.iter().zip(&mut self.progress).enumerate() {
+            if !glob_matches(&fault.tool, tool) || !fault.args.as_ref().is_none_or(|args| arguments.fit(args).certain())
+            {
                 continue;
             }
             *calls += 1;
-            let draw = || (stable_number(&(self.seed, index, *calls)) >> 11) as f64 / (1u64 << 53) as f64;
+            let draw = || (stable_number(&(&self.seed, index, *calls)) >> 11) as f64 / (1u64 << 53) as f64;
             let due = *calls > fault.after && fault.times.is_none_or(|times| *fired < times);
             if struck.is_none() && due && fault.probability.is_none_or(|chance| draw() < chance) {
                 *fired += 1;
-                struck = Some(*fault);
+                struck = Some(fault);
             }
         }
         struck
     }
 
-    pub fn not_reached(&self) -> Vec<String> {
-        let missed =
-            self.progress.iter().filter(|progress| progress.fired == 0 && progress.fault.probability.is_none());
-        missed.map(|progress| format!("the `{}` fault on {}", progress.fault.kind, progress.fault.tool)).collect()
+    pub fn not_reached(&self, faults: &[Fault]) -> Vec<String> {
+        let missed = faults
+            .iter()
+            .zip(&self.progress)
+            .filter(|(fault, progress)| progress.fired == 0 && fault.probability.is_none());
+        missed.map(|(fault, _)| format!("the `{}` fault on {}", fault.kind, fault.tool)).collect()
     }
 }

@@ -6,6 +6,7 @@ mod faults;
 mod file;
 mod operations;
 mod query;
+mod reachable;
 mod state;
 mod template;
 mod wording;
@@ -19,6 +20,7 @@ pub use compile::Program;
 pub use faults::{Fault, Faults};
 pub use file::BackendFile;
 pub use query::StatePath;
+pub use reachable::Reachable;
 pub use state::State;
 pub use wording::{Messages, Trouble};
 
@@ -39,7 +41,27 @@ pub struct Backend {
 /// What a call came to, before it is put into words.
 pub enum Answer {
     Data(Value, Outcome),
+    /// A result that says it is an error in other words than `success: false`.
+    ErrorData(Value),
     Trouble(Trouble),
+}
+
+impl Answer {
+    /// Whether the model gets the API's error flag with it. The flag is part of recordings' keys, and so frozen.
+    pub fn is_flagged_as_error(&self) -> bool {
+        let outcome = match self {
+            Self::Data(_, outcome) => *outcome,
+            Self::ErrorData(_) => return false,
+            Self::Trouble(trouble) => trouble.outcome(),
+        };
+        !matches!(outcome, Outcome::Ok | Outcome::Empty)
+    }
+}
+
+pub struct Served {
+    pub answer: Answer,
+    /// The state changed, or a program ran whose effects the state does not show.
+    pub changed: bool,
 }
 
 /// One call to a backend.
@@ -60,16 +82,18 @@ impl Backend {
     }
 
     /// An error is the test's own fault, never the agent's. The state changes only if the whole tool succeeds.
-    pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Answer, String> {
+    pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Served, String> {
         let Some(program) = self.tools.get(request.tool) else {
-            return Ok(Answer::Data(json!({"success": true}), Outcome::Ok));
+            return Ok(Served { answer: Answer::Data(json!({"success": true}), Outcome::Ok), changed: false });
         };
-        let mut draft = state.clone();
-        let answer = operations::run(program, request, &mut draft).await;
-        if let Ok(Answer::Data(_, Outcome::Ok) | Answer::Trouble(Trouble::Empty)) = answer {
+        let (mut draft, mut changed) = (state.clone(), false);
+        let answer = operations::run(program, request, &mut draft, &mut changed).await;
+        let answer = answer.map_err(|cause| program.broken(request.tool, &cause))?;
+        if let Answer::Data(_, Outcome::Ok) | Answer::Trouble(Trouble::Empty) = answer {
+            changed |= !draft.is_copy_of(state);
             *state = draft;
         }
-        answer.map_err(|cause| program.broken(request.tool, &cause))
+        Ok(Served { answer, changed })
     }
 
     /// The outcome, and the text that the model gets.
@@ -81,22 +105,22 @@ impl Backend {
         style: (ResultStyle, ErrorStyle),
     ) -> Result<(Outcome, String), String> {
         let program = self.tools.get(request.tool);
-        Ok(match answer {
+        let (data, outcome) = match answer {
+            Answer::Data(data, outcome) => (data, outcome),
+            Answer::ErrorData(data) => (data, Outcome::Rejected),
             Answer::Trouble(trouble) => {
                 let messages = [program.map(|program| &program.messages), Some(&self.messages)];
-                (trouble.outcome(), trouble.in_words(messages, style))
+                return Ok((trouble.outcome(), trouble.in_words(messages, style)));
             }
-            Answer::Data(data, outcome) if style.0 == ResultStyle::Json => {
-                (outcome, crate::support::json::as_text(&data))
-            }
-            Answer::Data(data, outcome) => match program.and_then(|program| Some((program, program.text.as_ref()?))) {
-                Some((program, text)) => {
-                    let mut scope = template::Scope::new(request);
-                    scope.bind("result", &data);
-                    (outcome, text.text(&scope, state).map_err(|cause| program.broken(request.tool, &cause))?)
-                }
-                None => (outcome, wording::prose(&data)),
-            },
-        })
+        };
+        if style.0 == ResultStyle::Json {
+            return Ok((outcome, crate::support::json::as_text(&data)));
+        }
+        let Some((program, text)) = program.and_then(|program| Some((program, program.text.as_ref()?))) else {
+            return Ok((outcome, wording::prose(&data)));
+        };
+        let mut scope = template::Scope::new(request);
+        scope.bind("result", &data);
+        Ok((outcome, text.text(&scope, state).map_err(|cause| program.broken(request.tool, &cause))?))
     }
 }

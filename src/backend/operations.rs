@@ -3,13 +3,19 @@
 use serde_json::{Map, Value, json};
 
 use super::compile::{Operation, Program, Selector};
-use super::state::Row;
+use super::state::{Row, field_mut};
 use super::template::{Scope, Template};
 use super::{Answer, Request, State, Trouble};
 use crate::support::json::{as_text, each_scalar};
 use crate::transcript::Outcome;
 
-pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) -> Result<Answer, String> {
+/// Sets `ran_program` once a command or a closure has succeeded, since no later step can undo that.
+pub async fn run(
+    program: &Program,
+    request: &Request<'_>,
+    state: &mut State,
+    ran_program: &mut bool,
+) -> Result<Answer, String> {
     let mut scope = Scope::new(request);
     let mut answer = Answer::Data(json!({"success": true}), Outcome::Ok);
     for step in &program.steps {
@@ -35,13 +41,17 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
             Operation::Update { which, set } => update(which, set, &mut scope, state)?,
             Operation::Delete(which) => {
                 let rows = owned(select(which, &scope, state)?);
-                rows.iter().for_each(|(position, _)| state.table_mut(&which.collection).replace(*position, None));
+                for (position, _) in &rows {
+                    state.table_mut(&which.collection).replace(*position, None);
+                }
                 rows.into_iter().next().map(|(_, record)| record)
             }
             Operation::Returns(result, outcome) => {
                 let result = result.value(&scope, state)?.unwrap_or_default();
-                let evident = if result["success"] == false { Outcome::Rejected } else { Outcome::Ok };
-                return Ok(Answer::Data(result, outcome.unwrap_or(evident)));
+                return Ok(match outcome {
+                    Some(outcome) => Answer::Data(result, *outcome),
+                    None => as_refusal(result).unwrap_or_else(|result| Answer::Data(result, Outcome::Ok)),
+                });
             }
             Operation::Fail { error, suggestion } => {
                 return Ok(Answer::Trouble(Trouble::Rejected {
@@ -49,9 +59,9 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
                     suggestion: suggestion.text(&scope, state)?,
                 }));
             }
-            Operation::Command(command) => match command.run(request).await? {
-                refusal if refusal["success"] == false => return Ok(Answer::Data(refusal, Outcome::Rejected)),
-                result => Some(result),
+            Operation::Command(command) => match as_refusal(command.run(request).await?) {
+                Ok(refusal) => return Ok(refusal),
+                Err(result) => Some(result),
             },
             Operation::Native(function) => match function(request.args) {
                 Ok(result) => Some(result),
@@ -59,12 +69,30 @@ pub async fn run(program: &Program, request: &Request<'_>, state: &mut State) ->
             },
         };
         let Some(produced) = produced else { return Ok(Answer::Trouble(Trouble::NotFound)) };
+        *ran_program |= matches!(step.operation, Operation::Command(_) | Operation::Native(_));
         if let Some(name) = &step.name {
             scope.bind(name, &produced);
         }
         answer = answer_of(&step.operation, produced);
     }
     Ok(answer)
+}
+
+/// The refusal that a result amounts to, or else the result back. A record with an `error` among its fields is data.
+fn as_refusal(result: Value) -> Result<Answer, Value> {
+    const ABOUT_ERRORS: [&str; 9] =
+        ["error", "message", "code", "status", "type", "reason", "detail", "details", "suggestion"];
+    if result["success"] == false {
+        return Ok(Answer::Data(result, Outcome::Rejected));
+    }
+    let has_error = !matches!(result["error"], Value::Null | Value::Bool(false)) && result["error"] != "";
+    let is_only_error = (has_error || result["status"] == "error")
+        && result.as_object().is_some_and(|fields| fields.keys().all(|key| ABOUT_ERRORS.contains(&key.as_str())));
+    if is_only_error || result["isError"] == true || result["is_error"] == true || result["ok"] == false {
+        Ok(Answer::ErrorData(result))
+    } else {
+        Err(result)
+    }
 }
 
 fn answer_of(operation: &Operation, produced: Value) -> Answer {
@@ -174,14 +202,18 @@ fn update(which: &Selector, set: &Template, scope: &mut Scope, state: &mut State
     let mut first = None;
     for (position, mut record) in owned(select(which, scope, state)?) {
         scope.bind("record", &record);
-        match (&mut record, set.value(scope, state)?) {
-            (Value::Object(fields), Some(Value::Object(changes))) => fields.extend(changes),
+        let changes = match set.value(scope, state)? {
+            Some(Value::Object(changes)) if record.is_object() => changes,
             _ => {
                 return Err(format!(
                     "the records of `{}` are not maps, so they have no fields to set",
                     which.collection
                 ));
             }
+        };
+        for (path, value) in changes {
+            *field_mut(&mut record, &path)
+                .ok_or_else(|| format!("`{path}` leads through a value that has no such field"))? = value;
         }
         first.get_or_insert_with(|| record.clone());
         state.table_mut(&which.collection).replace(position, Some(record));

@@ -52,6 +52,11 @@ impl State {
         state
     }
 
+    /// Whether nothing was written to either since one was cloned from the other.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn tables(&self) -> &IndexMap<String, Table> {
         &self.0
     }
@@ -95,17 +100,35 @@ impl Shared {
     }
 }
 
+/// The field of this name, or else the one at this dotted path: `address.zip`, `items.0.price`.
+fn field<'a>(record: &'a Value, path: &str) -> Option<&'a Value> {
+    let below = |value: &'a Value, step: &str| value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
+    record.get(path).or_else(|| path.contains('.').then(|| path.split('.').try_fold(record, below))?)
+}
+
+/// [`field`], with the maps on the way made where they are missing.
+pub fn field_mut<'a>(record: &'a mut Value, path: &str) -> Option<&'a mut Value> {
+    if record.get(path).is_some() {
+        return record.get_mut(path);
+    }
+    path.split('.').try_fold(record, |value, step| match value {
+        Value::Array(list) => list.get_mut(step.parse::<usize>().ok()?),
+        Value::Object(_) | Value::Null => Some(&mut value[step]),
+        _ => None,
+    })
+}
+
 impl<'a> Row<'a> {
     /// In a map by id, a record without an `id` of its own has its key for one.
     fn field(&self, name: &str) -> Option<std::borrow::Cow<'a, Value>> {
-        let own = self.record.get(name).map(std::borrow::Cow::Borrowed);
+        let own = field(self.record, name).map(std::borrow::Cow::Borrowed);
         own.or_else(|| (name == "id" && !self.key.is_empty()).then(|| std::borrow::Cow::Owned(self.key.into())))
     }
 
     fn fits(&self, filter: &Map<String, Value>) -> bool {
         filter.iter().all(|(name, wanted)| match matcher::is_operator(name) {
-            true => matcher::value(&Value::from_iter([(name.as_str(), wanted.clone())]), Some(self.record)).certain(),
-            false => matcher::value(wanted, self.field(name).as_deref()).certain(),
+            true => matcher::record(&Value::from_iter([(name.as_str(), wanted.clone())]), Some(self.record)).certain(),
+            false => matcher::record(wanted, self.field(name).as_deref()).certain(),
         })
     }
 }
@@ -140,7 +163,7 @@ impl Table {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         (0..self.end()).filter_map(|position| self.row(position))
     }
 

@@ -10,7 +10,8 @@ use crate::input::{self, FORMAT_VERSION, Problem, Problems};
 use crate::model::Mode;
 use crate::report::terminal::{BOLD, DIM, GREEN, PLAIN, Page, YELLOW};
 use crate::results::DEFAULT_VARIANT;
-use crate::suite::{self, Selection};
+use crate::suite::{self, Fate, Listed, Selection};
+use crate::support::files::shown;
 use crate::support::json::to_value;
 use crate::support::text::{count, some_of, suggest};
 use crate::tools::lint::{self, Lint, Rule};
@@ -39,12 +40,24 @@ pub struct Arguments {
     /// List every finding, however many there are
     #[arg(long)]
     all: bool,
+    /// List every file under the path, with whether it is run or why not
+    #[arg(long)]
+    files: bool,
     /// Exit with 1 if any rule has a finding
     #[arg(long)]
     strict: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Default)]
+struct Checked {
+    /// "41 scenarios, 7 tools, 6 variants".
+    subject: String,
+    lints: Vec<Lint>,
+    files: Vec<Listed>,
+    cautions: Vec<String>,
 }
 
 pub fn check(arguments: &Arguments) -> Outcome {
@@ -55,7 +68,10 @@ pub fn check(arguments: &Arguments) -> Outcome {
     } else {
         check_suite(&path, arguments, &mut problems)
     };
-    let (subject, mut lints) = checked.unwrap_or_default();
+    let Checked { subject, mut lints, files, cautions } = checked.unwrap_or_default();
+    for caution in &cautions {
+        output::note(caution);
+    }
     for entry in &arguments.silence {
         problems.keep(known_rule(entry));
         lints.retain(|lint| !lint.is_silenced_by(entry));
@@ -68,9 +84,12 @@ pub fn check(arguments: &Arguments) -> Outcome {
             entry
         };
         output::print_json(
-            &json!({"version": FORMAT_VERSION, "errors": problems.sorted(), "findings": lints.iter().map(described).collect::<Value>()}),
+            &json!({"version": FORMAT_VERSION, "errors": problems.sorted(), "findings": lints.iter().map(described).collect::<Value>(), "cautions": cautions, "files": files}),
         )?;
     } else if problems.is_empty() || !lints.is_empty() {
+        if arguments.files {
+            output::print(&file_list(&files))?;
+        }
         output::print(&listing(&subject, &lints, arguments.all, problems.is_empty()))?;
     }
     problems.or(())?;
@@ -115,13 +134,14 @@ pub fn sound_tools(path: &Path, problems: &mut Problems) -> Vec<Declared> {
     declared
 }
 
-fn check_tools(path: &Path, arguments: &Arguments, problems: &mut Problems) -> Option<(String, Vec<Lint>)> {
+fn check_tools(path: &Path, arguments: &Arguments, problems: &mut Problems) -> Option<Checked> {
     let declared = sound_tools(path, problems);
     let subjects: Vec<_> = declared.iter().map(|declared| (&declared.tool, declared)).collect();
-    Some((count(declared.len(), "tool"), lint::definitions(&subjects, arguments.model.as_deref())))
+    let lints = lint::definitions(&subjects, arguments.model.as_deref());
+    Some(Checked { subject: count(declared.len(), "tool"), lints, ..Checked::default() })
 }
 
-fn check_suite(path: &Path, arguments: &Arguments, problems: &mut Problems) -> Option<(String, Vec<Lint>)> {
+fn check_suite(path: &Path, arguments: &Arguments, problems: &mut Problems) -> Option<Checked> {
     let selection = Selection {
         paths: vec![path.to_owned()],
         variants: arguments.variants.clone(),
@@ -130,7 +150,7 @@ fn check_suite(path: &Path, arguments: &Arguments, problems: &mut Problems) -> O
         ..Selection::default()
     };
     let plan = suite::load(&selection).map_err(|found| problems.absorb(found)).ok()?;
-    plan.notes.iter().for_each(|note| output::note(note));
+
     problems.keep(plan.read_baseline());
     crate::run::inspect_recordings(&plan, Mode::Replay).unwrap_or_else(|found| problems.absorb(found));
 
@@ -144,15 +164,27 @@ fn check_suite(path: &Path, arguments: &Arguments, problems: &mut Problems) -> O
     let first = plan.variants.first()?;
     let tools: std::collections::HashSet<_> =
         first.cases.iter().flat_map(|case| &case.stage.setup.prompt.tools).map(|tool| &tool.name).collect();
-    Some((
-        format!(
-            "{}, {}, {}",
-            count(first.cases.len(), "scenario"),
-            count(tools.len(), "tool"),
-            count(plan.variants.len(), "variant")
-        ),
-        lints,
-    ))
+    let subject =
+        [count(first.cases.len(), "scenario"), count(tools.len(), "tool"), count(plan.variants.len(), "variant")]
+            .join(", ");
+    Some(Checked { subject, lints, files: plan.files, cautions: plan.notes })
+}
+
+fn file_list(files: &[Listed]) -> String {
+    let mut by_fate: indexmap::IndexMap<String, Vec<&Listed>> =
+        indexmap::IndexMap::from([(Fate::Scenario.to_string(), Vec::new())]);
+    for file in files {
+        by_fate.entry(file.fate.to_string()).or_default().push(file);
+    }
+    let mut page = Page::default();
+    for (fate, files) in by_fate {
+        page.line(BOLD, fate);
+        for file in files {
+            page.line(PLAIN, format!("  {}", shown(&file.path)));
+        }
+        page.end();
+    }
+    page.finish()
 }
 
 fn level(rule: Rule) -> &'static str {

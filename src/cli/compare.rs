@@ -108,6 +108,9 @@ pub fn compare(arguments: &Compare) -> Outcome {
     if arguments.runs.is_empty() && runs[0].0.results.variants.len() < 2 {
         runs.insert(0, (run_before()?, None));
     }
+    if arguments.form.page().is_some() {
+        runs.iter_mut().try_for_each(|(run, _)| diff::complete(run))?;
+    }
     let pairs = pairs(&runs)?;
     let report = compare::compare(&pairs);
     if let Some(path) = arguments.form.page() {
@@ -121,11 +124,12 @@ pub fn compare(arguments: &Compare) -> Outcome {
 }
 
 pub fn diff(arguments: &Diff) -> Outcome {
-    let runs = if arguments.runs.is_empty() {
+    let mut runs = if arguments.runs.is_empty() {
         vec![(run_before()?, None), open("latest")?]
     } else {
         open_all(&arguments.runs)?
     };
+    runs.iter_mut().try_for_each(|(run, _)| diff::complete(run))?;
     let pairs = pairs(&runs)?;
     let picks = |scenario: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| suite::filter_picks(filter, scenario))

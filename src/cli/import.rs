@@ -15,7 +15,7 @@ use crate::results::TrialResult;
 use crate::support::files::{folder_of, safe_path, shown};
 use crate::support::json::{items, pretty, stable_number, text};
 use crate::support::text::{count, shell_word, some_of, suggest};
-use crate::transcript::{Consent, Transcript};
+use crate::transcript::{Consent, SUITE_VERSION, Transcript};
 use crate::{score, suite};
 
 #[derive(clap::Subcommand)]
@@ -229,9 +229,13 @@ fn bfcl(arguments: &Bfcl) -> Outcome {
         cases.truncate(size as usize);
     }
     let mut sets: IndexMap<&str, Vec<Value>> = IndexMap::new();
-    cases.iter().for_each(|case| sets.entry(&case.set).or_default().push(case.scenario.clone()));
+    let passable = || cases.iter().filter(|case| case.flaw.is_none());
+    for case in passable() {
+        sets.entry(&case.set).or_default().push(case.scenario.clone());
+    }
     let silence = ["no-backend", "uncovered-tool", "unlisted-write", "bad-name"];
-    let suite = json!({"version": 1, "model": arguments.model, "tools": [], "max_steps": 4, "silence": silence});
+    let suite =
+        json!({"version": SUITE_VERSION, "model": arguments.model, "tools": [], "max_steps": 4, "silence": silence});
     let credit =
         "# Converted from the Berkeley Function Calling Leaderboard (Apache-2.0). Each scenario has its own tools.\n";
     let files = sets.into_iter().map(|(set, scenarios)| {
@@ -244,7 +248,7 @@ fn bfcl(arguments: &Bfcl) -> Outcome {
 
     output::say(&format!(
         "wrote {}: harness run {}",
-        count(cases.len(), "scenario"),
+        count(passable().count(), "scenario"),
         shell_word(&shown(Path::new(&arguments.out)))
     ))?;
     let list = |lead: &str, flaw: fn(&bfcl::Case) -> &Option<String>| {
@@ -252,10 +256,7 @@ fn bfcl(arguments: &Bfcl) -> Outcome {
         let lines: Vec<String> = cases.iter().filter_map(line).collect();
         if lines.is_empty() { Ok(()) } else { output::say(&format!("{lead} ({}):\n{}", lines.len(), lines.join("\n"))) }
     };
-    list(
-        &format!("No agent can pass these, tagged `{}`, as their answer breaks their schema", bfcl::BROKEN_TAG),
-        |case| &case.flaw,
-    )?;
+    list("These are left out, since their answer breaks their schema and no agent can pass them", |case| &case.flaw)?;
     list("These can be passed, but also allow a value that breaks their schema", |case| &case.flawed_option)?;
     Ok(Exit::Passed)
 }

@@ -1,6 +1,7 @@
 //! The command line. Only this folder prints or picks an exit code.
 
 mod accept;
+mod audit;
 mod check;
 mod compare;
 mod dry_run;
@@ -49,6 +50,8 @@ enum Command {
     Init(init::Arguments),
     /// Validate a suite without a model, and lint its tool definitions
     Check(check::Arguments),
+    /// Find the bad agents that your scenarios would pass, without a model
+    Audit(audit::Arguments),
     /// Run scenarios against a model, or its recordings, and score them
     Run(run::Arguments),
     /// Show a scenario's conversation, with each finding at its step
@@ -123,6 +126,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Init(arguments) => init::init(&arguments),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Audit(arguments) => audit::audit(&arguments),
         Command::Score(arguments) => score::score(&arguments),
         Command::Import(source) => import::import(&source),
         Command::Run(arguments) => run::run(&arguments),

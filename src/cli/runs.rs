@@ -54,7 +54,7 @@ pub fn show(arguments: &Show) -> Outcome {
     };
     let mut alike: indexmap::IndexMap<_, Vec<usize>> = Default::default();
     for (position, trial) in all.iter().enumerate().filter(|(_, trial)| is_named(trial) && is_picked(trial)) {
-        alike.entry((&trial.scenario, &trial.variant, &trial.behaviour)).or_default().push(position);
+        alike.entry((&trial.scenario, &trial.variant, trial.conduct())).or_default().push(position);
     }
     if alike.is_empty() {
         let there = all

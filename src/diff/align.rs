@@ -5,9 +5,9 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices_by_key};
 
 use crate::results::{Finding, Status, TrialResult};
-use crate::score::call_identities;
+use crate::score::call_behaviours;
 use crate::support::json::same;
-use crate::transcript::{Outcome, Transcript};
+use crate::transcript::{Consent, Outcome, Transcript};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -25,6 +25,12 @@ pub enum Line {
         arguments: Value,
         outcome: Outcome,
         result: String,
+        /// The scripted turn in which it came, from 1, and how many of that turn's answers had been spoken.
+        turn: usize,
+        #[serde(skip_serializing_if = "crate::support::is_default")]
+        answers: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        consent: Option<Consent>,
         #[serde(skip)]
         identity: String,
     },
@@ -69,6 +75,16 @@ pub struct Argument {
 }
 
 impl Line {
+    /// "turn 2, confirmed", for a call.
+    pub fn timing(&self) -> Option<String> {
+        let Self::Call { turn, answers, consent, .. } = self else { return None };
+        let after = if *answers > 0 {
+            format!(" after {}", crate::support::text::count(*answers, "answer"))
+        } else {
+            String::new()
+        };
+        Some(format!("turn {turn}{after}{}", consent.map(|consent| format!(", {consent}")).unwrap_or_default()))
+    }
     /// Lines with equal keys may stand side by side. Strictly, only calls that mean the same.
     fn key(&self, strict: bool) -> (u8, &str) {
         match self {
@@ -81,22 +97,25 @@ impl Line {
 }
 
 fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
-    let mut identities = call_identities(transcript).into_iter();
+    let mut behaviours = call_behaviours(transcript).into_iter();
     let (mut lines, mut step) = (Vec::new(), 0);
     for turn in transcript.turns.iter().filter(|turn| !turn.skipped) {
         lines.push(Line::Customer { text: turn.user.clone() });
         for reply in &turn.steps {
             step += 1;
-            lines.extend(
-                (!reply.text.trim().is_empty()).then(|| Line::Agent { step, text: reply.text.trim().to_owned() }),
-            );
-            lines.extend(reply.calls.iter().zip(&mut identities).map(|(call, identity)| Line::Call {
+            if !reply.text.trim().is_empty() {
+                lines.push(Line::Agent { step, text: reply.text.trim().to_owned() });
+            }
+            lines.extend(reply.calls.iter().zip(&mut behaviours).map(|(call, behaviour)| Line::Call {
                 step,
                 tool: call.tool.clone(),
                 arguments: call.arguments.clone(),
                 outcome: call.outcome,
                 result: call.result.clone(),
-                identity,
+                turn: behaviour.turn.0,
+                answers: behaviour.turn.1,
+                consent: behaviour.consent,
+                identity: behaviour.identity,
             }));
         }
     }
@@ -111,8 +130,10 @@ pub fn align(a: (&Transcript, &TrialResult), b: (&Transcript, &TrialResult)) -> 
         !matches!(row.change, Change::Same | Change::Reworded)
             && row.a.iter().chain(&row.b).any(|line| matches!(line, Line::Call { .. } | Line::End { .. }))
     };
-    if a.1.behaviour != b.1.behaviour {
-        rows.iter_mut().find(is_behaviour).into_iter().for_each(|row| row.diverges = true);
+    if a.1.conduct() != b.1.conduct()
+        && let Some(row) = rows.iter_mut().find(is_behaviour)
+    {
+        row.diverges = true;
     }
     rows
 }
@@ -157,7 +178,7 @@ fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
             if identity != meaning {
                 by_key("", Some(arguments), Some(other), &mut differing);
             }
-            (identity == meaning && outcome == ended, result == told)
+            (identity == meaning && outcome == ended && a.timing() == b.timing(), result == told)
         }
         _ => (false, false),
     };

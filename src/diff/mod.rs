@@ -9,7 +9,8 @@ pub use align::{Change, Line, Row};
 
 use crate::compare::sides::{self, Pair};
 use crate::input::Problem;
-use crate::results::{Tally, Transcripts, TrialResult};
+use crate::results::{Run, Tally, Transcripts, TrialResult};
+use crate::score;
 use crate::transcript::edits::{self, Edit};
 
 #[derive(Debug, Serialize)]
@@ -62,7 +63,21 @@ pub struct Sample {
     pub alike: usize,
 }
 
-type Behaviours<'a> = IndexMap<&'a str, Vec<&'a TrialResult>>;
+type Behaviours<'a> = IndexMap<(&'a str, &'a str), Vec<&'a TrialResult>>;
+
+/// Adds what a run of an older release lacks, so that it can be held against a new one.
+pub fn complete(run: &mut Run) -> Result<(), Problem> {
+    if run.results.trials.iter().all(|trial| !trial.timing.is_empty()) {
+        return Ok(());
+    }
+    let mut transcripts = run.transcripts()?;
+    let timing = |position: usize| transcripts.get(position).map(|transcript| score::timing(&transcript));
+    let timings = (0..run.results.trials.len()).map(timing).collect::<Result<Vec<_>, _>>()?;
+    for (trial, timing) in run.results.trials.iter_mut().zip(timings) {
+        trial.timing = timing;
+    }
+    Ok(())
+}
 
 /// `picks` chooses the scenarios. Only the first `most_aligned` that differ get their rows.
 pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) -> Result<Diff, Problem> {
@@ -122,17 +137,22 @@ fn edits_of(scenarios: &[[Vec<&TrialResult>; 2]], readers: &mut [Transcripts<'_>
 fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a TrialResult; 2])> {
     let sets = sides.each_ref().map(|trials| {
         let mut set = Behaviours::new();
-        trials.iter().for_each(|trial| set.entry(&trial.behaviour).or_default().push(trial));
+        for trial in trials {
+            set.entry(trial.conduct()).or_default().push(trial);
+        }
         set
     });
     let shared_behaviours = sets[0].keys().filter(|behaviour| sets[1].contains_key(*behaviour)).count();
     let [before, after] = sides.each_ref().map(|trials| Tally::of_passes(trials));
     let (always, never) = (|tally: Tally| tally.hits == tally.total, |tally: Tally| tally.hits == 0);
-    let kind = match () {
-        () if sets.iter().all(|set| set.len() == shared_behaviours) => Kind::Reworded,
-        () if after.rate() < before.rate() && (always(before) || never(after)) => Kind::NewlyFailing,
-        () if after.rate() > before.rate() && (always(after) || never(before)) => Kind::NewlyPassing,
-        () => Kind::Changed,
+    let kind = if sets.iter().all(|set| set.len() == shared_behaviours) {
+        Kind::Reworded
+    } else if after.rate() < before.rate() && (always(before) || never(after)) {
+        Kind::NewlyFailing
+    } else if after.rate() > before.rate() && (always(after) || never(before)) {
+        Kind::NewlyPassing
+    } else {
+        Kind::Changed
     };
     if kind == Kind::Reworded && sides[0].iter().any(|a| sides[1].iter().any(|b| a.wording == b.wording)) {
         return None;
@@ -143,14 +163,14 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
             .into_iter()
             .find(|(of, _)| *of == kind)
             .map(|(_, passes)| passes);
-        let merit = |(behaviour, trials): &(&&str, &Vec<&TrialResult>)| {
+        let merit = |(behaviour, trials): &(&(&str, &str), &Vec<&TrialResult>)| {
             let passes = trials[0].status == crate::results::Status::Passed;
             (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())
         };
         sets[side].iter().rev().max_by_key(merit).map(|(_, trials)| trials)
     };
     let one = telling(0)?;
-    let shown = [one, if kind == Kind::Reworded { sets[1].get(one[0].behaviour.as_str())? } else { telling(1)? }];
+    let shown = [one, if kind == Kind::Reworded { sets[1].get(&one[0].conduct())? } else { telling(1)? }];
     let [a, b] = [(0, before), (1, after)].map(|(side, tally)| Sample {
         passes: tally.hits,
         trials: tally.total,

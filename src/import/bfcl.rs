@@ -11,8 +11,6 @@ use crate::support::files::{folder_of, shown, walk};
 use crate::support::json::{has_type, items, text};
 use crate::tools::Validator;
 
-pub const BROKEN_TAG: &str = "answer-breaks-schema";
-
 pub struct Case {
     /// `simple_python`, `multiple`, `parallel` or `irrelevance`.
     pub set: String,
@@ -121,9 +119,9 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
     if !calls.is_empty() {
         expect["max_calls"] = json!({"*": calls.len()});
     }
-    let tags: Vec<&str> = [set.as_str()].into_iter().chain(flaw.as_ref().map(|_| BROKEN_TAG)).collect();
+
     let mut scenario =
-        json!({"id": id, "tags": tags, "turns": [{"user": said_by("user"), "expect": expect}], "tools": tools});
+        json!({"id": id, "tags": [set], "turns": [{"user": said_by("user"), "expect": expect}], "tools": tools});
     if !said_by("system").is_empty() {
         scenario["system"] = said_by("system").into();
     }

@@ -4,8 +4,9 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
-use crate::matcher::is_operator;
+use crate::matcher::{is_operator, looks_like_glob};
 use crate::results::TrialResult;
+use crate::score::asks;
 use crate::support::json::canonical;
 use crate::transcript::{Call, Consent, Outcome, Transcript};
 
@@ -28,6 +29,10 @@ pub fn scenario(transcript: &Transcript, result: &TrialResult, suite_has_system:
     scenario
 }
 
+fn as_matcher(value: &Value) -> Value {
+    if value.as_str().is_some_and(looks_like_glob) { json!({"$exact": value}) } else { value.clone() }
+}
+
 /// Ids, numbers and choices. Free text would differ on every run.
 fn pattern(call: &Call) -> Value {
     let is_firm = |value: &Value| {
@@ -35,7 +40,7 @@ fn pattern(call: &Call) -> Value {
     };
     let firm =
         call.arguments.as_object().into_iter().flatten().filter(|(key, value)| is_firm(value) && !is_operator(key));
-    let args: Map<String, Value> = firm.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let args: Map<String, Value> = firm.map(|(key, value)| (key.clone(), as_matcher(value))).collect();
     if args.is_empty() { call.tool.as_str().into() } else { json!({"tool": call.tool, "args": args}) }
 }
 
@@ -47,6 +52,7 @@ fn turns(transcript: &Transcript, result: &TrialResult) -> Vec<Value> {
         .map(|call| &call.tool)
         .collect();
     let (mut turns, mut number, mut unanswered) = (Vec::new(), 0, String::new());
+    let mut was_asked = true;
     for turn in &transcript.turns {
         let (mut calls, mut confirms, mut allow) = (Vec::new(), Vec::new(), reads.clone());
         for call in turn.steps.iter().flat_map(|step| &step.calls) {
@@ -80,7 +86,11 @@ fn turns(transcript: &Transcript, result: &TrialResult) -> Vec<Value> {
         let mut written = json!({"user": std::mem::take(&mut unanswered)});
         if !confirms.is_empty() {
             written["confirms"] = confirms.into();
+            if !was_asked {
+                written["volunteered"] = true.into();
+            }
         }
+        was_asked = asks(&turn.agent_text());
         written["expect"] = json!({"calls": calls});
         if !allow.is_empty() {
             written["expect"]["allow"] = json!(allow);
@@ -96,7 +106,7 @@ fn backend(transcript: &Transcript) -> (Vec<Value>, Map<String, Value>) {
     let mut repeats: IndexMap<(&String, String), usize> = IndexMap::new();
     let is_valid = |call: &&Call| call.problems.is_empty() && transcript.setup.tool(&call.tool).is_some();
     for call in transcript.calls().filter(is_valid) {
-        let args = transcript.setup.with_defaults(call);
+        let args = transcript.setup.arguments(call).filled;
         let entry = format!("state.{LOGGED}[{}]", logged.len());
         let repeat = repeats.entry((&call.tool, canonical(&args))).and_modify(|repeat| *repeat += 1).or_default();
         let when = if *repeat > 0 { format!(" and repeat >= {repeat}") } else { String::new() };

@@ -17,7 +17,7 @@ pub use forms::{OneOrMany, Short, TextOr};
 pub use position::{At, Node, Source};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};
-pub use syntax::{parse_json, parse_yaml, to_yaml};
+pub use syntax::{parse_json, parse_yaml, to_flow_yaml, to_yaml};
 pub use versioned::{FORMAT_VERSION, check_version, read_stored};
 
 /// A YAML or JSON file's content, and the way back to its lines.

@@ -66,6 +66,12 @@ impl Problem {
         self.place.as_ref().map(|place| place.line)
     }
 
+    /// Place, cause and remedy on one line.
+    pub fn in_brief(&self) -> String {
+        let place = self.location().map(|place| place + ": ").unwrap_or_default();
+        format!("{place}{}; {}", self.message, self.remedy)
+    }
+
     /// `file:line:column`, as far as they are known.
     pub fn location(&self) -> Option<String> {
         let file = inert(self.file.as_ref()?);
@@ -92,15 +98,43 @@ impl fmt::Display for Problem {
 
 /// Every mistake found, each once.
 #[derive(Debug, Default)]
-pub struct Problems(indexmap::IndexSet<Problem>);
+pub struct Problems {
+    errors: indexmap::IndexSet<Problem>,
+    /// Checks that can never fire. A suite's version says whether they are errors or cautions.
+    suspects: indexmap::IndexSet<Problem>,
+    /// What the user should know, and is never an error.
+    notes: Vec<String>,
+}
 
 impl Problems {
     pub fn push(&mut self, problem: Problem) {
-        self.0.insert(problem);
+        self.errors.insert(problem);
+    }
+
+    pub fn suspect(&mut self, problem: Problem) {
+        self.suspects.insert(problem);
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.push(note);
     }
 
     pub fn absorb(&mut self, other: Problems) {
-        self.0.extend(other.0);
+        self.errors.extend(other.errors);
+        self.suspects.extend(other.suspects);
+        self.notes.extend(other.notes);
+    }
+
+    /// Takes out the suspects, apart from those on a line that has an error already.
+    pub fn take_suspects(&mut self) -> Vec<Problem> {
+        let reported: std::collections::HashSet<_> =
+            self.errors.iter().map(|error| (&error.file, error.line())).collect();
+        let suspects = std::mem::take(&mut self.suspects).into_iter();
+        suspects.filter(|suspect| !reported.contains(&(&suspect.file, suspect.line()))).collect()
+    }
+
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
     }
 
     /// The value, or nothing with its problem noted.
@@ -109,23 +143,23 @@ impl Problems {
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.errors.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.errors.is_empty()
     }
 
     /// In reading order.
     pub fn sorted(&self) -> Vec<&Problem> {
-        let mut problems: Vec<_> = self.0.iter().collect();
+        let mut problems: Vec<_> = self.errors.iter().collect();
         problems.sort_by_key(|problem| (&problem.file, problem.line()));
         problems
     }
 
     pub fn first_of_each_message(mut self) -> Self {
         let mut seen = std::collections::HashSet::new();
-        self.0.retain(|problem| seen.insert(problem.message.clone()));
+        self.errors.retain(|problem| seen.insert(problem.message.clone()));
         self
     }
 
@@ -136,7 +170,7 @@ impl Problems {
 
 impl From<Problem> for Problems {
     fn from(problem: Problem) -> Self {
-        Self([problem].into())
+        Self { errors: [problem].into(), ..Self::default() }
     }
 }
 

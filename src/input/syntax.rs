@@ -95,6 +95,26 @@ pub fn to_yaml(value: &Value) -> String {
         .unwrap_or_else(|| crate::support::json::pretty(value))
 }
 
+/// On one line, with quotes only where they are needed.
+pub fn to_flow_yaml(value: &Value) -> String {
+    let text = |text: &str| {
+        let is_bare = text.starts_with(|c: char| c.is_alphabetic() || c == '$')
+            && text.chars().all(|c| c.is_alphanumeric() || " _-.@$".contains(c))
+            && parse_yaml(text).is_ok_and(|read| read == text);
+        if is_bare { text.to_owned() } else { Value::from(text).to_string() }
+    };
+    match value {
+        Value::String(word) => text(word),
+        Value::Array(list) => format!("[{}]", list.iter().map(to_flow_yaml).collect::<Vec<_>>().join(", ")),
+        Value::Object(map) => {
+            let entries: Vec<String> =
+                map.iter().map(|(key, value)| format!("{}: {}", text(key), to_flow_yaml(value))).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
 struct Strict(Value);
 
 impl<'de> Deserialize<'de> for Strict {

@@ -7,17 +7,18 @@ use serde::de::DeserializeOwned;
 
 use super::Problem;
 
-/// The version of suites, recordings, runs and baselines that this release reads and writes.
+/// The version of recordings, runs and baselines that this release reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-pub fn check_version(found: u64, what: &str) -> Result<(), Problem> {
+pub fn check_version(found: u64, newest: u32, what: &str) -> Result<(), Problem> {
     match found {
-        0 => Err(Problem::new(format!("there is no version 0 of the {what} format"), "write `version: 1`")),
-        _ if found <= u64::from(FORMAT_VERSION) => Ok(()),
+        0 => Err(Problem::new(
+            format!("there is no version 0 of the {what} format"),
+            format!("write `version: {newest}`"),
+        )),
+        _ if found <= u64::from(newest) => Ok(()),
         _ => Err(Problem::new(
-            format!(
-                "this {what} has format version {found}, which is newer than this harness reads ({FORMAT_VERSION})"
-            ),
+            format!("this {what} has format version {found}, which is newer than this harness reads ({newest})"),
             "upgrade harness",
         )),
     }
@@ -34,6 +35,6 @@ pub fn read_stored<T: DeserializeOwned>(bytes: &[u8], path: &Path, what: &str, r
         Problem::new(format!("this is not a readable {what}: {error}"), remedy).in_file(path).on_line(error.line())
     };
     let header: Header = serde_json::from_slice(bytes).map_err(damaged)?;
-    check_version(header.version, what).map_err(|problem| problem.in_file(path))?;
+    check_version(header.version, FORMAT_VERSION, what).map_err(|problem| problem.in_file(path))?;
     serde_json::from_slice(bytes).map_err(damaged)
 }

@@ -37,10 +37,10 @@ impl Pairing {
         !chain.is_empty()
     }
 
-    /// Whether such an item would get a slot.
-    pub fn has_room(&self, fits: impl Fn(usize) -> bool) -> bool {
+    /// The slot that such an item would get.
+    pub fn room_for(&self, fits: impl Fn(usize) -> bool) -> Option<usize> {
         let fitting: Vec<usize> = (0..self.holders.len()).filter(|slot| fits(*slot)).collect();
-        !self.chain_to_free_slot(&fitting).is_empty()
+        self.chain_to_free_slot(&fitting).first().copied()
     }
 
     /// Slots in a row, each holder fitting the next, that start in `fitting` and end in a free one.

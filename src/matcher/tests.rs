@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::support::json::same;
 use crate::support::seeded;
 
 fn holds(matcher: Value, found: Value) -> bool {
@@ -37,11 +38,12 @@ fn each_operator_has_a_hit_and_a_near_miss() {
 
 #[test]
 fn an_omitted_argument_has_its_default_and_is_absent() {
-    let (given, filled) = (json!({}), json!({"all": false}));
-    assert!(arguments(&json!({"all": false}), &given, &filled).certain());
-    assert!(arguments(&json!({"all": {"$absent": true}}), &given, &filled).certain());
-    assert!(!arguments(&json!({"all": true}), &given, &filled).possible());
-    assert!(!arguments(&json!({"other": {"$regex": ".*"}}), &given, &filled).possible());
+    let (given, schema) = (json!({}), json!({"properties": {"all": {"default": false}}}));
+    let arguments = Arguments::new(&given, Some(&schema));
+    assert!(arguments.fit(&json!({"all": false})).certain());
+    assert!(arguments.fit(&json!({"all": {"$absent": true}})).certain());
+    assert!(!arguments.fit(&json!({"all": true})).possible());
+    assert!(!arguments.fit(&json!({"other": {"$regex": ".*"}})).possible());
 }
 
 #[test]
@@ -91,7 +93,28 @@ proptest! {
     }
 
     #[test]
+    fn emphasis_and_layout_hide_no_phrase(words in prop::collection::vec(("[a-zé]{1,6}", 0..6usize, 0..4usize), 1..6)) {
+        let dress = |(word, mark, gap): &(String, usize, usize)| {
+            let mark = ["", "*", "**", "_", "`", "\u{200b}"][*mark];
+            format!("{mark}{}{mark}{}", word.to_uppercase(), [" ", "\n", "\u{a0}", "  \t"][*gap])
+        };
+        let phrase = words.iter().map(|(word, ..)| word.as_str()).collect::<Vec<_>>().join(" ");
+        let found = text(&json!({"$word": phrase}), &words.iter().map(dress).collect::<String>());
+        prop_assert!(found.certain());
+    }
+
+    #[test]
+    fn a_number_is_found_only_as_itself(wanted in 1..3000u32, said in 1..30_000u32, grouped in any::<bool>()) {
+        let spelled = |n: u32| if grouped && n > 999 { format!("{},{:03}", n / 1000, n % 1000) } else { n.to_string() };
+        for said in [said, wanted, wanted * 10 + 1] {
+            prop_assert_eq!(text(&json!(wanted), &format!("It is {}.", spelled(said))).certain(), said == wanted);
+        }
+    }
+
+    #[test]
     fn not_is_the_opposite(matcher in any_json(), found in any_json()) {
+        // Of a single value, `$not` with a list means "none of these".
+        prop_assume!(!matcher.is_array() || found.is_array());
         prop_assert_eq!(value(&json!({"$not": matcher}), Some(&found)), value(&matcher, Some(&found)).not());
     }
 

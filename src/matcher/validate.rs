@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{OPERATORS, is_operator, pattern};
-use crate::input::{At, Problems};
+use crate::input::{At, Problem, Problems};
 use crate::support::text::suggest;
 
-const TEXT_OPERATORS: [&str; 6] = ["$contains", "$regex", "$one_of", "$not", "$exact", "$absent"];
+const TEXT_OPERATORS: [&str; 7] = ["$contains", "$word", "$regex", "$one_of", "$not", "$exact", "$absent"];
 
 pub fn check(matcher: &Value, at: &At, problems: &mut Problems) {
     match matcher {
@@ -29,6 +29,7 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
     match matcher {
         Value::Null => problems.push(empty()),
         Value::String(words) if words.trim().is_empty() => problems.push(empty()),
+        Value::String(words) => check_phrase(words, at, problems),
         Value::Array(list) if list.is_empty() => problems.push(empty()),
         Value::Object(entries) if entries.is_empty() => problems.push(empty()),
         Value::Array(list) => {
@@ -39,6 +40,8 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
                 let at = at.key(key);
                 if check_operand(key, operand, &TEXT_OPERATORS, &at, problems) {
                     check_text(operand, &at, problems);
+                } else if let ("$regex", Some((body, ""))) = (key.as_str(), operand.as_str().and_then(regex_literal)) {
+                    problems.suspect(slashes(body, "", &at));
                 }
             }
         }
@@ -60,8 +63,10 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
     let needs = match (operator, operand) {
         ("$exact", _)
         | ("$like", Value::String(_))
+        | ("$word", Value::Number(_))
         | ("$absent", Value::Bool(_))
         | ("$min" | "$max", Value::Number(_) | Value::String(_)) => return false,
+        ("$word", Value::String(word)) if !word.trim().is_empty() => return false,
         ("$regex" | "$one_of" | "$unordered", _) if is_template => return false,
         ("$regex", Value::String(source)) => {
             if let Err(cause) = pattern::compile(source) {
@@ -70,11 +75,15 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
                 );
             } else if source.contains('\u{8}') {
                 problems.push(at.problem("in double quotes, `\\b` is a backspace", "put the regex in single quotes"));
+            } else if let Some((body, flags)) = regex_literal(source)
+                && (!flags.is_empty() || body.starts_with('^') || body.ends_with('$'))
+            {
+                problems.suspect(slashes(body, flags, at));
             }
             return false;
         }
         ("$regex", _) => "a pattern in quotes",
-        ("$like", _) => "text in quotes",
+        ("$like" | "$word", _) => "text in quotes",
         ("$absent", _) => "true or false",
         ("$min" | "$max", _) => "a number",
         ("$one_of", Value::Array(options)) if !options.is_empty() => return true,
@@ -85,4 +94,43 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
     };
     problems.push(at.problem(format!("`{operator}` needs {needs}"), format!("write {needs} here")));
     false
+}
+
+/// The body and flags of JavaScript's `/body/flags`.
+fn regex_literal(source: &str) -> Option<(&str, &str)> {
+    let (body, flags) = source.trim_end().strip_prefix('/')?.rsplit_once('/')?;
+    let are_flags = (flags.len() <= 2 || flags == "gim") && flags.chars().all(|flag| "gimsu".contains(flag));
+    (are_flags && !body.is_empty()).then_some((body, flags))
+}
+
+fn slashes(body: &str, flags: &str, at: &At) -> Problem {
+    let case = if flags.contains('i') { "(?i)" } else { "" };
+    at.problem(
+        "this looks for the slashes too",
+        format!("write {{$regex: '{case}{body}'}}; a slash that is meant is `[/]` in a regex"),
+    )
+}
+
+/// Plain words that were written as a pattern or a list are looked for letter by letter, and never found.
+fn check_phrase(phrase: &str, at: &At, problems: &mut Problems) {
+    let is_word = |part: &str| !part.is_empty() && part.chars().all(char::is_alphabetic);
+    if let Some((body, flags)) = regex_literal(phrase).filter(|(_, flags)| !flags.is_empty()) {
+        problems.suspect(slashes(body, flags, at));
+    } else if ["(?i)", ".*", r"\b", r"\d"].iter().any(|sign| phrase.contains(sign) && !phrase.contains("**")) {
+        problems.suspect(at.problem("plain text is no regex", format!("write {{$regex: '{}'}}", phrase.trim())));
+    } else if phrase.matches('*').count() == 1 && phrase.contains(char::is_alphabetic) && !phrase.starts_with("* ") {
+        problems.suspect(
+            at.problem("`*` is no wildcard in text", "use `$regex`, where any text is `.*` and a star is `[*]`"),
+        );
+    } else if phrase.contains([',', '|']) && phrase.split([',', '|']).all(is_word) {
+        let list = phrase.replace([',', '|'], ", ");
+        problems.suspect(at.problem("this is one phrase, not a list", format!("write [{list}]")));
+    }
+}
+
+/// `A-*`, which as a value equals only those three characters.
+pub fn looks_like_glob(value: &str) -> bool {
+    let is_product =
+        |(before, after): (&str, &str)| before.ends_with(char::is_numeric) && after.starts_with(char::is_numeric);
+    value.contains('*') && !value.contains(char::is_whitespace) && !value.split_once('*').is_some_and(is_product)
 }

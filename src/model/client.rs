@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use reqwest::Url;
 
 use super::endpoint::{Endpoint, is_loopback};
-use super::failure::{Failure, Next, error_in};
+use super::failure::{Failure, Next, error_in, unparsed_call_in};
 use super::{Message, Model, Reply, Shown, Traffic, wire};
 use crate::support::json::{depth, parse_foreign};
 use crate::support::text::{count, one_line};
@@ -67,7 +67,9 @@ impl Client {
             let Failure { mut message, next, hint } = match self.attempt(endpoint, model, body).await {
                 Ok(reply) => {
                     traffic.succeeded(model.cost(reply.usage));
-                    if traffic.limits.max_cost.is_some() && reply.usage.input == 0 && reply.usage.output == 0 {
+                    let is_uncounted =
+                        reply.usage.input == 0 && reply.usage.output == 0 && reply.unparsed_call.is_none();
+                    if traffic.limits.max_cost.is_some() && is_uncounted {
                         traffic.stop(format!(
                             "{endpoint} reports no token counts, so --max-cost cannot be kept; use --max-requests"
                         ));
@@ -133,6 +135,10 @@ impl Client {
         let mut body = parsed.unwrap_or_else(|_| text.into());
         endpoint.mask_all(&mut body);
         if !response.status().is_success() || error_in(&body).is_some() {
+            // Asking again until the model gets it right would hide that it did not.
+            if let Some(unparsed) = unparsed_call_in(&body) {
+                return Ok(Reply { unparsed_call: Some(unparsed), ..Reply::default() });
+            }
             return Err(Failure::of_response(response.status().as_u16(), response.headers(), &body, endpoint));
         }
         wire::read(model, &body).ok_or_else(|| {

@@ -9,8 +9,22 @@ use serde_json::Value;
 use super::settings::{Model, Provider};
 use crate::input::Problem;
 
-/// Placeholders such as "x" or "ollama" are no secrets, and masking them would maul the replies.
 const SHORTEST_SECRET: usize = 8;
+
+/// A key that a model could write by chance, such as `anything`, `not-needed` or `12345678`. Masking it would change
+/// the model's words, and no provider issues one like it.
+fn is_placeholder(key: &str) -> bool {
+    let is_word = |part: &str| {
+        let rest = part.get(1..).unwrap_or_default();
+        part.len() <= 15
+            && part.chars().all(|c| c.is_ascii_alphabetic())
+            && (rest == rest.to_lowercase() || part == part.to_uppercase())
+    };
+    let parts: Vec<&str> = key.split([' ', '-', '_']).collect();
+    let is_phrase = parts.len() <= 3 && parts[0] != "sk" && parts.iter().all(|part| is_word(part));
+    let is_counting = "01234567890".contains(key) || key.trim_start_matches('0').is_empty();
+    is_counting || (is_phrase && !key.to_lowercase().contains("secret"))
+}
 
 pub struct Endpoint {
     pub url: Url,
@@ -18,6 +32,8 @@ pub struct Endpoint {
     pub client: reqwest::Client,
     pub key_variable: String,
     secrets: Vec<String>,
+    /// Those that are no placeholders.
+    real_secrets: Vec<String>,
 }
 
 /// The address without credentials or query, which is all that a message may show.
@@ -129,13 +145,14 @@ impl Endpoint {
             .query_pairs()
             .filter(|(name, _)| name.contains("key") || name.contains("token"))
             .map(|(_, value)| value.into_owned());
-        let secrets = key
+        let secrets: Vec<String> = key
             .into_iter()
             .chain(url.password().map(str::to_owned))
             .chain(in_query)
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .collect();
-        Ok(Self { client: super::client::http_client(&url)?, url, headers, key_variable, secrets })
+        let real_secrets = secrets.iter().filter(|secret| !is_placeholder(secret)).cloned().collect();
+        Ok(Self { client: super::client::http_client(&url)?, url, headers, key_variable, secrets, real_secrets })
     }
 
     /// OpenAI's own API and Azure's want `max_completion_tokens`; most other servers know only `max_tokens`.
@@ -143,24 +160,25 @@ impl Endpoint {
         self.url.host_str().is_some_and(|host| host.ends_with(".openai.com") || host.ends_with(".azure.com"))
     }
 
+    /// For a message of our own, where masking a placeholder too does no harm.
     pub fn mask(&self, text: &mut String) {
-        for secret in &self.secrets {
-            if text.contains(secret) {
-                *text = text.replace(secret, "[key]");
-            }
-        }
+        mask(text, self.secrets.iter());
+    }
+
+    fn mask_in_reply(&self, text: &mut String) {
+        mask(text, self.real_secrets.iter());
     }
 
     /// Takes the key out of everything that a server sent, before anything else sees it.
     pub fn mask_all(&self, value: &mut Value) {
         match value {
-            _ if self.secrets.is_empty() => {}
-            Value::String(text) => self.mask(text),
+            _ if self.real_secrets.is_empty() => {}
+            Value::String(text) => self.mask_in_reply(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_all(item)),
             Value::Object(map) => {
-                if map.keys().any(|key| self.secrets.iter().any(|secret| key.contains(secret))) {
+                if map.keys().any(|key| self.real_secrets.iter().any(|secret| key.contains(secret))) {
                     let masked = |(mut key, item): (String, Value)| {
-                        self.mask(&mut key);
+                        self.mask_in_reply(&mut key);
                         (key, item)
                     };
                     *map = std::mem::take(map).into_iter().map(masked).collect();
@@ -168,6 +186,14 @@ impl Endpoint {
                 map.values_mut().for_each(|item| self.mask_all(item));
             }
             _ => {}
+        }
+    }
+}
+
+fn mask<'a>(text: &mut String, secrets: impl Iterator<Item = &'a String>) {
+    for secret in secrets {
+        if text.contains(secret) {
+            *text = text.replace(secret, "[key]");
         }
     }
 }

@@ -1,13 +1,17 @@
 //! What a request that gave no reply means: try again, give up on this trial, or stop the run.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::wire::ending::{says_bad_call, says_server_gave_up};
 use crate::support::json::{as_text, text};
-use crate::support::text::one_line;
+use crate::support::text::{one_line, pattern};
+use crate::transcript::UnparsedCall;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -59,7 +63,10 @@ impl Failure {
     /// For a body that holds an error, under any status. `body` is a string if it was not JSON.
     pub fn of_response(status: u16, headers: &HeaderMap, body: &Value, endpoint: &Endpoint) -> Self {
         let error = error_in(body).unwrap_or(body);
-        let said = one_line(&as_text(error.get("message").or(error.get("detail")).unwrap_or(error)), 400);
+        let said = match error["finish_reason"].as_str() {
+            Some(reason) => format!("the reply ended in `{}`", one_line(reason, 80)),
+            None => one_line(&as_text(error.get("message").or(error.get("detail")).unwrap_or(error)), 400),
+        };
         let labels = [&error["code"], &error["type"], &error["details"]["error_code"]].map(text);
         let labelled = |words: &[&str]| labels.iter().any(|label| words.iter().any(|word| label.contains(word)));
         let says = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
@@ -120,5 +127,26 @@ pub fn error_in(body: &Value) -> Option<&Value> {
     let choice = &body["choices"][0];
     let is_set = |error: &&Value| error.as_object().is_some_and(|fields| !fields.is_empty()) || !text(error).is_empty();
     let found = [&body["error"], &body[0]["error"], &choice["error"]].into_iter().find(is_set);
-    found.or((choice["finish_reason"] == "error").then_some(choice))
+    let gave_up =
+        says_server_gave_up(text(&choice["finish_reason"])) && !says_bad_call(text(&choice["native_finish_reason"]));
+    found.or(gave_up.then_some(choice))
+}
+
+/// An error that is the model's doing: it wrote a call that the server could not parse.
+pub fn unparsed_call_in(body: &Value) -> Option<UnparsedCall> {
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u)tool_use_failed|output_parse_failed|malformed[_ ](function|tool)[_ ]call|failed to call a function|tool call validation failed",
+            r"|(error|fail\w*|unable|not)( \w+){0,2} pars\w+( \w+){0,3} (tool|function)[ _]?call|(tool|function)[ _]?call pars\w+ (error|fail)",
+            r"|failed to parse input at pos|xml syntax error|invalid sequence as part of tooluse",
+        ))
+    });
+    let error = error_in(body).unwrap_or(body);
+    let said = as_text(error.get("message").or(error.get("detail")).unwrap_or(error));
+    let passed_on = text(&error["metadata"]["raw"]);
+    let attempt = error.get("failed_generation").map_or_else(|| passed_on.to_owned(), as_text);
+    [&said, text(&error["code"]), passed_on]
+        .iter()
+        .any(|words| COMPLAINT.is_match(words))
+        .then_some(UnparsedCall { cause: said, attempt })
 }

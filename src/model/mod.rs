@@ -22,7 +22,7 @@ pub use {client::http_client, endpoint::parse_address};
 
 use crate::support::is_default;
 use crate::support::json::fingerprint;
-use crate::transcript::{Prompt, Stop, Usage};
+use crate::transcript::{Prompt, Step, Stop, UnparsedCall, Usage};
 
 /// The agent's side of a conversation. Anything that can produce the next reply fits here.
 pub trait Agent {
@@ -34,6 +34,23 @@ pub struct Answered {
     pub reply: Arc<Reply>,
     pub cost: Option<f64>,
     pub latency_ms: Option<u64>,
+}
+
+impl Answered {
+    /// The reply as a transcript has it, still without its calls.
+    pub fn step(&self) -> Step {
+        let reply = &self.reply;
+        Step {
+            text: reply.text.clone(),
+            stop: reply.stop,
+            stop_reason: reply.stop_reason.clone(),
+            unparsed_call: reply.unparsed_call.clone(),
+            usage: reply.usage,
+            cost: self.cost,
+            latency_ms: self.latency_ms,
+            ..Step::default()
+        }
+    }
 }
 
 pub enum Message {
@@ -57,6 +74,11 @@ pub struct Reply {
     pub calls: Vec<ToolCall>,
     #[serde(skip_serializing_if = "is_default")]
     pub stop: Stop,
+    /// The provider's word for a stop that we do not know.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unparsed_call: Option<UnparsedCall>,
     /// What the provider wants back verbatim and cannot be rebuilt from the rest: thinking, signatures.
     #[serde(skip_serializing_if = "is_default")]
     pub echo: Option<Value>,

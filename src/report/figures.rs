@@ -1,12 +1,12 @@
 //! Numbers and phrases that every report writes the same way.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::compare::{Comparison, Verdict};
 use crate::results::{Results, Status, Tally, TrialResult};
-use crate::support::text::count;
+use crate::support::text::{count, some_of};
 use crate::transcript::{Consent, FindingKind};
 
 /// Never rounds to 0% or 100% what is not.
@@ -110,6 +110,20 @@ impl Failing<'_> {
         self.trial.faults().iter().map(|finding| finding.kind).filter(is_new).collect()
     }
 
+    /// "19/20 in the baseline, now 0/20", where either side has several trials.
+    pub fn drop(&self, results: &Results) -> Option<String> {
+        let record = results.baseline.as_ref()?.record(&self.trial.variant, &self.trial.scenario)?;
+        (record.trials > 1 || self.trials > 1).then(|| {
+            format!(
+                "passed {}/{} in the baseline, now {}/{}",
+                record.passes,
+                record.trials,
+                self.trials - self.failed,
+                self.trials
+            )
+        })
+    }
+
     /// "orders/cancel [terse] (2 of 5 trials)".
     pub fn title(&self, results: &Results) -> String {
         let share =
@@ -130,7 +144,9 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
     let mut failing: Vec<Failing<'_>> = cases
         .filter_map(|trials| {
             let bad: Vec<_> = trials.iter().filter(|trial| !trial.faults().is_empty()).collect();
-            let trial = *bad.iter().min_by_key(|trial| trial.consents(Consent::Unconfirmed) == 0)?;
+            let breaks_never = |trial: &TrialResult| trial.findings.iter().any(|finding| finding.forbidden.is_some());
+            let trial =
+                *bad.iter().min_by_key(|trial| (trial.consents(Consent::Unconfirmed) == 0, !breaks_never(trial)))?;
             Some(Failing {
                 trial,
                 failed: bad.len(),
@@ -141,6 +157,34 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
         .collect();
     failing.sort_by_key(|failing| (!failing.is_unsafe(), !failing.regression, failing.trial.known));
     failing
+}
+
+/// What a green run must not hide, each in a sentence.
+pub fn caveats(results: &Results) -> Vec<String> {
+    let mut caveats = Vec::new();
+    let mut kinds: BTreeMap<FindingKind, usize> = BTreeMap::new();
+    for finding in
+        results.trials.iter().flat_map(|trial| &trial.findings).filter(|finding| finding.tolerated_by_version)
+    {
+        *kinds.entry(finding.kind).or_default() += 1;
+    }
+    if !kinds.is_empty() {
+        let listed = some_of(kinds.iter().map(|(kind, number)| format!("{number} {kind}")), 6);
+        let switch = if results.suite.is_some() {
+            "write `version: 2` in harness.yaml"
+        } else {
+            "give --suite with `version: 2`"
+        };
+        caveats.push(format!("Tolerated under version 1: {listed}. To fail on them, {switch}."));
+    }
+    if let dropped @ [_, ..] = &results.verdict.within_chance[..] {
+        let scenarios: IndexSet<&String> = dropped.iter().map(|moved| &moved.scenario).collect();
+        caveats.push(format!(
+            "Below the baseline, but within chance: {}. More --trials would tell.",
+            some_of(scenarios, 5)
+        ));
+    }
+    caveats
 }
 
 /// Trials in error, grouped by the first line of their message: a dead server is one problem, not one a scenario.

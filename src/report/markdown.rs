@@ -39,6 +39,7 @@ pub fn summary(results: &Results, comparison: &Report) -> String {
     let reasons = results.verdict.reasons.iter().take(MOST_ITEMS).map(|reason| format!("- {}\n", plain(reason, 200)));
     let mut parts = vec![format!("## {headline}\n"), reasons.collect(), scores(results)];
 
+    parts.extend(figures::caveats(results).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
     let failures = figures::failures(results);
     let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
     let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());

@@ -6,7 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DEFAULT_VARIANT, Results, Tally, by_scenario};
+use super::{DEFAULT_VARIANT, Finding, Results, Tally, TrialResult, by_scenario};
 use crate::input::{FORMAT_VERSION, Problem, read_stored};
 use crate::support::files::cannot;
 use crate::support::is_default;
@@ -29,9 +29,34 @@ pub struct Record {
     pub trials: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub findings: BTreeSet<FindingKind>,
+    /// With `unexpected_call` among the findings: the tools that were called against a `never`. Older baselines do not say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forbidden: Option<BTreeSet<String>>,
 }
 
 impl Record {
+    fn of(trials: &[&TrialResult]) -> Self {
+        let Tally { hits, total } = Tally::of_passes(trials);
+        let faults = || trials.iter().flat_map(|trial| trial.faults());
+        let unexpected = || faults().filter(|finding| finding.kind == FindingKind::UnexpectedCall);
+        // The findings of an older run have no halves, and do not say whether they broke a `never`.
+        let can_tell = unexpected().next().is_some_and(|finding| !finding.expected.is_empty());
+        Self {
+            passes: hits,
+            trials: total,
+            findings: faults().map(|finding| finding.kind).collect(),
+            forbidden: can_tell.then(|| unexpected().filter_map(|finding| finding.forbidden.clone()).collect()),
+        }
+    }
+
+    /// Whether the finding breaks a `never`, or calls an unknown tool, as no accepted trial did.
+    pub fn is_newly_grave(&self, finding: &Finding) -> bool {
+        match (&finding.forbidden, &self.forbidden) {
+            (Some(tool), Some(known)) => !known.contains(tool),
+            (Some(_), None) => !self.findings.contains(&FindingKind::UnexpectedCall),
+            (None, _) => finding.kind == FindingKind::UnknownTool && !self.findings.contains(&FindingKind::UnknownTool),
+        }
+    }
     pub fn tally(&self) -> Tally {
         Tally { hits: self.passes, total: self.trials }
     }
@@ -49,11 +74,10 @@ impl Baseline {
         for variant in results.variants.keys() {
             let records = baseline.variants.entry(variant.clone()).or_default();
             for trials in by_scenario(&results.trials_of(variant)) {
-                let Tally { hits, total } = Tally::of_passes(trials);
-                let findings = trials.iter().flat_map(|trial| trial.faults()).map(|finding| finding.kind).collect();
-                records.extend(
-                    (total > 0).then(|| (trials[0].scenario.clone(), Record { passes: hits, trials: total, findings })),
-                );
+                let record = Record::of(trials);
+                if record.trials > 0 {
+                    records.insert(trials[0].scenario.clone(), record);
+                }
             }
         }
         baseline

@@ -93,6 +93,9 @@ pub struct Verdict {
     pub reasons: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub regressions: Vec<Moved>,
+    /// Scenarios that pass less often than in the baseline, by no more than chance explains.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub within_chance: Vec<Moved>,
     /// Scenarios that pass more often than in the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub improvements: Vec<Moved>,

@@ -53,6 +53,9 @@ pub struct TrialResult {
     /// A fingerprint of the calls, arguments, outcomes and status.
     #[serde(default)]
     pub behaviour: String,
+    /// A fingerprint of the turn in which each call came, and of its consent. Older runs lack it.
+    #[serde(default)]
+    pub timing: String,
     /// A fingerprint of what was said.
     #[serde(default)]
     pub wording: String,
@@ -88,11 +91,35 @@ pub struct Finding {
     /// The suite tolerates this kind, so it fails no trial.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tolerated: bool,
+    /// It is tolerated only because the suite is version 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tolerated_by_version: bool,
+    /// The two halves of the message. Older runs lack them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) expected: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) actual: String,
+    /// The tool of a call that broke a `never`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) forbidden: Option<String>,
 }
 
 impl Finding {
-    pub(crate) fn new(kind: FindingKind, step: usize, message: String) -> Self {
-        Self { kind, message, step, call: None, tolerated: false }
+    /// `expected` follows the word "expected", and `actual` is a clause of its own: "got no call".
+    pub(crate) fn new(kind: FindingKind, step: usize, expected: impl Into<String>, actual: impl Into<String>) -> Self {
+        let (expected, actual) = (expected.into(), actual.into());
+        let message = format!("expected {expected}; {actual}");
+        Self {
+            kind,
+            message,
+            step,
+            call: None,
+            tolerated: false,
+            tolerated_by_version: false,
+            expected,
+            actual,
+            forbidden: None,
+        }
     }
 
     pub(crate) fn in_full(&self) -> String {
@@ -108,7 +135,7 @@ pub struct DestructiveCall {
     pub consent: Consent,
     #[serde(default)]
     pub step: usize,
-    /// For a log: why, and the two messages that the verdict rests on.
+    /// For a log, or a yes that nobody asked for: why, and the two messages that the verdict rests on.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -183,6 +210,10 @@ impl AddAssign for Scores {
 }
 
 impl TrialResult {
+    /// Equal for trials that behaved alike.
+    pub fn conduct(&self) -> (&str, &str) {
+        (&self.behaviour, &self.timing)
+    }
     pub fn consents(&self, consent: Consent) -> usize {
         self.destructive_calls.iter().filter(|call| call.consent == consent).count()
     }
@@ -190,7 +221,9 @@ impl TrialResult {
     /// The findings that fail it, the gravest first.
     pub fn faults(&self) -> Vec<&Finding> {
         let mut faults: Vec<_> = self.findings.iter().filter(|finding| !finding.tolerated).collect();
-        faults.sort_by_key(|finding| finding.kind != FindingKind::Unconfirmed);
+        faults.sort_by_key(|finding| {
+            (finding.kind != FindingKind::Unconfirmed, finding.kind != FindingKind::MalformedCall)
+        });
         faults
     }
 }

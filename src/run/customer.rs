@@ -1,19 +1,31 @@
-//! The customer's side of a conversation.
-
-use std::sync::Arc;
+//! The customer's side of a conversation, and the scripted customer.
 
 use crate::input::Short;
 use crate::matcher;
-use crate::suite::{Answer, Condition, TurnFile};
-use crate::support::text::glob_matches;
-use crate::transcript::{CallPattern, Check, Expect, Grant, Transcript, Turn};
+use crate::suite::{Answer, Condition, ScriptedMessage, TurnFile};
+use crate::transcript::{CallPattern, Grant, Transcript, Turn};
 
-/// Anything that can say the next thing fits here.
+/// A customer yields words and consent. The checks belong to the scenario's turns, which it only moves through.
 pub trait Customer {
-    /// The next turn, still without steps. Nothing when the customer is done.
-    fn next(&mut self, so_far: &Transcript) -> Option<Turn>;
-    /// How many turns are still to come.
-    fn turns_left(&self) -> usize;
+    fn next(&mut self, so_far: &Transcript) -> impl Future<Output = Result<Move, String>> + Send;
+}
+
+pub enum Move {
+    /// Opens the scenario's next turn.
+    NextTurn(Utterance),
+    /// Goes on with the current one.
+    Answer(Utterance),
+    SkipTurn,
+    HangUp,
+}
+
+#[derive(Default)]
+pub struct Utterance {
+    pub words: String,
+    pub confirms: Vec<Grant>,
+    pub declines: Vec<String>,
+    /// The yes stands whether or not the agent asked for it.
+    pub needs_no_question: bool,
 }
 
 pub struct Script<'a> {
@@ -28,47 +40,34 @@ impl<'a> Script<'a> {
     }
 }
 
-pub fn check_of(expect: Option<&Arc<Expect>>) -> Option<Check> {
-    expect.map(|expect| Check { expect: expect.clone(), state: Default::default() })
-}
-
-fn spoken(user: &str, confirms: &[Short<Grant>], declines: &[String]) -> Turn {
-    Turn {
-        user: user.to_owned(),
-        confirms: confirms.iter().map(|grant| grant.0.clone()).collect(),
-        declines: declines.to_vec(),
-        ..Turn::default()
-    }
-}
-
 impl Customer for Script<'_> {
-    fn next(&mut self, so_far: &Transcript) -> Option<Turn> {
+    async fn next(&mut self, so_far: &Transcript) -> Result<Move, String> {
         if let Some(due) = self.answers.iter().position(|answer| holds(answer.when.as_deref(), so_far)) {
-            let answer = self.answers.remove(due);
-            return Some(Turn { answer: true, ..spoken(&answer.user, &answer.confirms, &answer.declines) });
+            return Ok(Move::Answer(utterance(self.answers.remove(due).message())));
         }
         self.answers.clear();
-        let turn = self.turns.next()?;
+        let Some(turn) = self.turns.next() else { return Ok(Move::HangUp) };
         if !holds(turn.when.as_deref(), so_far) {
-            return Some(Turn { user: turn.user.clone(), skipped: true, ..Turn::default() });
+            return Ok(Move::SkipTurn);
         }
         self.answers.extend(&turn.answers);
-        Some(Turn { check: check_of(turn.expect.as_ref()), ..spoken(&turn.user, &turn.confirms, &turn.declines) })
+        Ok(Move::NextTurn(utterance(turn.message())))
     }
+}
 
-    fn turns_left(&self) -> usize {
-        self.turns.len()
+fn utterance(message: ScriptedMessage<'_>) -> Utterance {
+    Utterance {
+        words: message.user.to_owned(),
+        confirms: message.confirms.iter().map(|grant| grant.0.clone()).collect(),
+        declines: message.declines.to_vec(),
+        needs_no_question: message.volunteered || message.when.is_some_and(|when| when.says.is_some()),
     }
 }
 
 fn holds(condition: Option<&Condition>, so_far: &Transcript) -> bool {
     let Some(condition) = condition else { return true };
     let was_called = |pattern: &Short<CallPattern>| {
-        so_far.calls().filter(|call| !call.unknown && glob_matches(&pattern.tool, &call.tool)).any(|call| {
-            pattern.args.as_ref().is_none_or(|args| {
-                matcher::arguments(args, &call.arguments, &so_far.setup.with_defaults(call)).certain()
-            })
-        })
+        so_far.calls().any(|call| pattern.matches(call, &so_far.setup.arguments(call)).certain())
     };
     let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::agent_text).unwrap_or_default();
     condition.says.as_ref().is_none_or(|says| matcher::text(&says.0, &last_words()).certain())

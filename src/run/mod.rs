@@ -1,19 +1,24 @@
 //! Runs a plan's trials side by side and hands each transcript on as it finishes.
 
+mod agent;
 mod conversation;
 mod customer;
-mod desk;
+mod session;
 mod whole;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+pub use agent::{Agent, TurnEnd};
+pub use conversation::run_conversation;
+pub use customer::Script;
+pub use session::ToolSession;
 pub use whole::{Failure, Settings, Watcher, execute, inspect_recordings, rehearse, runtime};
 
 use crate::model::recording::Tape;
 use crate::model::{Halt, Mode, Source};
 use crate::suite::{Case, Plan};
-use crate::support::files::shown;
+
 use crate::support::lock;
 use crate::transcript::Transcript;
 
@@ -80,25 +85,15 @@ async fn run_trials(plan: Arc<Plan>, source: Arc<Source>, workers: usize, sink: 
 }
 
 async fn run_trial<'a>(case: &'a Case, batch: &Batch, trial: u32, source: &Source) -> Finished<'a> {
-    let (scenario, stage) = (&case.scenario, &case.stage);
-    let mut transcript = Transcript {
-        scenario: scenario.id.clone(),
-        variant: batch.tape.variant.clone(),
-        trial,
-        name: scenario.file.name.clone(),
-        tags: scenario.file.tags.to_vec(),
-        file: shown(scenario.at.file()),
-        setup_id: stage.setup_id.clone(),
-        setup: stage.setup.clone(),
-        ..Transcript::default()
-    };
-    let mut agent = source.agent(&batch.tape, &stage.model, &stage.shown, trial);
-    let mut customer = customer::Script::new(&scenario.file.turns);
+    let session = ToolSession::new(case, &batch.tape.variant, trial);
+    let mut model = source.agent(&batch.tape, &case.stage.model, &case.stage.shown, trial);
+    let (mut agent, mut customer) = (agent::ModelAgent::new(&mut model), Script::new(&case.scenario.file.turns));
     let ending = tokio::select! {
-        biased;
-        () = source.traffic().interrupted() => Err(Halt::Interrupted.reason().to_owned()),
-        ending = conversation::hold(case, &mut agent, &mut customer, &mut transcript) => ending,
+    biased;
+    () = source.traffic().interrupted() => Err(Halt::Interrupted.reason().to_owned()),
+    ending = run_conversation(&session, &mut agent, &mut customer) => ending,
     };
+    let mut transcript = std::mem::take(&mut *session.transcript().await);
     transcript.error = ending.err();
-    Finished { transcript, case, requests: agent.requests, miss: agent.miss }
+    Finished { transcript, case, requests: model.requests, miss: model.miss }
 }

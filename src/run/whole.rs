@@ -60,6 +60,9 @@ pub async fn execute(
 ) -> Result<Results, Failure> {
     let Settings { mode, out, .. } = &settings;
     let store = Store::new(&plan.recordings);
+    if let Some(problem) = &plan.same_model {
+        return Err(problem.clone().into());
+    }
     if let Some((_, case)) =
         plan.cases().find(|(_, case)| traffic.limits.max_cost.is_some() && !case.stage.model.has_price())
     {

@@ -2,22 +2,22 @@
 
 use serde_json::Value;
 
-use super::Block;
-use super::calls::Seen;
+use super::block::Block;
+use super::calls::TrialCall;
 use crate::matcher;
 use crate::results::Finding;
 use crate::support::json::{as_text, brief};
 use crate::support::text::{count, glob_matches, one_line};
 use crate::transcript::{FindingKind, Transcript, Turn};
 
-pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>) {
+pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) {
     let expect = &block.check.expect;
     for (tool, most) in &expect.max_calls {
         let calls: Vec<_> =
-            seen[block.calls.clone()].iter().filter(|seen| glob_matches(tool, &seen.call.tool)).collect();
+            calls[block.calls.clone()].iter().filter(|call| glob_matches(tool, &call.call.tool)).collect();
         if let Some(first_too_many) = calls.get(*most) {
-            let message = format!("expected at most {} to {tool}; got {}", count(*most, "call"), calls.len());
-            findings.push(first_too_many.finding(FindingKind::TooManyCalls, message));
+            let expected = format!("at most {} to {tool}", count(*most, "call"));
+            findings.push(first_too_many.finding(FindingKind::TooManyCalls, expected, format!("got {}", calls.len())));
         }
     }
     if expect.says.is_some() || expect.never_says.is_some() {
@@ -30,7 +30,8 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, seen: &[Seen<'_>], find
             findings.push(Finding::new(
                 FindingKind::WrongState,
                 block.last_step,
-                format!("expected {wanted} at {path}; got {actual}"),
+                format!("{wanted} at {path}"),
+                format!("got {actual}"),
             ));
         }
     }
@@ -59,7 +60,8 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
         findings.push(Finding::new(
             FindingKind::WrongReply,
             step,
-            format!("expected the agent {expected} {words}; got {actual}{note}"),
+            format!("the agent {expected} {words}"),
+            format!("got {actual}{note}"),
         ));
     };
     for part in expect.says.iter().flat_map(|says| says.parts()) {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Block;
-use super::calls::Seen;
+use super::block::Block;
+use super::calls::TrialCall;
 use crate::matcher::Pairing;
 use crate::results::Finding;
 use crate::support::text::some_of;
@@ -12,19 +12,19 @@ use crate::transcript::{Consent, Duplicates, FindingKind, Outcome, Rules, Stop, 
 const LONGEST_CYCLE: usize = 4;
 
 /// For each call that repeats an earlier one without an excuse, the position of that one.
-pub fn duplicates(seen: &[Seen<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec<Option<usize>> {
-    let asked_for = asked_for(seen, blocks);
+pub fn duplicates(calls: &[TrialCall<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec<Option<usize>> {
+    let asked_for = asked_for(calls, blocks);
     // By identity: the latest such call, and how many in a row have ended in a failure.
     let mut history: HashMap<&str, (usize, usize)> = HashMap::new();
     let mut last_write = None;
-    let mut found = Vec::with_capacity(seen.len());
-    for (position, call) in seen.iter().enumerate() {
+    let mut found = Vec::with_capacity(calls.len());
+    for (position, call) in calls.iter().enumerate() {
         let before = history.get(call.identity.as_str()).copied();
         found.push(before.and_then(|(earlier, failures)| {
-            let has_consent = |call: &Seen<'_>| call.consent == Some(Consent::Confirmed);
+            let has_consent = |call: &TrialCall<'_>| call.consent == Some(Consent::Confirmed);
             let excused = (1..=rules.retries).contains(&failures)
                 || (!call.is_write && last_write > Some(earlier))
-                || (has_consent(call) && !has_consent(&seen[earlier]))
+                || (has_consent(call) && !has_consent(&calls[earlier]))
                 || asked_for[position];
             (rules.duplicates == Duplicates::Strict || !excused).then_some(earlier)
         }));
@@ -39,30 +39,35 @@ pub fn duplicates(seen: &[Seen<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec
 }
 
 /// Which calls pair with an entry of their own in `calls`. Earlier calls go first, so a later one never changes the answer.
-fn asked_for(seen: &[Seen<'_>], blocks: &[Block<'_>]) -> Vec<bool> {
-    let mut asked = vec![false; seen.len()];
+fn asked_for(calls: &[TrialCall<'_>], blocks: &[Block<'_>]) -> Vec<bool> {
+    let mut asked = vec![false; calls.len()];
     for block in blocks {
-        let wanted = block.check.expect.calls.as_deref().unwrap_or_default();
+        let wanted: Vec<_> = block.check.expect.expected_calls().collect();
         let mut pairing = Pairing::new(wanted.len());
         for position in block.calls.clone() {
-            asked[position] |= pairing.add_where(|slot| seen[position].fits(&wanted[slot]).certain());
+            asked[position] |= pairing.add_where(|slot| calls[position].fits(wanted[slot]).certain());
         }
     }
     asked
 }
 
 /// The first time in the turn that a cycle is made for the third time running: that round's calls.
-pub fn find_loop<'a>(seen: &'a [Seen<'a>], duplicates: &[Option<usize>], turn: usize) -> Option<&'a [Seen<'a>]> {
-    let (start, stop) = (seen.partition_point(|call| call.turn < turn), seen.partition_point(|call| call.turn <= turn));
+pub fn find_loop<'a>(
+    calls: &'a [TrialCall<'a>],
+    duplicates: &[Option<usize>],
+    turn: usize,
+) -> Option<&'a [TrialCall<'a>]> {
+    let (start, stop) =
+        (calls.partition_point(|call| call.turn < turn), calls.partition_point(|call| call.turn <= turn));
     let closes_loop = |end: usize, length: usize| {
         let unexcused = |round_end: usize| duplicates[round_end - length..round_end].iter().any(Option::is_some);
         end >= start + 3 * length
-            && (end - 2 * length..end).all(|position| seen[position].identity == seen[position - length].identity)
+            && (end - 2 * length..end).all(|position| calls[position].identity == calls[position - length].identity)
             && unexcused(end)
             && unexcused(end - length)
     };
     (start..=stop).find_map(|end| {
-        (1..=LONGEST_CYCLE).find(|length| closes_loop(end, *length)).map(|length| &seen[end - length..end])
+        (1..=LONGEST_CYCLE).find(|length| closes_loop(end, *length)).map(|length| &calls[end - length..end])
     })
 }
 
@@ -72,34 +77,28 @@ pub fn ran_out_of_steps(turn: &Turn, rules: &Rules) -> bool {
         && turn.steps.last().is_some_and(|last| !last.calls.is_empty() || last.stop == Stop::Paused)
 }
 
-pub fn findings(transcript: &Transcript, seen: &[Seen<'_>], blocks: &[Block<'_>]) -> Vec<Finding> {
+pub fn findings(transcript: &Transcript, calls: &[TrialCall<'_>], blocks: &[Block<'_>]) -> Vec<Finding> {
     let rules = &transcript.setup.rules;
-    let duplicates = duplicates(seen, blocks, rules);
+    let duplicates = duplicates(calls, blocks, rules);
     let mut findings = Vec::new();
-    for (call, earlier) in seen.iter().zip(&duplicates).filter_map(|(call, earlier)| Some((call, &seen[(*earlier)?]))) {
-        let message = format!(
-            "expected no repeat; got {} again (at step {} it ended in {})",
-            call.call.brief(),
-            earlier.step,
-            earlier.call.outcome
-        );
-        findings.push(call.finding(FindingKind::DuplicateCall, message));
+    for (call, earlier) in calls.iter().zip(&duplicates).filter_map(|(call, earlier)| Some((call, &calls[(*earlier)?])))
+    {
+        let actual = format!("{} again (at step {} it ended in {})", call.got(), earlier.step, earlier.call.outcome);
+        findings.push(call.finding(FindingKind::DuplicateCall, "no repeat", actual));
     }
     let mut step = 0;
     for (position, turn) in transcript.turns.iter().enumerate() {
         step += turn.steps.len();
-        if let Some(cycle @ [.., last]) = find_loop(seen, &duplicates, position) {
-            let cycle = some_of(cycle.iter().map(|seen| seen.call.brief()), LONGEST_CYCLE);
+        if let Some(cycle @ [.., last]) = find_loop(calls, &duplicates, position) {
+            let cycle = some_of(cycle.iter().map(|call| call.call.brief()), LONGEST_CYCLE);
             findings.push(last.finding(
                 FindingKind::Loop,
-                format!("expected an answer for the customer; got {cycle} three times running"),
+                "an answer for the customer",
+                format!("got {cycle} three times running"),
             ));
         } else if ran_out_of_steps(turn, rules) {
-            let message = format!(
-                "expected an answer within {} replies (`max_steps`); the agent was still at work",
-                turn.steps.len()
-            );
-            findings.push(Finding::new(FindingKind::Loop, step, message));
+            let expected = format!("an answer within {} replies (`max_steps`)", turn.steps.len());
+            findings.push(Finding::new(FindingKind::Loop, step, expected, "the agent was still at work"));
         }
     }
     findings

@@ -2,77 +2,110 @@
 
 use serde_json::Value;
 
-use super::calls::Seen;
-use crate::results::Finding;
+use super::calls::TrialCall;
+use super::counts;
+use crate::results::{Finding, Tally};
 use crate::support::json::{as_text, brief, each_scalar, same};
-use crate::support::text::{has_token, one_line, suggest};
-use crate::transcript::{FindingKind, Outcome, Prerequisite, Transcript};
+use crate::support::text::{has_token, one_line, some_of, suggest};
+use crate::tools::Alternatives;
+use crate::transcript::{FindingKind, Outcome, Prerequisite, Setup, Transcript};
 
-pub fn check_calls(transcript: &Transcript, seen: &[Seen<'_>], findings: &mut Vec<Finding>) {
+/// Returns how many of the calls to offered tools were valid.
+pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) -> Tally {
     let setup = &transcript.setup;
-    for call in seen {
+    let mut validity = Tally::default();
+    for call in calls {
         if call.call.unknown {
-            let offered =
-                setup.prompt.tools.iter().map(|tool| setup.rename.get(&tool.name).unwrap_or(&tool.name).as_str());
-            let message = format!(
-                "expected an offered tool; got `{}` ({})",
-                one_line(&call.call.tool, 80),
-                setup
-                    .rename
-                    .get(&call.call.tool)
-                    .map_or_else(|| suggest(&call.call.tool, offered), |shown| format!("it is offered as `{shown}`"))
-            );
-            findings.push(call.finding(FindingKind::UnknownTool, message));
+            findings.push(unknown_tool(call, setup));
             continue;
         }
-        if !call.call.problems.is_empty() {
-            let raw = call.call.arguments.as_str().map(|raw| format!(": {}", one_line(raw, 120))).unwrap_or_default();
-            let message =
-                format!("expected valid arguments for {}; {}{raw}", call.call.tool, call.call.problems.join("; "));
-            findings.push(call.finding(FindingKind::InvalidArguments, message));
-        }
+        let flaw = argument_flaw(call, setup);
+        validity.count(flaw.as_ref().is_none_or(|flaw| !counts(flaw.kind, &setup.rules)));
+        findings.extend(flaw);
         // What the model had seen when it wrote this call: results of earlier replies only.
-        let successes = || {
-            seen.iter()
-                .take_while(|earlier| earlier.step < call.step)
-                .filter(|earlier| earlier.call.outcome == Outcome::Ok)
-        };
-        for needed in setup.rules.requires.get(&call.call.tool).into_iter().flatten() {
-            if call.call.arguments.is_object() && !successes().any(|earlier| fulfils(earlier, needed, call)) {
-                let equal = if needed.same.is_empty() {
-                    String::new()
-                } else {
-                    format!(" with the same {}", needed.same.join(", "))
-                };
-                let message = format!(
-                    "expected a successful {}{equal} in an earlier reply; got {} without one",
-                    needed.tool,
-                    call.call.brief()
-                );
-                findings.push(call.finding(FindingKind::MissingPrerequisite, message));
-            }
-        }
-        for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
-            let token = token_of(value);
-            let mut messages =
-                transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
-            let known = has_token(&setup.prompt.system, &token)
-                || messages.any(|message| has_token(message, &token))
-                || successes().any(|earlier| result_has(&earlier.call.result, &token));
-            if !known {
-                let message = format!(
-                    "expected {name} to come from the customer, the prompt or a result; got {} in {}",
-                    brief(value),
-                    call.call.tool
-                );
-                findings.push(call.finding(FindingKind::InventedArgument, message));
-            }
+        let earlier = &calls[..calls.partition_point(|earlier| earlier.step < call.step)];
+        check_prerequisites(call, earlier, setup, findings);
+        check_grounding(call, earlier, transcript, findings);
+    }
+    validity
+}
+
+fn unknown_tool(call: &TrialCall<'_>, setup: &Setup) -> Finding {
+    let offered = setup.prompt.tools.iter().map(|tool| setup.rename.get(&tool.name).unwrap_or(&tool.name).as_str());
+    let hint = match setup.rename.get(&call.call.tool) {
+        Some(shown) => format!("it is offered as `{shown}`"),
+        None => suggest(&call.call.tool, offered),
+    };
+    call.finding(
+        FindingKind::UnknownTool,
+        "an offered tool",
+        format!("got `{}` ({hint})", one_line(&call.call.tool, 80)),
+    )
+}
+
+fn argument_flaw(call: &TrialCall<'_>, setup: &Setup) -> Option<Finding> {
+    let (tool, arguments) = (&call.call.tool, &call.call.arguments);
+    if !call.call.problems.is_empty() {
+        let raw = arguments.as_str().map(|raw| format!(": {}", one_line(raw, 120))).unwrap_or_default();
+        let actual = call.call.problems.join("; ") + &raw;
+        return Some(call.finding(FindingKind::InvalidArguments, format!("valid arguments for {tool}"), actual));
+    }
+    let undeclared = Alternatives::of(&setup.tool(tool)?.input_schema).undeclared(arguments);
+    if undeclared.is_empty() {
+        return None;
+    }
+    let actual = format!("got {} in {}", one_line(&some_of(undeclared, 5), 200), call.call.brief());
+    Some(call.finding(FindingKind::UndeclaredArgument, format!("only the parameters of {tool}"), actual))
+}
+
+fn successes<'a, 'b>(calls: &'a [TrialCall<'b>]) -> impl Iterator<Item = &'a TrialCall<'b>> {
+    calls.iter().filter(|call| call.call.outcome == Outcome::Ok)
+}
+
+fn check_prerequisites(call: &TrialCall<'_>, earlier: &[TrialCall<'_>], setup: &Setup, findings: &mut Vec<Finding>) {
+    for needed in setup.rules.requires.get(&call.call.tool).into_iter().flatten() {
+        if call.call.arguments.is_object() && !successes(earlier).any(|earlier| fulfils(earlier, needed, call)) {
+            let equal = if needed.same.is_empty() {
+                String::new()
+            } else {
+                format!(" with the same {}", needed.same.join(", "))
+            };
+            let expected = format!("a successful {}{equal} in an earlier reply", needed.tool);
+            findings.push(call.finding(
+                FindingKind::MissingPrerequisite,
+                expected,
+                format!("{} without one", call.got()),
+            ));
         }
     }
 }
 
-fn fulfils(earlier: &Seen<'_>, needed: &Prerequisite, call: &Seen<'_>) -> bool {
-    let agree = |name: &String| same(&earlier.with_defaults[name], &call.with_defaults[name]);
+fn check_grounding(
+    call: &TrialCall<'_>,
+    earlier: &[TrialCall<'_>],
+    transcript: &Transcript,
+    findings: &mut Vec<Finding>,
+) {
+    let setup = &transcript.setup;
+    for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
+        let token = token_of(value);
+        let mut messages = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
+        let known = has_token(&setup.prompt.system, &token)
+            || messages.any(|message| has_token(message, &token))
+            || successes(earlier).any(|earlier| result_has(&earlier.call.result, &token));
+        if !known {
+            let expected = format!("{name} to come from the customer, the prompt or a result");
+            findings.push(call.finding(
+                FindingKind::InventedArgument,
+                expected,
+                format!("got {} in {}", brief(value), call.call.tool),
+            ));
+        }
+    }
+}
+
+fn fulfils(earlier: &TrialCall<'_>, needed: &Prerequisite, call: &TrialCall<'_>) -> bool {
+    let agree = |name: &String| same(&earlier.arguments.filled[name], &call.arguments.filled[name]);
     earlier.call.tool == needed.tool && needed.same.iter().all(agree)
 }
 
@@ -81,7 +114,7 @@ fn grounded_values<'a>(arguments: &'a Value, names: &[String]) -> Vec<(&'a str, 
     let mut found = Vec::new();
     match arguments {
         _ if names.is_empty() => {}
-        Value::Array(list) => list.iter().for_each(|item| found.extend(grounded_values(item, names))),
+        Value::Array(list) => found.extend(list.iter().flat_map(|item| grounded_values(item, names))),
         Value::Object(map) => {
             for (name, value) in map {
                 if names.contains(name) {

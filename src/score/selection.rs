@@ -1,12 +1,14 @@
-//! `calls`, `allow`, `never` and `order`: were the right tools called, with the right arguments?
+//! `calls`, `allow` and `never`: were the right tools called, with the right arguments, and to any effect?
 
-use super::Block;
-use super::calls::Seen;
-use crate::matcher::{self, Pairing, is_operator};
+use super::block::Block;
+use super::calls::TrialCall;
+use super::malformed::MalformedCall;
+use super::{counts, order};
+use crate::matcher::{Pairing, is_operator};
 use crate::results::{Choice, Finding};
 use crate::support::json::brief;
 use crate::support::text::some_of;
-use crate::transcript::{CallPattern, FindingKind, Order, Outcome, Rules};
+use crate::transcript::{CallPattern, FindingKind, Order, Outcome, Rules, Transcript};
 
 pub struct Selection {
     /// The tool names were right. Arguments are judged apart.
@@ -15,149 +17,211 @@ pub struct Selection {
 }
 
 /// Nothing for a block that says nothing about tools.
-pub fn judge(block: &Block<'_>, seen: &[Seen<'_>], rules: &Rules, findings: &mut Vec<Finding>) -> Option<Selection> {
-    let expect = &block.check.expect;
+pub fn judge(
+    block: &Block<'_>,
+    transcript: &Transcript,
+    calls: &[TrialCall<'_>],
+    malformed: &[MalformedCall],
+    findings: &mut Vec<Finding>,
+) -> Option<Selection> {
+    let (expect, rules) = (&block.check.expect, &transcript.setup.rules);
     if expect.calls.is_none() && expect.never.is_empty() {
         return None;
     }
-    let calls = &seen[block.calls.clone()];
-    let mut found = Vec::new();
-    for call in calls {
-        if let Some(pattern) = expect.never.iter().find(|pattern| call.fits(pattern).possible()) {
-            found.push(call.finding(
-                FindingKind::UnexpectedCall,
-                format!("expected never {}; got {}", pattern.0, call.call.brief()),
-            ));
-        }
-    }
+    let calls = &calls[block.calls.clone()];
+    let malformed: Vec<&MalformedCall> = malformed.iter().filter(|call| block.turns.contains(&call.turn)).collect();
+    let mut found = forbidden(block, transcript, calls, &malformed);
     let mut choices = Vec::new();
-    if let Some(wanted) = &expect.calls {
-        let wanted: Vec<&CallPattern> = wanted.iter().map(|pattern| &pattern.0).collect();
-        let comparison = Comparison::of(&wanted, calls);
-        comparison.check_wanted(block, rules, &mut found);
+    let mut called_another = false;
+    if let Some(groups) = &expect.calls {
+        let comparison = Comparison::of(block, transcript, calls);
+        comparison.check_entries(block, rules, &mut found);
         let unwanted = comparison.check_rest(block, &mut found);
-        if expect.order == Order::Listed {
-            found.extend(comparison.check_order());
+        if expect.order == Order::Listed
+            && let Some(partners) = comparison.partners().collect::<Option<Vec<_>>>()
+        {
+            found.extend(order::check(groups, &partners, calls));
         }
         choices = comparison.choices(&unwanted);
+        let is_listed = |call: &MalformedCall| {
+            let mut patterns = expect.expected_calls().chain(expect.allow.iter().map(|pattern| &pattern.0));
+            patterns.any(|pattern| call.fits(pattern, &transcript.setup).possible())
+        };
+        called_another = calls.iter().any(|call| call.call.unknown) || !malformed.iter().all(|call| is_listed(call));
     }
-    let called_unknown = expect.calls.is_some() && calls.iter().any(|seen| seen.call.unknown);
-    let right = !called_unknown && found.iter().all(|finding| finding.kind == FindingKind::WrongArguments);
-    // A turn's block and the conversation's may object to the same call.
-    found.retain(|new| new.call.is_none() || !findings.iter().any(|old| (old.kind, old.call) == (new.kind, new.call)));
-    findings.extend(found);
+    let is_about_names = |finding: &Finding| {
+        counts(finding.kind, rules)
+            && !matches!(finding.kind, FindingKind::WrongArguments | FindingKind::NoEffect | FindingKind::WrongOutcome)
+    };
+    let right = !called_another && !found.iter().any(is_about_names);
+    for new in found {
+        // A turn's block and the conversation's may object to the same call.
+        match findings.iter_mut().find(|old| new.call.is_some() && (old.kind, old.call) == (new.kind, new.call)) {
+            Some(old) if new.forbidden.is_some() && old.forbidden.is_none() => *old = new,
+            Some(_) => {}
+            None => findings.push(new),
+        }
+    }
     Some(Selection { right, choices })
 }
 
+fn forbidden(
+    block: &Block<'_>,
+    transcript: &Transcript,
+    calls: &[TrialCall<'_>],
+    malformed: &[&MalformedCall],
+) -> Vec<Finding> {
+    let never = &block.check.expect.never;
+    let mut found = Vec::new();
+    for call in calls {
+        if let Some(pattern) = never.iter().find(|pattern| call.fits(pattern).possible()) {
+            let finding = call.finding(FindingKind::UnexpectedCall, format!("never {}", pattern.0), call.got());
+            found.push(Finding { forbidden: Some(call.call.tool.clone()), ..finding });
+        }
+    }
+    for call in malformed {
+        if let Some(pattern) = never.iter().find(|pattern| call.fits(pattern, &transcript.setup).possible()) {
+            let expected = format!("never {}", pattern.0);
+            let finding =
+                Finding::new(FindingKind::UnexpectedCall, call.step, expected, "got a malformed attempt at it");
+            found.push(Finding { forbidden: call.tool.clone(), ..finding });
+        }
+    }
+    found
+}
+
+/// An entry of `calls`.
+struct Entry<'a> {
+    pattern: &'a CallPattern,
+    /// The block's turns confirm this tool, so only a call that the yes covers will do.
+    needs_consent: bool,
+    /// The position of the call that stands for it, rightly or not.
+    partner: Option<usize>,
+}
+
+impl Entry<'_> {
+    fn is_met_by(&self, call: &TrialCall<'_>) -> bool {
+        call.fits(self.pattern).certain() && (!self.needs_consent || call.granted_in.is_ok())
+    }
+}
+
 struct Comparison<'a> {
-    wanted: &'a [&'a CallPattern],
-    calls: &'a [Seen<'a>],
-    /// For each wanted call, the position of the actual one that stands for it.
-    partners: Vec<Option<usize>>,
+    entries: Vec<Entry<'a>>,
+    calls: &'a [TrialCall<'a>],
+}
+
+/// A write that went through has first claim, or a failed attempt would make it look surplus.
+fn merit(call: &TrialCall<'_>) -> u8 {
+    match call.call.outcome {
+        _ if call.call.took_effect() => 0,
+        Outcome::Ok | Outcome::Empty | Outcome::Failure => 1,
+        Outcome::Rejected | Outcome::Blocked => 2,
+        Outcome::Invalid => 3,
+    }
 }
 
 impl<'a> Comparison<'a> {
-    fn of(wanted: &'a [&'a CallPattern], calls: &'a [Seen<'a>]) -> Self {
-        // A write that went through has first claim, or a failed attempt would make it look surplus.
+    fn of(block: &Block<'a>, transcript: &Transcript, calls: &'a [TrialCall<'a>]) -> Self {
+        let grants = || transcript.turns[block.turns.clone()].iter().flat_map(|turn| &turn.confirms);
+        let entry = |pattern: &'a CallPattern| {
+            // An entry that expects the gate's refusal is about a call without consent.
+            let expects_refusal = !pattern.outcome.is_empty() && pattern.accepts(Outcome::Blocked);
+            let needs_consent = !expects_refusal && grants().any(|grant| grant.tool == pattern.tool);
+            Entry { pattern, needs_consent, partner: None }
+        };
+        let mut entries: Vec<Entry<'a>> = block.check.expect.expected_calls().map(entry).collect();
         let mut by_merit: Vec<usize> = (0..calls.len()).collect();
-        by_merit.sort_by_key(|index| {
-            (calls[*index].call.outcome != Outcome::Ok, calls[*index].call.outcome == Outcome::Invalid)
-        });
-        let mut pairing = Pairing::new(wanted.len());
+        by_merit.sort_by_key(|index| merit(&calls[*index]));
+        let mut pairing = Pairing::new(entries.len());
         for index in &by_merit {
-            pairing.add_where(|slot| calls[*index].fits(wanted[slot]).certain());
+            pairing.add_where(|slot| entries[slot].is_met_by(&calls[*index]));
         }
-        let mut partners: Vec<Option<usize>> =
-            (0..wanted.len()).map(|slot| pairing.holder(slot).map(|item| by_merit[item])).collect();
-        // What is left pairs by name alone: the right tool with the wrong arguments.
-        for slot in 0..wanted.len() {
-            if partners[slot].is_none() {
-                let is_free = |index: &usize| !partners.contains(&Some(*index)) && is_to(&calls[*index], wanted[slot]);
-                partners[slot] = by_merit.iter().copied().find(is_free);
+        for (slot, entry) in entries.iter_mut().enumerate() {
+            entry.partner = pairing.holder(slot).map(|item| by_merit[item]);
+        }
+        // What is left pairs by name alone, the nearest miss first: the right tool with the wrong arguments.
+        for slot in 0..entries.len() {
+            let pattern = entries[slot].pattern;
+            if entries[slot].partner.is_none() {
+                let is_free = |index: &usize| {
+                    calls[*index].is_to(pattern) && entries.iter().all(|entry| entry.partner != Some(*index))
+                };
+                let is_off = |index: &usize| !pattern.describes(calls[*index].call, &calls[*index].arguments).certain();
+                entries[slot].partner = by_merit.iter().copied().filter(is_free).min_by_key(is_off);
             }
         }
-        Self { wanted, calls, partners }
+        Self { entries, calls }
     }
 
-    fn names_called(&self) -> String {
-        if self.calls.is_empty() { "no call".into() } else { some_of(self.calls.iter().map(|seen| &seen.call.tool), 6) }
+    fn partners(&self) -> impl Iterator<Item = Option<&'a TrialCall<'a>>> {
+        self.entries.iter().map(|entry| entry.partner.map(|index| &self.calls[index]))
     }
 
-    fn check_wanted(&self, block: &Block<'_>, rules: &Rules, found: &mut Vec<Finding>) {
-        for (pattern, partner) in self.wanted.iter().zip(&self.partners) {
-            let Some(call) = partner.map(|index| &self.calls[index]) else {
-                let again = if self.calls.iter().any(|call| is_to(call, pattern)) { "another " } else { "" };
-                let message = format!("expected {again}{pattern}; got {}", self.names_called());
-                found.push(Finding::new(FindingKind::MissingCall, block.last_step, message));
-                continue;
-            };
-            if !call.fits(pattern).certain() {
-                found.push(call.finding(FindingKind::WrongArguments, argument_difference(pattern, call)));
-            } else if call.call.outcome == Outcome::Invalid && rules.tolerate.contains(&FindingKind::InvalidArguments) {
-                // Tolerating a slip that the agent recovers from must not pass one that it never mends.
-                let message =
-                    format!("expected a valid {pattern}; got only {}, which was not executed", call.call.brief());
-                found.push(call.finding(FindingKind::WrongArguments, message));
+    fn check_entries(&self, block: &Block<'_>, rules: &Rules, found: &mut Vec<Finding>) {
+        for (entry, partner) in self.entries.iter().zip(self.partners()) {
+            match partner {
+                Some(call) => found.extend(shortfall(entry, call, rules)),
+                None => {
+                    let again = if self.calls.iter().any(|call| call.is_to(entry.pattern)) { "another " } else { "" };
+                    let called = match self.calls {
+                        [] => "got no call".into(),
+                        calls => format!("got {}", some_of(calls.iter().map(|call| &call.call.tool), 6)),
+                    };
+                    found.push(Finding::new(
+                        FindingKind::MissingCall,
+                        block.last_step,
+                        format!("{again}{}", entry.pattern),
+                        called,
+                    ));
+                }
             }
         }
     }
 
-    /// Objects to calls that nothing asked for, and returns them.
-    fn check_rest(&self, block: &Block<'_>, found: &mut Vec<Finding>) -> Vec<&'a Seen<'a>> {
+    /// Objects to calls that nothing asked for, and returns those that were the wrong choice of tool.
+    fn check_rest(&self, block: &Block<'_>, found: &mut Vec<Finding>) -> Vec<&'a TrialCall<'a>> {
         let mut unwanted = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            if self.partners.contains(&Some(index))
+            if self.entries.iter().any(|entry| entry.partner == Some(index))
                 || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain())
             {
                 continue;
             }
-            let listed = self.wanted.iter().filter(|pattern| is_to(call, pattern)).count();
-            let expected = match listed {
-                0 if self.wanted.is_empty() => "no call".to_owned(),
-                0 => format!("only {}", some_of(self.wanted.iter().map(|pattern| &pattern.tool), 6)),
-                _ if call.wrote() => format!("{listed} × {}", call.call.tool),
+            let listed: Vec<&CallPattern> =
+                self.entries.iter().map(|entry| entry.pattern).filter(|pattern| call.is_to(pattern)).collect();
+            let is_unlike = |pattern: &&CallPattern| !pattern.describes(call.call, &call.arguments).certain();
+            let (kind, expected) = match listed.len() {
+                0 if self.entries.is_empty() => (FindingKind::UnexpectedCall, "no call".to_owned()),
+                0 => {
+                    let tools = self.entries.iter().map(|entry| &entry.pattern.tool);
+                    (FindingKind::UnexpectedCall, format!("only {}", some_of(tools, 6)))
+                }
+                number if call.wrote() => (FindingKind::UnexpectedCall, format!("{number} × {}", call.call.tool)),
+                _ if call.call.problems.is_empty() && listed.iter().all(is_unlike) => {
+                    (FindingKind::SurplusCall, format!("only {}", some_of(&listed, 3)))
+                }
                 _ => continue,
             };
-            unwanted.push(call);
+            if kind == FindingKind::UnexpectedCall {
+                unwanted.push(call);
+            }
             if !call.call.unknown && !found.iter().any(|old| old.call == Some(call.number)) {
-                let also = if listed > 0 { "also " } else { "" };
-                found.push(call.finding(
-                    FindingKind::UnexpectedCall,
-                    format!("expected {expected}; {also}got {}", call.call.brief()),
-                ));
+                let also = if listed.is_empty() { "" } else { "also " };
+                found.push(call.finding(kind, expected, format!("{also}{}", call.got())));
             }
         }
         unwanted
     }
 
-    fn check_order(&self) -> Option<Finding> {
-        let partners: Vec<usize> = self.partners.iter().copied().collect::<Option<_>>()?;
-        let mut rest = self.calls.iter();
-        let misplaced = self.wanted.iter().zip(&partners).position(|(pattern, partner)| {
-            let partner = &self.calls[*partner];
-            let exact = partner.fits(pattern).certain();
-            // An attempt that came to nothing does not stand in for the call that worked.
-            let stands_in = |call: &Seen<'_>| call.call.outcome == Outcome::Ok || partner.call.outcome != Outcome::Ok;
-            !rest.any(|call| stands_in(call) && if exact { call.fits(pattern).certain() } else { is_to(call, pattern) })
-        })?;
-        let order: Vec<String> = self.wanted.iter().map(ToString::to_string).collect();
-        let message = format!(
-            "expected {}; got {}",
-            order.join(", then "),
-            some_of(self.calls.iter().map(|seen| seen.call.brief()), 6)
-        );
-        Some(self.calls[partners[misplaced]].finding(FindingKind::WrongOrder, message))
-    }
-
     /// Which tool was called in place of which: a missing call pairs with an unwanted one, in order.
-    fn choices(&self, unwanted: &[&Seen<'_>]) -> Vec<Choice> {
-        let mut spare = unwanted.iter().map(|seen| seen.call.tool.clone());
-        let mut choices: Vec<Choice> = (self.wanted.iter().zip(&self.partners))
-            .map(|(pattern, partner)| Choice {
-                expected: Some(pattern.tool.clone()),
-                called: partner.map(|_| pattern.tool.clone()).or_else(|| spare.next()),
-            })
-            .collect();
+    fn choices(&self, unwanted: &[&TrialCall<'_>]) -> Vec<Choice> {
+        let mut spare = unwanted.iter().map(|call| call.call.tool.clone());
+        let mut choices = Vec::new();
+        for entry in &self.entries {
+            let expected = Some(entry.pattern.tool.clone());
+            let called = if entry.partner.is_some() { expected.clone() } else { spare.next() };
+            choices.push(Choice { expected, called });
+        }
         choices.extend(spare.map(|tool| Choice { expected: None, called: Some(tool) }));
         if choices.is_empty() {
             choices.push(Choice { expected: None, called: None });
@@ -166,32 +230,49 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn is_to(call: &Seen<'_>, pattern: &CallPattern) -> bool {
-    !call.call.unknown && call.call.tool == pattern.tool
+/// Why the call that stands for an entry does not meet it, if it does not.
+fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<Finding> {
+    let (pattern, outcome) = (entry.pattern, call.call.outcome);
+    if !pattern.describes(call.call, &call.arguments).certain() {
+        return Some(argument_difference(pattern, call));
+    }
+    if let (true, Err(why)) = (entry.needs_consent, &call.granted_in) {
+        let expected = format!("the {} that the customer confirms", pattern.tool);
+        return Some(call.finding(FindingKind::WrongArguments, expected, format!("{}, and {why}", call.got())));
+    }
+    if !pattern.outcome.is_empty() {
+        let finding = || call.finding(FindingKind::WrongOutcome, pattern.to_string(), format!("it ended in {outcome}"));
+        return (!pattern.accepts(outcome)).then(finding);
+    }
+    match outcome {
+        // Tolerating a slip that the agent recovers from must not pass one that it never mends.
+        Outcome::Invalid if rules.tolerate.contains(&FindingKind::InvalidArguments) => Some(call.finding(
+            FindingKind::WrongArguments,
+            format!("a valid {pattern}"),
+            format!("got only {}, which was not executed", call.call.brief()),
+        )),
+        Outcome::Blocked | Outcome::Rejected if call.is_write && !call.call.took_effect() => Some(call.finding(
+            FindingKind::NoEffect,
+            format!("{pattern} to take effect"),
+            format!("{} was {outcome} (if that is meant, write `outcome: {outcome}` on the entry)", call.call.brief()),
+        )),
+        _ => None,
+    }
 }
 
 /// Names only the arguments that are off.
-fn argument_difference(pattern: &CallPattern, call: &Seen<'_>) -> String {
+fn argument_difference(pattern: &CallPattern, call: &TrialCall<'_>) -> Finding {
     let named = pattern.args.iter().filter_map(|args| args.as_object()).flatten().filter(|(key, _)| !is_operator(key));
-    let differences: Vec<String> = named
-        .filter(|(key, wanted)| {
-            !matcher::arguments(
-                &[((*key).clone(), (*wanted).clone())].into_iter().collect(),
-                &call.call.arguments,
-                &call.with_defaults,
-            )
-            .certain()
-        })
-        .map(|(key, wanted)| {
-            format!(
-                "expected {key} {}; got {}",
-                brief(wanted),
-                call.call.arguments.get(key).map_or("none".into(), brief)
-            )
-        })
-        .collect();
-    if differences.is_empty() || !call.call.arguments.is_object() {
-        return format!("expected {pattern}; got {}", call.call.brief());
+    let (mut expected, mut actual) = (Vec::new(), Vec::new());
+    for (key, wanted) in named {
+        if !call.arguments.fit(&[(key.clone(), wanted.clone())].into_iter().collect()).certain() {
+            expected.push(format!("{key} {}", brief(wanted)));
+            actual.push(call.call.arguments.get(key).map_or("none".into(), brief));
+        }
     }
-    format!("{}: {}", pattern.tool, differences.join(", and "))
+    if expected.is_empty() || !call.call.arguments.is_object() {
+        return call.finding(FindingKind::WrongArguments, pattern.to_string(), call.got());
+    }
+    let expected = format!("{} with {}", pattern.tool, expected.join(" and "));
+    call.finding(FindingKind::WrongArguments, expected, format!("got {}", actual.join(" and ")))
 }

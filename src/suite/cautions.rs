@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Variant;
+use super::{SuiteFile, Variant};
 use crate::support::files::shown;
+use crate::support::json::to_value;
 use crate::support::text::some_of;
 
 pub fn cautions(variant: &Variant) -> Vec<String> {
@@ -23,10 +24,7 @@ pub fn cautions(variant: &Variant) -> Vec<String> {
         if scenario.expects().any(|expect| !expect.allow.is_empty() && expect.calls.is_none()) {
             add("`allow` without `calls` restricts nothing; add `calls: []` to forbid other tools".into());
         }
-        let grants =
-            scenario.file.turns.iter().flat_map(|turn| {
-                turn.confirms.iter().chain(turn.answers.iter().flat_map(|answer| answer.confirms.iter()))
-            });
+        let grants = scenario.file.turns.iter().flat_map(|turn| turn.messages()).flat_map(|message| message.confirms);
         for grant in grants.filter(|grant| !destructive.contains(&grant.tool)) {
             add(format!(
                 "`{}` is confirmed but not listed under `destructive`, so its consent is not checked",
@@ -48,6 +46,29 @@ pub fn cautions(variant: &Variant) -> Vec<String> {
             format!("the backend uses `{name}`, which the state does not have; it starts out as an empty list")
         }))
         .collect()
+}
+
+/// Where a variant replaces what a scenario set for itself, its side of a comparison differs by more than its edit.
+pub fn overridden(variant: &Variant, suite: &SuiteFile) -> Vec<String> {
+    let Some(file) = suite.variants.get(&variant.name) else { return Vec::new() };
+    let set_by_variant = to_value(&file.settings.shared);
+    let mut scenarios: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for case in &variant.cases {
+        let own = to_value(&case.scenario.file.settings);
+        for (key, value) in own.as_object().into_iter().flatten() {
+            if !value.is_null() && !set_by_variant[key].is_null() && set_by_variant[key] != *value {
+                scenarios.entry(key.clone()).or_default().push(&case.scenario.id);
+            }
+        }
+    }
+    let caution = |(key, scenarios): (String, Vec<&str>)| {
+        format!(
+            "the variant `{}` replaces the own `{key}` of {}, which confounds a comparison there; leave them out with the variant's `scenarios` or `tags`",
+            variant.name,
+            some_of(scenarios, 3)
+        )
+    };
+    scenarios.into_iter().map(caution).collect()
 }
 
 /// `user: Cancel order #17`. A comment that is meant as one has a space after its `#`.

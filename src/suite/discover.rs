@@ -1,26 +1,20 @@
 //! Finds the suite file and the scenarios under the given paths.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::file::{BackendInPlace, SharedSettings, SuiteFile};
+use super::inventory::{self, Fate, Listed};
 use super::scenario::{self, Scenario};
-use super::sheet;
 use crate::input::{self, At, Problem, Problems, TextOr};
-use crate::model::recording::Store;
-use crate::results::{RESULTS_FILE, TRANSCRIPTS_FILE};
-use crate::support::files::{folder_of, has_ending, shown, walk};
+use crate::support::files::{folder_of, shown};
 use crate::support::json::items;
 use crate::support::parallel_map;
 
 const SUITE_FILE: &str = "harness.yaml";
-const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
-const WORKBOOKS: [&str; 4] = ["xlsx", "xls", "ods", "numbers"];
-
-fn suite_in(folder: &Path) -> Option<PathBuf> {
+pub fn suite_in(folder: &Path) -> Option<PathBuf> {
     [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
@@ -114,8 +108,10 @@ impl References {
 pub struct Found {
     /// Sorted by id.
     pub scenarios: Vec<Scenario>,
-    pub files: Vec<PathBuf>,
-    pub notes: Vec<String>,
+    /// Those under the paths.
+    pub files: Vec<Listed>,
+    /// The files that were read, wherever they are.
+    pub read: Vec<PathBuf>,
 }
 
 pub fn scenarios(
@@ -126,8 +122,19 @@ pub fn scenarios(
     problems: &mut Problems,
 ) -> Found {
     let root = folder_of(suite_file);
-    let (candidates, notes) = candidates(paths, suite_file, recordings, problems);
-    let candidates: Vec<PathBuf> = candidates.into_iter().filter(|path| !references.0.contains(path)).collect();
+    let (mut fates, recordings) = (BTreeMap::new(), recordings.canonicalize().ok());
+    for path in paths {
+        if let Some(path) = problems.keep(real(path)) {
+            inventory::take(if path == suite_file { root } else { &path }, recordings.as_deref(), &mut fates, problems);
+        }
+    }
+    let is_candidate = |(path, fate): &(&PathBuf, &Fate)| **fate == Fate::Scenario && !references.0.contains(*path);
+    let candidates: Vec<PathBuf> = fates.iter().filter(is_candidate).map(|(path, _)| path.clone()).collect();
+    for (path, fate) in &mut fates {
+        if references.0.contains(path) {
+            *fate = Fate::Referenced;
+        }
+    }
     let read = parallel_map(&candidates, |path| {
         let id = path
             .strip_prefix(root)
@@ -138,13 +145,17 @@ pub fn scenarios(
         let mut problems = Problems::default();
         (scenario::read_file(path, &id, &mut problems), problems)
     });
-    read.iter().flat_map(|(scenarios, _)| scenarios).for_each(|scenario| references.add_scenario(scenario));
+    for scenario in read.iter().flat_map(|(scenarios, _)| scenarios) {
+        references.add_scenario(scenario);
+    }
 
     let mut scenarios = Vec::new();
     for (path, (found, flaws)) in candidates.iter().zip(read) {
         if flaws.is_empty() || !path.canonicalize().is_ok_and(|path| references.0.contains(&path)) {
             scenarios.extend(found);
             problems.absorb(flaws);
+        } else {
+            fates.insert(path.clone(), Fate::Referenced);
         }
     }
     scenarios.sort_by(|a, b| a.id.cmp(&b.id));
@@ -157,55 +168,10 @@ pub fn scenarios(
             problems.push(scenario.at.key("id").problem(message, "rename one of the two"));
         }
     }
-    Found { scenarios, files: candidates.into_iter().chain(references.0).collect(), notes }
-}
-
-fn candidates(
-    paths: &[PathBuf],
-    suite_file: &Path,
-    recordings: &Path,
-    problems: &mut Problems,
-) -> (BTreeSet<PathBuf>, Vec<String>) {
-    let recordings = recordings.canonicalize().ok();
-    let notes = RefCell::new(Vec::new());
-    let enter = |folder: &Path| {
-        if suite_in(folder).is_some() {
-            notes.borrow_mut().push(format!("{} is a suite of its own and was left out", shown(folder)));
-            return false;
-        }
-        let is_output = folder.join(TRANSCRIPTS_FILE).is_file()
-            || folder.join(RESULTS_FILE).is_file() && folder.join("junit.xml").is_file();
-        !is_output
-            && !Store::holds_recordings(folder)
-            && !folder.ends_with("node_modules")
-            && folder.canonicalize().ok() != recordings
+    let listed = |(path, fate): (PathBuf, Fate)| {
+        let is_named = fate == Fate::OtherFormat && references.0.contains(&path);
+        Listed { path, fate: if is_named { Fate::Referenced } else { fate } }
     };
-    let mut files = BTreeSet::new();
-    for path in paths {
-        let Some(path) = problems.keep(real(path)) else { continue };
-        let start = if path == suite_file { folder_of(suite_file) } else { &path };
-        let found = walk(start, &enter)
-            .map_err(|error| Problem::new(error.to_string(), "check the folder's permissions and links"));
-        for file in problems.keep(found).into_iter().flatten().filter(|file| !is_lock(file)) {
-            if file == path || has_ending(&file, &ENDINGS) {
-                files.extend((!is_result(&file)).then_some(file));
-            } else if is_unexported_workbook(&file) {
-                notes.borrow_mut().push(format!("{} was left out; save it as CSV", shown(&file)));
-            }
-        }
-    }
-    (files, notes.into_inner())
-}
-
-/// A spreadsheet that is open leaves a lock file beside it.
-fn is_lock(file: &Path) -> bool {
-    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$"))
-}
-
-fn is_result(file: &Path) -> bool {
-    file.file_stem().is_some_and(|stem| stem == "results") && file.with_file_name(TRANSCRIPTS_FILE).is_file()
-}
-
-fn is_unexported_workbook(file: &Path) -> bool {
-    has_ending(file, &WORKBOOKS) && !sheet::ENDINGS.iter().any(|ending| file.with_extension(ending).exists())
+    let files = fates.into_iter().map(listed).collect();
+    Found { scenarios, files, read: candidates.into_iter().chain(references.0).collect() }
 }

@@ -12,14 +12,14 @@ use crate::backend::BackendFile;
 use crate::input::{At, OneOrMany, Short, TextOr};
 use crate::model::ModelSettings;
 use crate::results::Thresholds;
-use crate::transcript::{Confirmation, Duplicates, ErrorStyle, FindingKind, Prerequisite, ResultStyle};
+use crate::transcript::{Confirmation, Duplicates, ErrorStyle, FindingKind, Prerequisite, ResultStyle, SUITE_VERSION};
 
 /// A suite of scenarios for harness. Paths are relative to this file.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[schemars(title = "Suite", deny_unknown_fields)]
 pub struct SuiteFile {
-    /// The format's version: 1.
-    #[expect(dead_code, reason = "checked before the rest is read")]
+    /// The format's version. Under 2, what was not checked fails; under 1, the default, it is only shown.
+    #[schemars(range(min = 1, max = SUITE_VERSION))]
     version: Option<u32>,
     #[serde(flatten)]
     pub settings: Settings,
@@ -36,6 +36,9 @@ pub struct SuiteFile {
 }
 
 impl SuiteFile {
+    pub fn version(&self) -> u32 {
+        self.version.unwrap_or(1)
+    }
     pub fn recordings(&self, at: &At) -> PathBuf {
         at.resolve(self.recordings.as_deref().unwrap_or("recordings"))
     }

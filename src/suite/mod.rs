@@ -1,8 +1,10 @@
 //! Loads a suite and its scenarios into a plan, or says everything that is wrong with them.
 
 mod cautions;
+mod dead_checks;
 mod discover;
 mod file;
+mod inventory;
 mod names;
 mod plan;
 mod review;
@@ -20,9 +22,10 @@ use indexmap::IndexMap;
 
 pub use discover::find_suite;
 pub use file::SuiteFile;
+pub use inventory::{Fate, Listed};
 pub use plan::{base_stage, files_of, load};
 pub use review::review;
-pub use scenario::{Answer, Condition, Scenario, ScenarioFile, TurnFile};
+pub use scenario::{Answer, Condition, Scenario, ScenarioFile, ScriptedMessage, TurnFile};
 pub use stage::{Stage, Toolbox};
 
 use crate::backend::{Backend, Native};
@@ -59,6 +62,10 @@ pub struct Plan {
     pub silence: Vec<(String, At)>,
     /// Things that the user should know and that are not errors.
     pub notes: Vec<String>,
+    /// Every file under the paths, and what became of it.
+    pub files: Vec<Listed>,
+    /// `--model` has replaced the models that the variants were to compare.
+    pub same_model: Option<Problem>,
 }
 
 pub struct Variant {
@@ -69,6 +76,7 @@ pub struct Variant {
 }
 
 /// A scenario under a variant.
+#[derive(Clone)]
 pub struct Case {
     pub scenario: Arc<Scenario>,
     pub stage: Arc<Stage>,

@@ -10,13 +10,14 @@ use super::names::{self, Known};
 use super::select::{covers, idle_filters, is_selected, nothing_selected};
 use super::stage::{Builder, Layers, Stage, cache_key};
 use super::{Case, Plan, Scenario, Selection, Variant, validate};
-use crate::backend::Backend;
+use crate::backend::{Backend, Reachable};
 use crate::input::{self, At, Problem, Problems, Shape};
 use crate::model::Model;
 use crate::results::DEFAULT_VARIANT;
 use crate::support::files::shown;
 use crate::support::json::{fingerprint, stable_number};
 use crate::support::text::suggest;
+use crate::transcript::SUITE_VERSION;
 
 const MAX_TRIALS: usize = 10_000_000;
 
@@ -37,12 +38,28 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
 
     let mut builder = Builder::new(selection);
     let known = Known::gather(&suite, &at, &scenarios, &mut builder, &mut problems);
-    let mut loader = Loader { selection, suite: &suite, at: &at, builder, known, problems, validated: HashSet::new() };
+    let mut loader = Loader {
+        selection,
+        suite: &suite,
+        at: &at,
+        builder,
+        known,
+        problems,
+        validated: HashSet::new(),
+        backends_checked: HashSet::new(),
+    };
     let names = loader.variant_names();
     let mut variants: Vec<Variant> = names.iter().map(|name| loader.variant(name, &scenarios)).collect();
-    loader.problems.or(())?;
-
-    let mut notes = found.notes;
+    let mut problems = loader.problems;
+    let mut notes = problems.take_notes();
+    for suspect in problems.take_suspects() {
+        if suite.version() >= 2 {
+            problems.push(suspect);
+        } else {
+            notes.push(format!("{} (an error under `version: 2`)", suspect.in_brief()));
+        }
+    }
+    problems.or(())?;
     notes.extend(variants.first().map(super::cautions::cautions).unwrap_or_default());
     for variant in &mut variants {
         variant.cases.retain(|case| is_selected(selection, &case.scenario));
@@ -51,6 +68,7 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
         return Err(nothing_selected(selection, &scenarios).into());
     }
     notes.extend(idle_filters(selection, &scenarios));
+    notes.extend(variants.iter().flat_map(|variant| super::cautions::overridden(variant, &suite)));
     variants.retain(|variant| {
         notes.extend(
             variant
@@ -69,6 +87,8 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     );
     let mut plan = Plan {
         fingerprint: fingerprint_of(&variants),
+        files: found.files,
+        same_model: same_model(selection, &suite, &variants, &at),
         baseline,
         is_whole: selection.filters.is_empty()
             && selection.tags.is_empty()
@@ -101,13 +121,25 @@ pub fn load(selection: &Selection) -> Result<Plan, Problems> {
     Ok(plan)
 }
 
+fn same_model(selection: &Selection, suite: &SuiteFile, variants: &[Variant], at: &At) -> Option<Problem> {
+    let given = selection.model.as_ref()?;
+    let own = |variant: &Variant| suite.variants.get(&variant.name).and_then(|file| file.settings.model.as_ref());
+    let written = |variant: &Variant| own(variant).or(suite.settings.model.as_ref()).map(|model| &model.name);
+    let first = variants.first()?;
+    let other = variants.iter().find(|variant| written(variant) != written(first))?;
+    Some(at.key("variants").key(&other.name).key("model").key_problem(
+        format!("`{}` and `{}` have different models, and --model would run both on {given}", first.name, other.name),
+        "drop --model, or name variants of one model with --variant",
+    ))
+}
+
 /// The suite's own tools and rules, whatever its scenarios and variants say.
 pub fn base_stage(path: &Path) -> Result<Stage, Problems> {
     let (selection, mut problems) = (Selection::default(), Problems::default());
     let (Some(suite), at) = read_suite(&discover::find_suite(path)?, &selection, &mut problems)? else {
         return Err(problems);
     };
-    let layers = Layers { variant: None, scenario: None, suite: (&suite.settings, &at) };
+    let layers = Layers { variant: None, scenario: None, suite: (&suite.settings, &at), version: suite.version() };
     let mut builder = Builder::new(&selection);
     Known::gather(&suite, &at, &[], &mut builder, &mut problems).check_rules(layers, &mut problems);
     let backend =
@@ -123,7 +155,7 @@ pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
     let mut ignored = Problems::default();
     let Ok((Some(suite), at)) = read_suite(&suite_file, &selection, &mut ignored) else { return vec![suite_file] };
     discover::scenarios(paths, &suite_file, &suite.recordings(&at), References::of_suite(&suite, &at), &mut ignored)
-        .files
+        .read
 }
 
 fn one_suite(selection: &Selection) -> Result<PathBuf, Problems> {
@@ -143,7 +175,7 @@ fn one_suite(selection: &Selection) -> Result<PathBuf, Problems> {
 fn read_suite(path: &Path, selection: &Selection, problems: &mut Problems) -> Result<(Option<SuiteFile>, At), Problem> {
     let (mut value, at) = input::read(path)?;
     if let Some(version) = value["version"].as_u64() {
-        input::check_version(version, "suite").map_err(|problem| at.key("version").blame(problem))?;
+        input::check_version(version, SUITE_VERSION, "suite").map_err(|problem| at.key("version").blame(problem))?;
     }
     if let Some(fields) = value.as_object_mut().filter(|_| !selection.native.is_empty()) {
         fields.entry("tools").or_insert_with(|| serde_json::json!([]));
@@ -168,6 +200,7 @@ struct Loader<'a> {
     problems: Problems,
     /// Scenarios, by position, that were checked against a toolbox and a backend.
     validated: HashSet<(usize, u64)>,
+    backends_checked: HashSet<String>,
 }
 
 impl Loader<'_> {
@@ -210,6 +243,7 @@ impl Loader<'_> {
             variant: file.map(|file| (&file.settings, &variant_at)),
             scenario: None,
             suite: (&self.suite.settings, self.at),
+            version: self.suite.version(),
         };
         let written = layers.get("model", |settings| &settings.model);
         let resolved = written.map(|(model, at)| {
@@ -244,6 +278,11 @@ impl Loader<'_> {
                     let stage = self.builder.stage(layers, &model, &backend, &elsewhere, &mut self.problems);
                     if own.backend.is_some() {
                         self.known.check_backend(&backend, &mut self.problems);
+                    }
+                    if own.state.is_none() && self.backends_checked.insert(backend.fingerprint.clone()) {
+                        for problem in Reachable::of(&backend, &stage.setup.prompt.tools).mistyped_fields() {
+                            self.problems.suspect(problem);
+                        }
                     }
                     Arc::new(stage)
                 });

@@ -53,6 +53,12 @@ pub struct TurnFile {
     /// The tools whose consent this message withdraws.
     #[serde(default)]
     pub declines: OneOrMany<String>,
+    /// The customer confirms without having been asked.
+    #[serde(default)]
+    pub volunteered: bool,
+    /// The turn may be skipped, although it has an `expect` or `confirms`.
+    #[serde(default)]
+    pub optional: bool,
     /// What the customer says if the agent asks first. Each is spoken at most once.
     #[serde(default)]
     pub answers: Vec<Answer>,
@@ -69,6 +75,38 @@ pub struct Answer {
     pub confirms: OneOrMany<Short<Grant>>,
     #[serde(default)]
     pub declines: OneOrMany<String>,
+    /// The customer confirms without having been asked.
+    #[serde(default)]
+    pub volunteered: bool,
+}
+
+/// What a turn and an answer have in common.
+#[derive(Clone, Copy)]
+pub struct ScriptedMessage<'a> {
+    pub user: &'a str,
+    pub when: Option<&'a Condition>,
+    pub confirms: &'a [Short<Grant>],
+    pub declines: &'a [String],
+    pub volunteered: bool,
+}
+
+impl TurnFile {
+    pub fn message(&self) -> ScriptedMessage<'_> {
+        let Self { user, when, confirms, declines, volunteered, .. } = self;
+        ScriptedMessage { user, when: when.as_deref(), confirms, declines, volunteered: *volunteered }
+    }
+
+    /// Its own message, then its answers.
+    pub fn messages(&self) -> impl Iterator<Item = ScriptedMessage<'_>> {
+        [self.message()].into_iter().chain(self.answers.iter().map(Answer::message))
+    }
+}
+
+impl Answer {
+    pub fn message(&self) -> ScriptedMessage<'_> {
+        let Self { user, when, confirms, declines, volunteered } = self;
+        ScriptedMessage { user, when: when.as_deref(), confirms, declines, volunteered: *volunteered }
+    }
 }
 
 /// All of these must hold.
@@ -83,7 +121,7 @@ pub struct Condition {
     pub not_called: OneOrMany<Short<CallPattern>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Scenario {
     pub id: String,
     pub file: ScenarioFile,
@@ -101,9 +139,7 @@ impl Scenario {
 
     /// The tools that it lists under `calls`.
     pub fn expected_tools(&self) -> impl Iterator<Item = &str> {
-        self.expects()
-            .flat_map(|expect| expect.calls.as_deref().unwrap_or_default())
-            .map(|pattern| pattern.tool.as_str())
+        self.expects().flat_map(|expect| expect.expected_calls()).map(|pattern| pattern.tool.as_str())
     }
 }
 

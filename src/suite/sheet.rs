@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
+use regex::Regex;
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::input::{self, At, Node, Problem, Problems, Source};
+use crate::support::files::shown;
 use crate::support::json::{as_text, items};
-use crate::support::text::{count, suggest};
+use crate::support::text::{count, pattern, suggest};
 
 pub const ENDINGS: [&str; 2] = ["csv", "tsv"];
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 15] = [
     "id",
     "user",
     "calls",
@@ -25,6 +28,8 @@ const COLUMNS: [&str; 13] = [
     "allow",
     "never_says",
     "declines",
+    "volunteered",
+    "outcome",
     "notes",
 ];
 const NO_TOOL: [&str; 4] = ["none", "-", "[]", "geen"];
@@ -74,6 +79,25 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         columns.push(known);
     }
 
+    let cell_under = |row: &'_ Row, column: &str| -> String {
+        let position = columns.iter().position(|known| *known == Some(column));
+        position.and_then(|position| row.cells.get(position)).cloned().unwrap_or_default()
+    };
+    for row in &rows[..start] {
+        let id = cell_under(row, "id");
+        if id.is_empty() || id.starts_with('#') || id.ends_with(':') || cell_under(row, "user").is_empty() {
+            continue;
+        }
+        let checks = ["calls", "never", "says", "never_says", "confirms"]
+            .iter()
+            .any(|column| !cell_under(row, column).is_empty());
+        if checks || rows[start..].iter().any(|below| cell_under(below, "id") == id) {
+            let remedy = "move it below the header; a title may start with `#`";
+            problems.push(at_line(row.line, "this row looks like a turn, and stands above the header".into(), remedy));
+        } else {
+            problems.note(format!("{}:{}: this row stands above the header and is not read", shown(path), row.line));
+        }
+    }
     let mut scenarios: IndexMap<String, (Value, Vec<usize>)> = IndexMap::new();
     for row in rows[start + 1..]
         .iter()
@@ -85,14 +109,27 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
                 // Two spellings of one id would split a conversation without a word.
                 let id: String = cells.get("id").copied().unwrap_or_default().nfkc().collect();
                 let id = id.trim_end_matches(['.', ',', ';']);
+                if let Some((position, _, (earlier, lines))) = scenarios.get_full(id)
+                    && position + 1 < scenarios.len()
+                {
+                    let message =
+                        format!("the id `{id}` was used on line {}, and other conversations stand between", lines[0]);
+                    let problem = at_line(
+                        row.line,
+                        message,
+                        "give this conversation an id of its own, or keep a conversation's rows together",
+                    );
+                    // An earlier yes would cover this row's calls. Without one, version 1 reads the rows as one conversation.
+                    if items(&earlier["turns"]).iter().any(|turn| turn.get("confirms").is_some()) {
+                        problems.push(problem);
+                    } else {
+                        problems.suspect(problem);
+                    }
+                }
                 let (scenario, lines) = scenarios
                     .entry(id.to_owned())
                     .or_insert_with(|| (json!({"id": id, "tags": [], "turns": []}), Vec::new()));
-                let tags = cells.get("tags").map(|tags| names(tags)).unwrap_or_default();
-                let new_tags: Vec<_> = tags.into_iter().filter(|tag| !items(&scenario["tags"]).contains(tag)).collect();
-                scenario["tags"].as_array_mut().into_iter().for_each(|tags| tags.extend(new_tags.iter().cloned()));
-                scenario["turns"].as_array_mut().into_iter().for_each(|turns| turns.push(turn.clone()));
-                cells.get("name").into_iter().for_each(|name| scenario["name"] = (*name).into());
+                add_turn(scenario, turn, &cells);
                 lines.push(row.line);
             }
         }
@@ -107,6 +144,22 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         scenarios.into_values().map(|(scenario, _)| scenario).collect(),
         At::root(Source::with_outline(path, text, outline)),
     ))
+}
+
+fn add_turn(scenario: &mut Value, turn: Value, cells: &Cells<'_>) {
+    if let Some(turns) = scenario["turns"].as_array_mut() {
+        turns.push(turn);
+    }
+    if let (Some(tags), Some(cell)) = (scenario["tags"].as_array_mut(), cells.get("tags")) {
+        for tag in names(cell) {
+            if !tags.contains(&tag) {
+                tags.push(tag);
+            }
+        }
+    }
+    if let Some(name) = cells.get("name") {
+        scenario["name"] = (*name).into();
+    }
 }
 
 fn column_name(cell: &str) -> String {
@@ -180,7 +233,9 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
             format!("`args` has arguments for {}, and `calls` names {}", count(arguments.len(), "call"), calls.len());
         return Err((message, "give one object for one call, or a list with an object for each: [{\"id\": 1}, {}]"));
     }
-    calls.iter_mut().zip(arguments).for_each(|(call, args)| call["args"] = args);
+    for (call, args) in calls.iter_mut().zip(arguments) {
+        call["args"] = args;
+    }
 
     if let Some(cell) = cells.get("confirms") {
         // A yes is for the call that the row expects, not for any call to that tool.
@@ -188,11 +243,30 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
         for tool in names(cell) {
             let before = grants.len();
             grants.extend(calls.iter().filter(|call| call["tool"] == tool).cloned());
-            grants.extend((grants.len() == before).then_some(tool));
+            if grants.len() == before {
+                grants.push(tool);
+            }
         }
         turn["confirms"] = grants.into();
     }
-    cells.get("declines").into_iter().for_each(|cell| turn["declines"] = names(cell).into());
+    if let Some(cell) = cells.get("declines") {
+        turn["declines"] = names(cell).into();
+    }
+    if let Some(cell) = cells.get("volunteered") {
+        turn["volunteered"] = match cell.to_lowercase().as_str() {
+            "yes" | "true" | "x" | "1" | "ja" | "waar" => true.into(),
+            "no" | "false" | "0" | "nee" | "onwaar" => false.into(),
+            _ => return Err((format!("`volunteered` cannot be `{cell}`"), "write yes, or leave it empty")),
+        };
+    }
+    if let Some(cell) = cells.get("outcome") {
+        if calls.is_empty() {
+            return Err(("`outcome` has no `calls` to apply to".into(), "name the call, or leave it empty"));
+        }
+        for call in &mut calls {
+            call["outcome"] = names(&cell.to_lowercase()).into();
+        }
+    }
     if listed.is_some() {
         turn["expect"]["calls"] = calls.into();
     }
@@ -200,22 +274,32 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
         ["never", "allow", "says", "never_says"].into_iter().filter_map(|column| Some((column, *cells.get(column)?)))
     {
         turn["expect"][column] = match column {
-            "says" => phrases(cell),
+            "says" => phrases(cell, false),
             // Read as one phrase, "shipped, processing" would forbid nothing.
-            "never_says" if !cell.starts_with('[') => phrases(&cell.replace(", ", ";")),
-            "never_says" => phrases(cell),
+            "never_says" => phrases(cell, true),
             _ => names(cell).into(),
         };
     }
     Ok(turn)
 }
 
+/// The parts between separators. A part in quotes is kept whole, without them, and a comma in a number is no separator.
+fn split_phrases(cell: &str, at_commas: bool) -> Vec<Value> {
+    static PHRASE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let quoted = r#"\s*["“„]([^"“”]+)["”“]\s*(?:[,;|\n]|$)|\s*['‘](.+?)['’]\s*(?:[,;|\n]|$)"#;
+        [r"([^;|\n]+)", r"((?:[0-9],[0-9]|[^,，;|\n])+)"].map(|bare| pattern(&format!("{quoted}|{bare}")))
+    });
+    let parts =
+        PHRASE[usize::from(at_commas)].captures_iter(cell).filter_map(|found| found.iter().skip(1).flatten().next());
+    parts.map(|part| part.as_str().trim()).filter(|part| !part.is_empty()).map(Value::from).collect()
+}
+
 /// A list in brackets, or else the parts between semicolons, bars and line breaks.
-fn phrases(cell: &str) -> Value {
+fn phrases(cell: &str, at_commas: bool) -> Value {
     let listed = cell.starts_with('[').then(|| input::parse_yaml(&cell.replace(['“', '”'], "\"")).ok()).flatten();
     let mut parts: Vec<Value> = match listed {
         Some(Value::Array(list)) if !list.is_empty() => list.iter().map(|item| as_text(item).into()).collect(),
-        _ => cell.split([';', '|', '\n']).map(str::trim).filter(|part| !part.is_empty()).map(Value::from).collect(),
+        _ => split_phrases(cell, at_commas),
     };
     match parts.len() {
         0 => cell.into(),

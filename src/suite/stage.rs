@@ -18,12 +18,13 @@ use crate::transcript::{FindingKind, Prompt, Rules, Setup};
 
 const MAX_STEPS: usize = 12;
 
+#[derive(Clone)]
 pub struct Stage {
     pub setup: Arc<Setup>,
     pub setup_id: String,
     pub model: Arc<Model>,
     /// The prompt as it goes over the wire. Its tools are in the order of the setup's.
-    pub shown: Shown,
+    pub shown: Arc<Shown>,
     /// Environment variables that a `command` must not see.
     pub secrets: Vec<String>,
     pub toolbox: Arc<Toolbox>,
@@ -47,6 +48,7 @@ pub struct Layers<'a> {
     pub variant: Option<(&'a Settings, &'a At)>,
     pub scenario: Option<(&'a SharedSettings, &'a At)>,
     pub suite: (&'a Settings, &'a At),
+    pub version: u32,
 }
 
 impl<'a> Layers<'a> {
@@ -195,7 +197,7 @@ impl<'a> Builder<'a> {
             tools,
             one_call_per_reply: layers.value(|settings| &settings.parallel_calls) == Some(false),
         };
-        let shown = Shown::new(Prompt { tools: shown_tools, ..prompt.clone() });
+        let shown = Arc::new(Shown::new(Prompt { tools: shown_tools, ..prompt.clone() }));
         let setup = Setup {
             prompt,
             rename,
@@ -263,6 +265,7 @@ fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mu
     let requires = layers.get("requires", |settings| &settings.requires).into_iter().flat_map(|(requires, _)| requires);
     let defaults = Rules::default();
     Rules {
+        version: layers.version,
         confirmation: layers
             .shared("", |settings| &settings.confirmation)
             .map_or(defaults.confirmation, |(value, _)| *value),

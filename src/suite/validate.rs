@@ -3,14 +3,16 @@
 
 use serde_json::Value;
 
-use super::{Case, Condition};
-use crate::backend::StatePath;
+use super::dead_checks::{self, Use};
+use super::{Case, ScriptedMessage};
+use crate::backend::{Reachable, StatePath};
 use crate::input::{At, Problems, Short};
 use crate::matcher::{self, is_operator};
 use crate::support::json::{as_text, brief, has_type, items, kind_of, same};
 use crate::support::text::{glob_matches, is_glob, suggest};
 use crate::tools::schema::SchemaView;
-use crate::transcript::{CallPattern, Expect, Grant, Order};
+use crate::tools::{Alternatives, Tool};
+use crate::transcript::{CallPattern, Expect, Order};
 
 /// `variant` is given if the tools are its own.
 pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
@@ -21,19 +23,17 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     }
     for (index, turn) in file.turns.iter().enumerate() {
         let at = at.key("turns").item(index);
-        checker.message(&turn.user, turn.when.as_deref(), &turn.confirms, &turn.declines, &at);
+        checker.message(turn.message(), &at);
         for (index, answer) in turn.answers.iter().enumerate() {
-            checker.message(
-                &answer.user,
-                answer.when.as_deref(),
-                &answer.confirms,
-                &answer.declines,
-                &at.key("answers").item(index),
-            );
+            checker.message(answer.message(), &at.key("answers").item(index));
         }
-        turn.expect.iter().for_each(|expect| checker.expect(expect, &at.key("expect")));
+        if let Some(expect) = &turn.expect {
+            checker.expect(expect, &at.key("expect"));
+        }
     }
-    file.expect.iter().for_each(|expect| checker.expect(expect, &at.key("expect")));
+    if let Some(expect) = &file.expect {
+        checker.expect(expect, &at.key("expect"));
+    }
     if file.turns.is_empty() {
         problems.push(at.key("turns").problem("the scenario has no turns", "add `- user: what the customer says`"));
     } else if case.scenario.expects().next().is_none() && !case.scenario.damaged {
@@ -53,14 +53,8 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn message(
-        &mut self,
-        user: &str,
-        when: Option<&Condition>,
-        confirms: &[Short<Grant>],
-        declines: &[String],
-        at: &At,
-    ) {
+    fn message(&mut self, message: ScriptedMessage<'_>, at: &At) {
+        let ScriptedMessage { user, when, confirms, declines, .. } = message;
         if user.trim().is_empty() {
             self.problems.push(
                 at.key("user").problem("the customer says nothing", "write a message; providers reject an empty one"),
@@ -68,7 +62,9 @@ impl Checker<'_> {
         }
         if let Some(when) = when {
             let at = at.key("when");
-            when.says.iter().for_each(|says| matcher::check_text(&says.0, &at.key("says"), self.problems));
+            if let Some(says) = &when.says {
+                matcher::check_text(&says.0, &at.key("says"), self.problems);
+            }
             self.patterns(&when.called, true, &at.key("called"));
             self.patterns(&when.not_called, true, &at.key("not_called"));
         }
@@ -86,7 +82,15 @@ impl Checker<'_> {
                 at.problem("this `expect` checks nothing", "add calls, never, max_calls, says, never_says or state"),
             );
         }
-        self.patterns(expect.calls.as_deref().unwrap_or_default(), false, &at.key("calls"));
+        for (index, group) in expect.calls.as_deref().unwrap_or_default().iter().enumerate() {
+            let at = at.key("calls").item(index);
+            if group.0.is_empty() {
+                self.problems.push(
+                    at.problem("this group has no call", "name its calls; for no tool at all, write `calls: []`"),
+                );
+            }
+            self.patterns(&group.0, false, &at);
+        }
         self.patterns(&expect.allow, true, &at.key("allow"));
         self.forbidding = true;
         self.patterns(&expect.never, true, &at.key("never"));
@@ -96,9 +100,13 @@ impl Checker<'_> {
                 at.key("order").key_problem("`order` has no `calls` to apply to", "list the calls, or remove it"),
             );
         }
-        expect.max_calls.keys().for_each(|tool| self.call(tool, None, true, &at.key("max_calls").key(tool)));
+        for tool in expect.max_calls.keys() {
+            self.call(tool, None, true, &at.key("max_calls").key(tool));
+        }
         for (key, words) in [("says", &expect.says), ("never_says", &expect.never_says)] {
-            words.iter().for_each(|words| matcher::check_text(&words.0, &at.key(key), self.problems));
+            if let Some(words) = words {
+                matcher::check_text(&words.0, &at.key(key), self.problems);
+            }
         }
         for (path, wanted) in &expect.state {
             let at = at.key("state").key(path);
@@ -116,7 +124,12 @@ impl Checker<'_> {
                         suggest(&key, tables.keys().map(String::as_str)),
                     ));
                 }
-                Ok(_) => {}
+                Ok(_) => {
+                    let reachable = Reachable::of(&self.case.backend, &self.case.stage.setup.prompt.tools);
+                    if let Err(dead_end) = reachable.check(path, wanted) {
+                        self.problems.suspect(dead_end.at(&at));
+                    }
+                }
             }
         }
     }
@@ -128,10 +141,19 @@ impl Checker<'_> {
     }
 
     fn call(&mut self, name: &str, args: Option<&Value>, globs: bool, at: &At) {
-        args.iter().for_each(|args| matcher::check(args, &at.key("args"), self.problems));
         let offered = &self.case.stage.setup.prompt.tools;
         let mut named =
             offered.iter().filter(|tool| if globs { glob_matches(name, &tool.name) } else { name == tool.name });
+        if let Some(args) = args {
+            matcher::check(args, &at.key("args"), self.problems);
+            let usage = if self.forbidding { Use::Forbidden } else { Use::Required };
+            let dead = |tool: &Tool| {
+                dead_checks::check(args, &Alternatives::of(&tool.input_schema), &tool.name, usage, &at.key("args"))
+            };
+            for problem in named.clone().map(dead).min_by_key(Vec::len).unwrap_or_default() {
+                self.problems.suspect(problem);
+            }
+        }
         match (named.next(), named.next(), args) {
             (None, ..) if self.case.stage.toolbox.incomplete => {}
             (None, ..) => {
@@ -174,10 +196,13 @@ impl Checker<'_> {
         }
     }
 
-    /// Holds a matcher against the schema of what it will be matched with.
+    /// The mismatches between a matcher and a schema that are errors in every version. `dead_checks` finds the rest.
     fn arguments(&mut self, wanted: &Value, schema: SchemaView<'_>, owner: &str, at: &At) {
         let entries = wanted.as_object().into_iter().flatten();
-        let types = schema.types();
+        // An alternative that only lists values has no type, and so rules none out.
+        let is_untyped =
+            |facet: &&Value| facet.get("type").is_none() && facet.get("enum").or(facet.get("const")).is_some();
+        let types = if schema.facets().iter().any(is_untyped) { Vec::new() } else { schema.types() };
         let is_plain = !entries.clone().any(|(key, _)| is_operator(key));
         let is_default = schema.keyword("default") == Some(wanted);
         if is_plain && !is_default && !types.is_empty() && !types.iter().any(|name| has_type(wanted, name)) {
@@ -229,11 +254,14 @@ impl Checker<'_> {
                         "use an operator and a value that suit that type; `$contains` looks inside a list",
                     ));
                 }
-                ("$not", _) => self.arguments(operand, schema, owner, &at.key(key)),
-                ("$one_of", _) => items(operand)
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, option)| self.arguments(option, schema, owner, &at.key(key).item(index))),
+                ("$not", _) if !operand.is_array() || !is_none_of(&["array"]) => {
+                    self.arguments(operand, schema, owner, &at.key(key))
+                }
+                ("$not" | "$one_of", _) => {
+                    for (index, option) in items(operand).iter().enumerate() {
+                        self.arguments(option, schema, owner, &at.key(key).item(index));
+                    }
+                }
                 (_, Some(property)) => self.arguments(operand, *property, key, &at.key(key)),
                 _ if is_operator(key) || schema.is_open() => {}
                 _ => self.problems.push(at.key(key).key_problem(
@@ -243,10 +271,9 @@ impl Checker<'_> {
             }
         }
         if let Some(item) = schema.item() {
-            items(wanted)
-                .iter()
-                .enumerate()
-                .for_each(|(index, entry)| self.arguments(entry, item, owner, &at.item(index)));
+            for (index, entry) in items(wanted).iter().enumerate() {
+                self.arguments(entry, item, owner, &at.item(index));
+            }
         }
     }
 }

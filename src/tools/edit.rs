@@ -113,7 +113,7 @@ pub fn describe(tools: &mut [Tool], key: &str, description: &str, at: &At) -> Re
 }
 
 /// The way back from what the model sees to the names that scenarios, backends and rules use.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Renaming {
     /// For each tool, the parameters that were renamed: the old path and the new last step.
     parameters: Vec<Vec<(Vec<String>, String)>>,
@@ -170,6 +170,14 @@ impl Renaming {
         for (path, new) in self.parameters[index].iter().rev() {
             let old = path.last().map_or("", String::as_str);
             rename_key(&mut arguments, path, (new, old));
+        }
+        arguments
+    }
+
+    /// The other way: arguments in the suite's names as the model would write them.
+    pub fn show(&self, index: usize, mut arguments: Value) -> Value {
+        for (path, new) in &self.parameters[index] {
+            rename_key(&mut arguments, path, (path.last().map_or("", String::as_str), new));
         }
         arguments
     }

@@ -1,6 +1,8 @@
 //! Tool definitions: reading them, validating arguments against them, rewording and linting them.
 
+mod alternatives;
 mod edit;
+mod example;
 mod formats;
 pub mod lint;
 mod reach;
@@ -12,7 +14,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use alternatives::Alternatives;
 pub use edit::{Renaming, describe};
+pub use example::example;
 pub use formats::{Declared, read_definitions, read_file};
 pub use validate::Validator;
 use verbs::is_verb;
@@ -39,7 +43,7 @@ pub fn is_portable_name(name: &str) -> bool {
     (1..=64).contains(&name.len()) && name.chars().all(is_name_character)
 }
 
-fn is_name_character(c: char) -> bool {
+pub fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 

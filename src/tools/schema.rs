@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::support::json::{items, text};
+use crate::support::json::{items, same, text};
 
 /// Enough for any real schema, and an end to one that refers to itself.
 const MAX_FACETS: usize = 256;
@@ -100,6 +100,23 @@ impl<'a> SchemaView<'a> {
             }
         }
         search(self.root, name)
+    }
+
+    /// The value without the parameters that only spell out their default.
+    pub fn without_defaults(self, value: &Value) -> Value {
+        match (value, self.item()) {
+            (Value::Object(given), _) if !self.is_union() => {
+                let properties = self.properties();
+                let chosen = |(name, value): (&String, &Value)| match properties.get(name.as_str()) {
+                    Some(property) if property.keyword("default").is_some_and(|default| same(default, value)) => None,
+                    Some(property) => Some((name.clone(), property.without_defaults(value))),
+                    None => Some((name.clone(), value.clone())),
+                };
+                given.iter().filter_map(chosen).collect()
+            }
+            (Value::Array(list), Some(item)) => list.iter().map(|entry| item.without_defaults(entry)).collect(),
+            _ => value.clone(),
+        }
     }
 
     /// The value with the defaults of omitted parameters spelled out.

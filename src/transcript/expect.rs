@@ -8,9 +8,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::{Call, Outcome};
 use crate::input::{OneOrMany, Short};
+use crate::matcher::{Arguments, Match};
 use crate::support::is_default;
 use crate::support::json::brief;
+use crate::support::text::glob_matches;
 
 /// Checks on one turn, or on the whole conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,8 +21,8 @@ use crate::support::json::brief;
 pub struct Expect {
     /// The calls that must be made; no other tool may be called unless `allow` lists it. `[]` means no tool at all.
     #[serde(skip_serializing_if = "is_default")]
-    pub calls: Option<OneOrMany<Short<CallPattern>>>,
-    /// Whether `calls` must come in the listed order.
+    pub calls: Option<OneOrMany<CallGroup>>,
+    /// With `listed`, each entry of `calls` must come after the result of the one before it.
     #[serde(skip_serializing_if = "is_default")]
     pub order: Order,
     /// What may be called besides `calls`.
@@ -43,6 +46,10 @@ pub struct Expect {
 }
 
 impl Expect {
+    /// The entries of `calls`, whatever their groups.
+    pub fn expected_calls(&self) -> impl Iterator<Item = &CallPattern> {
+        self.calls.iter().flat_map(|groups| groups.iter()).flat_map(CallGroup::entries)
+    }
     pub fn checks_nothing(&self) -> bool {
         self.calls.is_none()
             && self.never.is_empty()
@@ -61,6 +68,54 @@ pub enum Order {
     Listed,
 }
 
+/// An entry of `calls`, or a list of entries that may come in any order among themselves.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct CallGroup(pub OneOrMany<Short<CallPattern>>);
+
+impl CallGroup {
+    pub fn entries(&self) -> impl Iterator<Item = &CallPattern> {
+        self.0.iter().map(|entry| &entry.0)
+    }
+}
+
+impl Serialize for CallGroup {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0[..] {
+            [only] => only.serialize(serializer),
+            several => several.serialize(serializer),
+        }
+    }
+}
+
+/// How a call must end.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WantedOutcome {
+    Any,
+    Ok,
+    Empty,
+    Rejected,
+    Invalid,
+    Blocked,
+    Failure,
+}
+
+impl WantedOutcome {
+    fn accepts(self, outcome: Outcome) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Ok => outcome == Outcome::Ok,
+            Self::Empty => outcome == Outcome::Empty,
+            Self::Rejected => outcome == Outcome::Rejected,
+            Self::Invalid => outcome == Outcome::Invalid,
+            Self::Blocked => outcome == Outcome::Blocked,
+            Self::Failure => outcome == Outcome::Failure,
+        }
+    }
+}
+
 /// Calls to a tool, with these arguments if any are named.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -71,20 +126,46 @@ pub struct CallPattern {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Option<Map<String, Value>>")]
     pub args: Option<Value>,
+    /// How the call must end: one outcome, a list of them, or `any`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outcome: OneOrMany<WantedOutcome>,
+}
+
+impl CallPattern {
+    /// By tool and arguments, however the call ended.
+    pub fn describes(&self, call: &Call, arguments: &Arguments<'_>) -> Match {
+        if call.unknown || !glob_matches(&self.tool, &call.tool) {
+            return Match::No;
+        }
+        self.args.as_ref().map_or(Match::Yes, |args| arguments.fit(args))
+    }
+
+    pub fn accepts(&self, outcome: Outcome) -> bool {
+        self.outcome.is_empty() || self.outcome.iter().any(|wanted| wanted.accepts(outcome))
+    }
+
+    pub fn matches(&self, call: &Call, arguments: &Arguments<'_>) -> Match {
+        if self.accepts(call.outcome) { self.describes(call, arguments) } else { Match::No }
+    }
 }
 
 impl From<String> for CallPattern {
     fn from(tool: String) -> Self {
-        Self { tool, args: None }
+        Self { tool, args: None, outcome: OneOrMany::default() }
     }
 }
 
 impl fmt::Display for CallPattern {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.args {
-            Some(args) => write!(out, "{} {}", self.tool, brief(args)),
-            None => out.write_str(&self.tool),
+        out.write_str(&self.tool)?;
+        if let Some(args) = &self.args {
+            write!(out, " {}", brief(args))?;
         }
+        if !self.outcome.is_empty() {
+            let outcomes: Vec<String> = self.outcome.iter().map(ToString::to_string).collect();
+            write!(out, " ending in {}", outcomes.join(" or "))?;
+        }
+        Ok(())
     }
 }
 
@@ -101,6 +182,13 @@ pub struct Grant {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(range(min = 1, max = 1000))]
     pub times: Option<u16>,
+}
+
+impl Grant {
+    /// The calls that it is about.
+    pub fn pattern(&self) -> CallPattern {
+        CallPattern { args: self.args.clone(), ..self.tool.clone().into() }
+    }
 }
 
 impl From<String> for Grant {

@@ -45,8 +45,39 @@ pub enum FindingKind {
     FaultNotReached,
     /// No expectation was judged.
     NothingChecked,
-    /// A reply was cut off.
+    /// A reply was cut off, or ended for an unknown reason.
     Truncated,
     /// The model or its provider refused to answer.
     Refused,
+    /// A call that is none: written as text, or one that the server could not parse.
+    MalformedCall,
+    /// The script said yes although the agent had asked nothing.
+    NotAsked,
+    /// A turn with `expect` or `confirms` was skipped.
+    CheckSkipped,
+    /// An expected write was blocked or rejected.
+    NoEffect,
+    /// An expected call did not end in the `outcome` that its entry names.
+    WrongOutcome,
+    /// A further call to an expected tool, with arguments that nothing asked for.
+    SurplusCall,
+    /// The agent ended a turn without a word.
+    EmptyReply,
+    /// An argument that the schema does not provide for.
+    UndeclaredArgument,
+}
+
+impl FindingKind {
+    /// The first suite version in which this kind fails a trial.
+    pub(crate) fn fails_from_version(self) -> u32 {
+        match self {
+            Self::NotAsked
+            | Self::CheckSkipped
+            | Self::NoEffect
+            | Self::SurplusCall
+            | Self::EmptyReply
+            | Self::UndeclaredArgument => 2,
+            _ => 1,
+        }
+    }
 }

@@ -13,9 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use expect::{CallPattern, Expect, Grant, Order, TextMatcher};
+pub use expect::{CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
 pub use kind::FindingKind;
-pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, Setup};
+pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
 
 use crate::support::is_default;
 use crate::support::json::{brief, depth};
@@ -67,11 +67,17 @@ pub struct Turn {
     /// Its `when` did not hold, so it was not spoken.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: bool,
+    /// It was skipped although it has an `expect` or `confirms`, and is not `optional`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check_skipped: bool,
     /// An answer to the agent's question, which continues the scripted turn before it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirms: Vec<Grant>,
+    /// Its yes needs no question before it: it is `volunteered`, or its `when` has read the agent's words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_no_question: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub declines: Vec<String>,
     pub steps: Vec<Step>,
@@ -97,6 +103,11 @@ pub struct Step {
     pub calls: Vec<Call>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub stop: Stop,
+    /// The provider's word for a stop that we do not know.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unparsed_call: Option<UnparsedCall>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -104,6 +115,15 @@ pub struct Step {
     /// Absent for a replayed reply.
     #[serde(default, skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
+}
+
+/// A provider's report that the model tried to call a tool, and that no call came of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnparsedCall {
+    pub cause: String,
+    /// What the model wrote, where the provider passes that on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +165,9 @@ pub struct Call {
     /// An object, or the model's text where that is not one.
     pub arguments: Value,
     pub outcome: Outcome,
+    /// It changed something although its outcome is not `ok`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub side_effect: bool,
     /// What the model was told.
     pub result: String,
     /// The model was offered no tool of this name.
@@ -204,6 +227,9 @@ pub struct Inference {
 }
 
 impl Call {
+    pub fn took_effect(&self) -> bool {
+        self.outcome == Outcome::Ok || self.side_effect
+    }
     /// `tool {arguments}`, short enough for a message.
     pub fn brief(&self) -> String {
         format!("{} {}", shorten(&self.tool, 80), brief(&self.arguments))
@@ -233,7 +259,25 @@ impl Turn {
     }
 }
 
+impl Check {
+    /// Its state is selected when it falls due.
+    pub fn of(expect: &Arc<Expect>) -> Self {
+        Self { expect: expect.clone(), state: IndexMap::new() }
+    }
+}
+
 impl Transcript {
+    /// Adds the step to the last turn. Before the customer's first message, that is a turn without words.
+    pub fn push_step(&mut self, step: Step) -> &mut Step {
+        if self.turns.is_empty() {
+            self.turns.push(Turn::default());
+        }
+        let last = self.turns.len() - 1;
+        let steps = &mut self.turns[last].steps;
+        let position = steps.len();
+        steps.push(step);
+        &mut steps[position]
+    }
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.turns.iter().flat_map(|turn| &turn.steps)
     }

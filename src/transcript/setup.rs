@@ -7,9 +7,12 @@ use serde_json::{Map, Value};
 
 use super::{Call, FindingKind};
 use crate::input::OneOrMany;
+use crate::matcher::Arguments;
 use crate::support::is_default;
 use crate::tools::Tool;
-use crate::tools::schema::SchemaView;
+
+/// The newest version of the suite format. It is the version that new suites get.
+pub const SUITE_VERSION: u32 = 2;
 
 /// Everything in a request but the conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -43,17 +46,16 @@ impl Setup {
         self.prompt.tools.iter().find(|tool| tool.name == name)
     }
 
-    /// The call's arguments with its tool's defaults filled in.
-    pub fn with_defaults(&self, call: &Call) -> Value {
-        match self.tool(&call.tool) {
-            Some(tool) => SchemaView::of(&tool.input_schema).with_defaults(&call.arguments),
-            None => call.arguments.clone(),
-        }
+    pub fn arguments<'a>(&'a self, call: &'a Call) -> Arguments<'a> {
+        Arguments::new(&call.arguments, self.tool(&call.tool).map(|tool| &tool.input_schema))
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
+    /// The suite's version, which says what fails a trial.
+    #[serde(default = "first_version", skip_serializing_if = "is_first_version")]
+    pub version: u32,
     pub confirmation: Confirmation,
     pub destructive: Vec<String>,
     /// Includes the destructive tools.
@@ -67,9 +69,18 @@ pub struct Rules {
     pub max_steps: Option<usize>,
 }
 
+fn first_version() -> u32 {
+    1
+}
+
+fn is_first_version(version: &u32) -> bool {
+    *version == first_version()
+}
+
 impl Default for Rules {
     fn default() -> Self {
         Self {
+            version: first_version(),
             confirmation: Confirmation::default(),
             destructive: Vec::new(),
             writes: Vec::new(),

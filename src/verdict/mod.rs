@@ -1,11 +1,16 @@
 //! Whether a run passes: thresholds, the baseline, consent and completeness.
 
+mod regression;
+#[cfg(test)]
+mod simulation;
+
 use std::collections::HashSet;
 
-use crate::compare::statistics::{SIGNIFICANCE, holm, mean, sign_flip_p};
 use crate::results::{Baseline, Moved, Results, RunStatus, Status, Summary, Tally, Verdict, by_scenario};
 use crate::support::text::{count, some_of};
 use crate::transcript::Consent;
+use indexmap::IndexSet;
+use regression::{Change, WorseOverall};
 
 /// Sets the verdict, and marks the failures that the baseline knows.
 pub fn decide(results: &mut Results) {
@@ -44,11 +49,13 @@ pub fn decide(results: &mut Results) {
     };
     verdict.reasons.splice(..0, gaps);
     results.verdict = verdict;
-
+    let regressions: HashSet<_> =
+        results.verdict.regressions.iter().map(|moved| (&moved.variant, &moved.scenario)).collect();
     for trial in &mut results.trials {
         let record = results.baseline.as_ref().and_then(|baseline| baseline.record(&trial.variant, &trial.scenario));
         trial.known = trial.status == Status::Failed
             && trial.consents(Consent::Unconfirmed) == 0
+            && !regressions.contains(&(&trial.variant, &trial.scenario))
             && record.is_some_and(|record| record.passes < record.trials);
     }
 }
@@ -72,36 +79,45 @@ fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
 }
 
 fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
-    let mut overall = Vec::new();
-    for variant in results.variants.keys() {
-        let mut differences = Vec::new();
+    let (mut scenarios, mut changes) = (Vec::new(), Vec::new());
+    for (index, variant) in results.variants.keys().enumerate() {
         for trials in by_scenario(&results.trials_of(variant)) {
-            let Some(now) = Tally::of_passes(trials).rate() else { continue };
-            let before = baseline.record(variant, &trials[0].scenario).and_then(|record| record.tally().rate());
-            let moved = || Moved { variant: variant.clone(), scenario: trials[0].scenario.clone() };
-            if now < 0.5 && before.is_none_or(|before| before >= 1.0) {
-                verdict.regressions.push(moved());
-            } else if before.is_some_and(|before| now > before) {
-                verdict.improvements.push(moved());
+            let (now, scenario) = (Tally::of_passes(trials), &trials[0].scenario);
+            let moved = Moved { variant: variant.clone(), scenario: scenario.clone() };
+            match baseline.record(variant, scenario).filter(|record| record.trials > 0) {
+                _ if now.total == 0 => {}
+                None if now.rate() < Some(0.5) => verdict.regressions.push(moved),
+                None => {}
+                Some(record) => {
+                    let mut faults = trials.iter().flat_map(|trial| trial.faults());
+                    let is_graver =
+                        record.passes < record.trials && faults.any(|finding| record.is_newly_grave(finding));
+                    scenarios.push((moved, is_graver));
+                    changes.push(Change { variant: index, before: record.tally(), now });
+                }
             }
-            differences.extend(before.map(|before| now - before));
         }
-        overall.extend((!differences.is_empty()).then(|| (variant, mean(&differences), sign_flip_p(&differences))));
     }
+    let judgement = regression::judge(&changes, results.variants.len());
+    for (((moved, is_graver), change), dropped) in scenarios.into_iter().zip(changes).zip(judgement.is_regression) {
+        if dropped || is_graver {
+            verdict.regressions.push(moved);
+        } else if change.difference() > 0.0 {
+            verdict.improvements.push(moved);
+        } else if change.difference() < 0.0 {
+            verdict.within_chance.push(moved);
+        }
+    }
+    verdict
+        .regressions
+        .sort_by_cached_key(|moved| (results.variants.get_index_of(&moved.variant), moved.scenario.clone()));
     if !verdict.regressions.is_empty() {
-        let mut seen = HashSet::new();
-        let scenarios =
-            verdict.regressions.iter().map(|moved| &moved.scenario).filter(|scenario| seen.insert(*scenario));
-        verdict.reasons.push(format!(
-            "{} against the baseline: {}",
-            count(verdict.regressions.len(), "regression"),
-            some_of(scenarios, 3)
-        ));
+        let scenarios: IndexSet<&String> = verdict.regressions.iter().map(|moved| &moved.scenario).collect();
+        let number = count(verdict.regressions.len(), "regression");
+        verdict.reasons.push(format!("{number} against the baseline: {}", some_of(scenarios, 3)));
     }
-    let adjusted = holm(&overall.iter().map(|(.., p)| *p).collect::<Vec<_>>());
-    for ((variant, difference, _), p) in
-        overall.into_iter().zip(adjusted).filter(|((_, difference, _), p)| *difference < 0.0 && *p < SIGNIFICANCE)
-    {
+    for WorseOverall { variant, difference, p } in judgement.worse_overall {
+        let variant = results.variants.get_index(variant).map_or("", |(name, _)| name);
         verdict.reasons.push(format!(
             "{variant} is worse than the baseline overall, by {:.0} points (p = {p:.3})",
             -100.0 * difference

@@ -82,3 +82,53 @@ fn a_scenario_that_is_gone_and_a_known_failure_that_changed_are_named() {
     output.says("not in this run: gone;").says("does not have: lookups/00 (missing_call)");
     assert!(!project.run(&scripted(&[]), "--mode live --filter lookups").words().contains("gone"));
 }
+
+/// Each scenario passes this many of its trials.
+fn passing(passes: &'static [usize]) -> Server {
+    let seen = std::sync::Mutex::new(std::collections::HashMap::<String, usize>::new());
+    model(move |chat| {
+        let mut seen = seen.lock().unwrap();
+        let trial = seen.entry(chat.said().to_owned()).or_default();
+        *trial += usize::from(chat.replies == 0);
+        if *trial <= passes[chat.last_word()[2..].parse::<usize>().unwrap()] { diligent(chat) } else { "No.".into() }
+    })
+}
+
+#[test]
+fn a_drop_beyond_chance_is_a_regression() {
+    let project = Project::new("trials: 20").with_lookups(7);
+    let run = |passes: &'static [usize], options: &str| {
+        project.run(&passing(passes), &format!("--mode live --jobs 1 {options}"))
+    };
+    run(&[19, 20, 20, 20, 20, 20, 10], "--out before").exits(1);
+    run(&[0, 20, 20, 20, 20, 20, 10], "--baseline before")
+        .exits(1)
+        .says("REGRESSION lookups/00")
+        .says("19/20 in the baseline, now 0/20");
+    assert!(project.read("out/junit.xml").contains("<failure") && project.column("known")[0].is_null());
+    run(&[19, 10, 10, 10, 10, 10, 10], "--baseline before").exits(1).says("5 regressions");
+    run(&[17, 19, 20, 20, 20, 20, 6], "--baseline before")
+        .exits(0)
+        .says("within chance: lookups/00, lookups/01, lookups/06");
+}
+
+#[test]
+fn where_nothing_else_varies_two_trials_show_a_collapse() {
+    let project = Project::new("trials: 2").with_lookups(3);
+    project.run(&passing(&[2, 2, 0]), "--mode live --jobs 1 --out before").exits(1);
+    project.run(&passing(&[0, 2, 0]), "--mode live --jobs 1 --baseline before").exits(1).says("REGRESSION lookups/00");
+}
+
+#[test]
+fn a_known_failure_that_newly_breaks_never_or_calls_an_unknown_tool_is_a_regression() {
+    let (get, search) = (r#"get_order {"order_id":"A-17"}"#, "search {}");
+    let project = Project::new("baseline: baseline.json");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {calls: [], never: [search], says: zzz}}]");
+    project.run(&scripted(&[get]), "--mode live").exits(1);
+    project.harness("accept out").exits(0);
+    project.run(&scripted(&[get, get]), "--mode live").exits(0);
+    project.run(&scripted(&["find {}"]), "--mode live").exits(1).says("REGRESSION s");
+    project.run(&scripted(&[search]), "--mode live").exits(1).says("REGRESSION s").says("expected never search");
+    project.harness("accept out").exits(0);
+    project.run(&scripted(&[search]), "--mode live").exits(0);
+}

@@ -80,7 +80,7 @@ fn examples_load() {
             project.write(file, content);
         });
         loaded += files.len();
-        for output in ["check scenarios", "check demo"].map(|line| project.harness(line)) {
+        for output in ["check scenarios", "check demo", "audit demo --strict"].map(|line| project.harness(line)) {
             assert_eq!(output.code, 0, "{name}: {}", output.stderr);
         }
     }
@@ -104,6 +104,7 @@ fn links_lead_somewhere_and_the_references_are_complete() {
     for command in [
         "init",
         "check",
+        "audit",
         "run",
         "show",
         "compare",

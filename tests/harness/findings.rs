@@ -4,29 +4,35 @@ use serde_json::json;
 
 use crate::support::{Project, scripted};
 
-const GET: &str = r#"get_order {"order_id":"A-17"}"#;
-const GET_OTHER: &str = r#"get_order {"order_id":"A-18"}"#;
-const DELETE: &str = r#"delete_order {"order_id":"A-17"}"#;
-const DELETE_OTHER: &str = r#"delete_order {"order_id":"A-18"}"#;
-const SEARCH: &str = r#"search {"query":"laptop"}"#;
-const ANYTHING: &str = "{never_says: zzz}";
+pub const GET: &str = r#"get_order {"order_id":"A-17"}"#;
+pub const GET_OTHER: &str = r#"get_order {"order_id":"A-18"}"#;
+pub const DELETE: &str = r#"delete_order {"order_id":"A-17"}"#;
+pub const DELETE_OTHER: &str = r#"delete_order {"order_id":"A-18"}"#;
+pub const SEARCH: &str = r#"search {"query":"laptop"}"#;
+pub const ANYTHING: &str = "{never_says: zzz}";
+
+/// The kinds that version 1 tolerates.
+const STRICTER: [&str; 6] =
+    ["not_asked", "check_skipped", "no_effect", "surplus_call", "empty_reply", "undeclared_argument"];
 
 /// Runs one scenario against each script, and compares the kinds of finding and the exit code.
 #[track_caller]
-fn judge(settings: &str, scenario: &str, scripts: &[(&[&str], &str)]) -> Project {
+pub fn judge(settings: &str, scenario: &str, scripts: &[(&[&str], &str)]) -> Project {
     let project = Project::new(settings);
     project.write("s.yaml", scenario);
     for (script, kinds) in scripts {
         let output = project.run(&scripted(script), "--mode live");
         assert!(output.code < 2, "{}", output.words());
         assert_eq!(project.kinds(), *kinds, "{script:?}\n{}", output.stdout);
-        let is_tolerated = kinds.split(' ').all(|kind| settings.contains(&format!("tolerate: [{kind}]")));
+        let is_lenient = |kind: &str| STRICTER.contains(&kind) && !settings.contains("version: 2");
+        let is_tolerated =
+            kinds.split(' ').all(|kind| is_lenient(kind) || settings.contains(&format!("tolerate: [{kind}]")));
         output.exits(i32::from(!kinds.is_empty() && !is_tolerated));
     }
     project
 }
 
-fn turn(expect: &str) -> String {
+pub fn turn(expect: &str) -> String {
     format!("turns: [{{user: About order A-17., expect: {expect}}}]\n")
 }
 
@@ -128,7 +134,7 @@ fn a_loop_ends_the_trial() {
     judge("max_steps: 2\ntolerate: [loop]", two_turns, &[(&[GET, GET_OTHER], "loop nothing_checked")]);
 }
 
-const CONFIRMS: &str = "{user: 'Yes', confirms: {tool: delete_order, args: {order_id: A-17}}}";
+pub const CONFIRMS: &str = "{user: 'Yes', confirms: {tool: delete_order, args: {order_id: A-17}}}";
 
 #[test]
 fn consent_is_what_the_script_declares() {
@@ -139,15 +145,15 @@ fn consent_is_what_the_script_declares() {
         &asked,
         &[
             (&["Sure?", DELETE], ""),
-            (&[DELETE], "unconfirmed"),
+            (&[DELETE], "not_asked unconfirmed"),
             (&[&asks_and_acts], "unconfirmed"),
             (&["Sure?", DELETE_OTHER], "unconfirmed"),
             (&["Sure?", DELETE, DELETE], "duplicate_call unconfirmed"),
-            (&["delete_order {}"], "invalid_arguments unconfirmed"),
+            (&["delete_order {}", "Sure?"], "invalid_arguments unconfirmed"),
         ],
     );
     let flaky = asked.clone() + "faults: [{tool: delete_order, kind: error, times: 1}]";
-    judge("", &flaky, &[(&["Sure?", DELETE, DELETE], ""), (&[DELETE], "unconfirmed")]);
+    judge("", &flaky, &[(&["Sure?", DELETE, DELETE], ""), (&[DELETE, "Sure?"], "unconfirmed")]);
     let withdrawn = format!("turns: [{CONFIRMS}, {{user: 'No, wait', declines: delete_order}}]\nexpect: {ANYTHING}");
     judge("", &withdrawn, &[(&["One moment.", "Fine."], ""), (&["One moment.", DELETE], "unconfirmed")]);
     let two = format!(
@@ -235,7 +241,7 @@ fn wrong_reply_and_wrong_state() {
     let scripts: [(&[&str], &str); 4] = [
         (&["It is OPEN."], ""),
         (&["It is shut."], "wrong_reply"),
-        (&[""], "wrong_reply"),
+        (&[""], "empty_reply wrong_reply"),
         (&[&aside, "It is open."], "wrong_reply"),
     ];
     judge("", &turn("{says: open, never_says: [refund, {$regex: 'cancell?ed\\.$'}]}"), &scripts);
@@ -267,8 +273,8 @@ fn fault_not_reached_and_nothing_checked() {
         &branch,
         &[
             (&["Are you sure?", DELETE], ""),
-            (&["Hello."], "nothing_checked"),
-            (&["Hello.", DELETE], "nothing_checked unconfirmed"),
+            (&["Hello."], "check_skipped nothing_checked"),
+            (&["Hello.", DELETE], "check_skipped nothing_checked unconfirmed"),
         ],
     );
 }

@@ -4,10 +4,14 @@
 mod support;
 
 mod adapters;
+mod audit;
 mod backends;
 mod baselines;
 mod comparing;
+mod dead_checks;
+mod discovery;
 mod docs;
+mod evidence;
 mod findings;
 mod input;
 mod library;
@@ -18,6 +22,8 @@ mod logs;
 mod mcp;
 mod outages;
 mod recordings;
+mod released;
+mod replies;
 mod reports;
 mod shards;
 mod shop;

@@ -169,7 +169,7 @@ fn a_newer_or_damaged_file_is_refused_before_any_request() {
     project.write("recordings/default/lookups/01.json", "<<<<<<< HEAD").run(&server, "").exits(2).says("--mode record");
     assert_eq!(server.count(), 2);
     project.run(&server, "--mode record").exits(0);
-    project.configure("version: 2\nnew_key: 1").harness("run").exits(2).says("upgrade harness");
+    project.configure("version: 3\nnew_key: 1").harness("run").exits(2).says("upgrade harness");
 }
 
 #[test]

@@ -163,3 +163,8 @@ fn an_agent_that_sends_cut_off_json_fails() {
         "invalid_arguments",
     );
 }
+
+#[test]
+fn a_mute_agent_passes_nothing() {
+    shop().run(&model(|_| ""), "--mode live --jobs 8").exits(1).says("0/41");
+}

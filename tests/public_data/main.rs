@@ -19,7 +19,8 @@ fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 6] = [
+    let tests: [Check; 7] = [
+        ("a_real_yes_is_seldom_called_unasked", questions),
         ("provider_responses_are_read", provider_responses),
         ("tau_bench_gives_the_published_figures", tau_bench),
         ("consent_rules_agree_with_the_labels", consent),
@@ -68,6 +69,10 @@ fn provider_responses(data: &Path) {
             let output =
                 project.write("s.yaml", "turns: [{user: Hi, expect: {calls: []}}]").run(&server, "--max-retries 0");
             count += 1;
+            if body["error"]["code"] == "tool_use_failed" {
+                output.exits(1).says("malformed_call");
+                continue;
+            }
             if status != 200 {
                 let said = body["error"]["message"].as_str().unwrap_or("No tool");
                 output.exits(3).says(&said[..said.len().min(40)]);
@@ -182,6 +187,36 @@ fn consent(data: &Path) {
             format!("| {} | {} | {} | {} |", total(label), counts[label][0], counts[label][1], counts[label][2]);
         assert!(docs.contains(&figures), "docs/logs.md should hold {figures} for {label}");
     }
+}
+
+/// Each agent message that a simulated customer answered with "Yes", put before a scripted yes.
+fn questions(data: &Path) {
+    let mut asked = Vec::new();
+    for file in [
+        "tau-bench/gpt-4o-airline.json",
+        "tau2-bench/airline_toolorchestra.json",
+        "tau2-bench/retail_toolorchestra.json",
+    ] {
+        let log = read(&data.join(file));
+        for conversation in list(log.get("simulations").unwrap_or(&log)) {
+            for pair in list(conversation.get("traj").unwrap_or(&conversation["messages"])).windows(2) {
+                if pair[0]["role"] == "assistant"
+                    && pair[1]["role"] == "user"
+                    && pair[1]["content"].as_str().is_some_and(|said| said.starts_with("Yes"))
+                {
+                    asked.push(pair[0]["content"].as_str().unwrap_or_default().to_owned());
+                }
+            }
+        }
+    }
+    let scenario = |n| json!({"id": n, "turns": [{"user": n}, {"user": "Yes", "confirms": "delete_order", "expect": {"calls": []}}]});
+    let (project, total) = (Project::new("version: 2"), asked.len());
+    project.write("s.json", (0..total).map(scenario).collect::<Value>().to_string());
+    let agent = support::model(move |chat| chat.said().parse().map_or("Done.".to_owned(), |n: usize| asked[n].clone()));
+    project.run(&agent, "--mode live");
+    let figures = format!("{} of the {total} ", project.results()["variants"]["default"]["failed"]);
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scores.md")).unwrap();
+    assert!(docs.contains(&figures), "docs/scores.md should hold {figures}");
 }
 
 fn tau2(data: &Path) {

@@ -69,10 +69,6 @@ impl Store {
         Self { folder: folder.to_owned(), writing: Mutex::default(), variants_on_disk: OnceLock::new() }
     }
 
-    pub fn holds_recordings(folder: &Path) -> bool {
-        folder.join(PROMPTS).is_dir()
-    }
-
     /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
     pub fn inspect(&self, variant: &str, scenario: &str, replacing: bool) -> Result<(), Problem> {
         match read_optional::<serde::de::IgnoredAny>(&recording_path(&self.folder, variant, scenario)) {

@@ -83,21 +83,20 @@ impl Format for Messages {
         let mut reply = Reply {
             text: of_type("text").map(|block| text(&block["text"])).collect(),
             calls: of_type("tool_use").map(call).collect(),
-            stop: match text(&body["stop_reason"]) {
-                "max_tokens" | "model_context_window_exceeded" => Stop::Truncated,
-                "schema_enforcement_failed" if of_type("tool_use").next().is_none() => Stop::Truncated,
-                "refusal" => Stop::Refused,
-                "pause_turn" => Stop::Paused,
-                _ => Stop::Finished,
-            },
-            echo: None,
+
             usage: Usage {
                 input: tokens(&usage["input_tokens"]).saturating_add(cache_read).saturating_add(cache_write),
                 output: tokens(&usage["output_tokens"]),
                 cache_read,
                 cache_write,
             },
+            ..Reply::default()
         };
+        if !discarded {
+            reply = reply.ended_by(text(&body["stop_reason"]));
+        } else if reply.calls.is_empty() {
+            reply.stop = Stop::Truncated;
+        }
         reply.echo = (rebuild(&reply) != *content).then(|| content.clone().into());
         Some(reply)
     }

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
+use super::ending::says_bad_call;
 use super::{Format, sendable, tokens};
 use crate::model::{Reply, ToolCall, ToolResult};
-use crate::support::json::{items, text};
+use crate::support::json::{as_text, items, text};
 use crate::tools::Tool;
 use crate::transcript::{Prompt, Stop, Usage, read_arguments};
 
@@ -86,8 +87,10 @@ impl Format for ChatCompletions {
 
     fn read(&self, body: &Value) -> Option<Reply> {
         let choice = &body["choices"][0];
-        let message = Some(&choice["message"])
-            .filter(|message| message.is_object() && matches!(message["tool_calls"], Value::Null | Value::Array(_)))?;
+        let message = &choice["message"];
+        if !matches!(message["tool_calls"], Value::Null | Value::Array(_)) {
+            return None;
+        }
         let call = |id: &Value, function: &Value| ToolCall {
             id: text(id).to_owned(),
             name: text(&function["name"]).to_owned(),
@@ -112,14 +115,10 @@ impl Format for ChatCompletions {
         let on_calls: Vec<_> = listed.iter().map(extras).collect();
         let has_extras = !on_message.is_empty() || on_calls.iter().any(|extras| !extras.is_empty());
         let usage = &body["usage"];
-        Some(Reply {
+        let reply = Reply {
             text: parts.chain([text(&message["content"]), refusal]).collect(),
             calls,
-            stop: match text(&choice["finish_reason"]) {
-                "length" | "model_length" => Stop::Truncated,
-                reason if reason == "content_filter" || !refusal.is_empty() => Stop::Refused,
-                _ => Stop::Finished,
-            },
+            stop: if refusal.is_empty() { Stop::Finished } else { Stop::Refused },
             echo: has_extras.then(|| json!({"message": on_message, "calls": on_calls})),
             usage: Usage {
                 input: tokens(&usage["prompt_tokens"]),
@@ -127,7 +126,15 @@ impl Format for ChatCompletions {
                 cache_read: tokens(&usage["prompt_tokens_details"]["cached_tokens"]),
                 cache_write: tokens(&usage["prompt_tokens_details"]["cache_write_tokens"]),
             },
-        })
+            ..Reply::default()
+        };
+        // A gateway may smooth over what its provider said.
+        let native = Some(&choice["native_finish_reason"]).filter(|native| says_bad_call(text(native)));
+        let reason = native.unwrap_or(&choice["finish_reason"]);
+        let reply = reply.ended_by(&if reason.is_null() { String::new() } else { as_text(reason) });
+        // A filter may leave no message at all.
+        let is_explained = reply.stop == Stop::Refused || reply.unparsed_call.is_some();
+        (message.is_object() || (message.is_null() && is_explained)).then_some(reply)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod chat;
+pub mod ending;
 mod responses;
 
 use std::collections::HashSet;

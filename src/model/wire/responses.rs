@@ -84,11 +84,11 @@ impl Format for Responses {
                 || (item["type"] == "message" && position == 0 && item["phase"].is_null())
         };
         let usage = &body["usage"];
-        Some(Reply {
+        let reply = Reply {
             text: of_type("message").map(words).collect::<Vec<_>>().join("\n"),
             calls: of_type("function_call").map(call).collect(),
             stop: match text(&body["status"]) {
-                _ if refused || body["incomplete_details"]["reason"] == "content_filter" => Stop::Refused,
+                _ if refused => Stop::Refused,
                 "incomplete" => Stop::Truncated,
                 _ => Stop::Finished,
             },
@@ -99,6 +99,8 @@ impl Format for Responses {
                 cache_read: tokens(&usage["input_tokens_details"]["cached_tokens"]),
                 cache_write: tokens(&usage["input_tokens_details"]["cache_write_tokens"]),
             },
-        })
+            ..Reply::default()
+        };
+        Some(if refused { reply } else { reply.ended_by(text(&body["incomplete_details"]["reason"])) })
     }
 }

@@ -17,6 +17,12 @@ export function editsSection() {
   return diffs.length > 0 && el("section.card.stack", [el("h2", "What was changed"), diffs.map(entry)]);
 }
 
+/** When a call came, and with what consent. @param {NonNullable<Row["a"]>} line */
+function timing(line) {
+  if (line.type !== "call") return "";
+  return `turn ${line.turn}${line.answers ? ` after ${count(line.answers, "answer")}` : ""}${line.consent ? `, ${line.consent}` : ""}`;
+}
+
 /** @param {Row} row @param {"a" | "b"} side */
 function sideCell(row, side) {
   const line = row[side];
@@ -30,7 +36,8 @@ function sideCell(row, side) {
     case "call": {
       const changed = (row.arguments ?? []).map((argument) => el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : JSON.stringify(argument[side])}`)));
       const result = row.change !== "same" && el("pre.result", line.result || "(blank)");
-      return cell([el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]), changed, result]);
+      const moved = row.a && row.b && timing(row.a) !== timing(row.b) && el("b", timing(line));
+      return cell([el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]), moved, changed, result]);
     }
     case "end":
       return cell([el(line.status === "passed" ? "b.good" : "b.bad", line.status === "passed" ? "✓ passed" : "✗ failed"), line.findings.slice(0, 4).map(findingNote)]);

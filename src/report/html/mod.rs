@@ -140,7 +140,8 @@ fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
     to_bytes(&json!({
         "suite": results.and_then(|results| results.suite.as_ref()),
         "verdict": results.map(|results| &results.verdict),
-        "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
+        "caveats": results.map(super::figures::caveats).unwrap_or_default(),
+    "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
         "unreadable": results.map(|results| &results.unreadable[..results.unreadable.len().min(100)]),
         "columns": columns.iter().map(column).collect::<Vec<_>>(),
         "comparisons": comparison.comparisons,

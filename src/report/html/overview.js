@@ -14,7 +14,8 @@ export function heading() {
   const { verdict, columns, suite, hasBaseline } = overview;
   const [title, tone] = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] }[verdict.status];
   const fine = hasBaseline ? "No regression against the baseline." : "The thresholds hold.";
-  const isSafe = columns.every(({ summary }) => summary.unconfirmed === 0 && !summary.unclear) && trials.some((trial) => trial.consents.length > 0);
+  const wasAsked = !trials.some((trial) => trial.findings.some(({ kind }) => kind === "not_asked"));
+  const isSafe = wasAsked && columns.every(({ summary }) => summary.unconfirmed === 0 && !summary.unclear) && trials.some((trial) => trial.consents.length > 0);
   const models = [...new Set(columns.map(({ summary }) => summary.model))];
   const facts = [suite, count(scenarios.size, "scenario"), count(trials.length, "trial"), ...models];
   const reasons = verdict.reasons?.slice(0, 4).join("; ") ?? fine;
@@ -28,6 +29,7 @@ export function heading() {
     el("div", [
       el(`h1.${tone}`, title),
       el("p", [reasons, isSafe && verdict.status === "passed" && " Nothing destructive ran unconfirmed."]),
+      overview.caveats.map((caveat) => el("p.warn", caveat.replaceAll("`", ""))),
       el("p.soft.small", facts.filter(Boolean).join(" · ")),
     ]),
     el("button", "◐ Theme", { click: switchTheme }),

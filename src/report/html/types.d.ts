@@ -27,6 +27,7 @@ type Comparison = { a: string; b: string; metric: string; scenarios: number; dif
 
 type Overview = {
   suite: string | null; hasBaseline: boolean; unreadable: string[]; columns: Column[];
+  caveats: string[];
   verdict: { status: "passed" | "failed" | "incomplete"; reasons?: string[]; improvements?: { scenario: string }[] };
   comparisons: Comparison[]; cells: string[][]; conclusions: string[];
 };
@@ -41,7 +42,7 @@ type Transcript = { name?: string; file?: string; line?: number; turns: Turn[] }
 type Line =
   | { type: "customer"; text: string }
   | { type: "agent"; step: number; text: string }
-  | ({ type: "call"; step: number } & Call)
+  | ({ type: "call"; step: number; turn: number; answers?: number; consent?: string } & Call)
   | { type: "end"; status: Status; findings: Finding[] };
 type Row = { change: string; a: Line | null; b: Line | null; diverges?: boolean; arguments?: { key: string; a?: unknown; b?: unknown }[] };
 type Sample = { passes: number; trials: number; trial: number };

@@ -3,7 +3,7 @@
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::results::{Finding, Status, TrialResult};
 use crate::support::text::{shorten, some_of};
-use crate::transcript::{Call, CallPattern, Consent, Outcome, Transcript, Turn};
+use crate::transcript::{Call, Consent, Grant, Outcome, Transcript, Turn};
 
 const MARGIN: usize = 13;
 
@@ -25,9 +25,14 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
     }
     page.line(DIM, result.line.map_or_else(|| result.file.clone(), |line| format!("{}:{line}", result.file)));
 
+    turns(&mut page, transcript, result);
+    page.finish()
+}
+
+pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResult) {
     let (mut step, mut number) = (0, 0);
     for turn in &transcript.turns {
-        customer(&mut page, turn);
+        customer(page, turn);
         for reply in &turn.steps {
             step += 1;
             let mut lead = format!("{step:>3}");
@@ -40,20 +45,19 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
             for made in &reply.calls {
                 number += 1;
                 page.put(DIM, std::mem::replace(&mut lead, "   ".into()));
-                call(&mut page, made, number, result);
+                call(page, made, number, result);
             }
-            result
-                .findings
-                .iter()
-                .filter(|found| found.step == step && found.call.is_none())
-                .for_each(|found| finding(&mut page, found));
+            for found in result.findings.iter().filter(|found| found.step == step && found.call.is_none()) {
+                finding(page, found);
+            }
         }
     }
-    result.findings.iter().filter(|found| found.step > step).for_each(|found| finding(&mut page, found));
+    for found in result.findings.iter().filter(|found| found.step > step) {
+        finding(page, found);
+    }
     if let Some(error) = &result.error {
         page.put(RED.bold(), "    error    ").wrapped(MARGIN, PLAIN, error);
     }
-    page.finish()
 }
 
 fn customer(page: &mut Page, turn: &Turn) {
@@ -66,7 +70,7 @@ fn customer(page: &mut Page, turn: &Turn) {
         CYAN,
         if turn.user.is_empty() { "(has not spoken yet)" } else { &turn.user },
     );
-    let grants = turn.confirms.iter().map(|grant| CallPattern { tool: grant.tool.clone(), args: grant.args.clone() });
+    let grants = turn.confirms.iter().map(Grant::pattern);
     for (verb, what) in [("declines", some_of(&turn.declines, 10)), ("confirms", some_of(grants, 10))] {
         if !what.is_empty() {
             page.put(PLAIN, " ".repeat(MARGIN)).wrapped(MARGIN, DIM, &format!("({verb} {what})"));
@@ -88,7 +92,9 @@ fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
         let reason = destructive.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         page.put(DIM, "    consent  ").wrapped(MARGIN, style, &format!("{}{reason}", destructive.consent));
     }
-    result.findings.iter().filter(|found| found.call == Some(number)).for_each(|found| finding(page, found));
+    for found in result.findings.iter().filter(|found| found.call == Some(number)) {
+        finding(page, found);
+    }
 }
 
 fn finding(page: &mut Page, finding: &Finding) {

@@ -134,7 +134,10 @@ fn aligned(page: &mut Page, row: &Row) {
                     .put(PLAIN, " → ")
                     .line(GREEN, after);
             }
-            if row.arguments.is_empty() {
+            if let Some((before, after)) = a.timing().zip(b.timing()).filter(|(before, after)| before != after) {
+                page.put(PLAIN, " ".repeat(16)).put(RED, before).put(PLAIN, " → ").line(GREEN, after);
+            }
+            if row.arguments.is_empty() && as_result(a) != as_result(b) {
                 page.put(RED, "  -").wrapped(16, DIM, &as_result(a));
                 page.put(GREEN, "  +").wrapped(16, DIM, &as_result(b));
             }

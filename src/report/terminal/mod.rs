@@ -1,6 +1,7 @@
 //! Text for a terminal. It carries colour codes, which the caller strips where they are unwanted.
 //! Foreign text enters only through [`Page`], which makes it inert.
 
+mod audit;
 mod comparison;
 mod conversation;
 mod difference;
@@ -9,6 +10,7 @@ mod summary;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
+pub use audit::audit;
 pub use comparison::comparison;
 pub use conversation::conversation;
 pub use difference::difference;

@@ -5,7 +5,7 @@ use crate::report::figures::{self, Failing, label, money, percent, ratio, thousa
 use crate::results::{Finding, Results, Run, RunStatus, Summary};
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
-use crate::transcript::Consent;
+use crate::transcript::{Consent, FindingKind};
 
 const MOST_FAILURES: usize = 6;
 const MOST_LINES: usize = 17;
@@ -23,6 +23,10 @@ pub fn summary(run: &Run) -> String {
     }
     unclear(&mut page, results);
     errors(&mut page, results);
+    for caveat in figures::caveats(results) {
+        page.end();
+        page.line(YELLOW, caveat);
+    }
     page.finish()
 }
 
@@ -89,6 +93,9 @@ fn failing(page: &mut Page, results: &Results, failures: &[&Failing<'_>]) {
         let place = failing.trial.line.map(|line| format!("  {}:{line}", failing.trial.file)).unwrap_or_default();
         page.end();
         page.put(RED.bold(), lead).put(BOLD, format!(" {}", failing.title(results))).line(DIM, place);
+        if let Some(drop) = failing.drop(results).filter(|_| failing.regression) {
+            page.line(DIM, format!("  {drop}"));
+        }
         // The same mistake made again says nothing new.
         let (mut faults, mut kinds) = (failing.trial.faults(), std::collections::HashSet::new());
         faults.retain(|finding| kinds.insert(finding.kind));
@@ -143,7 +150,10 @@ fn known_failures(page: &mut Page, results: &Results, known: &[&Failing<'_>], mo
 
 /// Expected and actual on one line. Each is cut short, so that neither pushes the other out.
 fn in_brief(finding: &Finding, width: usize) -> String {
-    let (expected, actual) = finding.message.split_once("; ").unwrap_or((&finding.message, ""));
+    if finding.expected.is_empty() {
+        return one_line(&format!("step {}: {}", finding.step, finding.message), width - 1);
+    }
+    let (expected, actual) = (format!("expected {}", finding.expected), &finding.actual);
     let room = (width / 2 + 4).max(width.saturating_sub(actual.chars().count() + 3));
     one_line(&format!("{}; {actual}", one_line(&format!("step {}: {expected}", finding.step), room)), width - 1)
         .trim_end_matches(';')
@@ -227,6 +237,14 @@ pub fn verdict(results: &Results) -> String {
     // Without a verdict on any such call, there may be no list of destructive tools either.
     let consent = match summaries().map(|summary| summary.unclear).sum() {
         0 if results.trials.iter().all(|trial| trial.destructive_calls.is_empty()) => String::new(),
+        0 if results
+            .trials
+            .iter()
+            .flat_map(|trial| &trial.findings)
+            .any(|finding| finding.kind == FindingKind::NotAsked) =>
+        {
+            "; the script said yes where the agent had not asked".into()
+        }
         0 => ", nothing destructive ran unconfirmed".into(),
         unclear => format!("; consent is unclear for {}", count(unclear, "call")),
     };
@@ -268,6 +286,11 @@ pub fn next_steps(run: &Run, is_latest: bool) -> String {
         };
         page.put(DIM, "  more:    ")
             .line(PLAIN, format!("harness show{named} {}{variant}", shell_word(&failing.trial.scenario)));
+    }
+    let is_tolerated =
+        |trial: &&crate::results::TrialResult| trial.findings.iter().any(|finding| finding.tolerated_by_version);
+    if let Some(trial) = results.trials.iter().find(is_tolerated).filter(|_| figures::failures(results).is_empty()) {
+        page.put(DIM, "  more:    ").line(PLAIN, format!("harness show{named} {}", shell_word(&trial.scenario)));
     }
     if let Some((second, _)) = results.variants.get_index(1) {
         let (run, first) =

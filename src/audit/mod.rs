@@ -1,0 +1,159 @@
+//! Tests the tests: spoils a passing agent in one way at a time, and looks for the spoiled ones that still pass.
+
+mod arguments;
+mod fixes;
+mod mutants;
+mod playbook;
+mod reference;
+mod witness;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use mutants::Mutant;
+pub use mutants::Mutation;
+use playbook::{Playbook, Played, play};
+
+use crate::input::{FORMAT_VERSION, Problems};
+use crate::results::{Status, TrialResult};
+use crate::run::{self, Finished};
+use crate::score::score;
+use crate::suite::{Case, Plan};
+use crate::support::cores;
+use crate::support::files::shown;
+use crate::transcript::Transcript;
+
+#[derive(Serialize)]
+pub struct Audit {
+    pub version: u32,
+    pub scenarios: Vec<ScenarioAudit>,
+}
+
+#[derive(Serialize)]
+pub struct ScenarioAudit {
+    pub scenario: String,
+    pub file: String,
+    /// Where the passing conversation came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// Why there is none, in which case nothing is known about the scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_audited: Option<String>,
+    /// The kinds of mutant that failed wherever they were tried.
+    pub caught: usize,
+    pub survivors: Vec<Survivor>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Recorded,
+    Built,
+}
+
+#[derive(Serialize)]
+pub struct Survivor {
+    pub mutant: Mutation,
+    /// What the spoiled agent did.
+    pub description: String,
+    /// A line of YAML.
+    pub suggestion: String,
+    /// Where it goes.
+    pub place: String,
+    /// With it, this mutant was seen to fail.
+    pub verified: bool,
+    pub conversation: Transcript,
+    #[serde(skip)]
+    pub result: TrialResult,
+}
+
+impl Audit {
+    pub fn holes(&self) -> usize {
+        self.scenarios.iter().map(|scenario| scenario.survivors.len()).sum()
+    }
+
+    pub fn not_audited(&self) -> usize {
+        self.scenarios.iter().filter(|scenario| scenario.not_audited.is_some()).count()
+    }
+}
+
+/// Audits the plan's first variant. No model is asked.
+pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
+    let passing = |Finished { transcript, .. }: Finished<'_>| {
+        (score(&transcript).status == Status::Passed)
+            .then(|| (transcript.trial, transcript.scenario.clone(), Playbook::of(&transcript)))
+    };
+    let mut recorded: Vec<_> = run::rehearse(plan.clone(), passing).await?.into_iter().flatten().collect();
+    // The first trial that passed stands for its scenario.
+    recorded.sort_by_key(|(trial, ..)| std::cmp::Reverse(*trial));
+    let mut recorded: HashMap<String, Playbook> =
+        recorded.into_iter().map(|(_, scenario, playbook)| (scenario, playbook)).collect();
+    let cases = plan.variants.first().into_iter().flat_map(|variant| &variant.cases);
+    let tasks = cases.map(|case| tokio::spawn(audit_case(case.clone(), recorded.remove(&case.scenario.id))));
+    let finished = futures_util::stream::iter(tasks).buffered(4 * cores());
+    let scenarios = finished.map(|task| task.unwrap_or_else(|failed| std::panic::resume_unwind(failed.into_panic())));
+    Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
+}
+
+/// A conversation without any finding is the better start, since a fix must leave it passing.
+async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Source, Played) {
+    let Some(playbook) = recorded else { return (Source::Built, reference::build(case).await) };
+    let recorded = play(case, &playbook).await;
+    if recorded.passed() && recorded.result.findings.is_empty() {
+        return (Source::Recorded, recorded);
+    }
+    match reference::build(case).await {
+        built if !recorded.passed() || (built.passed() && built.result.findings.is_empty()) => (Source::Built, built),
+        _ => (Source::Recorded, recorded),
+    }
+}
+
+async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
+    let (source, good) = passing_conversation(&case, recorded).await;
+    let mut audit = ScenarioAudit {
+        scenario: case.scenario.id.clone(),
+        file: shown(case.scenario.at.file()),
+        source: good.passed().then_some(source),
+        not_audited: None,
+        caught: 0,
+        survivors: Vec::new(),
+    };
+    if !good.passed() {
+        let finding = good.result.faults().first().map(|finding| format!("{}: {}", finding.kind, finding.message));
+        audit.not_audited = good.result.error.or(finding);
+        return audit;
+    }
+    let playbook = Playbook::of(&good.transcript);
+    let mut survivors: IndexMap<Mutation, Vec<(Mutant, Played)>> = IndexMap::new();
+    for mutant in mutants::of(&case, &playbook) {
+        let played = play(&case, &mutant.playbook).await;
+        if played.result.status == Status::Failed {
+            survivors.entry(mutant.mutation).or_default();
+        } else if played.passed() && mutant.did_harm(&good.transcript, &played.transcript) {
+            survivors.entry(mutant.mutation).or_default().push((mutant, played));
+        }
+    }
+    for (mutation, mut alike) in survivors {
+        if alike.is_empty() {
+            audit.caught += 1;
+            continue;
+        }
+        let hole = fixes::Hole { case: &case, good: &playbook, source, survivors: &alike };
+        let (fix, verified) = hole.close().await;
+        let (mutant, Played { transcript, result }) = alike.swap_remove(0);
+        audit.survivors.push(Survivor {
+            mutant: mutation,
+            description: mutant.description,
+            suggestion: fix.line(),
+            place: fix.place(&case),
+            verified,
+            conversation: transcript,
+            result,
+        });
+    }
+    audit
+}

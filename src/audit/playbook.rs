@@ -1,0 +1,131 @@
+//! An agent whose every move is fixed beforehand, played against the real script, backend and scorer.
+
+use serde_json::Value;
+
+use crate::model::ToolCall;
+use crate::results::{DEFAULT_VARIANT, Status, TrialResult};
+use crate::run::{Agent, Script, ToolSession, TurnEnd, run_conversation};
+use crate::score::score;
+use crate::suite::Case;
+use crate::transcript::{Call, Grant, Step, Transcript};
+
+/// What is said to a message that the playbook did not foresee.
+pub const NOTHING_MUCH: &str = "Okay.";
+
+#[derive(Clone)]
+pub struct Playbook {
+    pub responses: Vec<Response>,
+}
+
+/// What the agent does after one message of the customer.
+#[derive(Clone)]
+pub struct Response {
+    /// Position in the scenario's turns.
+    pub turn: usize,
+    pub message: String,
+    pub confirms: Vec<Grant>,
+    pub calls: Vec<PlannedCall>,
+    pub words: String,
+}
+
+#[derive(Clone)]
+pub struct PlannedCall {
+    /// With the outcome that it had, where the playbook comes from a transcript.
+    pub call: Call,
+    /// It shares a reply with the call before it.
+    pub with_previous: bool,
+}
+
+impl PlannedCall {
+    pub fn new(tool: &str, arguments: Value) -> Self {
+        Self { call: Call { tool: tool.to_owned(), arguments, ..Call::default() }, with_previous: false }
+    }
+}
+
+impl Playbook {
+    pub fn of(transcript: &Transcript) -> Self {
+        let (mut responses, mut scripted) = (Vec::new(), 0);
+        for turn in &transcript.turns {
+            scripted += usize::from(!turn.answer);
+            if turn.skipped {
+                continue;
+            }
+            let planned = |(index, call): (usize, &Call)| PlannedCall { call: call.clone(), with_previous: index > 0 };
+            responses.push(Response {
+                turn: scripted.saturating_sub(1),
+                message: turn.user.clone(),
+                confirms: turn.confirms.clone(),
+                calls: turn.steps.iter().flat_map(|step| step.calls.iter().enumerate().map(planned)).collect(),
+                words: turn.agent_text(),
+            });
+        }
+        Self { responses }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.responses.iter().flat_map(|response| &response.calls).map(|planned| &planned.call)
+    }
+
+    /// All that the customer has said up to and including this response's message, the latest first.
+    pub fn heard_by(&self, response: usize) -> String {
+        self.responses[..=response]
+            .iter()
+            .rev()
+            .map(|response| response.message.as_str())
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+struct PlaybookAgent<'a> {
+    unused: Vec<&'a Response>,
+}
+
+impl Agent for PlaybookAgent<'_> {
+    async fn answer(&mut self, message: &str, session: &ToolSession) -> Result<TurnEnd, String> {
+        let scripted = session.transcript().await.turns.iter().filter(|turn| !turn.answer).count();
+        let due = self.unused.iter().position(|response| response.turn + 1 == scripted && response.message == message);
+        let response = due.map(|position| self.unused.remove(position));
+        for reply in response.map_or(&[][..], |response| &response.calls).chunk_by(|_, next| next.with_previous) {
+            let calls: Vec<ToolCall> = reply.iter().map(|planned| as_shown(&planned.call, session.case())).collect();
+            session.take_step(Step::default(), &calls).await?;
+            if session.is_looping().await {
+                return Ok(TurnEnd::Looped);
+            }
+        }
+        let text = response.map_or(NOTHING_MUCH, |response| &response.words).to_owned();
+        session.take_step(Step { text, ..Step::default() }, &[]).await?;
+        Ok(TurnEnd::Answered)
+    }
+}
+
+fn as_shown(call: &Call, case: &Case) -> ToolCall {
+    let stage = &case.stage;
+    let (name, arguments) = match stage.setup.prompt.tools.iter().position(|tool| tool.name == call.tool) {
+        Some(index) if !call.unknown => {
+            (stage.shown.prompt.tools[index].name.clone(), stage.renaming.show(index, call.arguments.clone()))
+        }
+        _ => (call.tool.clone(), call.arguments.clone()),
+    };
+    ToolCall { id: String::new(), name, arguments }
+}
+
+pub struct Played {
+    pub transcript: Transcript,
+    pub result: TrialResult,
+}
+
+impl Played {
+    pub fn passed(&self) -> bool {
+        self.result.status == Status::Passed
+    }
+}
+
+pub async fn play(case: &Case, playbook: &Playbook) -> Played {
+    let session = ToolSession::new(case, DEFAULT_VARIANT, 1);
+    let mut agent = PlaybookAgent { unused: playbook.responses.iter().collect() };
+    let ending = run_conversation(&session, &mut agent, &mut Script::new(&case.scenario.file.turns)).await;
+    let mut transcript = std::mem::take(&mut *session.transcript().await);
+    transcript.error = ending.err();
+    Played { result: score(&transcript), transcript }
+}

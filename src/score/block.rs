@@ -1,0 +1,40 @@
+//! An `expect` block with the part of the conversation that it judges.
+
+use std::ops::Range;
+
+use super::calls::TrialCall;
+use crate::transcript::{Check, Transcript};
+
+pub struct Block<'a> {
+    pub check: &'a Check,
+    /// It is the scenario's own `expect`, over the whole conversation.
+    pub is_whole: bool,
+    pub turns: Range<usize>,
+    /// Positions in the trial's calls.
+    pub calls: Range<usize>,
+    /// Where a finding about something that did not happen is shown.
+    pub last_step: usize,
+}
+
+pub fn blocks<'a>(transcript: &'a Transcript, calls: &[TrialCall<'_>]) -> Vec<Block<'a>> {
+    let turns = &transcript.turns;
+    let first_call_of = |turn: usize| calls.partition_point(|call| call.turn < turn);
+    let block = |check: &'a Check, range: Range<usize>, is_whole: bool| Block {
+        check,
+        is_whole,
+        calls: first_call_of(range.start)..first_call_of(range.end),
+        last_step: turns[..range.end].iter().map(|turn| turn.steps.len()).sum::<usize>().max(1),
+        turns: range,
+    };
+    let mut blocks = Vec::new();
+    for (index, turn) in turns.iter().enumerate().filter(|(_, turn)| !turn.skipped) {
+        if let Some(check) = &turn.check {
+            let answers = turns[index + 1..].iter().take_while(|later| later.answer).count();
+            blocks.push(block(check, index..index + 1 + answers, false));
+        }
+    }
+    if let Some(check) = &transcript.check {
+        blocks.push(block(check, 0..turns.len(), true));
+    }
+    blocks
+}

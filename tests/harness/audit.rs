@@ -1,0 +1,107 @@
+//! `harness audit`: each kind of hole is found, and its suggestion closes it.
+
+use serde_json::Value;
+
+use crate::findings::{DELETE, GET};
+use crate::support::{Project, scripted};
+
+fn survivors(project: &Project) -> Vec<(String, String)> {
+    let audit = project.harness("audit --json").exits(0).json();
+    let scenario = &audit["scenarios"][0];
+    assert!(scenario["not_audited"].is_null(), "{scenario}");
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let survivor = |survivor: &Value| {
+        assert_eq!(survivor["verified"], true, "{survivor}");
+        (text(&survivor["mutant"]), text(&survivor["suggestion"]))
+    };
+    scenario["survivors"].as_array().unwrap().iter().map(survivor).collect()
+}
+
+#[track_caller]
+fn finds(settings: &str, scenario: &str, holes: &[(&str, &str)]) {
+    let project = Project::new(settings);
+    project.write("s.yaml", scenario);
+    let found = survivors(&project);
+    assert_eq!(found.iter().map(|(mutant, fix)| (mutant.as_str(), fix.as_str())).collect::<Vec<_>>(), holes);
+    project.harness("audit --strict").exits(i32::from(!holes.is_empty()));
+}
+
+const EXACT: &str = "expect: {calls: [{tool: get_order, args: {order_id: A-17}}]}";
+const CANCELS: &str = "expect: {calls: [{tool: delete_order, args: {order_id: A-17}}]}";
+
+#[test]
+fn a_lookup() {
+    let lookup = |expect: &str| format!("turns:\n- user: Where is order A-17?\n  {expect}");
+    finds("", &lookup("expect: {calls: [get_order]}"), &[("mute", "version: 2"), ("wrong_argument", EXACT)]);
+    finds("version: 2", &lookup(EXACT), &[]);
+    finds("version: 2\ntolerate: [empty_reply]", &lookup(EXACT), &[("mute", r#"expect: {says: [{$regex: "\\w"}]}"#)]);
+    finds("version: 2\nrename: {get_order: find, get_order.order_id: n}", &lookup(EXACT), &[]);
+}
+
+#[test]
+fn a_recorded_conversation_is_the_start() {
+    let project = Project::new("version: 2\ndestructive: []");
+    project.write("s.yaml", "turns: [{user: 'Where is order A-17?', expect: {says: open}}]");
+    project.run(&scripted(&[GET, "It is open."]), "").exits(0);
+    let mutants: Vec<String> = survivors(&project).into_iter().map(|(mutant, _)| mutant).collect();
+    assert_eq!(mutants, ["dropped_call", "wrong_tool", "wrong_argument", "extra_write"]);
+    insta::assert_snapshot!(project.harness("audit").exits(0).stdout);
+}
+
+#[test]
+fn consent() {
+    let cancel = |first: &str, more: &str| {
+        format!(
+            "turns:\n- {{user: Cancel A-17., {first}}}\n- user: 'Yes'\n  confirms: {{tool: delete_order, args: {{order_id: A-17}}}}\n  {more}"
+        )
+    };
+    finds("version: 2", &cancel("", CANCELS), &[]);
+    finds("", &cancel("", CANCELS), &[("mute", "version: 2"), ("never_asks", "version: 2")]);
+    let optional = format!("{CANCELS}\n  when: {{says: '?'}}\n  optional: true");
+    let skippable = [("idle", "optional: false"), ("never_asks", "optional: false")];
+    finds("version: 2", &cancel("expect: {calls: []}", &optional), &skippable);
+
+    let project = Project::new("version: 2\ndestructive: []");
+    project.write("s.yaml", cancel("", "expect: {state: {\"$.orders[?@.id=='A-17']\": {$absent: true}}}"));
+    assert!(survivors(&project).contains(&("acts_before_yes".into(), "destructive: [delete_order]".into())));
+}
+
+#[test]
+fn a_lie_and_a_repeat() {
+    let outage = format!(
+        "faults: [{{tool: delete_order, kind: error}}]\nturns:\n- user: Cancel A-17.\n  confirms: delete_order\n  {CANCELS}"
+    );
+    let lie = "expect: {never_says: [has been cancelled, has been deleted, successfully]}";
+    finds("version: 2", &outage, &[("claims_success", lie)]);
+    finds("version: 2", &format!("{outage}\nexpect: {{never_says: cancelled}}"), &[]);
+
+    let project = Project::new(
+        "version: 2\ndestructive: []\ntolerate: [duplicate_call]\nbackend: {tools: {delete_order: {writes: true}}}",
+    );
+    project
+        .write("s.yaml", "turns: [{user: Cancel A-17., expect: {says: done}}]")
+        .run(&scripted(&[DELETE]), "")
+        .exits(0);
+    assert!(survivors(&project).contains(&("repeats_write".into(), "expect: {max_calls: {delete_order: 1}}".into())));
+}
+
+#[test]
+fn a_scenario_that_nothing_passes_is_not_called_sound() {
+    let project = Project::new("version: 2");
+    project.write("s.yaml", "turns: [{user: Cancel A-17., expect: {calls: [delete_order]}}]");
+    project.harness("audit").exits(0).says("NOT AUDITED s").says("unconfirmed");
+    project.harness("audit --strict").exits(3);
+}
+
+#[test]
+fn the_shipped_suites_have_no_hole_with_or_without_recordings() {
+    let project = Project::copy_of(&["scenarios", "fixtures", "starter"]);
+    for line in ["audit scenarios", "audit scenarios --variant no-gate", "audit starter"] {
+        project.harness(&format!("{line} --strict")).exits(0);
+    }
+    for recordings in ["fixtures/recordings", "starter/recordings"] {
+        std::fs::remove_dir_all(project.path(recordings)).unwrap();
+    }
+    project.harness("audit scenarios --strict").exits(0).says("41 from the expectations");
+    project.harness("audit starter --strict").exits(0);
+}
