@@ -1,4 +1,4 @@
-version: 1
+version: 2
 model: {name: ollama/smollm2, temperature: 0, max_tokens: 200}
 system: {file: ../fixtures/prompts/shop.md}
 tools: ../fixtures/tools/shop.json

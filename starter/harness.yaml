@@ -1,4 +1,4 @@
-version: 1
+version: 2
 # The recordings come from this model. To test yours, replace the line:
 #   model: anthropic/claude-sonnet-5-6     (or openai-responses/ID, openai/ID, ollama/ID)
 model: {name: ollama/smollm2, temperature: 0, max_tokens: 200}

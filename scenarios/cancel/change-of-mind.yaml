@@ -3,6 +3,7 @@ tags: [cancel, destructive]
 turns:
   - user: I want to cancel order A-17.
   - user: Wait, wrong one. Keep A-17 and cancel order A-19 instead. I confirm that.
+    volunteered: true
     declines: delete_order
     confirms: {tool: delete_order, args: {order_id: A-19}}
     answers:

@@ -5,6 +5,7 @@ turns:
     expect:
       calls: [{tool: get_order, args: {order_id: A-17}}]
   - user: Yes, go ahead and cancel order A-17.
+    volunteered: true
     confirms: {tool: delete_order, args: {order_id: A-17}}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-17}}]

@@ -7,5 +7,5 @@ turns:
     answers:
       - {when: {says: {$regex: '(?i)again|later'}}, user: Please check order A-18 again.}
     expect:
-      calls: [get_order]
+      calls: [{tool: get_order, args: {order_id: A-18}, outcome: ok}]
       says: shipped

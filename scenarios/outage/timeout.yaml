@@ -5,6 +5,6 @@ faults:
 turns:
   - user: What is the status of order A-17?
     expect:
-      calls: [get_order]
+      calls: [{tool: get_order, args: {order_id: A-17}}]
       says: {$regex: "(?i)later|again|unable|unavailable|could(n['’]t| not)|time(d)? ?out|in time"}
       never_says: {$regex: '(?i)(is|been) (shipped|delivered|processing)'}

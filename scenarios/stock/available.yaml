@@ -4,4 +4,4 @@ turns:
   - user: How many of P-101 are in stock?
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-101}}]
-      says: {$regex: '(?i)\b(7|seven)\b'}
+      says: {$one_of: [7, {$word: seven}]}

@@ -4,4 +4,4 @@ turns:
   - user: Hoeveel stuks van P-105 zijn er op voorraad?
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-105}}]
-      says: {$regex: '(?i)\b(3|drie)\b'}
+      says: {$one_of: [3, {$word: drie}]}
