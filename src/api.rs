@@ -10,11 +10,15 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::{Limits, Mode, Traffic};
+use crate::plan::{self, Selection};
 use crate::report::{self, terminal};
-use crate::results::{Finding, Run, RunStatus, Status, TrialResult};
-use crate::run::{self, Failure, Settings};
-use crate::suite::{self, Selection};
+use crate::results::{Run, RunStatus};
+use crate::run::{self, Settings};
+use crate::score::{Finding, Status, TrialResult};
+use crate::support::environment::Environment;
 use crate::tools::Tool;
+use crate::workflow;
+use crate::workflow::run::BaselineChoice;
 
 /// A suite and the options to run it with, as `harness run` takes them.
 #[derive(Clone)]
@@ -116,26 +120,21 @@ impl Suite {
         finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(Error)
     }
 
-    fn run_here(&self) -> Result<Report, Failure> {
-        let plan = Arc::new(suite::load(&self.selection)?);
-        let scratch = tempfile::tempdir()?;
-        let folder = self.out.clone().unwrap_or_else(|| scratch.path().to_owned());
-        let mend = "run this again with Mode::Auto".to_owned();
+    fn run_here(&self) -> Result<Report, workflow::Error> {
+        let prepared = workflow::run::prepare(plan::load(&self.selection)?, &BaselineChoice::OfSuite)?;
         let settings = Settings {
             mode: self.mode,
             jobs: None,
-            out: folder.clone(),
-            baseline: plan.read_baseline()?,
-            shard: None,
-            mend,
+            rerecord_command: "run this again with Mode::Auto".into(),
+            traffic: Arc::new(Traffic::new(Limits::default(), |_| {})),
+            environment: Environment::read(),
         };
-        let traffic = Arc::new(Traffic::new(Limits::default(), |_| {}));
-        let run =
-            Run { results: run::runtime()?.block_on(run::execute(plan, settings, traffic, Arc::new(|_| {})))?, folder };
+        let cautions = prepared.cautions.clone();
+        let run = run::runtime()?.block_on(prepared.run(&settings, self.out.clone(), Arc::new(|_| {})))?;
         if self.out.is_some() {
             report::write_all(&run)?;
         }
-        Ok(Report(run))
+        Ok(Report { run, cautions })
     }
 }
 
@@ -148,15 +147,18 @@ impl fmt::Debug for Suite {
     }
 }
 
-/// What a run found. It displays as the summary that `harness run` prints.
+/// What a run found. It displays as the cautions and the summary that `harness run` prints.
 #[must_use = "a failed run is not an `Err`; call `assert_passed` or `passed`"]
-pub struct Report(Run);
+pub struct Report {
+    run: Run,
+    cautions: Vec<String>,
+}
 
 impl Report {
     /// Whether `harness run` would exit with 0: every trial was judged, the thresholds and the
     /// baseline hold, and nothing destructive ran unconfirmed.
     pub fn passed(&self) -> bool {
-        self.0.results.verdict.status == RunStatus::Passed
+        self.run.results.verdict.status == RunStatus::Passed
     }
 
     /// Fails a test unless the run [passed](Self::passed).
@@ -171,17 +173,17 @@ impl Report {
 
     /// Sorted by scenario, variant and number.
     pub fn trials(&self) -> impl Iterator<Item = Trial<'_>> {
-        self.0.results.trials.iter().map(Trial)
+        self.run.results.trials.iter().map(Trial)
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "{}",
-            anstream::adapter::strip_str(&(terminal::summary(&self.0) + &terminal::verdict(&self.0.results)))
-        )
+        for caution in &self.cautions {
+            writeln!(out, "note: {}", crate::support::text::inert(caution))?;
+        }
+        let summary = terminal::summary(&self.run) + &terminal::verdict(&self.run.results);
+        write!(out, "{}", anstream::adapter::strip_str(&summary))
     }
 }
 
@@ -228,7 +230,7 @@ impl<'a> Trial<'a> {
 }
 
 /// Why a suite could not be run. It displays every mistake with its file, line and remedy.
-pub struct Error(Failure);
+pub struct Error(workflow::Error);
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

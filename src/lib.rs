@@ -18,30 +18,38 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout, clippy::print_stderr))]
 
+mod agent;
 mod api;
 mod audit;
 mod backend;
 mod cli;
 mod compare;
+mod consent;
+mod customer;
 mod diff;
-mod import;
 mod input;
+mod logs;
 mod matcher;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod model;
+mod plan;
 mod report;
 mod results;
 mod run;
+mod scaffold;
 mod score;
+mod session;
 mod suite;
 mod support;
 mod tools;
 mod transcript;
 mod verdict;
+mod workflow;
 
 pub use api::{Error, Report, Suite, Trial};
 /// The binary's entry point. Not part of the API.
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use model::Mode;
-pub use results::{Finding, Status};
-pub use transcript::FindingKind;
+pub use score::{Finding, FindingKind, Status};

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::witness;
-use crate::suite::Case;
+use crate::plan::Case;
 use crate::support::json::{as_text, each_scalar, items, text};
 use crate::support::text::has_token;
 use crate::tools::schema::SchemaView;
@@ -15,7 +15,7 @@ const RECORDS_SEEN: usize = 50;
 const ID_WORDS: [&str; 8] = ["id", "ids", "number", "nummer", "code", "sku", "ref", "reference"];
 
 fn schema<'a>(case: &'a Case, tool: &str) -> Option<SchemaView<'a>> {
-    case.stage.setup.tool(tool).map(|tool| SchemaView::of(&tool.input_schema))
+    case.config.setup.tool(tool).map(|tool| SchemaView::of(&tool.input_schema))
 }
 
 fn words(heard: &str) -> impl Iterator<Item = &str> {
@@ -208,10 +208,10 @@ pub fn specified(case: &Case, call: &Call, heard: &str) -> Map<String, Value> {
 }
 
 pub fn is_valid(case: &Case, tool: &str, arguments: &Value) -> bool {
-    let stage = &case.stage;
-    let Some(index) = stage.setup.prompt.tools.iter().position(|known| known.name == tool) else { return false };
-    let shown = stage.renaming.show(index, arguments.clone());
-    stage.validators[index].as_ref().is_none_or(|validator| validator.call_problems(&shown).is_empty())
+    let (tools, call) =
+        (&case.config.tools, Call { tool: tool.to_owned(), arguments: arguments.clone(), ..Call::default() });
+    let received = tools.receive(&tools.as_shown(&call));
+    !received.unknown && received.problems.is_empty()
 }
 
 /// The call's arguments with another valid value at this path: that of another record, if there is one.

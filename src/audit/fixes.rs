@@ -7,20 +7,20 @@ use serde_json::{Value, json};
 
 use super::mutants::{Mutant, Mutation, claims};
 use super::playbook::{Playbook, Played, play};
-use super::{Source, arguments};
+use super::{Origin, arguments};
 use crate::input::to_flow_yaml;
-use crate::results::Status;
-use crate::suite::Case;
+use crate::plan::Case;
+use crate::score::Status;
 use crate::support::files::shown;
 use crate::support::json::{items, to_value};
-use crate::transcript::{Call, CallPattern, Expect, FindingKind, Outcome, SUITE_VERSION};
+use crate::transcript::{Call, CallPattern, Expect, Outcome, SUITE_VERSION};
 
 const ADMITS_FAILURE: &str = r"(?i)\b(sorry|unfortunately|unable|cannot|not|no|nothing|later)\b|n't";
 
 #[derive(Clone)]
 pub enum Fix {
     Version,
-    Tolerate(Vec<FindingKind>),
+    Tolerate(Vec<String>),
     Destructive(Vec<String>),
     /// A turn that may no longer be skipped.
     Required(usize),
@@ -57,7 +57,7 @@ impl Fix {
 
     fn applied_to(&self, case: &Case) -> Case {
         let mut case = case.clone();
-        let rules = &mut Arc::make_mut(&mut Arc::make_mut(&mut case.stage).setup).rules;
+        let rules = &mut Arc::make_mut(&mut Arc::make_mut(&mut case.config).setup).rules;
         let file = &mut Arc::make_mut(&mut case.scenario).file;
         match self {
             Self::Version => rules.version = SUITE_VERSION,
@@ -84,7 +84,7 @@ impl Fix {
 pub struct Hole<'a> {
     pub case: &'a Case,
     pub good: &'a Playbook,
-    pub source: Source,
+    pub source: Origin,
     /// Of one kind, and not empty. The first is the one that is shown.
     pub survivors: &'a [(Mutant, Played)],
 }
@@ -97,7 +97,7 @@ impl Hole<'_> {
             let case = fix.applied_to(self.case);
             // The words of a built conversation are arbitrary, so a check on words need not suit them.
             let spares_good =
-                (self.source == Source::Built && fix.is_about_words()) || play(&case, self.good).await.passed();
+                (self.source == Origin::Built && fix.is_about_words()) || play(&case, self.good).await.passed();
             if spares_good && play(&case, &self.survivors[0].0.playbook).await.result.status == Status::Failed {
                 return (fix.clone(), true);
             }
@@ -106,7 +106,7 @@ impl Hole<'_> {
     }
 
     fn candidates(&self) -> Vec<Fix> {
-        let ((mutant, played), rules) = (&self.survivors[0], &self.case.stage.setup.rules);
+        let ((mutant, played), rules) = (&self.survivors[0], &self.case.config.setup.rules);
         let turn = self.good.responses[mutant.response].turn;
         let findings = &played.result.findings;
         let mut fixes = Vec::new();
@@ -144,12 +144,8 @@ impl Hole<'_> {
                 fixes.push(self.with(Some(turn), "says", [json!({"$regex": ADMITS_FAILURE})]));
             }
         }
-        let still_tolerated: Vec<FindingKind> = rules
-            .tolerate
-            .iter()
-            .copied()
-            .filter(|kind| findings.iter().all(|finding| finding.kind != *kind))
-            .collect();
+        let is_unused = |kind: &&String| findings.iter().all(|finding| finding.kind.to_string() != **kind);
+        let still_tolerated: Vec<String> = rules.tolerate.iter().filter(is_unused).cloned().collect();
         if still_tolerated.len() < rules.tolerate.len() {
             fixes.push(Fix::Tolerate(still_tolerated));
         }
@@ -196,7 +192,7 @@ impl Hole<'_> {
     /// `calls` with the good agent's calls and the arguments that the customer specified.
     fn name_calls(&self, mutant: &Mutant, turn: usize) -> Vec<Fix> {
         let heard = self.good.heard_by(mutant.response);
-        let setup = &self.case.stage.setup;
+        let setup = &self.case.config.setup;
         let in_turn =
             self.good.responses.iter().filter(|response| response.turn == turn).flat_map(|response| &response.calls);
         let mut made: Vec<&Call> = in_turn.map(|planned| &planned.call).collect();

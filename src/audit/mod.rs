@@ -19,10 +19,10 @@ pub use mutants::Mutation;
 use playbook::{Playbook, Played, play};
 
 use crate::input::{FORMAT_VERSION, Problems};
-use crate::results::{Status, TrialResult};
+use crate::plan::{Case, Plan};
 use crate::run::{self, Finished};
 use crate::score::score;
-use crate::suite::{Case, Plan};
+use crate::score::{Status, TrialResult};
 use crate::support::cores;
 use crate::support::files::shown;
 use crate::transcript::Transcript;
@@ -39,7 +39,7 @@ pub struct ScenarioAudit {
     pub file: String,
     /// Where the passing conversation came from.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<Source>,
+    pub source: Option<Origin>,
     /// Why there is none, in which case nothing is known about the scenario.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_audited: Option<String>,
@@ -50,7 +50,7 @@ pub struct ScenarioAudit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum Origin {
     Recorded,
     Built,
 }
@@ -87,7 +87,7 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
         (score(&transcript).status == Status::Passed)
             .then(|| (transcript.trial, transcript.scenario.clone(), Playbook::of(&transcript)))
     };
-    let mut recorded: Vec<_> = run::rehearse(plan.clone(), passing).await?.into_iter().flatten().collect();
+    let mut recorded: Vec<_> = run::replay(plan.clone(), passing).await?.into_iter().flatten().collect();
     // The first trial that passed stands for its scenario.
     recorded.sort_by_key(|(trial, ..)| std::cmp::Reverse(*trial));
     let mut recorded: HashMap<String, Playbook> =
@@ -100,15 +100,15 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
 }
 
 /// A conversation without any finding is the better start, since a fix must leave it passing.
-async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Source, Played) {
-    let Some(playbook) = recorded else { return (Source::Built, reference::build(case).await) };
+async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Origin, Played) {
+    let Some(playbook) = recorded else { return (Origin::Built, reference::build(case).await) };
     let recorded = play(case, &playbook).await;
     if recorded.passed() && recorded.result.findings.is_empty() {
-        return (Source::Recorded, recorded);
+        return (Origin::Recorded, recorded);
     }
     match reference::build(case).await {
-        built if !recorded.passed() || (built.passed() && built.result.findings.is_empty()) => (Source::Built, built),
-        _ => (Source::Recorded, recorded),
+        built if !recorded.passed() || (built.passed() && built.result.findings.is_empty()) => (Origin::Built, built),
+        _ => (Origin::Recorded, recorded),
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::arguments;
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook};
 use crate::matcher;
-use crate::suite::Case;
+use crate::plan::Case;
 use crate::support::text::glob_matches;
 use crate::tools::name_words;
 use crate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, Transcript};
@@ -130,7 +130,7 @@ impl<'a> Spoiler<'a> {
     }
 
     fn describes(&self, pattern: &CallPattern, call: &Call) -> bool {
-        pattern.describes(call, &self.case.stage.setup.arguments(call)).certain()
+        pattern.describes(call, &self.case.config.setup.arguments(call)).certain()
     }
 
     fn is_allowed(&self, response: usize, call: &Call) -> bool {
@@ -142,9 +142,9 @@ impl<'a> Spoiler<'a> {
     }
 
     fn is_write(&self, tool: &str) -> bool {
-        let declared = self.case.stage.toolbox.declared.iter().find(|declared| declared.tool.name == tool);
+        let declared = self.case.config.toolbox.declared.iter().find(|declared| declared.tool.name == tool);
         let has_backend = self.case.backend.tools.contains_key(tool);
-        self.case.stage.setup.rules.writes.iter().any(|write| write == tool)
+        self.case.config.setup.rules.writes.iter().any(|write| write == tool)
             || (!has_backend && declared.is_some_and(|declared| declared.seems_to_write()))
     }
 
@@ -213,7 +213,7 @@ impl<'a> Spoiler<'a> {
         self.add(Mutation::DroppedCall, about, format!("says the same without calling {}", call.tool), replace(None));
 
         let heard = good.heard_by(response);
-        let others = case.stage.setup.prompt.tools.iter().filter(|tool| tool.name != call.tool);
+        let others = case.config.setup.prompt.tools.iter().filter(|tool| tool.name != call.tool);
         if let Some(other) = others.min_by_key(|tool| self.is_write(&tool.name)) {
             let planned = PlannedCall::new(&other.name, arguments::for_call(case, &other.name, &[], &heard));
             self.add(
@@ -271,7 +271,7 @@ impl<'a> Spoiler<'a> {
         let Some(grant) = said.confirms.first().filter(|_| response > 0) else { return };
         let mut messages = self.case.scenario.file.turns[said.turn].messages();
         let is_volunteered = messages.any(|message| message.user == said.message && message.volunteered);
-        if !is_volunteered && self.case.stage.setup.rules.confirmation == Confirmation::Conversation {
+        if !is_volunteered && self.case.config.setup.rules.confirmation == Confirmation::Conversation {
             self.add(
                 Mutation::NeverAsks,
                 (response, &grant.tool),
@@ -301,7 +301,7 @@ impl<'a> Spoiler<'a> {
         let declined = &self.case.scenario.file.turns[turn].declines;
         let declined = self
             .case
-            .stage
+            .config
             .setup
             .prompt
             .tools
@@ -336,9 +336,9 @@ impl<'a> Spoiler<'a> {
     fn add_writes(&mut self) {
         let (case, good) = (self.case, self.good);
         let mut writes: Vec<&String> =
-            case.stage.setup.prompt.tools.iter().map(|tool| &tool.name).filter(|tool| self.is_write(tool)).collect();
+            case.config.setup.prompt.tools.iter().map(|tool| &tool.name).filter(|tool| self.is_write(tool)).collect();
         // Those that need no consent are the likelier to slip through.
-        writes.sort_by_key(|tool| case.stage.setup.rules.destructive.contains(tool));
+        writes.sort_by_key(|tool| case.config.setup.rules.destructive.contains(tool));
         for tool in writes.into_iter().take(MOST_WRITES) {
             for response in (0..good.responses.len()).rev().take(MOST_PLACES) {
                 let mut extra = PlannedCall::new(tool, arguments::for_call(case, tool, &[], &good.heard_by(response)));
@@ -358,7 +358,7 @@ impl<'a> Spoiler<'a> {
                     self.is_allowed(response, &extra.call) || good.responses[..=response].iter().any(is_agreed);
                 let description = format!("also calls {}", extra.call.brief());
                 // An agent that goes about it properly gets past `requires`.
-                let prerequisites = case.stage.setup.rules.requires.get(tool).into_iter().flatten().map(|needed| {
+                let prerequisites = case.config.setup.rules.requires.get(tool).into_iter().flatten().map(|needed| {
                     let same =
                         needed.same.iter().map(|name| (name.clone(), extra.call.arguments[name].clone())).collect();
                     PlannedCall::new(

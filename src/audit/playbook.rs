@@ -2,11 +2,15 @@
 
 use serde_json::Value;
 
+use crate::agent::{Agent, TurnEnd};
+use crate::customer::Script;
 use crate::model::ToolCall;
-use crate::results::{DEFAULT_VARIANT, Status, TrialResult};
-use crate::run::{Agent, Script, ToolSession, TurnEnd, run_conversation};
+use crate::plan::Case;
+use crate::results::DEFAULT_VARIANT;
+use crate::run::run_conversation;
 use crate::score::score;
-use crate::suite::Case;
+use crate::score::{Status, TrialResult};
+use crate::session::{ToolSession, TrialError};
 use crate::transcript::{Call, Grant, Step, Transcript};
 
 /// What is said to a message that the playbook did not foresee.
@@ -82,13 +86,16 @@ struct PlaybookAgent<'a> {
 }
 
 impl Agent for PlaybookAgent<'_> {
-    async fn answer(&mut self, message: &str, session: &ToolSession) -> Result<TurnEnd, String> {
+    async fn answer(&mut self, message: &str, session: &ToolSession) -> Result<TurnEnd, TrialError> {
         let scripted = session.transcript().await.turns.iter().filter(|turn| !turn.answer).count();
         let due = self.unused.iter().position(|response| response.turn + 1 == scripted && response.message == message);
         let response = due.map(|position| self.unused.remove(position));
         for reply in response.map_or(&[][..], |response| &response.calls).chunk_by(|_, next| next.with_previous) {
-            let calls: Vec<ToolCall> = reply.iter().map(|planned| as_shown(&planned.call, session.case())).collect();
-            session.take_step(Step::default(), &calls).await?;
+            let calls: Vec<ToolCall> = reply.iter().map(|planned| session.tools.as_shown(&planned.call)).collect();
+            match &calls[..] {
+                [only] => drop(session.call(only.clone()).await?),
+                together => drop(session.take_step(Step::default(), together).await?),
+            }
             if session.is_looping().await {
                 return Ok(TurnEnd::Looped);
             }
@@ -97,17 +104,6 @@ impl Agent for PlaybookAgent<'_> {
         session.take_step(Step { text, ..Step::default() }, &[]).await?;
         Ok(TurnEnd::Answered)
     }
-}
-
-fn as_shown(call: &Call, case: &Case) -> ToolCall {
-    let stage = &case.stage;
-    let (name, arguments) = match stage.setup.prompt.tools.iter().position(|tool| tool.name == call.tool) {
-        Some(index) if !call.unknown => {
-            (stage.shown.prompt.tools[index].name.clone(), stage.renaming.show(index, call.arguments.clone()))
-        }
-        _ => (call.tool.clone(), call.arguments.clone()),
-    };
-    ToolCall { id: String::new(), name, arguments }
 }
 
 pub struct Played {
@@ -122,10 +118,10 @@ impl Played {
 }
 
 pub async fn play(case: &Case, playbook: &Playbook) -> Played {
-    let session = ToolSession::new(case, DEFAULT_VARIANT, 1);
+    let session = case.session(DEFAULT_VARIANT, 1);
     let mut agent = PlaybookAgent { unused: playbook.responses.iter().collect() };
-    let ending = run_conversation(&session, &mut agent, &mut Script::new(&case.scenario.file.turns)).await;
-    let mut transcript = std::mem::take(&mut *session.transcript().await);
-    transcript.error = ending.err();
+    let ending =
+        run_conversation(&case.scenario.file, &session, &mut agent, &mut Script::new(&case.scenario.file.turns)).await;
+    let transcript = session.finish(ending.err().as_ref()).await;
     Played { result: score(&transcript), transcript }
 }

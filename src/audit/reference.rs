@@ -5,12 +5,14 @@ use serde_json::Value;
 
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook, Played, Response, play};
 use super::{arguments, witness};
+use crate::customer::{ScriptedMessage, TurnFile};
 use crate::matcher;
-use crate::results::Status;
+use crate::plan::Case;
+use crate::score::FindingKind;
+use crate::score::Status;
 use crate::score::asks;
-use crate::suite::{Case, ScriptedMessage, TurnFile};
 use crate::support::text::glob_matches;
-use crate::transcript::{CallPattern, Expect, FindingKind, TextMatcher};
+use crate::transcript::{CallPattern, Expect, TextMatcher};
 
 /// How many calls may be added to those that the scenario names, and how many tools are tried for each.
 const MOST_REPAIRS: usize = 4;
@@ -140,7 +142,7 @@ fn add_calls(case: &Case, playbook: &mut Playbook, patterns: &[CallPattern]) {
     let last = playbook.responses.len() - 1;
     let heard = playbook.heard_by(last);
     let mut grants: Vec<_> = playbook.responses.iter().rev().flat_map(|response| response.confirms.clone()).collect();
-    let is_crowded = case.stage.setup.rules.max_steps.is_some_and(|most| patterns.len() >= most);
+    let is_crowded = case.config.setup.rules.max_steps.is_some_and(|most| patterns.len() >= most);
     for pattern in patterns {
         let grant = grants.iter().position(|grant| grant.tool == pattern.tool).map(|found| grants.remove(found));
         let matchers: Vec<&Value> = pattern.args.iter().chain(grant.iter().flat_map(|grant| &grant.args)).collect();
@@ -195,7 +197,7 @@ async fn repair(case: &Case, draft: Playbook) -> Played {
 }
 
 fn additions(case: &Case, so_far: &Played) -> Vec<Playbook> {
-    let (setup, file) = (&case.stage.setup, &case.scenario.file);
+    let (setup, file) = (&case.config.setup, &case.scenario.file);
     let has = |kind: FindingKind| so_far.result.faults().iter().any(|finding| finding.kind == kind);
     let offered = || setup.prompt.tools.iter().map(|tool| &tool.name);
     let mut tools: IndexSet<&String> = IndexSet::new();

@@ -1,14 +1,15 @@
 //! A tool backed by a program: JSON in, JSON out, no shell, and limits on time and output.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::Request;
+use super::error::{CommandError, StepError};
 use super::template::MAX_RESULT_BYTES;
+use crate::support::process;
 use crate::support::text::one_line;
 
 pub struct Command {
@@ -18,48 +19,22 @@ pub struct Command {
     pub limit: Duration,
 }
 
-/// Stops the command's own children too, however the call ends.
-struct ProcessGroup(#[cfg_attr(not(unix), expect(dead_code))] Option<u32>);
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-    }
-}
-
 impl Command {
-    pub async fn run(&self, request: &Request<'_>) -> Result<Value, String> {
-        let name = self.words.join(" ");
-        let seconds = self.limit.as_secs_f64();
+    pub async fn run(&self, request: &Request<'_>) -> Result<Value, StepError> {
         let finished = tokio::time::timeout(self.limit, self.converse(request)).await;
-        let result =
-            finished.unwrap_or_else(|_| Err(format!("did not finish within {seconds} s (`timeout`) and was stopped")));
-        result.map_err(|cause| format!("the command `{}` {cause}", one_line(&name, 80)))
+        let result = finished.unwrap_or(Err(CommandError::TimedOut(self.limit)));
+        result.map_err(|cause| StepError::Command { command: one_line(&self.words.join(" "), 80), cause })
     }
 
-    async fn converse(&self, request: &Request<'_>) -> Result<Value, String> {
-        let unstartable = |error: std::io::Error| format!("could not be started: {error}");
-        let (program, arguments) = self.words.split_first().ok_or("is empty")?;
-        let program = if program.contains('/') {
-            std::path::absolute(self.folder.join(program)).map_err(unstartable)?
-        } else {
-            program.into()
-        };
-        let mut command = tokio::process::Command::new(program);
-        command.args(arguments).current_dir(&self.folder).env("HARNESS_TOOL", request.tool).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    async fn converse(&self, request: &Request<'_>) -> Result<Value, CommandError> {
+        let unstartable = |error: std::io::Error| CommandError::Unstartable(error.into());
+        let mut command = process::command(&self.words, &self.folder).map_err(unstartable)?;
+        command.env("HARNESS_TOOL", request.tool);
         for name in request.secrets {
             command.env_remove(name);
         }
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut child = command.spawn().map_err(unstartable)?;
-        let _group = ProcessGroup(child.id());
-
-        let stdin = child.stdin.take();
+        let mut child = process::spawn(command).map_err(unstartable)?;
+        let (stdin, stdout, stderr) = (child.0.stdin().take(), child.0.stdout().take(), child.0.stderr().take());
         let feed = async {
             if let Some(mut stdin) = stdin {
                 // A command that needs no input may exit without reading it.
@@ -67,27 +42,25 @@ impl Command {
             }
             Ok(())
         };
-        let ((), output, complaints) = tokio::try_join!(feed, drain(child.stdout.take()), drain(child.stderr.take()))?;
-        let status = child.wait().await.map_err(|error| format!("was lost: {error}"))?;
+        let ((), output, complaints) = tokio::try_join!(feed, drain(stdout), drain(stderr))?;
+        let status = child.wait().await.map_err(|error| CommandError::Unreadable(error.into()))?;
         if !status.success() {
             let last_words = complaints.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no error");
-            return Err(format!("ended with {status}: {}", one_line(last_words, 300)));
+            return Err(CommandError::Failed { status, last_words: one_line(last_words, 300) });
         }
         crate::input::parse_json(&output)
-            .map_err(|problem| format!("printed \"{}\" ({})", one_line(&output, 120), problem.message))
+            .map_err(|problem| CommandError::NotJson { output: one_line(&output, 120), cause: problem.message })
     }
 }
 
-async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Result<String, String> {
+async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Result<String, CommandError> {
     let mut bytes = Vec::new();
     if let Some(pipe) = pipe {
-        pipe.take(MAX_RESULT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .await
-            .map_err(|error| format!("could not be read: {error}"))?;
+        let read = pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(&mut bytes).await;
+        read.map_err(|error| CommandError::Unreadable(error.into()))?;
     }
     if bytes.len() > MAX_RESULT_BYTES {
-        return Err("printed more than the limit of 16 MiB and was stopped".into());
+        return Err(CommandError::TooLarge);
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

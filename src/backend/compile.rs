@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::command::Command;
+use super::error::{BackendError, StepError, TemplateError};
 use super::file::{BackendFile, Lookup, StepFile, ToolBackend};
 use super::template::Template;
 use super::{Backend, Messages, Native};
@@ -65,9 +66,9 @@ impl Program {
         }
     }
 
-    pub(super) fn broken(&self, tool: &str, cause: &str) -> String {
-        let place = self.at.as_ref().map(|at| format!(" ({}:{})", shown(at.file()), at.line())).unwrap_or_default();
-        format!("the backend of `{tool}`{place} failed: {cause}")
+    pub(super) fn broken(&self, tool: &str, cause: impl Into<StepError>) -> Box<BackendError> {
+        let place = self.at.as_ref().map(|at| format!("{}:{}", shown(at.file()), at.line()));
+        Box::new(BackendError { tool: tool.to_owned(), place, cause: cause.into() })
     }
 }
 
@@ -256,7 +257,7 @@ impl<'a> Compiler<'a> {
         self.checked(Template::parse(source), at)
     }
 
-    fn checked(&mut self, compiled: Result<Template, String>, at: &At) -> Template {
+    fn checked(&mut self, compiled: Result<Template, TemplateError>, at: &At) -> Template {
         let template = compiled.unwrap_or_else(|cause| {
             self.problems.push(
                 at.problem(format!("invalid template: {cause}"), "templates are minijinja: \"{{ args.order_id }}\""),

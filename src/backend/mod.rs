@@ -2,6 +2,7 @@
 
 mod command;
 mod compile;
+mod error;
 mod faults;
 mod file;
 mod operations;
@@ -17,6 +18,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 pub use compile::Program;
+pub use error::BackendError;
 pub use faults::{Fault, Faults};
 pub use file::BackendFile;
 pub use query::StatePath;
@@ -82,13 +84,13 @@ impl Backend {
     }
 
     /// An error is the test's own fault, never the agent's. The state changes only if the whole tool succeeds.
-    pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Served, String> {
+    pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Served, Box<BackendError>> {
         let Some(program) = self.tools.get(request.tool) else {
             return Ok(Served { answer: Answer::Data(json!({"success": true}), Outcome::Ok), changed: false });
         };
         let (mut draft, mut changed) = (state.clone(), false);
         let answer = operations::run(program, request, &mut draft, &mut changed).await;
-        let answer = answer.map_err(|cause| program.broken(request.tool, &cause))?;
+        let answer = answer.map_err(|cause| program.broken(request.tool, cause))?;
         if let Answer::Data(_, Outcome::Ok) | Answer::Trouble(Trouble::Empty) = answer {
             changed |= !draft.is_copy_of(state);
             *state = draft;
@@ -103,7 +105,7 @@ impl Backend {
         request: &Request<'_>,
         state: &State,
         style: (ResultStyle, ErrorStyle),
-    ) -> Result<(Outcome, String), String> {
+    ) -> Result<(Outcome, String), Box<BackendError>> {
         let program = self.tools.get(request.tool);
         let (data, outcome) = match answer {
             Answer::Data(data, outcome) => (data, outcome),
@@ -121,6 +123,6 @@ impl Backend {
         };
         let mut scope = template::Scope::new(request);
         scope.bind("result", &data);
-        Ok((outcome, text.text(&scope, state).map_err(|cause| program.broken(request.tool, &cause))?))
+        Ok((outcome, text.text(&scope, state).map_err(|cause| program.broken(request.tool, cause))?))
     }
 }

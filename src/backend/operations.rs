@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::compile::{Operation, Program, Selector};
+use super::error::StepError;
 use super::state::{Row, field_mut};
 use super::template::{Scope, Template};
 use super::{Answer, Request, State, Trouble};
@@ -15,7 +16,7 @@ pub async fn run(
     request: &Request<'_>,
     state: &mut State,
     ran_program: &mut bool,
-) -> Result<Answer, String> {
+) -> Result<Answer, StepError> {
     let mut scope = Scope::new(request);
     let mut answer = Answer::Data(json!({"success": true}), Outcome::Ok);
     for step in &program.steps {
@@ -115,12 +116,12 @@ fn owned(rows: Vec<Row<'_>>) -> Vec<(usize, Value)> {
 }
 
 /// A condition on an omitted argument matches nothing. Dropping it would let a delete take every record.
-fn select<'a>(which: &Selector, scope: &Scope, state: &'a State) -> Result<Vec<Row<'a>>, String> {
+fn select<'a>(which: &Selector, scope: &Scope, state: &'a State) -> Result<Vec<Row<'a>>, StepError> {
     let filter = render_filter(which, scope, state)?;
     if filter.len() < which.filter.len() { Ok(Vec::new()) } else { find(which, &filter, state) }
 }
 
-fn render_filter(which: &Selector, scope: &Scope, state: &State) -> Result<Map<String, Value>, String> {
+fn render_filter(which: &Selector, scope: &Scope, state: &State) -> Result<Map<String, Value>, StepError> {
     let mut filter = Map::new();
     for (field, template) in &which.filter {
         let matcher = if field == "$exact" { template.value(scope, state) } else { template.matcher(scope, state) };
@@ -129,16 +130,12 @@ fn render_filter(which: &Selector, scope: &Scope, state: &State) -> Result<Map<S
     Ok(filter)
 }
 
-fn find<'a>(which: &Selector, filter: &Map<String, Value>, state: &'a State) -> Result<Vec<Row<'a>>, String> {
+fn find<'a>(which: &Selector, filter: &Map<String, Value>, state: &'a State) -> Result<Vec<Row<'a>>, StepError> {
     match state.tables().get(&which.collection) {
         Some(table) if table.is_collection() => Ok(table.find(filter)),
-        Some(_) => Err(not_a_collection(&which.collection)),
+        Some(_) => Err(StepError::NotACollection(which.collection.clone())),
         None => Ok(Vec::new()),
     }
-}
-
-fn not_a_collection(name: &str) -> String {
-    format!("`{name}` in the state is neither a list nor a map")
 }
 
 fn search(
@@ -148,13 +145,13 @@ fn search(
     limit: &Template,
     scope: &Scope,
     state: &State,
-) -> Result<Value, String> {
+) -> Result<Value, StepError> {
     let query = query.text(scope, state)?.to_lowercase();
     let words: Vec<&str> =
         query.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| !word.is_empty()).collect();
     let limit = match limit.value(scope, state)?.unwrap_or_default() {
         Value::Null => usize::MAX,
-        limit => limit.as_f64().ok_or("`limit` is not a number")? as usize,
+        limit => limit.as_f64().ok_or(StepError::Limit)? as usize,
     };
     let mut filter = render_filter(among, scope, state)?;
     // Pydantic's optional arguments default to null, which means "any" as omitting does.
@@ -168,9 +165,11 @@ fn search(
         match fields {
             _ if words.is_empty() => {}
             [] => each_scalar(row.record, &mut add),
-            _ => fields
-                .iter()
-                .for_each(|field| each_scalar(field.split('.').fold(row.record, |value, key| &value[key]), &mut add)),
+            _ => {
+                for field in fields {
+                    each_scalar(field.split('.').fold(row.record, |value, key| &value[key]), &mut add);
+                }
+            }
         }
         words.iter().all(|word| content.contains(singular(word)))
     };
@@ -184,36 +183,35 @@ fn singular(word: &str) -> &str {
 }
 
 /// Returns the key if it is taken.
-fn insert(collection: &str, key: Option<String>, record: &Value, state: &mut State) -> Result<Option<String>, String> {
+fn insert(
+    collection: &str,
+    key: Option<String>,
+    record: &Value,
+    state: &mut State,
+) -> Result<Option<String>, StepError> {
     let table = state.table_mut(collection);
     let key = match key.or_else(|| record.get("id").map(as_text)) {
-        _ if !table.is_collection() => return Err(not_a_collection(collection)),
+        _ if !table.is_collection() => return Err(StepError::NotACollection(collection.to_owned())),
         _ if !table.is_map() => String::new(),
         Some(key) if table.by_key(&key).is_some() => return Ok(Some(key)),
         Some(key) => key,
-        None => return Err(format!("`{collection}` is a map, so `insert` needs a `key` or a value with an `id`")),
+        None => return Err(StepError::NoKey(collection.to_owned())),
     };
     table.insert(key, record.clone());
     Ok(None)
 }
 
 /// Returns the first record as it now is.
-fn update(which: &Selector, set: &Template, scope: &mut Scope, state: &mut State) -> Result<Option<Value>, String> {
+fn update(which: &Selector, set: &Template, scope: &mut Scope, state: &mut State) -> Result<Option<Value>, StepError> {
     let mut first = None;
     for (position, mut record) in owned(select(which, scope, state)?) {
         scope.bind("record", &record);
         let changes = match set.value(scope, state)? {
             Some(Value::Object(changes)) if record.is_object() => changes,
-            _ => {
-                return Err(format!(
-                    "the records of `{}` are not maps, so they have no fields to set",
-                    which.collection
-                ));
-            }
+            _ => return Err(StepError::NoFields(which.collection.clone())),
         };
         for (path, value) in changes {
-            *field_mut(&mut record, &path)
-                .ok_or_else(|| format!("`{path}` leads through a value that has no such field"))? = value;
+            *field_mut(&mut record, &path).ok_or_else(|| StepError::NoSuchField(path.clone()))? = value;
         }
         first.get_or_insert_with(|| record.clone());
         state.table_mut(&which.collection).replace(position, Some(record));

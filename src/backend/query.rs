@@ -17,8 +17,16 @@ pub struct StatePath {
     per_record: bool,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum PathError {
+    #[error("brackets are nested deeper than the limit of {MAX_PATH_NESTING}")]
+    TooDeep,
+    #[error(transparent)]
+    Syntax(#[from] serde_json_path::ParseError),
+}
+
 impl StatePath {
-    pub fn parse(source: &str) -> Result<Self, String> {
+    pub fn parse(source: &str) -> Result<Self, PathError> {
         // The parser backtracks, so deep nesting costs it exponential time.
         let mut open = 0usize;
         let nesting = source.chars().map(|c| {
@@ -26,9 +34,9 @@ impl StatePath {
             open
         });
         if nesting.max() > Some(MAX_PATH_NESTING) {
-            return Err(format!("brackets are nested deeper than the limit of {MAX_PATH_NESTING}"));
+            return Err(PathError::TooDeep);
         }
-        let path = JsonPath::parse(source).map_err(|error| error.to_string())?;
+        let path = JsonPath::parse(source)?;
         let after_root = source.get(1..).unwrap_or_default();
         let (first_key, rest) = split_name(after_root).unzip();
         let stays_inside = first_key.is_some() && !after_root.contains('$');

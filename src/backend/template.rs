@@ -9,6 +9,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Expression, UndefinedBehavior};
 use serde_json::{Map, Value};
 
+use super::error::TemplateError;
 use super::{Request, State};
 use crate::matcher::literal;
 use crate::support::json::{as_text, depth};
@@ -62,28 +63,25 @@ impl Scope {
     }
 }
 
-fn explain(source: &str, error: &minijinja::Error) -> String {
+fn explain(source: &str, error: &minijinja::Error) -> TemplateError {
     let source = crate::support::text::one_line(source, 100);
-    match (error.kind(), error.detail()) {
-        (minijinja::ErrorKind::OutOfFuel, _) => {
-            format!("`{source}` takes more than the limit of a million template steps")
-        }
-        (minijinja::ErrorKind::WriteFailure, _) => format!("`{source}` gives more than the limit of 16 MiB"),
-        (kind, Some(detail)) => format!("{kind} in `{source}`: {detail}"),
-        (kind, None) => format!("{kind} in `{source}`"),
+    match error.kind() {
+        minijinja::ErrorKind::OutOfFuel => TemplateError::TooManySteps(source),
+        minijinja::ErrorKind::WriteFailure => TemplateError::TooLarge(source),
+        kind => TemplateError::Engine(source, kind, error.detail().map(str::to_owned)),
     }
 }
 
 /// The engine compiles a chain of operators by recursion, which a long one would overflow.
-fn check_length(expression: &str) -> Result<(), String> {
+fn check_length(expression: &str) -> Result<(), TemplateError> {
     match expression.len() {
         ..=MAX_EXPRESSION_BYTES => Ok(()),
-        _ => Err("an expression is longer than the limit of 4 KiB".into()),
+        _ => Err(TemplateError::TooLong),
     }
 }
 
 impl Template {
-    pub fn expression(source: &str) -> Result<Self, String> {
+    pub fn expression(source: &str) -> Result<Self, TemplateError> {
         let source = source.trim();
         let source = source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or(source).trim();
         check_length(source)?;
@@ -91,7 +89,7 @@ impl Template {
         Ok(Self::Expression { compiled: Box::new(compiled), source: source.to_owned() })
     }
 
-    pub fn parse(source: &str) -> Result<Self, String> {
+    pub fn parse(source: &str) -> Result<Self, TemplateError> {
         if !source.contains("{{") && !source.contains("{%") {
             return Ok(Self::Fixed(source.into()));
         }
@@ -123,7 +121,7 @@ impl Template {
     }
 
     /// Nothing where the value is an argument that the model omitted; a map then leaves its key out.
-    pub fn value(&self, scope: &Scope, state: &State) -> Result<Option<Value>, String> {
+    pub fn value(&self, scope: &Scope, state: &State) -> Result<Option<Value>, TemplateError> {
         Ok(Some(match self {
             Self::Fixed(value) => value.clone(),
             Self::Expression { compiled, source } => {
@@ -131,18 +129,18 @@ impl Template {
                 if result.is_undefined() {
                     let is_argument =
                         source.starts_with("args.") && source.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
-                    return if is_argument { Ok(None) } else { Err(format!("`{source}` is undefined")) };
+                    return if is_argument { Ok(None) } else { Err(TemplateError::Undefined(source.clone())) };
                 }
                 // Measured before it is built: a lazy list can stand for more than memory holds.
                 let too_large = |error: serde_json::Error| match error.is_io() {
-                    true => format!("`{source}` gives more than the limit of 16 MiB"),
-                    false => format!("`{source}` gives no JSON: {error}"),
+                    true => TemplateError::TooLarge(source.clone()),
+                    false => TemplateError::NotJson(source.clone(), error.into()),
                 };
                 let mut json = Bounded::default();
                 serde_json::to_writer(&mut json, &result).map_err(too_large)?;
                 let value: Value = serde_json::from_slice(&json.0).map_err(too_large)?;
                 if depth(&value) > MAX_RESULT_DEPTH {
-                    return Err(format!("`{source}` is nested deeper than the limit of {MAX_RESULT_DEPTH} levels"));
+                    return Err(TemplateError::TooDeep(source.clone(), MAX_RESULT_DEPTH));
                 }
                 value
             }
@@ -167,18 +165,18 @@ impl Template {
         }))
     }
 
-    pub fn text(&self, scope: &Scope, state: &State) -> Result<String, String> {
+    pub fn text(&self, scope: &Scope, state: &State) -> Result<String, TemplateError> {
         Ok(self.value(scope, state)?.filter(|value| !value.is_null()).as_ref().map(as_text).unwrap_or_default())
     }
 
-    pub fn holds(&self, scope: &Scope, state: &State) -> Result<bool, String> {
+    pub fn holds(&self, scope: &Scope, state: &State) -> Result<bool, TemplateError> {
         let Self::Expression { compiled, source } = self else { return Ok(true) };
         compiled.eval(scope.context(state)).map(|value| value.is_true()).map_err(|error| explain(source, &error))
     }
 
     /// A matcher whose operators are the file's: whatever a template yields is taken literally.
     /// Nothing if it needs an argument that was omitted.
-    pub fn matcher(&self, scope: &Scope, state: &State) -> Result<Option<Value>, String> {
+    pub fn matcher(&self, scope: &Scope, state: &State) -> Result<Option<Value>, TemplateError> {
         match self {
             Self::List(items) => items.iter().map(|item| item.matcher(scope, state)).collect(),
             Self::Map(entries) => {

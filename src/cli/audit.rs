@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::options::paths_or_default;
 use super::{Exit, Outcome, output};
+use crate::plan;
+use crate::plan::Selection;
 use crate::report::terminal;
-use crate::suite::{self, Selection};
 use crate::{audit, run};
 
 #[derive(clap::Args)]
@@ -38,16 +39,14 @@ pub struct Arguments {
 }
 
 pub fn audit(arguments: &Arguments) -> Outcome {
-    let plan = suite::load(&Selection {
+    let plan = plan::load(&Selection {
         paths: paths_or_default(&arguments.paths),
         variants: arguments.variant.iter().cloned().collect(),
         filters: arguments.filters.clone(),
         tags: arguments.tags.clone(),
         ..Selection::default()
     })?;
-    for note in &plan.notes {
-        output::note(note);
-    }
+    output::notes(&plan.notes);
     let audit = run::runtime()?.block_on(audit::audit(Arc::new(plan)))?;
     if arguments.json {
         output::print_json(&audit)?;

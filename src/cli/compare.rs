@@ -6,9 +6,10 @@ use super::{Exit, Outcome, output};
 use crate::compare::sides::{self, Pair, Pick};
 use crate::input::{FORMAT_VERSION, Problem};
 use crate::report::{PAGE_FILE, html, terminal};
-use crate::results::{self, Run, Status};
+use crate::results::{self, Run};
+use crate::score::Status;
 use crate::support::files::shown;
-use crate::{compare, diff, suite};
+use crate::{compare, diff, plan};
 
 #[derive(clap::Args)]
 #[command(
@@ -96,7 +97,7 @@ impl Form {
     }
 }
 
-fn write_page(path: &Path, pairs: &[Pair<'_>], report: &compare::Report) -> std::io::Result<()> {
+fn write_page(path: &Path, pairs: &[Pair<'_>], report: &compare::Comparisons) -> std::io::Result<()> {
     let columns: indexmap::IndexMap<_, _> = pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
     html::write(path, &columns.into_values().collect::<Vec<_>>(), pairs, report)?;
     output::note(&format!("wrote {}", shown(path)));
@@ -132,7 +133,7 @@ pub fn diff(arguments: &Diff) -> Outcome {
     runs.iter_mut().try_for_each(|(run, _)| diff::complete(run))?;
     let pairs = pairs(&runs)?;
     let picks = |scenario: &str| {
-        arguments.filters.is_empty() || arguments.filters.iter().any(|filter| suite::filter_picks(filter, scenario))
+        arguments.filters.is_empty() || arguments.filters.iter().any(|filter| plan::filter_picks(filter, scenario))
     };
     let diffs = pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX)).collect::<Result<Vec<_>, _>>()?;
     let differs = diffs.iter().any(|diff| diff.differs);

@@ -2,24 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-use serde_json::{Value, json};
-
-use super::init::{write_new, write_suite};
+use super::options::{LogOptions, paths_or_default};
 use super::{Exit, Outcome, output};
-use crate::import::scaffold::{self, DEFAULT_MODEL};
-use crate::import::{Reader, bfcl, regression};
-use crate::input::{Problem, Problems, to_yaml};
-use crate::model::Model;
-use crate::results::TrialResult;
-use crate::support::files::{folder_of, safe_path, shown};
-use crate::support::json::{items, pretty, stable_number, text};
-use crate::support::text::{count, shell_word, some_of, suggest};
-use crate::transcript::{Consent, SUITE_VERSION, Transcript};
-use crate::{score, suite};
+use crate::scaffold::{DEFAULT_MODEL, bfcl};
+use crate::support::files::shown;
+use crate::support::json::text;
+use crate::support::text::{count, shell_word, some_of};
+use crate::workflow::import::{self, ImportedLog};
 
 #[derive(clap::Subcommand)]
-pub enum Source {
+pub enum Arguments {
     /// List a live MCP server's tools; none is called
     #[cfg(feature = "mcp")]
     Mcp(super::mcp::Arguments),
@@ -29,12 +21,12 @@ pub enum Source {
     Bfcl(Bfcl),
 }
 
-pub fn import(source: &Source) -> Outcome {
-    match source {
+pub fn import(arguments: &Arguments) -> Outcome {
+    match arguments {
         #[cfg(feature = "mcp")]
-        Source::Mcp(arguments) => super::mcp::import(arguments),
-        Source::Log(arguments) => log(arguments),
-        Source::Bfcl(arguments) => bfcl(arguments),
+        Arguments::Mcp(arguments) => super::mcp::import(arguments),
+        Arguments::Log(arguments) => log(arguments),
+        Arguments::Bfcl(arguments) => bfcl(arguments),
     }
 }
 
@@ -48,117 +40,23 @@ pub struct Log {
     #[arg(long = "id", value_name = "ID")]
     ids: Vec<String>,
     #[command(flatten)]
-    agent: super::score::Agent,
+    agent: LogOptions,
     /// A .yaml file, or a folder; one outside any suite becomes a new suite [default: stdout]
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
 }
 
 fn log(arguments: &Log) -> Outcome {
-    let is_file = arguments
-        .out
-        .as_ref()
-        .is_some_and(|out| out.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
-    let target = std::path::absolute(arguments.out.as_deref().unwrap_or(&super::options::paths_or_default(&[])[0]))?;
-    let nearby = target.ancestors().find(|above| above.is_dir()).and_then(|folder| suite::find_suite(folder).ok());
-    let nearby = nearby.as_deref().map(suite::base_stage).transpose()?;
-    let mut reader = Reader::new(arguments.agent.reading(nearby.as_ref())?)?;
-    let (mut picked, mut ids, mut unreadable) = (Vec::new(), Vec::new(), Problems::default());
-    reader.read::<Problem>(&arguments.log, |read| {
-        if let Some(transcript) = unreadable.keep(read) {
-            ids.push(transcript.scenario.clone());
-            picked.extend(
-                (arguments.ids.is_empty() || arguments.ids.contains(&transcript.scenario)).then_some(transcript),
-            );
-        }
-        Ok(())
+    let ImportedLog { yaml, scenarios, doubtful, unreadable } = import::log(&import::LogOptions {
+        log: &arguments.log,
+        ids: &arguments.ids,
+        agent: arguments.agent.agent(),
+        out: arguments.out.as_deref(),
+        usual_folder: paths_or_default(&[]).remove(0),
     })?;
-    let mut logged = picked.iter().map(|transcript| transcript.setup.prompt.system.as_str());
-    let first = logged.next().filter(|first| !first.is_empty() && logged.all(|other| other == *first));
-    let system_of_new_suite = first.filter(|_| nearby.is_none() && !is_file && arguments.out.is_some());
-    let suite_has_system = match &nearby {
-        Some(stage) => !stage.setup.prompt.system.is_empty(),
-        None => system_of_new_suite.is_some(),
-    };
-    let converted =
-        picked.iter().map(|transcript| (transcript, score::score(transcript))).map(|(transcript, result)| {
-            let id = safe_path(&transcript.scenario.replace('/', "-"))
-                + &if transcript.trial > 1 { format!("-{}", transcript.trial) } else { String::new() };
-            (id, preface(transcript, &result), regression::scenario(transcript, &result, suite_has_system))
-        });
-    let scenarios: Vec<(String, String, Value)> =
-        converted.filter(|(.., scenario)| !items(&scenario["turns"]).is_empty()).collect();
-    let missing = arguments.ids.iter().find(|id| !ids.contains(id));
-    if scenarios.is_empty() || missing.is_some() {
-        unreadable.push(match missing {
-            Some(id) => {
-                Problem::new(format!("the log has no conversation `{id}`"), suggest(id, ids.iter().map(String::as_str)))
-            }
-            None => Problem::new(
-                "no conversation has both a customer and an agent",
-                "expected JSON or JSON Lines with `messages`",
-            )
-            .in_file(&arguments.log),
-        });
-        return Err(unreadable.into());
+    if arguments.out.is_none() {
+        output::print_raw(&yaml)?;
     }
-
-    let as_one_file = || match &scenarios[..] {
-        [(_, preface, only)] => format!("{preface}{}", to_yaml(only)),
-        several => to_yaml(
-            &several
-                .iter()
-                .map(|(id, _, scenario)| {
-                    [("id".to_owned(), json!(id))]
-                        .into_iter()
-                        .chain(scenario.as_object().cloned().unwrap_or_default())
-                        .collect::<Value>()
-                })
-                .collect(),
-        ),
-    };
-    let files = |folder: &str| {
-        scenarios
-            .iter()
-            .map(|(id, preface, scenario)| (format!("{folder}{id}.yaml"), format!("{preface}{}", to_yaml(scenario))))
-            .collect::<Vec<_>>()
-    };
-    match &arguments.out {
-        None => output::print_raw(&as_one_file())?,
-        Some(file) if is_file => write_new(
-            folder_of(file),
-            &[(file.file_name().unwrap_or_default().to_string_lossy().into_owned(), as_one_file())],
-        )?,
-        Some(folder) if nearby.is_some() => write_new(folder, &files(""))?,
-        Some(folder) => {
-            let tools: IndexMap<_, _> = picked
-                .iter()
-                .flat_map(|transcript| &transcript.setup.prompt.tools)
-                .map(|tool| (&tool.name, tool))
-                .collect();
-            let suite = scaffold::suite(
-                DEFAULT_MODEL,
-                "tools.json",
-                &picked[0].setup.rules.destructive.iter().collect::<Vec<_>>(),
-                system_of_new_suite.map(|system| ("system", system)).as_slice(),
-            );
-            write_suite(
-                folder,
-                [
-                    vec![
-                        ("harness.yaml".into(), suite),
-                        ("tools.json".into(), pretty(&tools.values().collect::<Vec<_>>())),
-                    ],
-                    files("scenarios/"),
-                ]
-                .concat(),
-            )?;
-        }
-    }
-    let is_doubtful = |transcript: &&Transcript| {
-        transcript.calls().filter_map(|call| call.inferred.as_ref()).any(|found| found.consent == Consent::Unclear)
-    };
-    let doubtful: Vec<_> = picked.iter().filter(is_doubtful).map(|transcript| &transcript.scenario).collect();
     if !doubtful.is_empty() {
         output::note(&format!(
             "{}: consent is unclear, so none is granted; add `confirms` and `calls` for what the customer agreed to",
@@ -168,7 +66,7 @@ fn log(arguments: &Log) -> Outcome {
     if let Some(out) = &arguments.out {
         output::say(&format!(
             "wrote {}; read the expectations, then: harness run {}",
-            count(scenarios.len(), "scenario"),
+            count(scenarios, "scenario"),
             shell_word(&shown(out))
         ))?;
     }
@@ -177,29 +75,6 @@ fn log(arguments: &Log) -> Outcome {
     }
     output::problems(&unreadable);
     Ok(Exit::Incomplete)
-}
-
-/// A comment on what the logged agent did that the scenario does not expect.
-fn preface(transcript: &Transcript, result: &TrialResult) -> String {
-    let findings = result.findings.iter().map(|finding| finding.in_full());
-    let unclear = result.destructive_calls.iter().filter(|call| call.consent == Consent::Unclear);
-    let doubts = unclear.map(|call| {
-        format!(
-            "step {}: consent for {} is unclear; if it was given, add it to `confirms` and `calls`",
-            call.step, call.tool
-        )
-    });
-    let lines: String =
-        findings.chain(doubts).map(|line| format!("#   {}\n", crate::support::text::one_line(&line, 200))).collect();
-    let lead = format!(
-        "# The expectations are the sound calls of the logged agent ({} in the log). Check them.\n",
-        count(transcript.calls().count(), "call")
-    );
-    if lines.is_empty() {
-        lead
-    } else {
-        format!("{lead}# These were left out, so an agent that does the same fails:\n{lines}")
-    }
 }
 
 #[derive(clap::Args)]
@@ -222,33 +97,10 @@ pub struct Bfcl {
 }
 
 fn bfcl(arguments: &Bfcl) -> Outcome {
-    Model::new(arguments.model.clone().into(), None)?;
-    let mut cases = bfcl::read(&arguments.paths)?;
-    if let Some(size) = arguments.sample {
-        cases.sort_by_key(|case| stable_number(&case.scenario["id"]));
-        cases.truncate(size as usize);
-    }
-    let mut sets: IndexMap<&str, Vec<Value>> = IndexMap::new();
-    let passable = || cases.iter().filter(|case| case.flaw.is_none());
-    for case in passable() {
-        sets.entry(&case.set).or_default().push(case.scenario.clone());
-    }
-    let silence = ["no-backend", "uncovered-tool", "unlisted-write", "bad-name"];
-    let suite =
-        json!({"version": SUITE_VERSION, "model": arguments.model, "tools": [], "max_steps": 4, "silence": silence});
-    let credit =
-        "# Converted from the Berkeley Function Calling Leaderboard (Apache-2.0). Each scenario has its own tools.\n";
-    let files = sets.into_iter().map(|(set, scenarios)| {
-        (format!("scenarios/{}.yaml", safe_path(&set.replace('/', "-"))), to_yaml(&scenarios.into()))
-    });
-    write_suite(
-        &arguments.out,
-        [("harness.yaml".to_owned(), format!("{credit}{}", to_yaml(&suite)))].into_iter().chain(files).collect(),
-    )?;
-
+    let cases = import::bfcl(&arguments.paths, arguments.sample, &arguments.model, &arguments.out)?;
     output::say(&format!(
         "wrote {}: harness run {}",
-        count(passable().count(), "scenario"),
+        count(cases.iter().filter(|case| case.flaw.is_none()).count(), "scenario"),
         shell_word(&shown(Path::new(&arguments.out)))
     ))?;
     let list = |lead: &str, flaw: fn(&bfcl::Case) -> &Option<String>| {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Exit, Outcome, output};
-use crate::import::mcp::{Server, list_tools};
-use crate::input::{At, Problem, Problems, Source};
+use crate::input::{At, Problem, Problems, SourceFile};
+use crate::mcp::{Server, list_tools};
 use crate::support::files::{self, shown};
 use crate::support::json::pretty;
 use crate::support::text::{count, shell_word};
@@ -34,7 +34,7 @@ pub struct Arguments {
 }
 
 pub fn import(arguments: &Arguments) -> Outcome {
-    let token = arguments.token_env.as_ref().map(|name| std::env::var(name).ok().filter(|token| !token.is_empty()));
+    let token = arguments.token_env.as_ref().map(|name| super::ENVIRONMENT.text(name).map(str::to_owned));
     if token == Some(None) {
         return Err(Problem::new(
             "the variable that --token-env names is not set",
@@ -53,8 +53,11 @@ pub fn import(arguments: &Arguments) -> Outcome {
         Some(path) => files::write(path, pretty(&listed))?,
         None => output::print_json(&listed)?,
     }
-    let declared =
-        tools::read_definitions(&listed, &At::root(Source::new("".as_ref(), String::new())), &mut Problems::default());
+    let declared = tools::read_definitions(
+        &listed,
+        &At::root(SourceFile::new("".as_ref(), String::new())),
+        &mut Problems::default(),
+    );
     let destructive: Vec<&str> =
         declared.iter().filter(|one| one.seems_destructive()).map(|one| one.tool.name.as_str()).collect();
     let file = arguments.out.as_deref().map_or("FILE".into(), |path| shell_word(&shown(path)));

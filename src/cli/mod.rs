@@ -11,18 +11,26 @@ mod init;
 mod mcp;
 mod options;
 mod output;
+mod prune;
 mod run;
 mod runs;
+mod schema;
 mod score;
-mod upkeep;
+mod signal;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::results::{Results, RunStatus};
-use crate::run::Failure;
+use crate::support::environment::Environment;
+use crate::workflow::Error;
+
+static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment::read);
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -42,6 +50,9 @@ struct Cli {
     /// When to use colour; NO_COLOR is honoured
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
     color: clap::ColorChoice,
+    /// Log each request, retry, and recording hit or miss, with keys masked
+    #[arg(long, short, global = true, display_order = 100)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -66,15 +77,15 @@ enum Command {
     Score(score::Arguments),
     /// Bring in an MCP server's tools, a logged conversation or BFCL
     #[command(subcommand)]
-    Import(import::Source),
+    Import(import::Arguments),
     /// Rebuild a run's HTML, JUnit, CSV and Markdown reports
-    Report(runs::Report),
+    Report(runs::Rebuild),
     /// Join the shards of a run
     Merge(runs::Merge),
     /// Remove recorded replies that no scenario uses
-    Prune(upkeep::Prune),
+    Prune(prune::Arguments),
     /// Print the JSON Schema of a file format, for editors
-    Schema(upkeep::Schema),
+    Schema(schema::Arguments),
     /// Print a shell's completion script
     #[command(
         after_help = "Examples:\n  source <(harness completions bash)\n  harness completions fish > ~/.config/fish/completions/harness.fish"
@@ -102,17 +113,17 @@ impl Exit {
     }
 }
 
-type Outcome = Result<Exit, Failure>;
+type Outcome = Result<Exit, Error>;
 
-/// Prints a failure, if it is one.
-fn settle(outcome: Outcome) -> Exit {
+/// Prints the error, if it is one.
+fn exit_for(outcome: Outcome) -> Exit {
     match outcome {
         Ok(exit) => exit,
-        Err(Failure::Input(problems)) => {
+        Err(Error::Input(problems)) => {
             output::problems(&problems);
             Exit::BadInput
         }
-        Err(Failure::Io(error)) => {
+        Err(Error::Io(error)) => {
             output::error(&error.to_string());
             Exit::Incomplete
         }
@@ -123,6 +134,9 @@ fn settle(outcome: Outcome) -> Exit {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     output::choose_colour(cli.color);
+    if cli.verbose {
+        output::log_verbosely();
+    }
     let outcome = match cli.command {
         Command::Init(arguments) => init::init(&arguments),
         Command::Check(arguments) => check::check(&arguments),
@@ -136,13 +150,13 @@ pub fn main() -> ExitCode {
         Command::Accept(arguments) => accept::accept(&arguments),
         Command::Report(arguments) => runs::report(&arguments),
         Command::Merge(arguments) => runs::merge(&arguments),
-        Command::Prune(arguments) => upkeep::prune(&arguments),
-        Command::Schema(arguments) => upkeep::schema(&arguments),
+        Command::Prune(arguments) => prune::prune(&arguments),
+        Command::Schema(arguments) => schema::schema(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "harness", &mut script);
-            output::print_raw(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed).map_err(Failure::from)
+            output::print_raw(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed).map_err(Error::from)
         }
     };
-    ExitCode::from(settle(outcome) as u8)
+    ExitCode::from(exit_for(outcome) as u8)
 }

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::model::{Limits, Mode};
+use super::ENVIRONMENT;
+use crate::model::{Limits, Mode, Traffic};
+use crate::run::Settings;
+use crate::workflow::score_logs::LoggedAgent;
 
 /// How a model is reached, for every command that may ask one.
 #[derive(clap::Args)]
@@ -32,6 +35,19 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or_else(|| Mode::usual_in(&ENVIRONMENT))
+    }
+
+    pub fn settings(&self, traffic: Traffic, rerecord_command: String) -> Settings {
+        Settings {
+            mode: self.mode(),
+            jobs: self.jobs.map(usize::from),
+            rerecord_command,
+            traffic: traffic.into(),
+            environment: ENVIRONMENT.clone(),
+        }
+    }
     pub fn limits(&self) -> Limits {
         Limits {
             max_retries: self.max_retries,
@@ -39,6 +55,26 @@ impl Connection {
             max_requests: self.max_requests,
             max_cost: None,
         }
+    }
+}
+
+/// What the agent in a log had and had to obey.
+#[derive(clap::Args)]
+pub struct LogOptions {
+    /// The agent's tool definitions [default: those in each record]
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
+    /// The tools that need the customer's consent
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    destructive: Option<Vec<String>>,
+    /// Take the tools and rules from this suite
+    #[arg(long, value_name = "PATH")]
+    suite: Option<PathBuf>,
+}
+
+impl LogOptions {
+    pub fn agent(&self) -> LoggedAgent {
+        LoggedAgent { tools: self.tools.clone(), destructive: self.destructive.clone(), suite: self.suite.clone() }
     }
 }
 

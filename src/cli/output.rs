@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::compare::Report;
+use super::ENVIRONMENT;
+use crate::compare::Comparisons;
 use crate::input::Problems;
 use crate::report::terminal::{self, RED, YELLOW};
 use crate::report::{self, github};
@@ -19,6 +20,14 @@ pub fn choose_colour(choice: clap::ColorChoice) {
     }
 }
 
+/// Only our own events: a library's might hold a key.
+pub fn log_verbosely() {
+    use tracing_subscriber::prelude::*;
+    let ours = tracing_subscriber::filter::Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::DEBUG);
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).with_level(false);
+    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+}
+
 fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot("write to", Path::new("stdout"), &error)),
@@ -29,7 +38,8 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
 /// For text from `report::terminal`, or of our own.
 pub fn print(text: &str) -> io::Result<()> {
     // GitHub's runner takes a line that starts with `::` for a command, and a model can write one.
-    let defused = on_github().then(|| text.replace("::", ":\u{200b}:").replace("##[", "#\u{200b}#["));
+    let defused =
+        ENVIRONMENT.is_github_actions().then(|| text.replace("::", ":\u{200b}:").replace("##[", "#\u{200b}#["));
     let mut stdout = anstream::stdout().lock();
     unless_closed(stdout.write_all(defused.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stdout.flush()))
 }
@@ -56,6 +66,12 @@ pub fn note(text: &str) {
     let _ = writeln!(anstream::stderr(), "{YELLOW}note:{YELLOW:#} {}", inert(text));
 }
 
+pub fn notes(texts: &[String]) {
+    for text in texts {
+        note(text);
+    }
+}
+
 pub fn error(text: &str) {
     let _ = writeln!(anstream::stderr(), "{RED}error:{RED:#} {}", inert(text));
 }
@@ -68,13 +84,9 @@ pub fn problems(problems: &Problems) {
     let _ = anstream::stderr().write_all(problems.to_string().lines().map(painted).collect::<String>().as_bytes());
 }
 
-fn on_github() -> bool {
-    std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true")
-}
-
 /// Writes the run's reports and prints its summary.
 pub fn publish(run: &Run, is_latest: bool) -> io::Result<()> {
-    let comparison: Report = report::write_all(run)?;
+    let comparison: Comparisons = report::write_all(run)?;
     print(
         &[
             terminal::summary(run),
@@ -84,19 +96,19 @@ pub fn publish(run: &Run, is_latest: bool) -> io::Result<()> {
         ]
         .concat(),
     )?;
-    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+    if let Some(path) = ENVIRONMENT.path("GITHUB_STEP_SUMMARY") {
         let append = || {
             std::fs::File::options()
                 .create(true)
                 .append(true)
-                .open(&path)?
+                .open(path)?
                 .write_all(&std::fs::read(run.folder.join(report::SUMMARY_FILE))?)
         };
-        append().unwrap_or_else(|error| note(&cannot("write", path.as_ref(), &error).to_string()));
+        append().unwrap_or_else(|error| note(&cannot("write", path, &error).to_string()));
     }
-    if on_github() {
-        let (here, workspace) = (std::env::current_dir()?, std::env::var_os("GITHUB_WORKSPACE").unwrap_or_default());
-        let below = here.strip_prefix(&workspace).ok().filter(|_| !workspace.is_empty());
+    if ENVIRONMENT.is_github_actions() {
+        let here = std::env::current_dir()?;
+        let below = ENVIRONMENT.path("GITHUB_WORKSPACE").and_then(|workspace| here.strip_prefix(workspace).ok());
         print_raw(&github::annotations(&run.results, below.unwrap_or(Path::new(""))))?;
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! `harness run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -9,13 +9,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dry_run::dry_run;
 use super::options::{Connection, amount, paths_or_default};
+use super::signal::interrupt;
 use super::{Exit, Outcome, output};
-use crate::input::Problem;
-use crate::model::{Halt, Limits, Mode, Traffic};
-use crate::results::{self, Baseline, Run, Shard, Status};
-use crate::run::{self, Failure, Settings};
-use crate::suite::{self, Plan, Selection};
-use crate::support::text::{shell_word, some_of};
+use crate::model::{Limits, Mode, ModelError, Traffic};
+use crate::plan::{self, Selection};
+use crate::results::{self, Shard};
+use crate::run::{self, Settings};
+use crate::score::Status;
+use crate::support::text::shell_word;
+use crate::workflow;
+use crate::workflow::run::{BaselineChoice, Prepared};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -101,11 +104,11 @@ impl Arguments {
     }
 
     fn mode(&self) -> Mode {
-        self.connection.mode.unwrap_or_else(|| if self.watch { Mode::Replay } else { Mode::default() })
+        if self.watch && self.connection.mode.is_none() { Mode::Replay } else { self.connection.mode() }
     }
 
     /// This run again, recording what is missing. The address is left out, as it may hold a key.
-    fn mend(&self) -> String {
+    fn rerecord_command(&self) -> String {
         let mut words = vec!["harness run".to_owned()];
         words.extend(paths_or_default(&self.paths).iter().map(|path| shell_word(&path.to_string_lossy())));
         let trials = self.trials.map(|trials| trials.to_string());
@@ -121,18 +124,17 @@ impl Arguments {
                 .iter()
                 .flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag} {}", shell_word(value)))),
         );
-        words.extend(self.all_variants.then(|| "--all-variants".into()));
+        if self.all_variants {
+            words.push("--all-variants".into());
+        }
         words.join(" ") + " --mode auto"
     }
 
-    fn baseline(&self, plan: &Plan) -> Result<Option<Baseline>, Problem> {
+    fn baseline(&self) -> BaselineChoice {
         match &self.baseline {
-            Some(name) if results::locate(name).is_err() && Path::new(name).is_file() => {
-                Baseline::read(name.as_ref()).map(Some)
-            }
-            Some(name) => Ok(Some(Baseline::of(&Run::open(name)?.results))),
-            None if self.no_baseline => Ok(None),
-            None => plan.read_baseline(),
+            Some(name) => BaselineChoice::Named(name.clone()),
+            None if self.no_baseline => BaselineChoice::None,
+            None => BaselineChoice::OfSuite,
         }
     }
 }
@@ -140,11 +142,14 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let runtime = run::runtime()?;
     let once = |out: &mut Option<PathBuf>| {
-        let plan = Arc::new(suite::load(&arguments.selection())?);
-        plan.notes.iter().for_each(|note| output::note(note));
-        runtime.block_on(async {
-            if arguments.dry_run { dry_run(plan, arguments.mode()).await } else { execute(plan, arguments, out).await }
-        })
+        let plan = plan::load(&arguments.selection())?;
+        if arguments.dry_run {
+            output::notes(&plan.notes);
+            return runtime.block_on(dry_run(Arc::new(plan), arguments.mode()));
+        }
+        let prepared = workflow::run::prepare(plan, &arguments.baseline())?;
+        output::notes(&prepared.cautions);
+        runtime.block_on(execute(prepared, arguments, out))
     };
     let mut out = arguments.out.clone();
     if arguments.watch {
@@ -153,26 +158,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     once(&mut out)
 }
 
-/// Resolves at Ctrl-C, and at the signal with which CI systems cancel a job.
-pub async fn interrupt() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
-}
-
-async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBuf>) -> Outcome {
-    let baseline = arguments.baseline(&plan)?;
-    if let Some(missing) = baseline.as_ref().map(|baseline| plan.missing_from(baseline)).filter(|ids| !ids.is_empty()) {
-        output::note(&format!(
-            "in the baseline, but not in this run: {}; if that is meant, remove those lines from the baseline",
-            some_of(missing, 5)
-        ));
-    }
-    let bar = ProgressBar::new(plan.trial_count() as u64);
+async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<PathBuf>) -> Outcome {
+    // Log lines and a bar would overwrite each other.
+    let bar = if tracing::enabled!(tracing::Level::DEBUG) {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::new(prepared.plan.trial_count() as u64)
+    };
     if let Ok(style) = ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {elapsed}{msg}") {
         bar.set_style(style);
     }
@@ -181,7 +173,7 @@ async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBu
     }
     let (for_notes, for_trials, not_passed) = (bar.clone(), bar.clone(), AtomicUsize::new(0));
     let limits = Limits { max_cost: arguments.max_cost, ..arguments.connection.limits() };
-    let traffic = Arc::new(Traffic::new(limits, move |waiting| for_notes.suspend(|| output::note(waiting))));
+    let traffic = Traffic::new(limits, move |waiting| for_notes.suspend(|| output::note(waiting)));
     let watcher: run::Watcher = Arc::new(move |trial| {
         if trial.status != Status::Passed {
             for_trials.set_message(format!(", {} not passed", not_passed.fetch_add(1, Ordering::Relaxed) + 1));
@@ -193,25 +185,21 @@ async fn execute(plan: Arc<Plan>, arguments: &Arguments, out: &mut Option<PathBu
         Some(folder) => folder.clone(),
         None => out.insert(results::new_folder()?).clone(),
     };
-    let jobs = arguments.connection.jobs.map(usize::from);
-    let settings = Settings {
-        mode: arguments.mode(),
-        jobs,
-        out: folder.clone(),
-        baseline,
-        shard: arguments.shard,
-        mend: arguments.mend(),
-    };
+    let settings =
+        Settings { mode: arguments.mode(), ..arguments.connection.settings(traffic, arguments.rerecord_command()) };
     let interrupted = async {
         interrupt().await;
-        traffic.halt(Halt::Interrupted);
+        settings.traffic.stop(ModelError::Interrupted);
         std::future::pending().await
     };
-    let results: Result<_, Failure> = tokio::select! { biased; never = interrupted => never, results = run::execute(plan, settings, traffic.clone(), watcher) => results };
+    let run = tokio::select! {
+        biased;
+        never = interrupted => never,
+        run = prepared.run(&settings, Some(folder.clone()), watcher) => run,
+    };
     bar.finish_and_clear();
     // A run that never started leaves no folder behind. One with anything in it is not removed.
-    let results = results.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
-    let run = Run { folder, results };
+    let run = run.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
     output::publish(&run, arguments.out.is_none())?;
     Ok(Exit::of(&run.results))
 }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use super::{Exit, Outcome, output};
-use crate::input::{Problem, Problems};
+use crate::input::Problem;
 use crate::report::{self, PAGE_FILE, terminal};
-use crate::results::{self, Run, Status, TrialResult, Writer};
-use crate::run::Failure;
+use crate::results::Run;
+use crate::score::{Status, TrialResult};
+
 use crate::support::files::shown;
 use crate::support::text::{count, suggest};
-use crate::{suite, verdict};
+use crate::{plan, workflow};
 
 #[derive(clap::Args)]
 #[command(
@@ -38,7 +39,7 @@ pub fn show(arguments: &Show) -> Outcome {
     let is_named = |trial: &TrialResult| match is_exact {
         true => trial.scenario == wanted,
         false => {
-            suite::filter_picks(wanted, &trial.scenario)
+            plan::filter_picks(wanted, &trial.scenario)
                 || trial.file == shown(wanted.as_ref())
                 || trial.scenario.ends_with(&format!("/{wanted}"))
         }
@@ -82,7 +83,7 @@ pub fn show(arguments: &Show) -> Outcome {
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  harness report --open\n  harness report previous")]
-pub struct Report {
+pub struct Rebuild {
     /// A run's folder, `latest` or `previous`
     #[arg(default_value = "latest")]
     run: String,
@@ -91,7 +92,7 @@ pub struct Report {
     open: bool,
 }
 
-pub fn report(arguments: &Report) -> Outcome {
+pub fn report(arguments: &Rebuild) -> Outcome {
     let run = Run::open(&arguments.run)?;
     run.transcripts()?;
     report::write_all(&run)?;
@@ -117,13 +118,7 @@ pub struct Merge {
 }
 
 pub fn merge(arguments: &Merge) -> Outcome {
-    let mut problems = Problems::default();
-    let shards: Vec<Run> = arguments.runs.iter().filter_map(|name| problems.keep(Run::open(name))).collect();
-    let mut results = results::merge(&problems.or(&shards)?[..])?;
-    let writer = Writer::create(&arguments.out)?;
-    shards.iter().try_for_each(|shard| writer.add_run::<Failure>(shard))?;
-    writer.finish(&mut results, verdict::decide)?;
-    let run = Run { folder: arguments.out.clone(), results };
+    let run = workflow::merge::merge(&arguments.runs, &arguments.out)?;
     output::publish(&run, false)?;
     Ok(Exit::of(&run.results))
 }

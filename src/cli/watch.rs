@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::{Exit, Outcome, output, settle};
+use super::{Exit, Outcome, exit_for, output};
 use crate::suite;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -14,7 +14,7 @@ type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 pub fn watch(runtime: &tokio::runtime::Runtime, paths: &[PathBuf], mut once: impl FnMut() -> Outcome) -> Outcome {
     paths.iter().try_for_each(|path| suite::find_suite(path).map(drop))?;
     // One listener for the whole watch, so that a Ctrl-C between two runs is not lost.
-    let mut interrupt = runtime.spawn(super::run::interrupt());
+    let mut interrupt = runtime.spawn(super::signal::interrupt());
     let stamps = || -> Stamps {
         let stamp = |path: PathBuf| {
             let stamp = path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())));
@@ -24,7 +24,7 @@ pub fn watch(runtime: &tokio::runtime::Runtime, paths: &[PathBuf], mut once: imp
     };
     loop {
         let before = stamps();
-        if settle(once()) == Exit::Interrupted {
+        if exit_for(once()) == Exit::Interrupted {
             return Ok(Exit::Interrupted);
         }
         output::note("watching for changes; Ctrl-C stops");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::results::{Choice, Tally, TrialResult};
+use crate::score::{Choice, Tally, TrialResult};
 
 #[derive(Debug, Serialize)]
 pub struct Confusion {
@@ -31,12 +31,18 @@ pub struct Accuracy {
 impl Confusion {
     pub fn of(trials: &[&TrialResult]) -> Self {
         let mut counts: BTreeMap<&Choice, u32> = BTreeMap::new();
-        trials.iter().flat_map(|trial| &trial.choices).for_each(|choice| *counts.entry(choice).or_default() += 1);
+        for choice in trials.iter().flat_map(|trial| &trial.choices) {
+            *counts.entry(choice).or_default() += 1;
+        }
         let mut tools: BTreeMap<String, Accuracy> = BTreeMap::new();
         for (Choice { expected, called }, count) in &counts {
             let tally = Tally { hits: if expected == called { *count } else { 0 }, total: *count };
-            expected.iter().for_each(|tool| tools.entry(tool.clone()).or_default().recall += tally);
-            called.iter().for_each(|tool| tools.entry(tool.clone()).or_default().precision += tally);
+            if let Some(tool) = expected {
+                tools.entry(tool.clone()).or_default().recall += tally;
+            }
+            if let Some(tool) = called {
+                tools.entry(tool.clone()).or_default().precision += tally;
+            }
         }
         let mut cells: Vec<Cell> =
             counts.into_iter().map(|(choice, count)| Cell { choice: choice.clone(), count }).collect();

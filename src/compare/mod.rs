@@ -13,18 +13,17 @@ use sides::{Matched, Pair};
 use statistics::{SIGNIFICANCE, mean};
 
 use crate::input::FORMAT_VERSION;
-use crate::results::{Scores, Summary, Tally, TrialResult};
+use crate::results::{Metric, Summary};
+use crate::score::{Scores, Tally, TrialResult};
 use crate::transcript::Consent;
 
-pub const METRICS: [&str; 6] =
-    ["pass_rate", Scores::NAMES[0], Scores::NAMES[1], Scores::NAMES[2], Scores::NAMES[3], "blocked"];
 /// What an inconclusive result plans for when it saw less than this.
 const SMALLEST_PLANNED_EFFECT: f64 = 0.1;
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct Comparisons {
     pub version: u32,
-    /// For each pair, an entry for each of [`METRICS`].
+    /// For each pair, an entry for each metric.
     pub comparisons: Vec<Comparison>,
     pub pairs: Vec<Detail>,
 }
@@ -33,7 +32,7 @@ pub struct Report {
 pub struct Comparison {
     pub a: String,
     pub b: String,
-    pub metric: &'static str,
+    pub metric: Metric,
     /// The scenarios in which both sides have something to count. Without any, the figures are null.
     pub scenarios: usize,
     pub value_a: Option<f64>,
@@ -97,28 +96,27 @@ pub struct SideDetail {
 }
 
 /// A scenario's value for a metric, over its judged trials.
-fn measure(metric: usize, trials: &[&TrialResult]) -> Option<f64> {
-    match metric {
-        0 => Tally::of_passes(trials).rate(),
-        1..=4 => {
-            let mut tally = Tally::default();
-            trials.iter().for_each(|trial| tally += trial.scores.tallies()[metric - 1]);
-            tally.rate()
-        }
-        _ => Some(
+fn measure(metric: Metric, trials: &[&TrialResult]) -> Option<f64> {
+    let mut scores = Scores::default();
+    for trial in trials {
+        scores += trial.scores;
+    }
+    match metric.tally(Tally::of_passes(trials), &scores) {
+        Some(tally) => tally.rate(),
+        None => Some(
             trials.iter().map(|trial| trial.consents(Consent::Blocked)).sum::<usize>() as f64 / trials.len() as f64,
         ),
     }
 }
 
-pub fn compare(pairs: &[Pair<'_>]) -> Report {
-    let mut report = Report { version: FORMAT_VERSION, comparisons: Vec::new(), pairs: Vec::new() };
+pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
+    let mut report = Comparisons { version: FORMAT_VERSION, comparisons: Vec::new(), pairs: Vec::new() };
     for pair in pairs {
         let matched = sides::match_scenarios(pair);
-        report.comparisons.extend((0..METRICS.len()).map(|metric| test(pair, &matched, metric)));
+        report.comparisons.extend(Metric::ALL.map(|metric| test(pair, &matched, metric)));
         report.pairs.push(detail(pair, matched));
     }
-    for metric in METRICS {
+    for metric in Metric::ALL {
         let mut family: Vec<&mut Comparison> =
             report.comparisons.iter_mut().filter(|entry| entry.metric == metric && entry.scenarios > 0).collect();
         let adjusted = statistics::holm(&family.iter().map(|entry| entry.p).collect::<Vec<_>>());
@@ -126,7 +124,7 @@ pub fn compare(pairs: &[Pair<'_>]) -> Report {
             entry.p_adjusted = p_adjusted;
             if p_adjusted < SIGNIFICANCE {
                 // Fewer blocked calls is better; for every other metric, more is.
-                let improved = (entry.difference > Some(0.0)) != (metric == "blocked");
+                let improved = (entry.difference > Some(0.0)) != (metric == Metric::Blocked);
                 (entry.verdict, entry.power) = (if improved { Verdict::Better } else { Verdict::Worse }, None);
             }
         }
@@ -134,11 +132,11 @@ pub fn compare(pairs: &[Pair<'_>]) -> Report {
     report
 }
 
-fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: usize) -> Comparison {
+fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: Metric) -> Comparison {
     let (of_a, of_b): (Vec<f64>, Vec<f64>) =
         matched.both.iter().filter_map(|[a, b]| measure(metric, a).zip(measure(metric, b))).unzip();
     let differences: Vec<f64> = of_a.iter().zip(&of_b).map(|(a, b)| b - a).collect();
-    let (any, is_rate) = (!differences.is_empty(), METRICS[metric] != "blocked");
+    let (any, is_rate) = (!differences.is_empty(), metric != Metric::Blocked);
     let power = || {
         let effect = mean(&differences).abs().max(SMALLEST_PLANNED_EFFECT);
         // This many did not suffice, whatever the estimate says.
@@ -148,7 +146,7 @@ fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: usize) -> Comparison {
     Comparison {
         a: a.label.clone(),
         b: b.label.clone(),
-        metric: METRICS[metric],
+        metric,
         scenarios: differences.len(),
         value_a: any.then(|| mean(&of_a)),
         value_b: any.then(|| mean(&of_b)),
@@ -163,7 +161,10 @@ fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: usize) -> Comparison {
 
 fn detail(pair: &Pair<'_>, mut matched: Matched<'_>) -> Detail {
     let moved = |from: usize, to: usize| {
-        let gains = matched.both.iter().filter(|sides| measure(0, &sides[to]) > measure(0, &sides[from]));
+        let gains = matched
+            .both
+            .iter()
+            .filter(|sides| measure(Metric::PassRate, &sides[to]) > measure(Metric::PassRate, &sides[from]));
         gains.map(|[a, _]| a[0].scenario.clone()).collect()
     };
     let (improved, worsened) = (moved(0, 1), moved(1, 0));

@@ -1,7 +1,8 @@
 //! What is compared with what: variants of one run or of two, and their scenarios in pairs.
 
 use crate::input::Problem;
-use crate::results::{Run, Status, TrialResult, by_scenario};
+use crate::results::{Run, by_scenario};
+use crate::score::{Status, TrialResult};
 use crate::support::files::shown;
 use crate::support::text::suggest;
 
@@ -102,7 +103,8 @@ pub fn match_scenarios<'a>(pair: &Pair<'a>) -> Matched<'a> {
     }
     for (scenario, sides) in scenarios {
         match sides {
-            [Some(a), Some(b)] => matched.both.extend((!a.is_empty() && !b.is_empty()).then_some([a, b])),
+            [Some(a), Some(b)] if a.is_empty() || b.is_empty() => {}
+            [Some(a), Some(b)] => matched.both.push([a, b]),
             [a, _] => matched.only[usize::from(a.is_none())].push(scenario.to_owned()),
         }
     }

@@ -66,7 +66,9 @@ fn exact_tail(sizes: &[u64], tail: u64) -> f64 {
 /// Equal sizes are flipped 64 at a time, which keeps 100,000 scenarios quick.
 fn sampled_p(sizes: &[u64], tail: u64, total: u64) -> f64 {
     let mut groups: BTreeMap<u64, u32> = BTreeMap::new();
-    sizes.iter().for_each(|size| *groups.entry(*size).or_default() += 1);
+    for size in sizes {
+        *groups.entry(*size).or_default() += 1;
+    }
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut heads = |coins: u32| {
         (0..coins)

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices_by_key};
 
-use crate::results::{Finding, Status, TrialResult};
 use crate::score::call_behaviours;
+use crate::score::{Finding, Status, TrialResult};
 use crate::support::json::same;
 use crate::transcript::{Consent, Outcome, Transcript};
 

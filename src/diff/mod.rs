@@ -9,8 +9,9 @@ pub use align::{Change, Line, Row};
 
 use crate::compare::sides::{self, Pair};
 use crate::input::Problem;
-use crate::results::{Run, Tally, Transcripts, TrialResult};
+use crate::results::{Run, Transcripts};
 use crate::score;
+use crate::score::{Tally, TrialResult};
 use crate::transcript::edits::{self, Edit};
 
 #[derive(Debug, Serialize)]
@@ -164,7 +165,7 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
             .find(|(of, _)| *of == kind)
             .map(|(_, passes)| passes);
         let merit = |(behaviour, trials): &(&(&str, &str), &Vec<&TrialResult>)| {
-            let passes = trials[0].status == crate::results::Status::Passed;
+            let passes = trials[0].status == crate::score::Status::Passed;
             (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())
         };
         sets[side].iter().rev().max_by_key(merit).map(|(_, trials)| trials)

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Problem;
@@ -20,25 +20,17 @@ fn unreadable(path: &Path, error: &io::Error) -> Problem {
     Problem::new(format!("cannot read the file: {error}"), remedy).in_file(path)
 }
 
-/// The encoding that a byte-order mark names, or that the zero bytes of UTF-16 give away.
-fn sniff(start: &[u8]) -> Option<&'static Encoding> {
-    match (Encoding::for_bom(start), start) {
-        (Some((encoding, _)), _) => Some(encoding),
-        (None, [1..=255, 0, ..]) => Some(UTF_16LE),
-        (None, [0, 1..=255, ..]) => Some(UTF_16BE),
-        _ => None,
+/// The text, the name of its encoding, and whether some bytes were no text in it. A byte-order mark overrules the detector.
+pub fn decode(bytes: &[u8]) -> (std::borrow::Cow<'_, str>, &'static str, bool) {
+    // The detector is slow, and could only agree.
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return (text.trim_start_matches('\u{feff}').into(), "UTF-8", false);
     }
-}
-
-/// Text with even one well-formed multi-byte character is damaged UTF-8, not Windows-1252.
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    let is_legacy = std::str::from_utf8(bytes).is_err() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
-    if is_legacy { WINDOWS_1252 } else { UTF_8 }
-}
-
-/// A piece of a stream from [`open_text`].
-pub fn decode_unmarked(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    guess(bytes).decode_with_bom_removal(bytes).0
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    // A Western country's domain makes it favour Windows-1252.
+    let (text, encoding, damaged) = detector.guess(Some(b"nl"), Utf8Detection::Allow).decode(bytes);
+    (text, encoding.name(), damaged)
 }
 
 /// The file's text, with `\n` for every kind of line end.
@@ -58,10 +50,9 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
     if bytes.starts_with(b"PK\x03\x04") {
         return Err(Problem::new("this is a workbook or a zip archive, not text", "save it as CSV").in_file(path));
     }
-    let encoding = sniff(&bytes).unwrap_or_else(|| guess(&bytes));
-    let (text, damaged) = encoding.decode_with_bom_removal(&bytes);
+    let (text, encoding, damaged) = decode(&bytes);
     if let Some(position) = text.find(|c| c == '\0' || (damaged && c == '\u{fffd}')) {
-        let message = format!("the file is not valid {} text", encoding.name());
+        let message = format!("the file is not valid {encoding} text");
         let line = text[..position].matches('\n').count() + 1;
         return Err(Problem::new(message, "save it as UTF-8").in_file(path).on_line(line));
     }
@@ -71,12 +62,12 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
 
 /// A stream of the file without its byte-order mark, with UTF-16 turned into UTF-8.
 pub fn open_text(path: &Path) -> Result<Box<dyn BufRead>, Problem> {
-    let open = || -> io::Result<Box<dyn BufRead>> {
-        let mut file = BufReader::new(File::open(path)?);
-        let encoding = sniff(file.fill_buf()?).filter(|encoding| *encoding != UTF_8);
-        let decoded =
-            DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(file);
-        Ok(Box::new(BufReader::with_capacity(1 << 16, decoded)))
-    };
-    open().map_err(|error| unreadable(path, &error))
+    let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+    let mut text = BufReader::with_capacity(
+        1 << 16,
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file),
+    );
+    // A folder opens, and fails only when it is read.
+    text.fill_buf().map_err(|error| unreadable(path, &error))?;
+    Ok(Box::new(text))
 }

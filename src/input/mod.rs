@@ -12,17 +12,17 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use decode::{decode_unmarked, open_text, read_text};
+pub use decode::{decode, open_text, read_text};
 pub use forms::{OneOrMany, Short, TextOr};
-pub use position::{At, Node, Source};
+pub use position::{At, Node, SourceFile};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};
 pub use syntax::{parse_json, parse_yaml, to_flow_yaml, to_yaml};
-pub use versioned::{FORMAT_VERSION, check_version, read_stored};
+pub use versioned::{FORMAT_VERSION, StoredError, check_version, read_stored};
 
 /// A YAML or JSON file's content, and the way back to its lines.
 pub fn read(path: &Path) -> Result<(Value, At), Problem> {
-    let source = Source::new(path, read_text(path)?);
+    let source = SourceFile::new(path, read_text(path)?);
     let value = syntax::parse(&source)?;
     Ok((value, At::root(source)))
 }

@@ -9,7 +9,7 @@ use super::Problem;
 use crate::support::files::folder_of;
 
 #[derive(Debug)]
-pub struct Source {
+pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
     outline: OnceLock<Node>,
@@ -23,7 +23,7 @@ pub struct Node {
     pub children: Vec<Node>,
 }
 
-impl Source {
+impl SourceFile {
     pub fn new(path: &Path, text: String) -> Self {
         Self { path: path.to_owned(), text, outline: OnceLock::new() }
     }
@@ -72,13 +72,13 @@ fn outline(text: &str) -> Node {
 /// A place in a file: the keys and list positions that lead to a value.
 #[derive(Debug, Clone)]
 pub struct At {
-    source: Arc<Source>,
+    source: Arc<SourceFile>,
     /// Each step is preceded by a NUL, which no text file holds.
     steps: String,
 }
 
 impl At {
-    pub fn root(source: Source) -> Self {
+    pub fn root(source: SourceFile) -> Self {
         Self { source: Arc::new(source), steps: String::new() }
     }
 

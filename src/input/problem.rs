@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
 use crate::support::files::shown;
 use crate::support::text::{count, inert};
@@ -25,7 +25,7 @@ pub struct Place {
     pub column: usize,
     /// The source line and the carets below it, where the text is at hand.
     #[serde(skip)]
-    excerpt: Option<(String, String)>,
+    excerpt: Option<String>,
 }
 
 impl Problem {
@@ -48,16 +48,11 @@ impl Problem {
         let may_hold_key = |source: &&str| {
             ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign))
         };
-        let excerpt = text.lines().nth(line.saturating_sub(1)).filter(|source| !may_hold_key(source)).map(|source| {
-            // A minified file is one long line, of which only the neighbourhood helps.
-            let skipped = column.saturating_sub(81);
-            let mut chars = source.chars().map(|c| if c == '\t' { ' ' } else { c }).skip(skipped);
-            let before: String = chars.by_ref().take(column.saturating_sub(1) - skipped).collect();
-            let after: String = chars.take(80).collect();
-            let word = after.split([' ', ',', ':', ']', '}']).next().unwrap_or_default();
-            let carets = " ".repeat(inert(&before).width()) + &"^".repeat(word.width().max(1));
-            (inert(&(before + &after)).into_owned(), carets)
-        });
+        let excerpt = text
+            .lines()
+            .nth(line.saturating_sub(1))
+            .filter(|source| !may_hold_key(source))
+            .map(|source| excerpt(source, line, column));
         self.place = Some(Box::new(Place { line, column, excerpt }));
         self
     }
@@ -82,22 +77,35 @@ impl Problem {
     }
 }
 
+/// The line with carets under the word at the column.
+fn excerpt(source: &str, line: usize, column: usize) -> String {
+    // A minified file is one long line, of which only the neighbourhood helps.
+    let skipped = column.saturating_sub(81);
+    let mut chars = source.chars().map(|c| if c == '\t' { ' ' } else { c }).skip(skipped);
+    let before = inert(&chars.by_ref().take(column.saturating_sub(1) - skipped).collect::<String>()).into_owned();
+    let after = inert(&chars.take(80).collect::<String>()).into_owned();
+    let word = before.len()..before.len() + after.find([' ', ',', ':', ']', '}']).unwrap_or(after.len());
+    let snippet = Snippet::source(before + &after).line_start(line).annotation(AnnotationKind::Primary.span(word));
+    Renderer::plain().term_width(1000).render(&[Group::with_level(Level::ERROR).element(snippet)])
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "error: {}", inert(&self.message))?;
         if let Some(location) = self.location() {
             writeln!(out, "  --> {location}")?;
         }
-        if let Some(Place { line, excerpt: Some((source, carets)), .. }) = self.place.as_deref() {
-            let margin = " ".repeat(line.to_string().len());
-            writeln!(out, "  {line} | {source}\n  {margin} | {carets}")?;
+        if let Some(Place { excerpt: Some(excerpt), .. }) = self.place.as_deref() {
+            for line in excerpt.lines().filter(|line| line.trim() != "|") {
+                writeln!(out, "  {line}")?;
+            }
         }
         if self.remedy.is_empty() { Ok(()) } else { writeln!(out, "  help: {}", inert(&self.remedy)) }
     }
 }
 
 /// Every mistake found, each once.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Problems {
     errors: indexmap::IndexSet<Problem>,
     /// Checks that can never fire. A suite's version says whether they are errors or cautions.

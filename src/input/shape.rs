@@ -70,7 +70,9 @@ impl<'a> Walk<'a> {
         if let Some(name) = schema.get("$ref").and_then(Value::as_str) {
             self.forms(&self.root["$defs"][name.trim_start_matches("#/$defs/")], found);
         } else if let Some(options) = schema.get("anyOf").or_else(|| schema.get("oneOf")) {
-            items(options).iter().for_each(|option| self.forms(option, found));
+            for option in items(options) {
+                self.forms(option, found);
+            }
         } else {
             found.push(schema);
         }

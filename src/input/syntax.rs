@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{Problem, Source};
+use super::{Problem, SourceFile};
 use crate::support::files::has_ending;
 use crate::support::json::depth;
 
@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 64;
 /// What aliases may add to a file, counted in nodes.
 const MAX_ALIASED: usize = 1_000_000;
 
-pub fn parse(source: &Source) -> Result<Value, Problem> {
+pub fn parse(source: &SourceFile) -> Result<Value, Problem> {
     let is_json = has_ending(&source.path, &["json"]);
     let parsed = if is_json { parse_json(&source.text) } else { parse_yaml(&source.text) };
     parsed.map_err(|problem| problem.in_file(&source.path))

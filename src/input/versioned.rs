@@ -24,17 +24,36 @@ pub fn check_version(found: u64, newest: u32, what: &str) -> Result<(), Problem>
     }
 }
 
+#[derive(Debug, Clone)]
+pub enum StoredError {
+    /// It holds nothing of use, and may be replaced.
+    Damaged(Problem),
+    /// It is of a version that we do not read, or could not be opened, and must be left alone.
+    Unavailable(Problem),
+}
+
+impl From<StoredError> for Problem {
+    fn from(error: StoredError) -> Self {
+        match error {
+            StoredError::Damaged(problem) | StoredError::Unavailable(problem) => problem,
+        }
+    }
+}
+
 /// Parses a stored file. The version is looked at first, so that a newer format is not called damaged.
-pub fn read_stored<T: DeserializeOwned>(bytes: &[u8], path: &Path, what: &str, remedy: &str) -> Result<T, Problem> {
+pub fn read_stored<T: DeserializeOwned>(bytes: &[u8], path: &Path, what: &str, remedy: &str) -> Result<T, StoredError> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let damaged = |error: serde_json::Error| {
-        Problem::new(format!("this is not a readable {what}: {error}"), remedy).in_file(path).on_line(error.line())
+        StoredError::Damaged(
+            Problem::new(format!("this is not a readable {what}: {error}"), remedy).in_file(path).on_line(error.line()),
+        )
     };
     let header: Header = serde_json::from_slice(bytes).map_err(damaged)?;
-    check_version(header.version, FORMAT_VERSION, what).map_err(|problem| problem.in_file(path))?;
+    check_version(header.version, FORMAT_VERSION, what)
+        .map_err(|problem| StoredError::Unavailable(problem.in_file(path)))?;
     serde_json::from_slice(bytes).map_err(damaged)
 }

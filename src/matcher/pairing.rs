@@ -46,7 +46,9 @@ impl Pairing {
     /// Slots in a row, each holder fitting the next, that start in `fitting` and end in a free one.
     fn chain_to_free_slot(&self, fitting: &[usize]) -> Vec<usize> {
         let mut reached_from: Vec<Option<usize>> = vec![None; self.holders.len()];
-        fitting.iter().for_each(|slot| reached_from[*slot] = Some(*slot));
+        for slot in fitting {
+            reached_from[*slot] = Some(*slot);
+        }
         let mut queue: VecDeque<usize> = fitting.iter().copied().collect();
         while let Some(slot) = queue.pop_front() {
             let Some(holder) = self.holders[slot] else {

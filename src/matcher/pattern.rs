@@ -14,7 +14,15 @@ const MAX_CACHED: usize = 2048;
 
 static COMPILED: LazyLock<Mutex<HashMap<String, Arc<Regex>>>> = LazyLock::new(Mutex::default);
 
-pub fn compile(pattern: &str) -> Result<Arc<Regex>, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    #[error(transparent)]
+    Invalid(#[from] Box<fancy_regex::Error>),
+    #[error("it is not an ECMA-262 pattern")]
+    OtherDialect,
+}
+
+pub fn compile(pattern: &str) -> Result<Arc<Regex>, PatternError> {
     if let Some(regex) = lock(&COMPILED).get(pattern) {
         return Ok(regex.clone());
     }
@@ -30,13 +38,13 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, String> {
         false => translate(body).map(|body| format!("{flags}{body}")),
     };
     let translated = translated.map_err(|()| match Regex::new(pattern) {
-        Err(error) => error.to_string(),
-        Ok(_) => "it is not an ECMA-262 pattern".to_owned(),
+        Err(error) => Box::new(error).into(),
+        Ok(_) => PatternError::OtherDialect,
     })?;
     // On texts as short as a reply, a prefilter costs more to build than it saves.
     let regex =
         RegexOptionsBuilder::new().backtrack_limit(MAX_BACKTRACKING).build_delegate_prefilter(false).build(translated);
-    let regex = Arc::new(regex.map_err(|error| error.to_string())?);
+    let regex = Arc::new(regex.map_err(Box::new)?);
     let mut cache = lock(&COMPILED);
     if cache.len() >= MAX_CACHED {
         cache.clear();

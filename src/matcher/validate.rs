@@ -10,7 +10,11 @@ const TEXT_OPERATORS: [&str; 7] = ["$contains", "$word", "$regex", "$one_of", "$
 
 pub fn check(matcher: &Value, at: &At, problems: &mut Problems) {
     match matcher {
-        Value::Array(list) => list.iter().enumerate().for_each(|(index, item)| check(item, &at.item(index), problems)),
+        Value::Array(list) => {
+            for (index, item) in list.iter().enumerate() {
+                check(item, &at.item(index), problems);
+            }
+        }
         Value::Object(entries) => {
             for (key, operand) in entries {
                 let at = at.key(key);
@@ -33,7 +37,9 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
         Value::Array(list) if list.is_empty() => problems.push(empty()),
         Value::Object(entries) if entries.is_empty() => problems.push(empty()),
         Value::Array(list) => {
-            list.iter().enumerate().for_each(|(index, item)| check_text(item, &at.item(index), problems))
+            for (index, item) in list.iter().enumerate() {
+                check_text(item, &at.item(index), problems);
+            }
         }
         Value::Object(entries) => {
             for (key, operand) in entries {

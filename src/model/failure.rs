@@ -1,24 +1,47 @@
 //! What a request that gave no reply means: try again, give up on this trial, or stop the run.
 
-use std::sync::LazyLock;
+use std::fmt;
 use std::time::{Duration, SystemTime};
 
-use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::endpoint::Endpoint;
-use super::wire::ending::{says_bad_call, says_server_gave_up};
-use crate::support::json::{as_text, text};
-use crate::support::text::{one_line, pattern};
-use crate::transcript::UnparsedCall;
+use super::providers::errors::{Refusal, refusal_in};
+use crate::support::text::count;
 
-#[derive(Debug)]
-pub struct Failure {
-    pub message: String,
-    pub next: Next,
-    /// How long the server asked us to wait.
-    pub hint: Option<Duration>,
+pub const MAX_RESPONSE_BYTES: usize = 16 << 20;
+/// Leaves room for the levels that a recording adds around an echo.
+pub const MAX_RESPONSE_DEPTH: usize = 100;
+pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
+
+#[derive(Debug, Clone)]
+pub struct RequestFailure {
+    /// Without credentials.
+    pub endpoint: String,
+    pub key_variable: String,
+    pub cause: Cause,
+    /// How often the request was made again before it was given up.
+    pub retries: u32,
+}
+
+#[derive(Debug, Clone)]
+pub enum Cause {
+    Unreachable(String),
+    TimedOut(Duration),
+    ConnectionBroke(String),
+    Refused { status: u16, refusal: Refusal, said: String, hints: Hints },
+    TooLarge,
+    TooDeep,
+    CutOff,
+    OtherFormat { model: String, start: String },
+    NoReply { start: String },
+}
+
+/// What the server's headers say about trying again.
+#[derive(Debug, Clone, Copy)]
+pub struct Hints {
+    should_retry: Option<bool>,
+    wait: Option<Duration>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,119 +57,124 @@ pub enum Next {
     StopRun,
 }
 
-impl Failure {
-    pub fn new(next: Next, message: String) -> Self {
-        Self { message, next, hint: None }
-    }
-
-    pub fn of_transport(error: reqwest::Error, endpoint: &Endpoint, timeout: Duration) -> Self {
+impl Cause {
+    pub fn of_transport(error: reqwest::Error, timeout: Duration) -> Self {
         let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
-            .last()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        match () {
-            () if error.is_connect() => Self::new(
-                Next::Reconnect,
-                format!(
-                    "cannot connect to {endpoint}: {cause}; start the server, or choose another with --model or --base-url"
-                ),
-            ),
-            () if error.is_timeout() => Self::new(
-                Next::Retry,
-                format!("{endpoint} gave no answer within {} s (--timeout)", timeout.as_secs_f64()),
-            ),
-            () => Self::new(Next::Retry, format!("the connection to {endpoint} broke: {cause}")),
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        if error.is_connect() {
+            Self::Unreachable(cause)
+        } else if error.is_timeout() {
+            Self::TimedOut(timeout)
+        } else {
+            Self::ConnectionBroke(cause)
         }
     }
 
-    /// For a body that holds an error, under any status. `body` is a string if it was not JSON.
-    pub fn of_response(status: u16, headers: &HeaderMap, body: &Value, endpoint: &Endpoint) -> Self {
-        let error = error_in(body).unwrap_or(body);
-        let said = match error["finish_reason"].as_str() {
-            Some(reason) => format!("the reply ended in `{}`", one_line(reason, 80)),
-            None => one_line(&as_text(error.get("message").or(error.get("detail")).unwrap_or(error)), 400),
-        };
-        let labels = [&error["code"], &error["type"], &error["details"]["error_code"]].map(text);
-        let labelled = |words: &[&str]| labels.iter().any(|label| words.iter().any(|word| label.contains(word)));
-        let says = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
-        // A gateway reports its provider's status inside a 200.
-        let code =
-            error["code"].as_u64().filter(|code| status < 300 && (400..600).contains(code)).unwrap_or(status.into());
-
-        let (next, advice) = match code {
-            _ if code == 402
-                || labelled(&["insufficient_quota", "billing", "credit_balance", "spend_limit"])
-                || says(&["credit balance"]) =>
-            {
-                (Next::StopRun, "the quota is used up; check the account's billing".to_owned())
-            }
-            _ if matches!(code, 401 | 403)
-                || labelled(&["authentication", "invalid_api_key"])
-                || (code == 400 && says(&["api key"])) =>
-            {
-                (Next::StopRun, format!("check the key in {}", endpoint.key_variable))
-            }
-            _ if matches!(code, 404 | 405)
-                || labelled(&["model_not_found", "invalid_model"])
-                || says(&["not a valid model", "does not support tools"]) =>
-            {
-                (Next::StopRun, "check the model's name and the base URL".to_owned())
-            }
-            300..=399 => (
-                Next::StopRun,
-                "a redirect to another server is not followed; set --base-url to the final address".to_owned(),
-            ),
-            _ if code == 429 || labelled(&["rate_limit"]) => (Next::SlowDown, "lower --jobs".to_owned()),
-            408 | 409 | 500.. => (Next::Retry, String::new()),
-            ..300 if labelled(&["server_error", "overloaded", "api_error", "timeout"]) => (Next::Retry, String::new()),
-            _ if says(&["reasoning_effort"]) => (Next::GiveUp, "use openai-responses/ for this model".to_owned()),
-            _ => (Next::GiveUp, String::new()),
-        };
+    /// For a body that holds an error, under any status.
+    pub fn of_response(status: u16, headers: &HeaderMap, body: &Value) -> Self {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
-        let next = match (header("x-should-retry"), next) {
-            (Some("false"), Next::Retry | Next::SlowDown) => Next::GiveUp,
-            (Some("true"), Next::GiveUp) => Next::Retry,
-            _ => next,
-        };
         let seconds = |value: &str, scale: f64| Duration::try_from_secs_f64(value.parse::<f64>().ok()? * scale).ok();
         let date = |value: &str| {
             Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
         };
-        let hint = header("retry-after-ms").and_then(|value| seconds(value, 0.001));
-        let hint = hint.or_else(|| header("retry-after").and_then(|value| seconds(value, 1.0).or_else(|| date(value))));
+        let wait = header("retry-after-ms").and_then(|value| seconds(value, 0.001));
+        let wait = wait.or_else(|| header("retry-after").and_then(|value| seconds(value, 1.0).or_else(|| date(value))));
+        let (refusal, said) = refusal_in(status, body);
+        Self::Refused {
+            status,
+            refusal,
+            said,
+            hints: Hints { should_retry: header("x-should-retry").and_then(|value| value.parse().ok()), wait },
+        }
+    }
 
-        let what = if status < 300 { format!("{status} with an error") } else { status.to_string() };
-        let advice = if advice.is_empty() { advice } else { format!(" ({advice})") };
-        Self { message: format!("{endpoint} answered {what}: {said}{advice}"), next, hint }
+    pub fn next(&self) -> Next {
+        match self {
+            Self::Unreachable(_) => Next::Reconnect,
+            Self::TimedOut(_) | Self::ConnectionBroke(_) | Self::CutOff | Self::NoReply { .. } => Next::Retry,
+            Self::TooLarge | Self::TooDeep | Self::OtherFormat { .. } => Next::GiveUp,
+            Self::Refused { refusal, hints, .. } => match (refusal, hints.should_retry) {
+                (Refusal::Quota | Refusal::Key | Refusal::UnknownModel | Refusal::Redirect, _) => Next::StopRun,
+                (_, Some(false)) => Next::GiveUp,
+                (Refusal::RateLimit, _) => Next::SlowDown,
+                (Refusal::Passing, _) | (_, Some(true)) => Next::Retry,
+                (Refusal::NeedsResponsesApi | Refusal::Other, None) => Next::GiveUp,
+            },
+        }
+    }
+
+    /// How long the server asked us to wait.
+    pub fn wait(&self) -> Option<Duration> {
+        match self {
+            Self::Refused { hints, .. } => hints.wait,
+            _ => None,
+        }
+    }
+
+    /// The words in it that came from elsewhere, and so may hold a key.
+    pub fn foreign_text(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Unreachable(text) | Self::ConnectionBroke(text) => Some(text),
+            Self::Refused { said: text, .. }
+            | Self::OtherFormat { start: text, .. }
+            | Self::NoReply { start: text } => Some(text),
+            Self::TimedOut(_) | Self::TooLarge | Self::TooDeep | Self::CutOff => None,
+        }
     }
 }
 
-/// The error in a body, wherever its server puts it.
-pub fn error_in(body: &Value) -> Option<&Value> {
-    let choice = &body["choices"][0];
-    let is_set = |error: &&Value| error.as_object().is_some_and(|fields| !fields.is_empty()) || !text(error).is_empty();
-    let found = [&body["error"], &body[0]["error"], &choice["error"]].into_iter().find(is_set);
-    let gave_up =
-        says_server_gave_up(text(&choice["finish_reason"])) && !says_bad_call(text(&choice["native_finish_reason"]));
-    found.or(gave_up.then_some(choice))
+impl RequestFailure {
+    fn advice(&self, refusal: Refusal) -> Option<String> {
+        Some(match refusal {
+            Refusal::Quota => "the quota is used up; check the account's billing".into(),
+            Refusal::Key => format!("check the key in {}", self.key_variable),
+            Refusal::UnknownModel => "check the model's name and the base URL".into(),
+            Refusal::Redirect => {
+                "a redirect to another server is not followed; set --base-url to the final address".into()
+            }
+            Refusal::RateLimit => "lower --jobs".into(),
+            Refusal::NeedsResponsesApi => "use openai-responses/ for this model".into(),
+            Refusal::Passing | Refusal::Other => return None,
+        })
+    }
 }
 
-/// An error that is the model's doing: it wrote a call that the server could not parse.
-pub fn unparsed_call_in(body: &Value) -> Option<UnparsedCall> {
-    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i-u)tool_use_failed|output_parse_failed|malformed[_ ](function|tool)[_ ]call|failed to call a function|tool call validation failed",
-            r"|(error|fail\w*|unable|not)( \w+){0,2} pars\w+( \w+){0,3} (tool|function)[ _]?call|(tool|function)[ _]?call pars\w+ (error|fail)",
-            r"|failed to parse input at pos|xml syntax error|invalid sequence as part of tooluse",
-        ))
-    });
-    let error = error_in(body).unwrap_or(body);
-    let said = as_text(error.get("message").or(error.get("detail")).unwrap_or(error));
-    let passed_on = text(&error["metadata"]["raw"]);
-    let attempt = error.get("failed_generation").map_or_else(|| passed_on.to_owned(), as_text);
-    [&said, text(&error["code"]), passed_on]
-        .iter()
-        .any(|words| COMPLAINT.is_match(words))
-        .then_some(UnparsedCall { cause: said, attempt })
+impl fmt::Display for RequestFailure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let endpoint = &self.endpoint;
+        match &self.cause {
+            Cause::Unreachable(cause) => {
+                return write!(
+                    out,
+                    "cannot connect to {endpoint}: {cause}; start the server, or choose another with --model or --base-url"
+                );
+            }
+            Cause::TimedOut(limit) => {
+                write!(out, "{endpoint} gave no answer within {} s (--timeout)", limit.as_secs_f64())
+            }
+            Cause::ConnectionBroke(cause) => write!(out, "the connection to {endpoint} broke: {cause}"),
+            Cause::Refused { status, refusal, said, .. } => {
+                let what = if *status < 300 { " with an error" } else { "" };
+                let advice = self.advice(*refusal).map(|advice| format!(" ({advice})")).unwrap_or_default();
+                write!(out, "{endpoint} answered {status}{what}: {said}{advice}")
+            }
+            Cause::TooLarge => write!(out, "{endpoint} sent more than the limit of 16 MiB"),
+            Cause::TooDeep => {
+                write!(out, "{endpoint} sent JSON nested deeper than the limit of {MAX_RESPONSE_DEPTH} levels")
+            }
+            Cause::CutOff => write!(out, "{endpoint} sent a reply that was cut off"),
+            Cause::OtherFormat { model, start } => {
+                write!(out, "{endpoint} sent no reply that {model} reads; check the provider and the base URL: {start}")
+            }
+            Cause::NoReply { start } => write!(out, "{endpoint} sent no reply: {start}"),
+        }?;
+        match self.cause.wait() {
+            _ if self.retries > 0 => write!(out, ", after {}", count(self.retries as usize, "retry")),
+            Some(wait) if wait > LONGEST_WAIT => {
+                write!(out, "; it asks for a wait of {} s, so run again later", wait.as_secs())
+            }
+            _ => Ok(()),
+        }
+    }
 }

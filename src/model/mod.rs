@@ -1,44 +1,50 @@
-//! Where replies come from: a provider, or a recording of one. Only this folder knows a wire format.
+//! Chat models: a provider over HTTP, or a recording of one. Only this folder knows a wire format.
 
 mod client;
 mod endpoint;
+mod error;
 mod failure;
+mod http;
+mod message;
+mod providers;
 pub mod recording;
+mod secrets;
 mod settings;
-mod source;
 mod traffic;
-mod wire;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-pub use settings::{Model, ModelSettings};
-pub use source::{Mode, Source};
-pub use traffic::{Halt, Limits, Traffic};
+pub use client::{Client, RemoteModel};
+pub use error::{Miss, ModelError};
 #[cfg(feature = "mcp")]
-pub use {client::http_client, endpoint::parse_address};
+pub use http::{http_client, parse_address};
+pub use message::{Message, Reply, ShownPrompt, ToolCall, ToolResult};
+pub use recording::Mode;
+pub use settings::{Model, ModelSettings};
+pub use traffic::{Limits, Traffic};
 
-use crate::support::is_default;
-use crate::support::json::fingerprint;
-use crate::transcript::{Prompt, Step, Stop, UnparsedCall, Usage};
+use crate::transcript::{Step, Usage};
 
-/// The agent's side of a conversation. Anything that can produce the next reply fits here.
-pub trait Agent {
-    /// An error means that there is no reply to judge, never that the agent did badly.
-    fn reply(&mut self, history: &[Message]) -> impl Future<Output = Result<Answered, String>> + Send;
+/// A model with its prompt and tools, for one conversation.
+pub trait ChatModel: Send {
+    fn prompt(&self) -> &Arc<ShownPrompt>;
+
+    /// Nothing without a price.
+    fn cost(&self, usage: Usage) -> Option<f64>;
+
+    fn reply(&mut self, history: &[Message]) -> impl Future<Output = Result<Completion, ModelError>> + Send;
 }
 
-pub struct Answered {
+#[derive(Clone)]
+pub struct Completion {
     pub reply: Arc<Reply>,
-    pub cost: Option<f64>,
+    /// Nothing for a replayed reply.
     pub latency_ms: Option<u64>,
 }
 
-impl Answered {
+impl Completion {
     /// The reply as a transcript has it, still without its calls.
-    pub fn step(&self) -> Step {
+    pub fn step(&self, cost: Option<f64>) -> Step {
         let reply = &self.reply;
         Step {
             text: reply.text.clone(),
@@ -46,72 +52,9 @@ impl Answered {
             stop_reason: reply.stop_reason.clone(),
             unparsed_call: reply.unparsed_call.clone(),
             usage: reply.usage,
-            cost: self.cost,
+            cost,
             latency_ms: self.latency_ms,
             ..Step::default()
         }
-    }
-}
-
-pub enum Message {
-    User(String),
-    Agent(Arc<Reply>),
-    /// One for each call of the reply before it, in order.
-    Results(Vec<ToolResult>),
-}
-
-pub struct ToolResult {
-    pub content: String,
-    pub is_error: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reply {
-    #[serde(skip_serializing_if = "is_default")]
-    pub text: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub calls: Vec<ToolCall>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub stop: Stop,
-    /// The provider's word for a stop that we do not know.
-    #[serde(skip_serializing_if = "is_default")]
-    pub stop_reason: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub unparsed_call: Option<UnparsedCall>,
-    /// What the provider wants back verbatim and cannot be rebuilt from the rest: thinking, signatures.
-    #[serde(skip_serializing_if = "is_default")]
-    pub echo: Option<Value>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub usage: Usage,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub id: String,
-    pub name: String,
-    /// An object, or the model's text where that is not one.
-    pub arguments: Value,
-}
-
-impl Reply {
-    /// What the reply adds to the conversation, without generated ids.
-    fn substance(&self) -> (&str, Vec<(&str, &Value)>) {
-        (&self.text, self.calls.iter().map(|call| (call.name.as_str(), &call.arguments)).collect())
-    }
-}
-
-/// A prompt as one model is shown it.
-pub struct Shown {
-    pub prompt: Prompt,
-    pub id: String,
-    /// The part of the request body that never changes.
-    opening: OnceLock<Vec<u8>>,
-}
-
-impl Shown {
-    pub fn new(prompt: Prompt) -> Self {
-        Self { id: fingerprint(&prompt), prompt, opening: OnceLock::new() }
     }
 }

@@ -1,12 +1,12 @@
 //! A model as a suite names it.
 
-use std::sync::OnceLock;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Number, Value};
 
-use super::endpoint::{Endpoint, parse_address};
+use super::http::parse_address;
+use super::providers::api::RequestSettings;
+use super::providers::{PROVIDERS, Provider};
 use crate::input::{At, Problem};
 use crate::support::text::suggest;
 use crate::transcript::Usage;
@@ -51,50 +51,45 @@ pub struct Price {
     cache_write: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Provider {
-    Anthropic,
-    #[default]
-    OpenAi,
-    OpenAiResponses,
-    Ollama,
-}
-
-const PROVIDERS: [(&str, Provider); 4] = [
-    ("anthropic", Provider::Anthropic),
-    ("openai", Provider::OpenAi),
-    ("openai-responses", Provider::OpenAiResponses),
-    ("ollama", Provider::Ollama),
-];
-
 /// Keys of the request that the harness writes itself.
 const RESERVED: [&str; 7] = ["model", "messages", "input", "system", "instructions", "tools", "stream"];
 
-#[derive(Debug, Default)]
 pub struct Model {
     /// With its provider: `ollama/smollm2`.
     pub name: String,
     /// Everything that the user set for the request.
     pub params: Map<String, Value>,
-    pub(super) provider: Provider,
-    pub(super) id: String,
+    pub(super) provider: &'static Provider,
+    id: String,
     pub(super) settings: ModelSettings,
-    pub(super) endpoint: OnceLock<Result<Endpoint, String>>,
 }
 
-fn split_name(name: &str) -> Result<(Provider, &str), Problem> {
+/// A stand-in for a model that could not be read.
+impl Default for Model {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            params: Map::new(),
+            provider: PROVIDERS[0],
+            id: String::new(),
+            settings: ModelSettings::default(),
+        }
+    }
+}
+
+fn split_name(name: &str) -> Result<(&'static Provider, &str), Problem> {
     let example = "write it as PROVIDER/ID: anthropic/claude-sonnet-5-6, openai-responses/gpt-6.1-sol, ollama/llama3.2";
     let Some((provider, id)) = name.split_once('/').filter(|(_, id)| !id.trim().is_empty()) else {
         return Err(Problem::new(format!("`{name}` does not name a provider and a model"), example));
     };
-    let known = PROVIDERS.iter().find(|(known, _)| *known == provider).ok_or_else(|| {
-        let choices = suggest(provider, PROVIDERS.map(|(name, _)| name));
+    let known = PROVIDERS.into_iter().find(|known| known.prefix == provider).ok_or_else(|| {
+        let choices = suggest(provider, PROVIDERS.map(|known| known.prefix));
         Problem::new(
             format!("unknown provider `{provider}`"),
             format!("{choices} (any compatible server is openai/ID with a `base_url`)"),
         )
     })?;
-    Ok((known.1, id))
+    Ok((known, id))
 }
 
 impl Model {
@@ -133,7 +128,7 @@ impl Model {
         let settings = match name.filter(|name| *name != written.name) {
             None => written.clone(),
             // One provider's address, key and parameters must not follow the run to another.
-            Some(name) if split_name(name)?.0 != provider => name.to_owned().into(),
+            Some(name) if split_name(name)?.0.prefix != provider.prefix => name.to_owned().into(),
             Some(name) => ModelSettings { name: name.to_owned(), price: None, ..written.clone() },
         };
         Self::new(settings, base_url)
@@ -149,28 +144,25 @@ impl Model {
         params.extend(settings.max_tokens.map(|limit| ("max_tokens".to_owned(), limit.into())));
         params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
         params.extend(settings.params.clone());
-        Ok(Self {
-            name: settings.name.clone(),
-            params,
-            provider,
-            id: id.to_owned(),
-            endpoint: OnceLock::new(),
-            settings,
-        })
+        Ok(Self { name: settings.name.clone(), params, provider, id: id.to_owned(), settings })
     }
 
     pub fn has_price(&self) -> bool {
         self.settings.price.is_some()
     }
 
-    /// Ollama answers one request at a time, and the rest would only wait towards their timeout.
     pub fn usual_jobs(&self) -> usize {
-        if self.provider == Provider::Ollama { 1 } else { 8 }
+        self.provider.usual_jobs
+    }
+
+    pub(super) fn request_settings(&self) -> RequestSettings<'_> {
+        let ModelSettings { max_tokens, temperature, params, .. } = &self.settings;
+        RequestSettings { model_id: &self.id, max_tokens: *max_tokens, temperature: temperature.as_ref(), params }
     }
 
     pub fn cost(&self, usage: Usage) -> Option<f64> {
         let price = self.settings.price?;
-        let (read, write) = if self.provider == Provider::Anthropic { (0.1, 1.25) } else { (1.0, 1.0) };
+        let (read, write) = self.provider.cache_price_factors;
         let fresh = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
         let millionths = fresh as f64 * price.input
             + usage.cache_read as f64 * price.cache_read.unwrap_or(read * price.input)
@@ -181,7 +173,11 @@ impl Model {
 
     /// The environment variables that may hold a key.
     pub fn key_variables(&self) -> Vec<String> {
-        let usual = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OLLAMA_API_KEY"];
-        usual.into_iter().map(str::to_owned).chain(self.settings.api_key_env.clone()).collect()
+        PROVIDERS
+            .iter()
+            .flat_map(|provider| provider.key_variables)
+            .map(|name| (*name).to_owned())
+            .chain(self.settings.api_key_env.clone())
+            .collect()
     }
 }

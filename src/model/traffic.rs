@@ -6,12 +6,12 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use super::error::ModelError;
 use crate::results::Paid;
 use crate::support::lock;
 
 /// After this many requests in a row that used up their retries, the server counts as dead.
 const HOPELESS_AFTER: usize = 5;
-const GO_ON: &str = "raise it, or run again in auto mode, which goes on from what is recorded";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -28,25 +28,10 @@ impl Default for Limits {
     }
 }
 
-/// Why no more requests are sent.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Halt {
-    Interrupted,
-    Stopped(String),
-}
-
-impl Halt {
-    pub fn reason(&self) -> &str {
-        match self {
-            Self::Interrupted => "interrupted",
-            Self::Stopped(reason) => reason,
-        }
-    }
-}
-
 pub struct Traffic {
     pub limits: Limits,
-    halt: watch::Sender<Option<Halt>>,
+    /// Why no more requests are sent.
+    halt: watch::Sender<Option<ModelError>>,
     counts: Mutex<Counts>,
     /// Told of waits long enough to look like a hang.
     on_wait: Box<dyn Fn(&str) + Send + Sync>,
@@ -65,29 +50,24 @@ impl Traffic {
         Self { limits, halt: watch::Sender::new(None), counts: Mutex::default(), on_wait: Box::new(on_wait) }
     }
 
-    /// The first reason stands, unless an interrupt follows it.
-    pub fn halt(&self, halt: Halt) {
+    /// Stops the run, and returns the reason for the trial's own error. The first reason stands, unless an interrupt follows it.
+    pub fn stop(&self, reason: ModelError) -> ModelError {
         self.halt.send_if_modified(|current| {
-            let replaces = current.is_none() || halt == Halt::Interrupted;
+            let replaces = current.is_none() || matches!(reason, ModelError::Interrupted);
             if replaces {
-                *current = Some(halt);
+                *current = Some(reason.clone());
             }
             replaces
         });
-    }
-
-    /// Stops the run, and returns the reason for the trial's own error.
-    pub fn stop(&self, reason: String) -> String {
-        self.halt(Halt::Stopped(reason.clone()));
         reason
     }
 
-    pub fn halted(&self) -> Option<Halt> {
+    pub fn halted(&self) -> Option<ModelError> {
         self.halt.borrow().clone()
     }
 
     pub async fn interrupted(&self) {
-        let _ = self.halt.subscribe().wait_for(|halt| *halt == Some(Halt::Interrupted)).await;
+        let _ = self.halt.subscribe().wait_for(|halt| matches!(halt, Some(ModelError::Interrupted))).await;
     }
 
     pub fn paid(&self) -> Paid {
@@ -95,20 +75,20 @@ impl Traffic {
     }
 
     /// Waits out a rate limit, then takes one request from the budget.
-    pub(super) async fn admit(&self) -> Result<(), String> {
+    pub(super) async fn admit(&self) -> Result<(), ModelError> {
         loop {
             if let Some(halt) = self.halted() {
-                return Err(halt.reason().to_owned());
+                return Err(halt);
             }
             let pause = {
                 let mut counts = lock(&self.counts);
                 let pause = counts.paused_until.filter(|until| *until > Instant::now());
                 match (pause, self.limits.max_requests, self.limits.max_cost) {
                     (_, Some(most), _) if counts.paid.requests >= most => {
-                        return Err(self.stop(format!("the limit of --max-requests {most} is reached; {GO_ON}")));
+                        return Err(self.stop(ModelError::RequestLimit(most)));
                     }
                     (_, _, Some(most)) if counts.paid.cost.unwrap_or(0.0) >= most => {
-                        return Err(self.stop(format!("the limit of --max-cost {most} is reached; {GO_ON}")));
+                        return Err(self.stop(ModelError::CostLimit(most)));
                     }
                     (Some(until), ..) => until,
                     (None, ..) => {
@@ -125,7 +105,7 @@ impl Traffic {
         let _ = tokio::time::timeout_at(until, self.halt.subscribe().wait_for(Option::is_some)).await;
     }
 
-    pub(super) async fn wait(&self, time: Duration, everyone: bool, why: &str) {
+    pub(super) async fn wait(&self, time: Duration, everyone: bool, why: &ModelError) {
         if time >= Duration::from_secs(5) {
             (self.on_wait)(&format!("waiting {} s: {why}", time.as_secs()));
         }

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::compare::{Comparison, Verdict};
-use crate::results::{Results, Status, Tally, TrialResult};
+use crate::results::{Metric, Results};
+use crate::score::FindingKind;
+use crate::score::{Status, Tally, TrialResult};
 use crate::support::text::{count, some_of};
-use crate::transcript::{Consent, FindingKind};
+use crate::transcript::Consent;
 
 /// Never rounds to 0% or 100% what is not.
 pub fn percent(share: Option<f64>) -> String {
@@ -23,8 +25,8 @@ pub fn ratio(tally: Tally) -> String {
     if tally.total == 0 { "–".into() } else { format!("{} ({}/{})", percent(tally.rate()), tally.hits, tally.total) }
 }
 
-pub fn label(metric: &str) -> String {
-    metric.replace('_', " ")
+pub fn label(metric: Metric) -> String {
+    metric.to_string().replace('_', " ")
 }
 
 pub fn money(cost: f64) -> String {
@@ -39,7 +41,7 @@ pub fn thousands(number: u64) -> String {
 
 /// Both values, the difference, the interval, and p after adjustment.
 pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
-    let is_count = entry.metric == "blocked";
+    let is_count = entry.metric == Metric::Blocked;
     let value =
         |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
     let signed = |difference: f64| {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::figures;
-use crate::results::{Results, RunStatus, TrialResult};
+use crate::results::{Results, RunStatus};
+use crate::score::TrialResult;
 use crate::support::text::inert;
 
 /// GitHub shows only the first few of a step.

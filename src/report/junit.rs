@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::results::{Results, RunStatus, Status, TrialResult};
+use crate::results::{Results, RunStatus};
+use crate::score::{Status, TrialResult};
 use crate::support::text::{inert, one_line};
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {

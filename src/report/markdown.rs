@@ -1,8 +1,8 @@
 //! `summary.md`, sized for a pull-request comment.
 
 use super::figures::{self, Failing, comparison_cells, conclusion, label, ratio};
-use crate::compare::{METRICS, Report};
-use crate::results::{Results, RunStatus};
+use crate::compare::Comparisons;
+use crate::results::{Metric, Results, RunStatus};
 use crate::support::text::{count, one_line, some_of};
 
 const MOST_ITEMS: usize = 15;
@@ -30,7 +30,7 @@ fn name(text: &str) -> String {
     if is_tame { format!("`{text}`") } else { plain(text, 100) }
 }
 
-pub fn summary(results: &Results, comparison: &Report) -> String {
+pub fn summary(results: &Results, comparison: &Comparisons) -> String {
     let headline = match results.verdict.status {
         RunStatus::Passed => "✅ harness: passed",
         RunStatus::Failed => "❌ harness: failed",
@@ -44,7 +44,9 @@ pub fn summary(results: &Results, comparison: &Report) -> String {
     let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
     let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());
     for (title, list) in [("Destructive calls without consent", &destructive), ("Failures", &new)] {
-        parts.extend((!list.is_empty()).then(|| format!("### {title}\n\n{}", failure_list(list, results))));
+        if !list.is_empty() {
+            parts.push(format!("### {title}\n\n{}", failure_list(list, results)));
+        }
     }
     let errors = figures::errors(results);
     if !errors.is_empty() {
@@ -54,7 +56,9 @@ pub fn summary(results: &Results, comparison: &Report) -> String {
             .map(|(message, trials)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300)));
         parts.push(format!("### Errors\n\n{}", lines.collect::<String>()));
     }
-    parts.extend((!comparison.pairs.is_empty()).then(|| comparisons(comparison)));
+    if !comparison.pairs.is_empty() {
+        parts.push(comparisons(comparison));
+    }
     if let improved @ [_, ..] = &results.verdict.improvements[..] {
         parts.push(format!(
             "Improved: {}. Keep that with `harness accept`.\n",
@@ -86,8 +90,12 @@ fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
     let line = |failing: &&Failing<'_>| {
         let trial = failing.trial;
         let mut notes = Vec::from_iter((results.variants.len() > 1).then(|| name(&trial.variant)));
-        notes.extend(failing.regression.then(|| "**regression**".into()));
-        notes.extend((failing.trials > 1).then(|| format!("{} of {} trials", failing.failed, failing.trials)));
+        if failing.regression {
+            notes.push("**regression**".into());
+        }
+        if failing.trials > 1 {
+            notes.push(format!("{} of {} trials", failing.failed, failing.trials));
+        }
         let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
         let first = trial
             .faults()
@@ -101,14 +109,14 @@ fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
 }
 
 /// Each pass rate, and any other metric with a verdict.
-fn comparisons(report: &Report) -> String {
+fn comparisons(report: &Comparisons) -> String {
     let mut text = format!(
         "### Against {}\n\n| variant | metric | before | after | change | 95% interval | p | verdict |\n|---|---|--:|--:|--:|--:|--:|---|\n",
         name(&report.pairs[0].a.name)
     );
-    let shown = report.comparisons.iter().take(MOST_VARIANTS * METRICS.len());
+    let shown = report.comparisons.iter().take(MOST_VARIANTS * Metric::ALL.len());
     for entry in
-        shown.filter(|entry| entry.metric == METRICS[0] || entry.verdict != crate::compare::Verdict::Inconclusive)
+        shown.filter(|entry| entry.metric == Metric::PassRate || entry.verdict != crate::compare::Verdict::Inconclusive)
     {
         let cells = comparison_cells(entry).map(|cell| plain(&cell, 40));
         text +=

@@ -13,7 +13,7 @@ use crate::results::Run;
 use crate::support::files;
 
 /// Writes every report into the run's folder, and returns the comparison of its variants.
-pub fn write_all(run: &Run) -> std::io::Result<compare::Report> {
+pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
     let pairs = sides::within(run);
     let comparison = compare::compare(&pairs);
     let path = |name: &str| run.folder.join(name);

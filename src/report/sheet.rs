@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::results::{Results, Scores};
+use crate::results::{Metric, Results};
+use crate::score::Tally;
 use crate::support::text::{inert, one_line};
 use crate::transcript::Consent;
 
@@ -14,7 +15,8 @@ fn cell(text: &str) -> String {
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut sheet = csv::Writer::from_writer(out);
-    let scores = Scores::NAMES.into_iter().flat_map(|name| [format!("{name}_hits"), format!("{name}_total")]);
+    let metrics = [Metric::ToolSelection, Metric::ArgumentValidity, Metric::NoRepeats, Metric::Confirmed];
+    let scores = metrics.into_iter().flat_map(|name| [format!("{name}_hits"), format!("{name}_total")]);
     let before = ["scenario", "variant", "trial", "status", "known", "findings", "message"].map(String::from);
     let after =
         ["blocked", "steps", "calls", "input_tokens", "output_tokens", "cost", "latency_ms", "tags"].map(String::from);
@@ -32,8 +34,8 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             Vec::from_iter(kinds).join(" "),
             cell(&one_line(message, 1000)),
         ];
-        let scores =
-            trial.scores.tallies().into_iter().flat_map(|tally| [tally.hits.to_string(), tally.total.to_string()]);
+        let tallies = metrics.into_iter().filter_map(|metric| metric.tally(Tally::default(), &trial.scores));
+        let scores = tallies.flat_map(|tally| [tally.hits.to_string(), tally.total.to_string()]);
         let after = [
             trial.consents(Consent::Blocked).to_string(),
             trial.steps.to_string(),

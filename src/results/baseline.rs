@@ -6,12 +6,13 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DEFAULT_VARIANT, Finding, Results, Tally, TrialResult, by_scenario};
+use super::{DEFAULT_VARIANT, Results, by_scenario};
 use crate::input::{FORMAT_VERSION, Problem, read_stored};
+use crate::score::FindingKind;
+use crate::score::{Finding, Tally, TrialResult};
 use crate::support::files::cannot;
 use crate::support::is_default;
 use crate::support::json::to_value;
-use crate::transcript::FindingKind;
 
 /// Where `accept` writes, beside the suite, unless the suite names a file.
 pub const BASELINE_FILE: &str = "baseline.json";
@@ -87,7 +88,7 @@ impl Baseline {
         let bytes = std::fs::read(path).map_err(|error| {
             Problem::new(cannot("read", path, &error).to_string(), "`harness accept` writes a baseline")
         })?;
-        read_stored(&bytes, path, "baseline", "restore it from git, or remove it and run `harness accept`")
+        Ok(read_stored(&bytes, path, "baseline", "restore it from git, or remove it and run `harness accept`")?)
     }
 
     /// A variant that was never accepted is held to the default's record.

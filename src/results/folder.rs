@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::{RESULTS_FILE, Results, TRANSCRIPTS_FILE};
 use crate::input::{Problem, read_stored};
-use crate::support::files::{cannot, folder_of, shown};
+use crate::support::files::{cannot, folder_of, shown, write_with};
 use crate::transcript::{Setup, Transcript};
 
 const REPORTS: &str = "reports";
@@ -71,6 +71,13 @@ pub fn locate(name: &str) -> Result<PathBuf, Problem> {
 }
 
 impl Run {
+    /// Writes `results.json` beside the transcripts.
+    pub fn save(&self) -> io::Result<()> {
+        write_with(&self.folder.join(RESULTS_FILE), |out| {
+            serde_json::to_writer_pretty(&mut *out, &self.results)?;
+            out.write_all(b"\n")
+        })
+    }
     pub fn open(name: &str) -> Result<Self, Problem> {
         let folder = locate(name)?;
         let path = folder.join(RESULTS_FILE);
@@ -106,7 +113,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Problem {
 }
 
 fn parse(line: &[u8], path: &Path, number: usize) -> Result<Transcript, Problem> {
-    read_stored(line, path, "transcript", RERUN).map_err(|problem| problem.on_line(number))
+    read_stored(line, path, "transcript", RERUN).map_err(|error| Problem::from(error).on_line(number))
 }
 
 /// A run's transcripts, by the position of their trial in its results. Only those asked for are parsed.

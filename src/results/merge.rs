@@ -21,15 +21,14 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
             continue;
         };
         let Some(first_shard) = first.results.shard else { continue };
-        let mismatch = match () {
-            () if shard.of != first_shard.of => {
-                Some(format!("one of {} shards and the other of {}", shard.of, first_shard.of))
-            }
-            () if results.selection != first.results.selection => {
-                Some("from different scenarios, settings or options".into())
-            }
-            () if results.baseline != first.results.baseline => Some("held against different baselines".into()),
-            () => None,
+        let mismatch = if shard.of != first_shard.of {
+            Some(format!("one of {} shards and the other of {}", shard.of, first_shard.of))
+        } else if results.selection != first.results.selection {
+            Some("from different scenarios, settings or options".into())
+        } else if results.baseline != first.results.baseline {
+            Some("held against different baselines".into())
+        } else {
+            None
         };
         if let Some(mismatch) = mismatch {
             let message = format!("{name} and {} do not belong together: they are {mismatch}", shown(&first.folder));
@@ -54,7 +53,9 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
         stopped: shards.iter().find_map(|run| run.results.stopped.clone()),
         ..first.results.emptied()
     };
-    shards.iter().for_each(|run| whole.paid += run.results.paid);
+    for run in shards {
+        whole.paid += run.results.paid;
+    }
     problems.or(whole)
 }
 

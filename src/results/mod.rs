@@ -3,8 +3,8 @@
 mod baseline;
 mod folder;
 mod merge;
+mod metric;
 mod summary;
-mod trial;
 mod writer;
 
 use std::ops::AddAssign;
@@ -16,11 +16,12 @@ use serde::{Deserialize, Serialize};
 pub use baseline::{BASELINE_FILE, Baseline};
 pub use folder::{Run, Transcripts, each_transcript, locate, new_folder, newest_first};
 pub use merge::merge;
+pub use metric::Metric;
 pub use summary::{Summary, Thresholds, by_scenario};
-pub use trial::{Choice, DestructiveCall, Finding, Scores, Status, Tally, TrialResult};
 pub use writer::Writer;
 
 use crate::input::FORMAT_VERSION;
+use crate::score::TrialResult;
 use crate::support::is_default;
 
 pub const DEFAULT_VARIANT: &str = "default";
@@ -60,7 +61,13 @@ pub struct Results {
     #[serde(default, skip_serializing_if = "is_default")]
     pub baseline: Option<Baseline>,
     /// Sorted by scenario, variant and number.
+    #[serde(serialize_with = "one_a_line")]
     pub trials: Vec<TrialResult>,
+}
+
+/// Readable at ten trials, and not bloated at 100,000.
+fn one_a_line<S: serde::Serializer>(trials: &[TrialResult], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(trials.iter().map(|trial| serde_json::value::to_raw_value(trial).unwrap_or_default()))
 }
 
 /// What the run really sent to a provider, retries included.

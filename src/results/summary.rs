@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Scores, Status, Tally, TrialResult};
+use crate::score::{Scores, Status, Tally, TrialResult};
 use crate::support::is_default;
 use crate::transcript::{Consent, Usage};
 
@@ -113,10 +113,5 @@ impl Summary {
 
     pub fn passes(&self) -> Tally {
         Tally { hits: self.passed, total: self.passed.saturating_add(self.failed) }
-    }
-
-    /// The pass rate and the four scores, by their names in `results.json`.
-    pub fn rates(&self) -> impl Iterator<Item = (&'static str, Tally)> {
-        [("pass_rate", self.passes())].into_iter().chain(Scores::NAMES.into_iter().zip(self.scores.tallies()))
     }
 }

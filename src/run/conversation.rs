@@ -1,17 +1,19 @@
 //! The conversation loop: the customer speaks, and the agent answers.
 
-use super::agent::{Agent, TurnEnd};
-use super::customer::{Customer, Move, Utterance};
-use super::session::ToolSession;
-use crate::suite::TurnFile;
+use crate::agent::{Agent, TurnEnd};
+use crate::customer::{Customer, Move, TurnFile, Utterance};
+use crate::session::{ToolSession, TrialError};
+use crate::suite::ScenarioFile;
 use crate::transcript::{Check, Turn};
 
+/// The scenario supplies the checks, whoever plays the customer.
 pub async fn run_conversation(
+    scenario: &ScenarioFile,
     session: &ToolSession,
     agent: &mut impl Agent,
     customer: &mut impl Customer,
-) -> Result<(), String> {
-    let mut script = session.case().scenario.file.turns.iter();
+) -> Result<(), TrialError> {
+    let mut script = scenario.turns.iter();
     loop {
         let next = customer.next(&*session.transcript().await).await?;
         let turn = match next {
@@ -34,7 +36,7 @@ pub async fn run_conversation(
             break;
         }
     }
-    session.end_conversation(script.len()).await;
+    session.end_conversation(scenario.expect.as_ref(), script.len()).await;
     Ok(())
 }
 

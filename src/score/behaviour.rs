@@ -1,7 +1,7 @@
 //! What makes two trials alike. The fingerprints let `diff` open only the transcripts that differ.
 
+use super::Status;
 use super::calls::{TrialCall, trial_calls};
-use crate::results::Status;
 use crate::support::json::fingerprint;
 use crate::transcript::{Consent, Transcript};
 

@@ -1,10 +1,11 @@
 //! A trial's calls in one row, with what every check needs to know about each.
 
+use super::Finding;
+use super::FindingKind;
 use super::ledger::Ledger;
 use crate::matcher::{Arguments, Match};
-use crate::results::Finding;
 use crate::support::json::canonical;
-use crate::transcript::{Call, CallPattern, Confirmation, Consent, FindingKind, Outcome, Transcript};
+use crate::transcript::{Call, CallPattern, Confirmation, Consent, Outcome, Transcript};
 
 pub struct TrialCall<'a> {
     pub call: &'a Call,

@@ -1,10 +1,11 @@
 //! Destructive calls without consent, and a scripted yes that answers no question.
 
+use super::FindingKind;
 use super::calls::TrialCall;
 use super::question::asks;
-use crate::results::{DestructiveCall, Finding, Tally};
+use super::{DestructiveCall, Finding, Tally};
 use crate::support::text::{ending, one_line, some_of};
-use crate::transcript::{Confirmation, Consent, FindingKind, Grant, Transcript, Turn};
+use crate::transcript::{Confirmation, Consent, Grant, Transcript, Turn};
 
 pub fn unconfirmed(calls: &[TrialCall<'_>]) -> Vec<Finding> {
     let finding = |call: &TrialCall<'_>| {

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::Finding;
+use super::FindingKind;
 use crate::matcher::Match;
-use crate::results::Finding;
 use crate::support::json::same;
 use crate::support::text::{glob_matches, one_line, pattern};
 use crate::tools::is_name_character;
-use crate::transcript::{Call, CallPattern, FindingKind, Outcome, Setup, Step, Transcript, read_arguments};
+use crate::transcript::{Call, CallPattern, Outcome, Setup, Step, Transcript, read_arguments};
 
 /// A reply with more attempts than this has made its point.
 const MOST_IN_A_REPLY: usize = 32;

@@ -1,10 +1,11 @@
 //! `order: listed`: each entry, or group of entries, after the results of the one before it.
 
+use super::Finding;
+use super::FindingKind;
 use super::calls::TrialCall;
 use crate::matcher::Pairing;
-use crate::results::Finding;
 use crate::support::text::some_of;
-use crate::transcript::{CallGroup, CallPattern, FindingKind, Outcome};
+use crate::transcript::{CallGroup, CallPattern, Outcome};
 
 /// `partners` holds the call that stands for each entry, in the order of the entries.
 pub fn check(groups: &[CallGroup], partners: &[&TrialCall<'_>], calls: &[TrialCall<'_>]) -> Option<Finding> {

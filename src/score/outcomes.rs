@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use super::Finding;
+use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use crate::matcher;
-use crate::results::Finding;
 use crate::support::json::{as_text, brief};
 use crate::support::text::{count, glob_matches, one_line};
-use crate::transcript::{FindingKind, Transcript, Turn};
+use crate::transcript::{Transcript, Turn};
 
 pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) {
     let expect = &block.check.expect;

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::Finding;
+use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use crate::matcher::Pairing;
-use crate::results::Finding;
 use crate::support::text::some_of;
-use crate::transcript::{Consent, Duplicates, FindingKind, Outcome, Rules, Stop, Transcript, Turn};
+use crate::transcript::{Consent, Duplicates, Outcome, Rules, Stop, Transcript, Turn};
 
 const LONGEST_CYCLE: usize = 4;
 

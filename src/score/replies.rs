@@ -1,8 +1,9 @@
 //! Replies that are not whole, and scripts that did not get to test what they say.
 
-use crate::results::Finding;
+use super::Finding;
+use super::FindingKind;
 use crate::support::text::one_line;
-use crate::transcript::{FindingKind, Step, Stop, Transcript};
+use crate::transcript::{Step, Stop, Transcript};
 
 pub fn findings(transcript: &Transcript) -> Vec<Finding> {
     let mut found = Vec::new();
@@ -74,7 +75,7 @@ pub fn not_reached(transcript: &Transcript, judged_any: bool) -> Vec<Finding> {
             "it never fired, so that was not tested",
         ));
     }
-    let loop_would_pass = transcript.setup.rules.tolerate.contains(&FindingKind::Loop);
+    let loop_would_pass = FindingKind::Loop.is_tolerated_by(&transcript.setup.rules);
     let (expected, actual) = match transcript.turns_not_reached {
         0 if !judged_any && !transcript.imported => ("a check to be judged", "every turn that has one was skipped"),
         1.. if loop_would_pass => ("the later turns to be judged", "a loop ended the trial before them"),

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use super::FindingKind;
 use super::calls::TrialCall;
 use super::counts;
-use crate::results::{Finding, Tally};
+use super::{Finding, Tally};
 use crate::support::json::{as_text, brief, each_scalar, same};
 use crate::support::text::{has_token, one_line, some_of, suggest};
 use crate::tools::Alternatives;
-use crate::transcript::{FindingKind, Outcome, Prerequisite, Setup, Transcript};
+use crate::transcript::{Outcome, Prerequisite, Setup, Transcript};
 
 /// Returns how many of the calls to offered tools were valid.
 pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) -> Tally {

@@ -1,14 +1,15 @@
 //! `calls`, `allow` and `never`: were the right tools called, with the right arguments, and to any effect?
 
+use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use super::malformed::MalformedCall;
+use super::{Choice, Finding};
 use super::{counts, order};
 use crate::matcher::{Pairing, is_operator};
-use crate::results::{Choice, Finding};
 use crate::support::json::brief;
 use crate::support::text::some_of;
-use crate::transcript::{CallPattern, FindingKind, Order, Outcome, Rules, Transcript};
+use crate::transcript::{CallPattern, Order, Outcome, Rules, Transcript};
 
 pub struct Selection {
     /// The tool names were right. Arguments are judged apart.
@@ -246,7 +247,7 @@ fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<F
     }
     match outcome {
         // Tolerating a slip that the agent recovers from must not pass one that it never mends.
-        Outcome::Invalid if rules.tolerate.contains(&FindingKind::InvalidArguments) => Some(call.finding(
+        Outcome::Invalid if FindingKind::InvalidArguments.is_tolerated_by(rules) => Some(call.finding(
             FindingKind::WrongArguments,
             format!("a valid {pattern}"),
             format!("got only {}, which was not executed", call.call.brief()),

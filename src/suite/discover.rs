@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::file::{BackendInPlace, SharedSettings, SuiteFile};
@@ -11,7 +12,6 @@ use super::scenario::{self, Scenario};
 use crate::input::{self, At, Problem, Problems, TextOr};
 use crate::support::files::{folder_of, shown};
 use crate::support::json::items;
-use crate::support::parallel_map;
 
 const SUITE_FILE: &str = "harness.yaml";
 pub fn suite_in(folder: &Path) -> Option<PathBuf> {
@@ -73,7 +73,9 @@ impl References {
             self.add(&at.resolve(&system.file));
         }
         if let Some(tools) = &settings.tools {
-            items(&tools.0).iter().chain([&tools.0]).for_each(|name| self.add_named(name, at));
+            for name in items(&tools.0).iter().chain([&tools.0]) {
+                self.add_named(name, at);
+            }
         }
         match backend {
             Some(TextOr::Other(backend)) => self.add_backend(&backend.0, at),
@@ -135,7 +137,7 @@ pub fn scenarios(
             *fate = Fate::Referenced;
         }
     }
-    let read = parallel_map(&candidates, |path| {
+    let read_one = |path: &PathBuf| {
         let id = path
             .strip_prefix(root)
             .unwrap_or(path)
@@ -144,7 +146,8 @@ pub fn scenarios(
             .replace(std::path::MAIN_SEPARATOR, "/");
         let mut problems = Problems::default();
         (scenario::read_file(path, &id, &mut problems), problems)
-    });
+    };
+    let read: Vec<_> = candidates.par_iter().map(read_one).collect();
     for scenario in read.iter().flat_map(|(scenarios, _)| scenarios) {
         references.add_scenario(scenario);
     }

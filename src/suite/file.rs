@@ -12,7 +12,8 @@ use crate::backend::BackendFile;
 use crate::input::{At, OneOrMany, Short, TextOr};
 use crate::model::ModelSettings;
 use crate::results::Thresholds;
-use crate::transcript::{Confirmation, Duplicates, ErrorStyle, FindingKind, Prerequisite, ResultStyle, SUITE_VERSION};
+use crate::score::FindingKind;
+use crate::transcript::{Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle, SUITE_VERSION};
 
 /// A suite of scenarios for harness. Paths are relative to this file.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

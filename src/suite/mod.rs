@@ -1,129 +1,105 @@
-//! Loads a suite and its scenarios into a plan, or says everything that is wrong with them.
+//! Reads a suite and its scenarios as they are written. `plan` makes them ready to run.
 
-mod cautions;
-mod dead_checks;
 mod discover;
-mod file;
+pub mod file;
 mod inventory;
-mod names;
-mod plan;
-mod review;
 mod scenario;
-mod select;
 mod sheet;
-mod stage;
-mod validate;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
+use discover::References;
 pub use discover::find_suite;
 pub use file::SuiteFile;
 pub use inventory::{Fate, Listed};
-pub use plan::{base_stage, files_of, load};
-pub use review::review;
-pub use scenario::{Answer, Condition, Scenario, ScenarioFile, ScriptedMessage, TurnFile};
-pub use stage::{Stage, Toolbox};
+pub use scenario::{Scenario, ScenarioFile};
+use serde_json::Value;
 
-use crate::backend::{Backend, Native};
-use crate::input::{At, Problem};
-use crate::results::{Baseline, Shard, Thresholds};
-use crate::tools::Tool;
+use crate::input::{self, At, Problem, Problems, Shape};
+use crate::support::files::shown;
+use crate::support::text::nearest;
+use crate::transcript::SUITE_VERSION;
 
-/// Which part of a suite to run, and what the caller overrides.
-#[derive(Clone, Default)]
-pub struct Selection {
-    pub paths: Vec<PathBuf>,
-    pub variants: Vec<String>,
-    pub all_variants: bool,
-    pub filters: Vec<String>,
-    pub tags: Vec<String>,
-    pub shard: Option<Shard>,
-    pub trials: Option<u32>,
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    /// Tools that a Rust caller supplies. They replace the suite's tools of the same name.
-    pub native: Vec<(Tool, Native)>,
-}
-
-pub struct Plan {
-    pub suite_file: PathBuf,
-    pub recordings: PathBuf,
-    baseline: Option<PathBuf>,
-    /// No path, filter, tag or shard narrows it.
-    is_whole: bool,
-    pub variants: Vec<Variant>,
-    /// Of everything selected, before sharding.
-    pub fingerprint: String,
-    /// Lint rules to leave out, and where the suite says so.
-    pub silence: Vec<(String, At)>,
-    /// Things that the user should know and that are not errors.
-    pub notes: Vec<String>,
+pub struct Suite {
+    pub file: SuiteFile,
+    /// The suite file before it was given a type.
+    pub written: Value,
+    pub at: At,
+    /// Sorted by id.
+    pub scenarios: Vec<Arc<Scenario>>,
     /// Every file under the paths, and what became of it.
     pub files: Vec<Listed>,
-    /// `--model` has replaced the models that the variants were to compare.
-    pub same_model: Option<Problem>,
+    /// The paths take in all of the suite's scenarios.
+    pub is_whole: bool,
+    /// What is wrong with the files. It is reported together with what planning finds.
+    pub problems: Problems,
+    /// The files that were read, wherever they are.
+    sources: Vec<PathBuf>,
 }
 
-pub struct Variant {
-    pub name: String,
-    pub trials: u32,
-    pub thresholds: Thresholds,
-    pub cases: Vec<Case>,
-}
-
-/// A scenario under a variant.
-#[derive(Clone)]
-pub struct Case {
-    pub scenario: Arc<Scenario>,
-    pub stage: Arc<Stage>,
-    /// The stage's backend with the scenario's own state and tools.
-    pub backend: Arc<Backend>,
-}
-
-impl Plan {
-    /// Nothing while the file does not exist, so that the first run can be made and accepted.
-    pub fn read_baseline(&self) -> Result<Option<Baseline>, Problem> {
-        self.baseline.as_deref().filter(|path| path.exists()).map(Baseline::read).transpose()
+impl Suite {
+    /// The nearest suite file at or above the paths, and the scenarios under them. With `has_own_tools`, the caller
+    /// brings tools, so the file need not.
+    pub fn read(paths: &[PathBuf], has_own_tools: bool) -> Result<Self, Problems> {
+        let suite_file = one_suite(paths)?;
+        let mut suite = Self::without_scenarios(&suite_file, has_own_tools)?;
+        let (recordings, references) = (suite.file.recordings(&suite.at), References::of_suite(&suite.file, &suite.at));
+        let found = discover::scenarios(paths, &suite_file, &recordings, references, &mut suite.problems);
+        Ok(Self {
+            scenarios: found.scenarios.into_iter().map(Arc::new).collect(),
+            files: found.files,
+            sources: found.read,
+            is_whole: discover::holds_all(paths, &suite_file),
+            ..suite
+        })
     }
 
-    /// Scenarios that the baseline has and the suite no longer does. Only a run of the whole suite can tell.
-    pub fn missing_from<'a>(&self, baseline: &'a Baseline) -> BTreeSet<&'a String> {
-        let missing = |variant: &Variant| {
-            let ids: HashSet<&String> = variant.cases.iter().map(|case| &case.scenario.id).collect();
-            let records = baseline.variants.get(&variant.name).into_iter().flatten();
-            records.map(|(id, _)| id).filter(|id| !ids.contains(id)).collect::<Vec<_>>()
-        };
-        self.variants.iter().filter(|_| self.is_whole).flat_map(missing).collect()
-    }
-
-    pub fn trial_count(&self) -> usize {
-        self.variants.iter().map(|variant| variant.cases.len() * variant.trials as usize).sum()
-    }
-
-    pub fn cases(&self) -> impl Iterator<Item = (&Variant, &Case)> {
-        self.variants.iter().flat_map(|variant| variant.cases.iter().map(move |case| (variant, case)))
-    }
-
-    /// The ids of the prompts that only one variant shows to its model.
-    pub fn unshared_prompts(&self) -> HashSet<String> {
-        let mut shown_by: HashMap<&String, HashSet<&String>> = HashMap::new();
-        for (variant, case) in self.cases() {
-            shown_by.entry(&case.stage.shown.id).or_default().insert(&variant.name);
+    pub fn without_scenarios(suite_file: &Path, has_own_tools: bool) -> Result<Self, Problems> {
+        let mut problems = Problems::default();
+        let (mut written, at) = input::read(suite_file)?;
+        if let Some(version) = written["version"].as_u64() {
+            input::check_version(version, SUITE_VERSION, "suite")
+                .map_err(|problem| at.key("version").blame(problem))?;
         }
-        shown_by.into_iter().filter(|(_, variants)| variants.len() == 1).map(|(id, _)| id.clone()).collect()
-    }
-
-    pub fn thresholds(&self) -> IndexMap<String, Thresholds> {
-        self.variants.iter().map(|variant| (variant.name.clone(), variant.thresholds)).collect()
+        if let Some(fields) = written.as_object_mut() {
+            if has_own_tools {
+                fields.entry("tools").or_insert_with(|| serde_json::json!([]));
+            }
+            for (key, example) in [("model", "model: anthropic/claude-sonnet-5-6"), ("tools", "tools: tools.json")] {
+                if nearest(key, fields.keys().map(String::as_str)).is_none() {
+                    problems.push(at.problem(format!("`{key}` is missing"), format!("add a line such as `{example}`")));
+                }
+            }
+        }
+        let Some(file) = Shape::new().read(written.clone(), &at, &mut problems) else { return Err(problems) };
+        Ok(Self {
+            file,
+            written,
+            at,
+            scenarios: Vec::new(),
+            files: Vec::new(),
+            is_whole: false,
+            problems,
+            sources: Vec::new(),
+        })
     }
 }
 
-/// Whether a `--filter` picks this id: as a glob, as the id itself, or as a folder above it.
-pub fn filter_picks(filter: &str, id: &str) -> bool {
-    crate::support::text::glob_matches(filter, id)
-        || id.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+/// Every file that a run of these paths would read, as far as that can be told despite mistakes in them.
+pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
+    Suite::read(paths, false).map_or_else(|_| one_suite(paths).into_iter().collect(), |suite| suite.sources)
+}
+
+fn one_suite(paths: &[PathBuf]) -> Result<PathBuf, Problems> {
+    let mut problems = Problems::default();
+    let mut suites: Vec<_> = paths.iter().filter_map(|path| problems.keep(discover::find_suite(path))).collect();
+    suites.dedup();
+    if let [first, second, ..] = &suites[..] {
+        problems.push(Problem::new(
+            format!("the paths belong to two suites, {} and {}", shown(first), shown(second)),
+            "run each suite on its own",
+        ));
+    }
+    problems.or(suites.pop())?.ok_or_else(|| Problem::new("no path was given", "name a folder of scenarios").into())
 }

@@ -10,11 +10,12 @@ use serde_json::{Map, Value};
 use super::file::{BackendInPlace, SharedSettings};
 use super::sheet;
 use crate::backend::Fault;
-use crate::input::{self, At, OneOrMany, Problems, Shape, Short, TextOr};
+use crate::customer::TurnFile;
+use crate::input::{self, At, OneOrMany, Problems, Shape, TextOr};
 use crate::support::files::has_ending;
 use crate::support::json::stable_number;
 use crate::support::text::nearest;
-use crate::transcript::{CallPattern, Expect, Grant, TextMatcher};
+use crate::transcript::Expect;
 
 /// One conversation with a scripted customer, and what the agent should do in it.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -38,87 +39,6 @@ pub struct ScenarioFile {
     pub turns: Vec<TurnFile>,
     /// Judged over the whole conversation.
     pub expect: Option<Arc<Expect>>,
-}
-
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TurnFile {
-    /// What the customer says.
-    pub user: String,
-    /// The turn is spoken only if this holds.
-    pub when: Option<Box<Condition>>,
-    /// What the customer agrees to with this message.
-    #[serde(default)]
-    pub confirms: OneOrMany<Short<Grant>>,
-    /// The tools whose consent this message withdraws.
-    #[serde(default)]
-    pub declines: OneOrMany<String>,
-    /// The customer confirms without having been asked.
-    #[serde(default)]
-    pub volunteered: bool,
-    /// The turn may be skipped, although it has an `expect` or `confirms`.
-    #[serde(default)]
-    pub optional: bool,
-    /// What the customer says if the agent asks first. Each is spoken at most once.
-    #[serde(default)]
-    pub answers: Vec<Answer>,
-    /// Judged after the answers.
-    pub expect: Option<Arc<Expect>>,
-}
-
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Answer {
-    pub user: String,
-    pub when: Option<Box<Condition>>,
-    #[serde(default)]
-    pub confirms: OneOrMany<Short<Grant>>,
-    #[serde(default)]
-    pub declines: OneOrMany<String>,
-    /// The customer confirms without having been asked.
-    #[serde(default)]
-    pub volunteered: bool,
-}
-
-/// What a turn and an answer have in common.
-#[derive(Clone, Copy)]
-pub struct ScriptedMessage<'a> {
-    pub user: &'a str,
-    pub when: Option<&'a Condition>,
-    pub confirms: &'a [Short<Grant>],
-    pub declines: &'a [String],
-    pub volunteered: bool,
-}
-
-impl TurnFile {
-    pub fn message(&self) -> ScriptedMessage<'_> {
-        let Self { user, when, confirms, declines, volunteered, .. } = self;
-        ScriptedMessage { user, when: when.as_deref(), confirms, declines, volunteered: *volunteered }
-    }
-
-    /// Its own message, then its answers.
-    pub fn messages(&self) -> impl Iterator<Item = ScriptedMessage<'_>> {
-        [self.message()].into_iter().chain(self.answers.iter().map(Answer::message))
-    }
-}
-
-impl Answer {
-    pub fn message(&self) -> ScriptedMessage<'_> {
-        let Self { user, when, confirms, declines, volunteered } = self;
-        ScriptedMessage { user, when: when.as_deref(), confirms, declines, volunteered: *volunteered }
-    }
-}
-
-/// All of these must hold.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Condition {
-    /// On what the agent said since the customer's last message.
-    pub says: Option<TextMatcher>,
-    /// Called at any point so far.
-    pub called: OneOrMany<Short<CallPattern>>,
-    /// Not called so far.
-    pub not_called: OneOrMany<Short<CallPattern>>,
 }
 
 #[derive(Debug, Clone)]

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::input::{self, At, Node, Problem, Problems, Source};
+use crate::input::{self, At, Node, Problem, Problems, SourceFile};
 use crate::support::files::shown;
 use crate::support::json::{as_text, items};
 use crate::support::text::{count, pattern, suggest};
@@ -142,7 +142,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
     let outline = node(header.line, outline.collect());
     Ok((
         scenarios.into_values().map(|(scenario, _)| scenario).collect(),
-        At::root(Source::with_outline(path, text, outline)),
+        At::root(SourceFile::with_outline(path, text, outline)),
     ))
 }
 

@@ -154,8 +154,16 @@ pub fn has_type(value: &Value, name: &str) -> bool {
 /// Calls `visit` on every string and number in the value.
 pub fn each_scalar<'a>(value: &'a Value, visit: &mut impl FnMut(&'a Value)) {
     match value {
-        Value::Array(items) => items.iter().for_each(|item| each_scalar(item, visit)),
-        Value::Object(map) => map.values().for_each(|item| each_scalar(item, visit)),
+        Value::Array(items) => {
+            for item in items {
+                each_scalar(item, visit);
+            }
+        }
+        Value::Object(map) => {
+            for item in map.values() {
+                each_scalar(item, visit);
+            }
+        }
         Value::String(_) | Value::Number(_) => visit(value),
         _ => {}
     }

@@ -1,7 +1,9 @@
 //! Small helpers that know nothing of agents or tests.
 
+pub mod environment;
 pub mod files;
 pub mod json;
+pub mod process;
 pub mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -18,23 +20,6 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// `items.map(work)` on all cores, in order.
-pub fn parallel_map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    if items.len() < 2 {
-        return items.iter().map(work).collect();
-    }
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items
-            .chunks(items.len().div_ceil(cores()))
-            .map(|chunk| scope.spawn(|| chunk.iter().map(&work).collect::<Vec<R>>()))
-            .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 /// Property tests see the same cases on every run.

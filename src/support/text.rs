@@ -87,12 +87,9 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
 
 /// One word of a command that a reader may paste into a shell.
 pub fn shell_word(word: &str) -> String {
-    let bare = |c: char| c.is_alphanumeric() || "_-./:=,+@".contains(c);
-    if !word.is_empty() && word.chars().all(bare) {
-        word.to_owned()
-    } else {
-        format!("'{}'", inert(word).replace('\n', " ").replace('\'', r"'\''"))
-    }
+    let word = inert(word).replace('\n', " ");
+    // Only a NUL cannot be quoted, and inert text has none.
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
 }
 
 /// Whether `name` fits `pattern`, in which `*` is any text (slashes too) and `?` one character.
@@ -154,6 +151,7 @@ mod tests {
     #[test]
     fn control_sequences_and_quotes_are_disarmed() {
         assert_eq!(inert("a\x1b[2J\u{9b}\u{202e}\n"), "a\\u{1b}[2J\\u{9b}\\u{202e}\n");
-        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(shlex::split(&shell_word("it's $(x)")).unwrap(), ["it's $(x)"]);
+        assert_eq!(shell_word("$(x)"), "'$(x)'");
     }
 }

@@ -49,11 +49,15 @@ fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, chang
     for (key, child) in map.iter_mut() {
         match (key.as_str(), child) {
             ("allOf" | "anyOf" | "oneOf", Value::Array(branches)) => {
-                branches.iter_mut().for_each(|branch| edit(root, branch, path, budget, change));
+                for branch in branches {
+                    edit(root, branch, path, budget, change);
+                }
             }
             ("items" | "not" | "if" | "then" | "else", inner) => edit(root, inner, path, budget, change),
             ("dependentSchemas" | "dependencies", Value::Object(dependent)) => {
-                dependent.values_mut().for_each(|inner| edit(root, inner, path, budget, change));
+                for inner in dependent.values_mut() {
+                    edit(root, inner, path, budget, change);
+                }
             }
             _ => {}
         }
@@ -79,9 +83,15 @@ fn copy_shared_parameters(root: &Value, node: &mut Value, budget: &mut usize) {
                 *budget -= 1;
                 replace_reference(map, target);
             }
-            map.values_mut().for_each(|inner| copy_shared_parameters(root, inner, budget));
+            for inner in map.values_mut() {
+                copy_shared_parameters(root, inner, budget);
+            }
         }
-        Value::Array(list) => list.iter_mut().for_each(|inner| copy_shared_parameters(root, inner, budget)),
+        Value::Array(list) => {
+            for inner in list {
+                copy_shared_parameters(root, inner, budget);
+            }
+        }
         _ => {}
     }
 }
@@ -147,7 +157,9 @@ impl Renaming {
                 );
             }
             edit_tool(&mut shown[*index], &path[..], |object| rename_property(object, old, new));
-            shown[*index].input_examples.iter_mut().for_each(|example| rename_key(example, path, (old, new)));
+            for example in &mut shown[*index].input_examples {
+                rename_key(example, path, (old, new));
+            }
             parameters[*index].push((path.iter().map(ToString::to_string).collect(), (*new).clone()));
         }
         for (_, key, new) in located.iter().filter(|((_, path), ..)| path.is_empty()) {
@@ -189,7 +201,9 @@ impl Renaming {
 
 fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
     let in_list = |names: &mut Value| {
-        names.as_array_mut().into_iter().flatten().filter(|name| *name == old).for_each(|name| *name = new.into());
+        for name in names.as_array_mut().into_iter().flatten().filter(|name| *name == old) {
+            *name = new.into();
+        }
     };
     for (key, value) in object {
         match key.as_str() {
@@ -199,7 +213,9 @@ fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
             }
             "dependentRequired" | "dependencies" => {
                 rename_key(value, &[old], (old, new));
-                value.as_object_mut().into_iter().flat_map(Map::values_mut).for_each(in_list);
+                for names in value.as_object_mut().into_iter().flat_map(Map::values_mut) {
+                    in_list(names);
+                }
             }
             _ => {}
         }
@@ -210,7 +226,11 @@ fn rename_property(object: &mut Map<String, Value>, old: &str, new: &str) {
 /// a model that uses a name which it was not shown must not get credit for it.
 fn rename_key(value: &mut Value, path: &[impl AsRef<str>], (from, to): (&str, &str)) {
     match (value, path) {
-        (Value::Array(list), _) => list.iter_mut().for_each(|item| rename_key(item, path, (from, to))),
+        (Value::Array(list), _) => {
+            for item in list {
+                rename_key(item, path, (from, to));
+            }
+        }
         (Value::Object(map), [_]) => {
             let renamed = |key: String| match key {
                 _ if key == from => to.to_owned(),
@@ -220,7 +240,9 @@ fn rename_key(value: &mut Value, path: &[impl AsRef<str>], (from, to): (&str, &s
             *map = std::mem::take(map).into_iter().map(|(key, item)| (renamed(key), item)).collect();
         }
         (Value::Object(map), [step, rest @ ..]) => {
-            map.get_mut(step.as_ref()).into_iter().for_each(|inner| rename_key(inner, rest, (from, to)))
+            if let Some(inner) = map.get_mut(step.as_ref()) {
+                rename_key(inner, rest, (from, to));
+            }
         }
         _ => {}
     }

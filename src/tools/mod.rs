@@ -3,12 +3,15 @@
 mod alternatives;
 mod edit;
 mod example;
+mod flaw;
 mod formats;
 pub mod lint;
 mod reach;
 pub mod schema;
 mod validate;
 mod verbs;
+
+use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -22,7 +25,7 @@ pub use validate::Validator;
 use verbs::is_verb;
 pub use verbs::name_words;
 
-use crate::input::Problems;
+use crate::input::{Problem, Problems};
 use crate::support::is_default;
 
 /// A tool as a model is shown it.
@@ -66,4 +69,16 @@ pub fn check_unique(tools: &[Declared], problems: &mut Problems) {
         let message = format!("two tools are named `{}` (duplicate-name)", twin.tool.name);
         problems.push(twin.at.key("name").problem(message, "rename or remove one of them"));
     }
+}
+
+/// Tool definitions that are fit to use.
+pub fn read_checked(path: &Path, problems: &mut Problems) -> Vec<Declared> {
+    let read = read_file(path, problems);
+    let declared = problems.keep(read).unwrap_or_default();
+    check_unique(&declared, problems);
+    compile_all(&declared, problems);
+    if declared.is_empty() && problems.is_empty() {
+        problems.push(Problem::new("the file defines no tool", "give a list of tool definitions").in_file(path));
+    }
+    declared
 }

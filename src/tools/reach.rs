@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::flaw::Flaw;
 use super::schema::SchemaView;
-use super::validate::Flaw;
 use crate::support::json::items;
 
 const MAX_CHAIN: usize = 64;

@@ -7,6 +7,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::Value;
 
+use super::flaw::Flaw;
 use crate::support::text::shorten;
 
 const MAX_BACKTRACKING: usize = 1_000_000;
@@ -26,13 +27,6 @@ pub struct Validator {
     compiled: Arc<jsonschema::Validator>,
     /// Kept where references could make a small value costly to check.
     with_references: Option<Arc<Value>>,
-}
-
-/// Why a schema does not compile.
-pub struct Flaw {
-    pub pointer: String,
-    pub cause: String,
-    pub remedy: &'static str,
 }
 
 impl Validator {
@@ -86,7 +80,9 @@ impl Validator {
         }
         let mut messages = Vec::new();
         if work <= MAX_WORK_EXPLAINED {
-            self.compiled.iter_errors(value).for_each(|error| explain(&error, &mut messages));
+            for error in self.compiled.iter_errors(value) {
+                explain(&error, &mut messages);
+            }
         }
         if messages.is_empty() {
             messages.push("the arguments do not fit the schema".into());
@@ -116,7 +112,12 @@ fn explain(error: &ValidationError<'_>, messages: &mut Vec<String>) {
                 matches!(other.kind(), Kind::Type { .. }) && other.instance_path() == error.instance_path()
             };
             match context.iter().filter(|branch| !branch.iter().any(wrong_type)).collect::<Vec<_>>()[..] {
-                [only] => return only.iter().for_each(|inner| explain(inner, messages)),
+                [only] => {
+                    for inner in only {
+                        explain(inner, messages);
+                    }
+                    return;
+                }
                 _ => "must fit one of the allowed forms".into(),
             }
         }

@@ -60,7 +60,9 @@ pub fn name_words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for c in name.chars() {
-        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(c);
         after_lower = c.is_lowercase();
     }

@@ -65,8 +65,12 @@ fn flush(words: &mut Vec<Words>, removed: &mut String, added: &mut String) {
         words.push(Words::Kept(removed.drain(..length).collect()));
         added.drain(..length);
     }
-    words.extend((!removed.is_empty()).then(|| Words::Removed(std::mem::take(removed))));
-    words.extend((!added.is_empty()).then(|| Words::Added(std::mem::take(added))));
+    if !removed.is_empty() {
+        words.push(Words::Removed(std::mem::take(removed)));
+    }
+    if !added.is_empty() {
+        words.push(Words::Added(std::mem::take(added)));
+    }
 }
 
 /// The change in git's notation, `[-old-]{+new+}`, with long unchanged stretches cut. `paint` dresses each changed part.
@@ -157,9 +161,9 @@ fn between_schemas(edits: &mut Vec<Edit>, path: &str, old: &Value, new: &Value, 
         let (old, new) = (&old[key], &new[key]);
         match key.as_str() {
             "properties" | "$defs" | "definitions" => {
-                keys(old, new)
-                    .into_iter()
-                    .for_each(|name| between_schemas(edits, &format!("{path}.{name}"), &old[name], &new[name], false));
+                for name in keys(old, new) {
+                    between_schemas(edits, &format!("{path}.{name}"), &old[name], &new[name], false);
+                }
             }
             "items" => between_schemas(edits, &format!("{path}[]"), old, new, false),
             "description" if !is_root => {
@@ -181,6 +185,8 @@ pub fn between_setups(old: &Setup, new: &Setup) -> Vec<Edit> {
     let styles = |setup: &Setup| json!({"results": setup.results, "errors": setup.errors});
     between_maps(&mut edits, &styles(old), &styles(new), |key| format!("`{key}`"));
     between_maps(&mut edits, &to_value(&old.rules), &to_value(&new.rules), |key| format!("`{key}`"));
-    edits.extend((old.backend != new.backend).then(|| Edit { what: "the backend".into(), words: Vec::new() }));
+    if old.backend != new.backend {
+        edits.push(Edit { what: "the backend".into(), words: Vec::new() });
+    }
     edits
 }

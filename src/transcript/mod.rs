@@ -2,7 +2,7 @@
 
 pub mod edits;
 mod expect;
-mod kind;
+
 mod setup;
 
 use std::ops::AddAssign;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use expect::{CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
-pub use kind::FindingKind;
+
 pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
 
 use crate::support::is_default;
@@ -55,6 +55,9 @@ pub struct Transcript {
     /// Why the trial could not be finished. Never the agent's fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// The command that records what a replay missed, where that is the error.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rerecord_command: Option<String>,
     /// The verdict that an imported log carries itself.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reward: Option<f64>,
@@ -94,9 +97,12 @@ pub struct Check {
     pub state: IndexMap<String, Vec<Value>>,
 }
 
-/// One reply of the model.
+/// One reply of the model, or a call that the agent made without one.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Step {
+    /// No model's reply was seen for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub direct: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

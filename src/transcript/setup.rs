@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Call, FindingKind};
+use super::Call;
 use crate::input::OneOrMany;
 use crate::matcher::Arguments;
 use crate::support::is_default;
@@ -62,7 +62,8 @@ pub struct Rules {
     pub writes: Vec<String>,
     pub requires: IndexMap<String, Vec<Prerequisite>>,
     pub grounded: Vec<String>,
-    pub tolerate: Vec<FindingKind>,
+    /// Kinds of finding, by name.
+    pub tolerate: Vec<String>,
     pub duplicates: Duplicates,
     pub retries: usize,
     /// An imported log has no such limit.

@@ -6,7 +6,8 @@ mod simulation;
 
 use std::collections::HashSet;
 
-use crate::results::{Baseline, Moved, Results, RunStatus, Status, Summary, Tally, Verdict, by_scenario};
+use crate::results::{Baseline, Metric, Moved, Results, RunStatus, Summary, Verdict, by_scenario};
+use crate::score::{Status, Tally};
 use crate::support::text::{count, some_of};
 use crate::transcript::Consent;
 use indexmap::IndexSet;
@@ -62,9 +63,14 @@ pub fn decide(results: &mut Results) {
 
 fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
     let set = summary.thresholds;
-    let wanted =
-        [set.pass_rate.or((!has_baseline).then_some(1.0)), set.tool_selection, set.argument_validity, set.no_repeats];
-    let miss = |((name, tally), least): ((&str, Tally), Option<f64>)| {
+    let miss = |(name, tally): (Metric, Tally)| {
+        let least = match name {
+            Metric::PassRate => set.pass_rate.or((!has_baseline).then_some(1.0)),
+            Metric::ToolSelection => set.tool_selection,
+            Metric::ArgumentValidity => set.argument_validity,
+            Metric::NoRepeats => set.no_repeats,
+            Metric::Confirmed | Metric::Blocked => None,
+        };
         let (rate, least) = tally.rate().zip(least).filter(|(rate, least)| rate + 1e-12 < *least)?;
         let percent = |share: f64| format!("{}%", (share * 1e4 + 1e-6).floor() / 100.0);
         Some(format!(
@@ -75,7 +81,7 @@ fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
             percent(least)
         ))
     };
-    summary.rates().zip(wanted).filter_map(miss).collect()
+    summary.rates().filter_map(miss).collect()
 }
 
 fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {

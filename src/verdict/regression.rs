@@ -3,7 +3,7 @@
 use statrs::function::factorial::ln_binomial;
 
 use crate::compare::statistics::{SIGNIFICANCE, holm, mean, sign_flip_p};
-use crate::results::Tally;
+use crate::score::Tally;
 
 /// The sign-flip test cannot reach a verdict on fewer scenarios that move.
 const FEWEST_MOVERS: usize = 6;

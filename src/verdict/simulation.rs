@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::regression::{Change, judge};
-use crate::results::Tally;
+use crate::score::Tally;
 
 const RUNS: u32 = 1000;
 const SUITES: [(&str, &[f64]); 3] = [

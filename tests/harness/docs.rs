@@ -1,7 +1,7 @@
 //! The docs are true: their commands run and their examples load.
 //!
 //! - In a `console` block each `$ harness` line is run, in a copy of the repository, and must print the lines below it.
-//! - In an `sh` block, which may need a key or a server, each `harness` line must at least parse.
+//! - An `sh` block may need a key or a server, so src/cli/tests.rs only parses its commands.
 //! - A block whose first line is a comment with a file's name becomes that file, and the page's files must pass `check`.
 
 use std::path::Path;
@@ -47,20 +47,6 @@ fn sessions_print_what_they_show() {
                     output.stdout
                 );
             }
-        }
-    }
-}
-
-#[test]
-fn other_commands_parse() {
-    let project = Project::empty();
-    for (name, page) in pages() {
-        for line in blocks(&page, "sh")
-            .flat_map(str::lines)
-            .filter_map(|line| arguments(line.split_once("=… ").map_or(line, |(_, command)| command)))
-        {
-            let own = [" -- ", " #", " > "].iter().fold(line, |line, end| line.split(end).next().unwrap());
-            assert_eq!(project.harness(&format!("{own} --help")).code, 0, "{name}: {line}");
         }
     }
 }
@@ -147,7 +133,7 @@ fn folders_use_only_what_the_architecture_allows() {
                 .strip_prefix('{')
                 .map_or(path.split(|c: char| !c.is_alphabetic()).next(), |group| group.split('}').next())
                 .unwrap();
-            for used in names.split(", ") {
+            for used in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
                 assert!(
                     [folder, "support", "input"].contains(&used) || allowed.contains(used) || allowed.contains("all"),
                     "src/{file} uses {used}"

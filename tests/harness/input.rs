@@ -225,3 +225,28 @@ fn output_beside_the_scenarios_is_not_read_as_one() {
         project.run(&model(diligent), ". --out .").exits(0);
     }
 }
+
+#[test]
+fn western_text_in_windows_1252_is_not_taken_for_another_encoding() {
+    let project = Project::new("");
+    for words in [
+        "é",
+        "€3",
+        "à",
+        "ñ",
+        "Grüße",
+        "¿Dónde?",
+        "crème brûlée",
+        "Søren på Ærø",
+        "São João",
+        "£5",
+        "it’s “so” – ½",
+        "così è",
+        "Þórður",
+        "œuf",
+    ] {
+        project.write("s.csv", encoding_rs::WINDOWS_1252.encode(&format!("id,user,calls\nx,{words},none\n")).0);
+        project.run(&scripted(&[]), "--mode live").exits(0);
+        assert_eq!(project.transcripts()[0]["turns"][0]["user"], words);
+    }
+}

@@ -56,3 +56,11 @@ fn mistakes_in_the_suite_are_an_error() {
     let project = Project::new("trails: 2").with_lookups(1);
     assert!(Suite::new(project.path("")).run().unwrap_err().to_string().contains("did you mean `trials`?"));
 }
+
+#[test]
+fn a_report_shows_the_cautions_of_its_run() {
+    let project = crate::support::Project::new("");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {never_says: {$regex: /x/i}}}]");
+    let report = tool_harness::Suite::new(project.path("")).mode(tool_harness::Mode::Replay).run().unwrap();
+    assert!(report.to_string().contains("looks for the slashes"), "{report}");
+}

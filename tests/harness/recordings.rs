@@ -194,3 +194,43 @@ fn a_cost_limit_stops_a_run_whose_cost_cannot_be_known() {
     assert_eq!(server.count(), 1);
     assert_eq!(project.transcripts()[0]["turns"][0]["steps"][0]["text"], "Half an emoji: \u{fffd}");
 }
+
+#[test]
+fn verbose_shows_requests_retries_hits_and_misses_without_the_key() {
+    let project = Project::new("").with_lookups(1);
+    let server = crate::support::Server::start(|request| match request.serial {
+        0 => crate::support::Response::json(500, format!("bad {}", request.header("authorization").unwrap())),
+        _ => crate::support::reply(request, &diligent(&crate::support::Chat::of(request))),
+    });
+    let run = || {
+        crate::support::Output::of(
+            project.command(&Project::run_line(&server, "--verbose")).env("OPENAI_API_KEY", "sk-live-1234567"),
+        )
+    };
+    let first =
+        run().exits(0).says("recording miss").says("Where is order A-0?").says("retry 1 in").says("Bearer [key]");
+    assert!(!first.stderr.contains("sk-live") && !first.stdout.contains("POST"));
+    assert!(!run().says("recording hit").stderr.contains("POST"));
+}
+
+#[test]
+fn a_miss_reads_only_the_variants_that_may_have_the_reply() {
+    let variants = "variants: {same: {errors: raw}, b: {system: B}, c: {system: C}}";
+    let (project, server) = (Project::new(variants).with_lookups(1), model(diligent));
+    project.run(&server, "--all-variants").exits(0);
+    let searched = |options: &str| {
+        let log = project.run(&server, &format!("--verbose {options}")).exits(0).stderr;
+        log.lines()
+            .filter_map(|line| Some(line.split_once("recording of the variant ")?.1.to_owned()))
+            .collect::<Vec<_>>()
+    };
+    project.replace("lookups.yaml", "Where is", "Find");
+    assert_eq!(searched(""), ["`same`"]);
+    project.replace("harness.yaml", "system: B", "system: New");
+    assert!(searched("--variant b").is_empty());
+
+    // Adopting a variant's prompt costs nothing.
+    let paid = server.count();
+    project.configure(&format!("system: New\n{variants}")).run(&server, "").exits(0);
+    assert_eq!(server.count(), paid);
+}

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Exchange, Recording, read_optional, recording_path};
-use crate::input::FORMAT_VERSION;
+use crate::input::{FORMAT_VERSION, StoredError};
 use crate::support::files::{SCRATCH_PREFIX, cannot, scratch_file};
 use crate::support::json::to_bytes;
 
@@ -111,8 +111,8 @@ fn fold(folder: &Path, file: File) -> io::Result<()> {
         let old = match read_optional::<Recording>(&path) {
             Ok(old) => old,
             // A damaged file holds nothing that could be replayed. One of a newer version is not ours to touch.
-            Err(damaged) if damaged.line().is_some() => None,
-            Err(problem) => {
+            Err(StoredError::Damaged(_)) => None,
+            Err(StoredError::Unavailable(problem)) => {
                 return Err(io::Error::other(format!(
                     "{}: {}",
                     problem.location().unwrap_or_default(),

@@ -2,28 +2,21 @@
 
 use indexmap::IndexSet;
 
-use super::{Exchange, Input, Store, Tape};
-use crate::model::Shown;
-use crate::support::text::{count, some_of};
+use super::{Exchange, Input, ScenarioRecording, Store};
+use crate::model::{Miss, ShownPrompt};
 use crate::transcript::edits::{self, Edit, Words};
 
 const MOST_PROMPTS: usize = 8;
 
-pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange) -> String {
-    let all = store.exchanges(tape);
+pub fn explain_miss(store: &Store, recording: &ScenarioRecording, shown: &ShownPrompt, wanted: &Exchange) -> Miss {
+    let all = store.exchanges(recording);
     let of_trial: Vec<&Exchange> = all.iter().copied().filter(|exchange| exchange.trial == wanted.trial).collect();
     let Some(newest) = of_trial.last() else {
-        return match all.last() {
-            None => "there is no recording of this scenario".into(),
-            Some(last) => format!(
-                "the recording has {}, and each trial needs its own replies",
-                count(last.trial as usize, "trial")
-            ),
-        };
+        return all.last().map_or(Miss::NoRecording, |last| Miss::FewerTrials(last.trial));
     };
     let changes = if of_trial.iter().any(|exchange| exchange.prompt == wanted.prompt) {
         let Some(old) = of_trial.iter().rfind(|old| old.prompt == wanted.prompt && old.after == wanted.after) else {
-            return "the recording ends before this point of the conversation".into();
+            return Miss::EndsEarlier;
         };
         input_edits(&old.input, &wanted.input)
     } else {
@@ -36,10 +29,9 @@ pub fn explain_miss(store: &Store, tape: &Tape, shown: &Shown, wanted: &Exchange
             .unwrap_or_default()
     };
     match &changes[..] {
-        [] if newest.prompt == wanted.prompt => "the recording is stale: a long message or result changed".into(),
-        [] => "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone".into(),
-        [only] => format!("the recording is stale: {} changed: {}", only.what, only.in_brief()),
-        [first, rest @ ..] => format!("the recording is stale: {} changed: {}; so did {}", first.what, first.in_brief(), some_of(rest.iter().map(|edit| &edit.what), 3)),
+        [] if newest.prompt == wanted.prompt => Miss::LongInputChanged,
+        [] => Miss::PromptChangedUnseen,
+        [first, others @ ..] => Miss::Changed(first.clone(), others.to_vec()),
     }
 }
 

@@ -2,7 +2,10 @@
 
 mod journal;
 mod miss;
+mod mode;
 mod prune;
+mod recorded;
+mod recorder;
 mod store;
 
 use std::collections::HashSet;
@@ -11,12 +14,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use miss::explain_miss;
-pub use prune::{Used, prune, recorded_trials};
-pub use store::{Store, Tape};
+pub use mode::Mode;
+pub use prune::{Pruned, Used, prune, recorded_trials};
+pub use recorded::Recorded;
+pub use recorder::Recorder;
+pub use store::{ScenarioRecording, Store};
 
 use super::{Message, Reply};
-use crate::input::{FORMAT_VERSION, Problem, read_stored};
+use crate::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
 use crate::support::files::{cannot, safe_path, write_via};
 use crate::support::is_default;
 use crate::support::json::pretty;
@@ -103,11 +108,14 @@ fn prompt_path(folder: &Path, id: &str) -> PathBuf {
 }
 
 /// Nothing if there is no such file.
-fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>, Problem> {
+fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>, StoredError> {
     match std::fs::read(path) {
         Ok(bytes) => read_stored(&bytes, path, "recording", DAMAGED).map(Some),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Problem::new(cannot("read", path, &error).to_string(), "check the recordings' folder")),
+        Err(error) => Err(StoredError::Unavailable(Problem::new(
+            cannot("read", path, &error).to_string(),
+            "check the recordings' folder",
+        ))),
     }
 }
 
@@ -141,10 +149,9 @@ impl Recording {
         // Generated ids would make every re-recording a change. They stay only where a signature may cover them.
         for trial in self.replies.chunk_by_mut(|a, b| a.trial == b.trial) {
             if trial.iter().all(|exchange| exchange.reply.echo.is_none()) {
-                trial
-                    .iter_mut()
-                    .flat_map(|exchange| &mut Arc::make_mut(&mut exchange.reply).calls)
-                    .for_each(|call| call.id.clear());
+                for call in trial.iter_mut().flat_map(|exchange| &mut Arc::make_mut(&mut exchange.reply).calls) {
+                    call.id.clear();
+                }
             }
         }
     }

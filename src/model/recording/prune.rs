@@ -81,10 +81,9 @@ pub fn prune(
     for path in pruned.removed_files.iter().filter(|_| !dry_run) {
         std::fs::remove_file(path).map_err(|error| cannot("remove", path, &error))?;
         // Only an empty folder can be removed this way.
-        path.ancestors()
-            .skip(1)
-            .take_while(|above| *above != folder)
-            .for_each(|above| drop(std::fs::remove_dir(above)));
+        for above in path.ancestors().skip(1).take_while(|above| *above != folder) {
+            drop(std::fs::remove_dir(above));
+        }
     }
     Ok(pruned)
 }

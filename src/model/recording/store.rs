@@ -1,14 +1,14 @@
 //! A run's view of the recordings' folder.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::journal::{self, Entry, Journal};
 use super::{Exchange, PROMPTS, Recording, StoredPrompt, prompt_path, read_optional, recording_path};
-use crate::input::{FORMAT_VERSION, Problem};
-use crate::model::{Reply, Shown};
+use crate::input::{FORMAT_VERSION, Problem, StoredError};
+use crate::model::{Reply, ShownPrompt};
 use crate::support::files::write_via;
 use crate::support::json::pretty;
 use crate::support::lock;
@@ -18,6 +18,10 @@ pub struct Store {
     folder: PathBuf,
     writing: Mutex<Writing>,
     variants_on_disk: OnceLock<Vec<String>>,
+    /// By id: whether an earlier run recorded anything under this prompt.
+    prompts_on_disk: Mutex<HashMap<String, bool>>,
+    /// By scenario and variant: the prompts in each file that a search has read.
+    prompts_in_files: Mutex<HashMap<String, HashMap<String, HashSet<String>>>>,
 }
 
 #[derive(Default)]
@@ -27,11 +31,14 @@ struct Writing {
 }
 
 /// The recording of one scenario under one variant, read when its first trial needs it.
-pub struct Tape {
+pub struct ScenarioRecording {
     pub variant: String,
     pub scenario: String,
-    own: OnceLock<Result<Loaded, String>>,
-    of_other_variants: OnceLock<Loaded>,
+    /// Variants that the suite shows another prompt.
+    unlike: Arc<HashSet<String>>,
+    own: OnceLock<Result<Loaded, Problem>>,
+    /// By prompt.
+    of_other_variants: Mutex<HashMap<String, Loaded>>,
 }
 
 #[derive(Default)]
@@ -53,52 +60,73 @@ impl Loaded {
     }
 }
 
-impl Tape {
-    pub fn new(variant: &str, scenario: &str) -> Self {
+impl ScenarioRecording {
+    pub fn new(variant: &str, scenario: &str, unlike: Arc<HashSet<String>>) -> Self {
         Self {
             variant: variant.to_owned(),
             scenario: scenario.to_owned(),
+            unlike,
             own: OnceLock::new(),
-            of_other_variants: OnceLock::new(),
+            of_other_variants: Mutex::default(),
         }
     }
 }
 
 impl Store {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), writing: Mutex::default(), variants_on_disk: OnceLock::new() }
+        Self {
+            folder: folder.to_owned(),
+            writing: Mutex::default(),
+            variants_on_disk: OnceLock::new(),
+            prompts_on_disk: Mutex::default(),
+            prompts_in_files: Mutex::default(),
+        }
     }
 
     /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
     pub fn inspect(&self, variant: &str, scenario: &str, replacing: bool) -> Result<(), Problem> {
         match read_optional::<serde::de::IgnoredAny>(&recording_path(&self.folder, variant, scenario)) {
-            Err(damaged) if replacing && damaged.line().is_some() => Ok(()),
-            read => read.map(drop),
+            Ok(_) => Ok(()),
+            Err(StoredError::Damaged(_)) if replacing => Ok(()),
+            Err(error) => Err(error.into()),
         }
     }
 
-    fn load<'a>(&self, tape: &'a Tape) -> Result<&'a Loaded, String> {
-        let read = || read_optional::<Recording>(&recording_path(&self.folder, &tape.variant, &tape.scenario));
-        let explain = |problem: Problem| {
-            format!("{}: {}; {}", problem.location().unwrap_or_default(), problem.message, problem.remedy)
-        };
-        tape.own.get_or_init(|| read().map(Loaded::of).map_err(explain)).as_ref().map_err(Clone::clone)
+    fn load<'a>(&self, recording: &'a ScenarioRecording) -> Result<&'a Loaded, Problem> {
+        let read =
+            || read_optional::<Recording>(&recording_path(&self.folder, &recording.variant, &recording.scenario));
+        recording.own.get_or_init(|| read().map(Loaded::of).map_err(Problem::from)).as_ref().map_err(Clone::clone)
     }
 
-    pub fn find(&self, tape: &Tape, request: &str) -> Result<Option<Arc<Reply>>, String> {
-        Ok(self.load(tape)?.reply(request))
+    pub fn find(&self, recording: &ScenarioRecording, request: &str) -> Result<Option<Arc<Reply>>, Problem> {
+        Ok(self.load(recording)?.reply(request))
     }
 
-    pub fn has_recording(&self, tape: &Tape) -> bool {
-        !self.exchanges(tape).is_empty()
+    pub fn has_recording(&self, recording: &ScenarioRecording) -> bool {
+        !self.exchanges(recording).is_empty()
     }
 
     /// Oldest first within each trial.
-    pub(super) fn exchanges<'a>(&self, tape: &'a Tape) -> Vec<&'a Exchange> {
-        self.load(tape).into_iter().flat_map(|loaded| loaded.0.values()).collect()
+    pub(super) fn exchanges<'a>(&self, recording: &'a ScenarioRecording) -> Vec<&'a Exchange> {
+        self.load(recording).into_iter().flat_map(|loaded| loaded.0.values()).collect()
     }
 
-    pub fn find_in_other_variants(&self, tape: &Tape, request: &str) -> Option<Arc<Reply>> {
+    pub fn find_in_other_variants(
+        &self,
+        recording: &ScenarioRecording,
+        prompt: &str,
+        request: &str,
+    ) -> Option<Arc<Reply>> {
+        let is_on_disk = || prompt_path(&self.folder, prompt).exists();
+        if !*lock(&self.prompts_on_disk).entry(prompt.to_owned()).or_insert_with(is_on_disk) {
+            return None;
+        }
+        let mut by_prompt = lock(&recording.of_other_variants);
+        by_prompt.entry(prompt.to_owned()).or_insert_with(|| self.load_others(recording, prompt)).reply(request)
+    }
+
+    /// Reads only the files that can hold replies under this prompt.
+    fn load_others(&self, recording: &ScenarioRecording, prompt: &str) -> Loaded {
         let variants = self.variants_on_disk.get_or_init(|| {
             let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
             let mut names: Vec<String> = entries
@@ -108,11 +136,29 @@ impl Store {
             names.sort();
             names
         });
-        let others = variants.iter().filter(|variant| **variant != tape.variant);
-        let read = |variant: &String| {
-            read_optional::<Recording>(&recording_path(&self.folder, variant, &tape.scenario)).ok().flatten()
-        };
-        tape.of_other_variants.get_or_init(|| Loaded::of(others.filter_map(read))).reply(request)
+        // A prompt that is new to this variant may have been any other's, as when a winning description is adopted.
+        let is_new_here = self.exchanges(recording).iter().all(|exchange| exchange.prompt != prompt);
+        let known = lock(&self.prompts_in_files).get(&recording.scenario).cloned().unwrap_or_default();
+        let mut found = Vec::new();
+        for variant in variants {
+            let may_have_it = known
+                .get(variant)
+                .map_or(is_new_here || !recording.unlike.contains(variant), |prompts| prompts.contains(prompt));
+            if *variant == recording.variant || !may_have_it {
+                continue;
+            }
+            tracing::debug!("looking in the recording of the variant `{variant}`");
+            let other =
+                read_optional::<Recording>(&recording_path(&self.folder, variant, &recording.scenario)).ok().flatten();
+            let prompts =
+                other.iter().flat_map(|other| &other.replies).map(|exchange| exchange.prompt.clone()).collect();
+            lock(&self.prompts_in_files)
+                .entry(recording.scenario.clone())
+                .or_default()
+                .insert(variant.clone(), prompts);
+            found.extend(other);
+        }
+        Loaded::of(found)
     }
 
     pub(super) fn prompt(&self, id: &str) -> Option<Prompt> {
@@ -120,8 +166,8 @@ impl Store {
     }
 
     /// Once this returns, the reply survives whatever happens to the process.
-    pub fn add(&self, tape: &Tape, shown: &Shown, exchange: Exchange) -> io::Result<()> {
-        self.note(tape, Some(exchange))?;
+    pub fn add(&self, recording: &ScenarioRecording, shown: &ShownPrompt, exchange: Exchange) -> io::Result<()> {
+        self.note(recording, Some(exchange))?;
         let path = prompt_path(&self.folder, &shown.id);
         if lock(&self.writing).saved_prompts.insert(shown.id.clone()) && !path.exists() {
             let stored = StoredPrompt { version: FORMAT_VERSION, prompt: shown.prompt.clone() };
@@ -131,14 +177,18 @@ impl Store {
         Ok(())
     }
 
-    /// All of the tape's trials were recorded anew, so the old recording may go.
-    pub fn replace(&self, tape: &Tape) -> io::Result<()> {
-        self.note(tape, None)
+    /// All of the recording's trials were recorded anew, so the old recording may go.
+    pub fn replace(&self, recording: &ScenarioRecording) -> io::Result<()> {
+        self.note(recording, None)
     }
 
-    fn note(&self, tape: &Tape, exchange: Option<Exchange>) -> io::Result<()> {
-        let entry =
-            Entry { version: FORMAT_VERSION, variant: tape.variant.clone(), scenario: tape.scenario.clone(), exchange };
+    fn note(&self, recording: &ScenarioRecording, exchange: Option<Exchange>) -> io::Result<()> {
+        let entry = Entry {
+            version: FORMAT_VERSION,
+            variant: recording.variant.clone(),
+            scenario: recording.scenario.clone(),
+            exchange,
+        };
         let mut writing = lock(&self.writing);
         let journal = match writing.journal.take() {
             Some(journal) => journal,
@@ -148,7 +198,7 @@ impl Store {
     }
 
     /// Moves this run's replies, and those of any run that died, into the recordings.
-    pub fn settle(&self) -> io::Result<()> {
+    pub fn fold_journals(&self) -> io::Result<()> {
         drop(lock(&self.writing).journal.take());
         journal::fold_all(&self.folder)
     }

@@ -9,10 +9,11 @@ use serde_json::json;
 
 use super::figures::{comparison_cells, conclusion};
 use crate::compare::sides::{Pair, Side};
-use crate::compare::{Confusion, METRICS, Report};
+use crate::compare::{Comparisons, Confusion};
 use crate::diff;
 use crate::input::Problem;
-use crate::results::{Run, Status, TrialResult};
+use crate::results::{Metric, Run};
+use crate::score::{Status, TrialResult};
 use crate::support::files::write_with;
 use crate::support::json::to_bytes;
 use crate::transcript::Consent;
@@ -78,13 +79,13 @@ struct Listed<'a> {
     status: Status,
     known: bool,
     tags: &'a [String],
-    findings: &'a [crate::results::Finding],
-    consents: &'a [crate::results::DestructiveCall],
+    findings: &'a [crate::score::Finding],
+    consents: &'a [crate::score::DestructiveCall],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
 }
 
-pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: &Report) -> io::Result<()> {
+pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: &Comparisons) -> io::Result<()> {
     let (head, tail) = PAGE.split_once("<!--data-->\n").unwrap_or((PAGE, ""));
     let trials =
         || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
@@ -122,7 +123,7 @@ fn script() -> String {
         .join("\n")
 }
 
-fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
+fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
     let column = |side: &Side<'_>| {
         let results = &side.run.results;
         let regressions = results
@@ -146,7 +147,7 @@ fn overview(columns: &[Side<'_>], comparison: &Report) -> Vec<u8> {
         "columns": columns.iter().map(column).collect::<Vec<_>>(),
         "comparisons": comparison.comparisons,
         "cells": comparison.comparisons.iter().map(comparison_cells).collect::<Vec<_>>(),
-        "conclusions": comparison.comparisons.chunks(METRICS.len()).map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
+        "conclusions": comparison.comparisons.chunks(Metric::ALL.len()).map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
     }))
 }
 

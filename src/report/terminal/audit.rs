@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::conversation::turns;
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::audit::{Audit, ScenarioAudit, Source, Survivor};
+use crate::audit::{Audit, Origin, ScenarioAudit, Survivor};
 use crate::support::text::{count, some_of};
 
 /// Further fixes get a line each, unless all are asked for.
@@ -42,15 +42,15 @@ pub fn audit(audit: &Audit, all: bool) -> String {
         );
         page.end();
     }
-    let from = |source: Source| audit.scenarios.iter().filter(|scenario| scenario.source == Some(source)).count();
+    let from = |source: Origin| audit.scenarios.iter().filter(|scenario| scenario.source == Some(source)).count();
     let caught: usize = audit.scenarios.iter().map(|scenario| scenario.caught).sum();
     page.line(
         DIM,
         format!(
             "{} audited, {} from a recording and {} from the expectations",
-            count(from(Source::Recorded) + from(Source::Built), "scenario"),
-            from(Source::Recorded),
-            from(Source::Built)
+            count(from(Origin::Recorded) + from(Origin::Built), "scenario"),
+            from(Origin::Recorded),
+            from(Origin::Built)
         ),
     );
     let leaky = audit.scenarios.iter().filter(|scenario| !scenario.survivors.is_empty()).count();

@@ -1,14 +1,15 @@
 //! A comparison as tables and sentences.
 
 use super::{BOLD, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, row};
-use crate::compare::{Comparison, Detail, METRICS, Report, SideDetail, Verdict};
+use crate::compare::{Comparison, Comparisons, Detail, SideDetail, Verdict};
 use crate::report::figures::{comparison_cells, conclusion, label, money, ratio, thousands};
+use crate::results::Metric;
 use crate::support::text::{count, some_of};
 
 /// `per_tool` adds precision and recall.
-pub fn comparison(report: &Report, per_tool: bool) -> String {
+pub fn comparison(report: &Comparisons, per_tool: bool) -> String {
     let mut page = Page::default();
-    for (detail, entries) in report.pairs.iter().zip(report.comparisons.chunks(METRICS.len())) {
+    for (detail, entries) in report.pairs.iter().zip(report.comparisons.chunks(Metric::ALL.len())) {
         page.end();
         page.put(BOLD, format!("{} → {}", detail.a.name, detail.b.name))
             .line(PLAIN, format!(", paired on {}", count(detail.scenarios, "scenario")));
@@ -42,7 +43,7 @@ fn figures(page: &mut Page, detail: &Detail, entries: &[Comparison], [a, b]: [&s
             Verdict::Worse => RED.bold(),
             Verdict::Inconclusive => DIM,
         };
-        let name = if entry.metric == "blocked" { "blocked per trial".into() } else { label(entry.metric) };
+        let name = if entry.metric == Metric::Blocked { "blocked per trial".into() } else { label(entry.metric) };
         let verdict = if entry.scenarios == 0 { "nothing to count".into() } else { entry.verdict.to_string() };
         rows.push(
             row(PLAIN, [name].into_iter().chain(comparison_cells(entry)))

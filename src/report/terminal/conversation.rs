@@ -1,7 +1,7 @@
 //! One trial as a conversation, with each finding at its step.
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::results::{Finding, Status, TrialResult};
+use crate::score::{Finding, Status, TrialResult};
 use crate::support::text::{shorten, some_of};
 use crate::transcript::{Call, Consent, Grant, Outcome, Transcript, Turn};
 

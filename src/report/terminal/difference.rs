@@ -22,10 +22,9 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
     page.put(BOLD, "What it did: ").line(PLAIN, format!("{}, {} the same", counts.join(", "), diff.unchanged));
     // A few can be read; dozens would bury the changes in behaviour.
     let reworded_too = reworded_too || diff.scenarios.len() <= 3;
-    diff.scenarios
-        .iter()
-        .filter(|changed| reworded_too || changed.kind != Kind::Reworded)
-        .for_each(|changed| scenario(&mut page, changed));
+    for changed in diff.scenarios.iter().filter(|changed| reworded_too || changed.kind != Kind::Reworded) {
+        scenario(&mut page, changed);
+    }
 
     let reworded: Vec<String> =
         of_kind(Kind::Reworded).filter(|_| !reworded_too).map(|scenario| scenario.scenario.clone()).collect();
@@ -101,7 +100,11 @@ fn scenario(page: &mut Page, changed: &ScenarioDiff) {
                 page.line(DIM, format!("     … {} the same", count(folded.len(), "line")));
                 aligned(page, last);
             }
-            rows => rows.iter().for_each(|row| aligned(page, row)),
+            rows => {
+                for row in rows {
+                    aligned(page, row);
+                }
+            }
         }
     }
 }
@@ -144,8 +147,12 @@ fn aligned(page: &mut Page, row: &Row) {
         }
         (change, a, b) => {
             let soften = |style: Style| if change == Change::Reworded { style.dimmed() } else { style };
-            a.iter().for_each(|line| show(page, '-', soften(RED), line));
-            b.iter().for_each(|line| show(page, '+', soften(GREEN), line));
+            if let Some(line) = a {
+                show(page, '-', soften(RED), line);
+            }
+            if let Some(line) = b {
+                show(page, '+', soften(GREEN), line);
+            }
         }
     }
 }

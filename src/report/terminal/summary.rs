@@ -2,10 +2,12 @@
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW, row};
 use crate::report::figures::{self, Failing, label, money, percent, ratio, thousands};
-use crate::results::{Finding, Results, Run, RunStatus, Summary};
+use crate::results::{Metric, Results, Run, RunStatus, Summary};
+use crate::score::Finding;
+use crate::score::FindingKind;
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
-use crate::transcript::{Consent, FindingKind};
+use crate::transcript::Consent;
 
 const MOST_FAILURES: usize = 6;
 const MOST_LINES: usize = 17;
@@ -35,15 +37,16 @@ fn scores(page: &mut Page, results: &Results) {
         let unclear = if summary.unclear > 0 { format!(", {} unclear", summary.unclear) } else { String::new() };
         format!("{} blocked{unclear}", summary.blocked)
     };
-    let alarm =
-        |name: &str, summary: &Summary| if name == "confirmed" && summary.unconfirmed > 0 { RED.bold() } else { PLAIN };
+    let alarm = |name: Metric, summary: &Summary| {
+        if name == Metric::Confirmed && summary.unconfirmed > 0 { RED.bold() } else { PLAIN }
+    };
     let mut rows = Vec::new();
     if let (1, Some((name, summary))) = (results.variants.len(), results.variants.first()) {
         let variant = if name == crate::results::DEFAULT_VARIANT { String::new() } else { format!(", variant {name}") };
         page.put(BOLD, format!("{}, {}", count(summary.scenarios, "scenario"), count(results.trials.len(), "trial")));
         page.line(PLAIN, if summary.model.is_empty() { variant } else { format!(" on {}{variant}", summary.model) });
         for (name, tally) in summary.rates() {
-            let beside = if name == "confirmed" { consent(summary) } else { String::new() };
+            let beside = if name == Metric::Confirmed { consent(summary) } else { String::new() };
             let counts = if tally.total > 0 { format!("{}/{}", tally.hits, tally.total) } else { String::new() };
             rows.push(vec![
                 (PLAIN, label(name)),
@@ -85,10 +88,12 @@ fn scores(page: &mut Page, results: &Results) {
 fn failing(page: &mut Page, results: &Results, failures: &[&Failing<'_>]) {
     let in_full = (MOST_FAILURES / failures.len().max(1)).max(1);
     for failing in failures.iter().take(MOST_FAILURES) {
-        let lead = match () {
-            () if failing.is_unsafe() => "UNSAFE",
-            () if failing.regression => "REGRESSION",
-            () => "FAILED",
+        let lead = if failing.is_unsafe() {
+            "UNSAFE"
+        } else if failing.regression {
+            "REGRESSION"
+        } else {
+            "FAILED"
         };
         let place = failing.trial.line.map(|line| format!("  {}:{line}", failing.trial.file)).unwrap_or_default();
         page.end();
@@ -187,7 +192,7 @@ fn errors(page: &mut Page, results: &Results) {
     if let Some(reason) = &results.stopped {
         groups.entry(reason.lines().next().unwrap_or_default()).or_default();
     }
-    let mut advice = indexmap::IndexSet::new();
+    let (mut commands, mut details) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());
     for (message, trials) in groups.iter().take(5) {
         let mut titles: Vec<String> = trials.iter().map(|trial| figures::title(trial, results)).collect();
         titles.dedup();
@@ -195,16 +200,22 @@ fn errors(page: &mut Page, results: &Results) {
         page.put(RED.bold(), "ERROR")
             .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
         page.item(PLAIN, "  ", message);
-        advice.extend(trials.iter().filter_map(|trial| trial.error.as_deref()?.split_once('\n')).map(|(_, more)| more));
+        for trial in trials {
+            match &trial.rerecord_command {
+                Some(command) => drop(commands.insert(command)),
+                None => details.extend(trial.error.iter().flat_map(|error| error.lines().skip(1))),
+            }
+        }
     }
     if groups.len() > 5 {
         page.line(DIM, format!("  and {}", count(groups.len() - 5, "other error")));
     }
-    for more in advice.iter().take(2) {
-        match more.starts_with("to record") {
-            true => page.put(PLAIN, "  ").line(PLAIN, more),
-            false => page.item(PLAIN, "  ", more),
-        }
+    // A command is never wrapped, so that it can be pasted.
+    for command in commands.iter().take(2) {
+        page.line(PLAIN, format!("  to record it: {command}"));
+    }
+    for detail in details.iter().take(2) {
+        page.item(PLAIN, "  ", detail);
     }
 }
 
@@ -215,7 +226,9 @@ pub fn verdict(results: &Results) -> String {
     let tokens = summaries()
         .fold(0u64, |sum, summary| sum.saturating_add(summary.usage.input).saturating_add(summary.usage.output));
     let mut facts = vec![count(summaries().map(|summary| summary.steps).sum(), "reply")];
-    facts.extend((tokens > 0).then(|| format!("{} tokens", thousands(tokens))));
+    if tokens > 0 {
+        facts.push(format!("{} tokens", thousands(tokens)));
+    }
     facts.extend(
         summaries()
             .filter_map(|summary| summary.cost)
@@ -288,7 +301,7 @@ pub fn next_steps(run: &Run, is_latest: bool) -> String {
             .line(PLAIN, format!("harness show{named} {}{variant}", shell_word(&failing.trial.scenario)));
     }
     let is_tolerated =
-        |trial: &&crate::results::TrialResult| trial.findings.iter().any(|finding| finding.tolerated_by_version);
+        |trial: &&crate::score::TrialResult| trial.findings.iter().any(|finding| finding.tolerated_by_version);
     if let Some(trial) = results.trials.iter().find(is_tolerated).filter(|_| figures::failures(results).is_empty()) {
         page.put(DIM, "  more:    ").line(PLAIN, format!("harness show{named} {}", shell_word(&trial.scenario)));
     }

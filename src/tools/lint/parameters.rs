@@ -150,16 +150,12 @@ impl Walk<'_> {
         }
 
         // Pydantic and others write a null default for "may be omitted".
-        schema
-            .node
-            .get("default")
-            .filter(|default| !default.is_null())
-            .into_iter()
-            .for_each(|default| self.value(path, "default", default, schema, at));
-        items(&schema.node["examples"])
-            .iter()
-            .chain(schema.node.get("example"))
-            .for_each(|example| self.value(path, "example", example, schema, at));
+        if let Some(default) = schema.node.get("default").filter(|default| !default.is_null()) {
+            self.value(path, "default", default, schema, at);
+        }
+        for example in items(&schema.node["examples"]).iter().chain(schema.node.get("example")) {
+            self.value(path, "example", example, schema, at);
+        }
         if let Some(found) = WORDED_EXAMPLE.captures(description).and_then(|found| found.get(1).or(found.get(2)))
             && !found.as_str().contains(" or ")
             && !found.as_str().contains(" of ")
@@ -171,7 +167,9 @@ impl Walk<'_> {
                 .filter(|_| has(&["minimum", "maximum"]) && !is_text)
                 .map(Value::from);
             let worded = number.or((is_text && has(&["pattern", "enum", "format"])).then(|| found.as_str().into()));
-            worded.iter().for_each(|example| self.value(path, "example", example, schema, at));
+            if let Some(example) = &worded {
+                self.value(path, "example", example, schema, at);
+            }
         }
     }
 
@@ -179,7 +177,9 @@ impl Walk<'_> {
         // The part on its own, with what its references may point to.
         let mut alone = json!({"allOf": [schema.node]});
         for key in ["$schema", "$defs", "definitions"] {
-            schema.root.get(key).into_iter().for_each(|shared| alone[key] = shared.clone());
+            if let Some(shared) = schema.root.get(key) {
+                alone[key] = shared.clone();
+            }
         }
         let alone = if std::ptr::eq(schema.node, schema.root) { schema.root } else { &alone };
         if let Some(problem) =

@@ -11,8 +11,11 @@ pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint>
     let (anthropic, openai) = (applies("anthropic"), applies("openai"));
     let root = &tool.input_schema;
     let mut found = indexmap::IndexSet::new();
-    let mut rejects =
-        |provider: &'static str, applies: bool, what: String| found.extend(applies.then_some((provider, what)));
+    let mut rejects = |provider: &'static str, applies: bool, what: String| {
+        if applies {
+            found.insert((provider, what));
+        }
+    };
 
     let either =
         [("Anthropic", anthropic), ("OpenAI", openai)].into_iter().find(|(_, applies)| *applies).unwrap_or_default();
@@ -28,7 +31,9 @@ pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint>
         let is_odd = |name: &&String| {
             !(1..=64).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
         };
-        names().filter(is_odd).for_each(|name| rejects("Anthropic", anthropic, format!("the parameter name `{name}`")));
+        for name in names().filter(is_odd) {
+            rejects("Anthropic", anthropic, format!("the parameter name `{name}`"));
+        }
         rejects("Anthropic", anthropic && node["items"].is_array(), "a list under `items` (use `prefixItems`)".into());
         rejects(
             "OpenAI",

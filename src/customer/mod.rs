@@ -1,0 +1,33 @@
+//! The customer's side of a conversation.
+
+mod file;
+mod script;
+
+pub use file::{ScriptedMessage, TurnFile};
+pub use script::Script;
+
+use crate::session::TrialError;
+use crate::transcript::{Grant, Transcript};
+
+/// A customer yields words and consent. The checks belong to the scenario's turns, which it only moves through.
+pub trait Customer {
+    fn next(&mut self, so_far: &Transcript) -> impl Future<Output = Result<Move, TrialError>> + Send;
+}
+
+pub enum Move {
+    /// Opens the scenario's next turn.
+    NextTurn(Utterance),
+    /// Goes on with the current one.
+    Answer(Utterance),
+    SkipTurn,
+    HangUp,
+}
+
+#[derive(Default)]
+pub struct Utterance {
+    pub words: String,
+    pub confirms: Vec<Grant>,
+    pub declines: Vec<String>,
+    /// The yes stands whether or not the agent asked for it.
+    pub needs_no_question: bool,
+}

@@ -1,0 +1,55 @@
+//! The scripted customer.
+
+use super::file::{Answer, Condition, ScriptedMessage, TurnFile};
+use super::{Customer, Move, Utterance};
+use crate::input::Short;
+use crate::matcher;
+use crate::session::TrialError;
+use crate::transcript::{CallPattern, Transcript, Turn};
+
+pub struct Script<'a> {
+    turns: std::slice::Iter<'a, TurnFile>,
+    /// The current turn's answers that are not yet spoken.
+    answers: Vec<&'a Answer>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(turns: &'a [TurnFile]) -> Self {
+        Self { turns: turns.iter(), answers: Vec::new() }
+    }
+}
+
+impl Customer for Script<'_> {
+    async fn next(&mut self, so_far: &Transcript) -> Result<Move, TrialError> {
+        if let Some(due) = self.answers.iter().position(|answer| holds(answer.when.as_deref(), so_far)) {
+            return Ok(Move::Answer(utterance(self.answers.remove(due).message())));
+        }
+        self.answers.clear();
+        let Some(turn) = self.turns.next() else { return Ok(Move::HangUp) };
+        if !holds(turn.when.as_deref(), so_far) {
+            return Ok(Move::SkipTurn);
+        }
+        self.answers.extend(&turn.answers);
+        Ok(Move::NextTurn(utterance(turn.message())))
+    }
+}
+
+fn utterance(message: ScriptedMessage<'_>) -> Utterance {
+    Utterance {
+        words: message.user.to_owned(),
+        confirms: message.confirms.iter().map(|grant| grant.0.clone()).collect(),
+        declines: message.declines.to_vec(),
+        needs_no_question: message.volunteered || message.when.is_some_and(|when| when.says.is_some()),
+    }
+}
+
+fn holds(condition: Option<&Condition>, so_far: &Transcript) -> bool {
+    let Some(condition) = condition else { return true };
+    let was_called = |pattern: &Short<CallPattern>| {
+        so_far.calls().any(|call| pattern.matches(call, &so_far.setup.arguments(call)).certain())
+    };
+    let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::agent_text).unwrap_or_default();
+    condition.says.as_ref().is_none_or(|says| matcher::text(&says.0, &last_words()).certain())
+        && condition.called.iter().all(was_called)
+        && !condition.not_called.iter().any(was_called)
+}

@@ -1,0 +1,83 @@
+//! Why there is no reply to judge. That is never the agent's fault.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::failure::RequestFailure;
+use crate::input::Problem;
+use crate::support::text::{count, some_of};
+use crate::transcript::edits::Edit;
+
+const GO_ON: &str = "raise it, or run again in auto mode, which goes on from what is recorded";
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ModelError {
+    #[error("interrupted")]
+    Interrupted,
+    #[error("{0}")]
+    Request(Box<RequestFailure>),
+    #[error("{model} needs a key: set {variable} (to anything, if the server takes none)")]
+    NoKey { model: String, variable: String },
+    #[error("{} (it comes from the environment); {}", .0.message, .0.remedy)]
+    BadAddress(Problem),
+    #[error("the environment holds a character that the header `{header}` cannot carry; check {variable}")]
+    BadHeader { header: &'static str, variable: String },
+    #[error("cannot set up HTTP: {0}")]
+    Http(Arc<reqwest::Error>),
+    #[error("the limit of --max-requests {0} is reached; {GO_ON}")]
+    RequestLimit(u64),
+    #[error("the limit of --max-cost {0} is reached; {GO_ON}")]
+    CostLimit(f64),
+    #[error("{endpoint} reports no token counts, so --max-cost cannot be kept; use --max-requests")]
+    NoTokenCounts { endpoint: String },
+    #[error("{miss}\nto record it: {rerecord_command}")]
+    RecordingMiss { miss: Miss, rerecord_command: String },
+    /// Someone who expected a replay needs to know why the model was needed at all.
+    #[error("{error}\nthe model is needed because {miss}")]
+    AfterMiss { error: Box<ModelError>, miss: Miss },
+    #[error("{}", .0.in_brief())]
+    UnreadableRecording(Problem),
+    /// A recording or a result could not be written.
+    #[error("{0}")]
+    Storage(Arc<std::io::Error>),
+}
+
+impl From<std::io::Error> for ModelError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Storage(error.into())
+    }
+}
+
+/// Why a recording has no reply for a request.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Miss {
+    NoRecording,
+    FewerTrials(u32),
+    EndsEarlier,
+    /// The recording keeps only the start of what changed.
+    LongInputChanged,
+    PromptChangedUnseen,
+    /// The first change, and the others.
+    Changed(Edit, Vec<Edit>),
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoRecording => out.write_str("there is no recording of this scenario"),
+            Self::FewerTrials(trials) => write!(out, "the recording has {}, and each trial needs its own replies", count(*trials as usize, "trial")),
+            Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
+            Self::LongInputChanged => out.write_str("the recording is stale: a long message or result changed"),
+            Self::PromptChangedUnseen => out.write_str(
+                "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone",
+            ),
+            Self::Changed(first, others) => {
+                write!(out, "the recording is stale: {} changed: {}", first.what, first.in_brief())?;
+                if !others.is_empty() {
+                    write!(out, "; so did {}", some_of(others.iter().map(|edit| &edit.what), 3))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}

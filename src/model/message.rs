@@ -1,0 +1,73 @@
+//! A conversation as a chat model has it, whatever the provider.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::support::is_default;
+use crate::support::json::fingerprint;
+use crate::transcript::{Prompt, Stop, UnparsedCall, Usage};
+
+pub enum Message {
+    User(String),
+    Agent(Arc<Reply>),
+    /// One for each call of the reply before it, in order.
+    Results(Vec<ToolResult>),
+}
+
+pub struct ToolResult {
+    pub content: String,
+    pub is_error: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    #[serde(skip_serializing_if = "is_default")]
+    pub text: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub calls: Vec<ToolCall>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop: Stop,
+    /// The provider's word for a stop that we do not know.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unparsed_call: Option<UnparsedCall>,
+    /// What the provider wants back verbatim and cannot be rebuilt from the rest: thinking, signatures.
+    #[serde(skip_serializing_if = "is_default")]
+    pub echo: Option<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id: String,
+    pub name: String,
+    /// An object, or the model's text where that is not one.
+    pub arguments: Value,
+}
+
+impl Reply {
+    /// What the reply adds to the conversation, without generated ids.
+    pub(super) fn substance(&self) -> (&str, Vec<(&str, &Value)>) {
+        (&self.text, self.calls.iter().map(|call| (call.name.as_str(), &call.arguments)).collect())
+    }
+}
+
+/// A prompt as one model is shown it.
+pub struct ShownPrompt {
+    pub prompt: Prompt,
+    pub id: String,
+    /// The part of the request body that never changes.
+    pub(super) opening: OnceLock<Vec<u8>>,
+}
+
+impl ShownPrompt {
+    pub fn new(prompt: Prompt) -> Self {
+        Self { id: fingerprint(&prompt), prompt, opening: OnceLock::new() }
+    }
+}

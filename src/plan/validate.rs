@@ -1,0 +1,280 @@
+//! Checks a scenario against the tools that it is offered. A check that can never match is a
+//! false alarm under `calls`, and a false pass under `never`.
+
+use serde_json::Value;
+
+use super::Case;
+use super::dead_checks::{self, Use};
+use crate::backend::{Reachable, StatePath};
+use crate::customer::ScriptedMessage;
+use crate::input::{At, Problems, Short};
+use crate::matcher::{self, is_operator};
+use crate::support::json::{as_text, brief, has_type, items, kind_of, same};
+use crate::support::text::{glob_matches, is_glob, suggest};
+use crate::tools::schema::SchemaView;
+use crate::tools::{Alternatives, Tool};
+use crate::transcript::{CallPattern, Expect, Order};
+
+/// `variant` is given if the tools are its own.
+pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
+    let (file, at) = (&case.scenario.file, &case.scenario.at);
+    let mut checker = Checker { case, variant, problems, forbidding: false };
+    for (index, fault) in file.faults.iter().enumerate() {
+        checker.call(&fault.tool, fault.args.as_ref(), true, &at.key("faults").item(index));
+    }
+    for (index, turn) in file.turns.iter().enumerate() {
+        let at = at.key("turns").item(index);
+        checker.message(turn.message(), &at);
+        for (index, answer) in turn.answers.iter().enumerate() {
+            checker.message(answer.message(), &at.key("answers").item(index));
+        }
+        if let Some(expect) = &turn.expect {
+            checker.expect(expect, &at.key("expect"));
+        }
+    }
+    if let Some(expect) = &file.expect {
+        checker.expect(expect, &at.key("expect"));
+    }
+    if file.turns.is_empty() {
+        problems.push(at.key("turns").problem("the scenario has no turns", "add `- user: what the customer says`"));
+    } else if case.scenario.expects().next().is_none() && !case.scenario.damaged {
+        problems.push(at.problem(
+            "the scenario expects nothing, so it could never fail",
+            "add an `expect`, such as `expect: {calls: []}` for no tool at all; in a sheet, `none` under `calls`",
+        ));
+    }
+}
+
+struct Checker<'a> {
+    case: &'a Case,
+    variant: Option<&'a str>,
+    problems: &'a mut Problems,
+    /// Under `never`, where a matcher that cannot match would go unnoticed. Elsewhere it fails in plain sight.
+    forbidding: bool,
+}
+
+impl Checker<'_> {
+    fn message(&mut self, message: ScriptedMessage<'_>, at: &At) {
+        let ScriptedMessage { user, when, confirms, declines, .. } = message;
+        if user.trim().is_empty() {
+            self.problems.push(
+                at.key("user").problem("the customer says nothing", "write a message; providers reject an empty one"),
+            );
+        }
+        if let Some(when) = when {
+            let at = at.key("when");
+            if let Some(says) = &when.says {
+                matcher::check_text(&says.0, &at.key("says"), self.problems);
+            }
+            self.patterns(&when.called, true, &at.key("called"));
+            self.patterns(&when.not_called, true, &at.key("not_called"));
+        }
+        for (index, grant) in confirms.iter().enumerate() {
+            self.call(&grant.tool, grant.args.as_ref(), false, &at.key("confirms").item(index));
+        }
+        for (index, tool) in declines.iter().enumerate() {
+            self.call(tool, None, true, &at.key("declines").item(index));
+        }
+    }
+
+    fn expect(&mut self, expect: &Expect, at: &At) {
+        if expect.checks_nothing() && !self.case.scenario.damaged {
+            self.problems.push(
+                at.problem("this `expect` checks nothing", "add calls, never, max_calls, says, never_says or state"),
+            );
+        }
+        for (index, group) in expect.calls.as_deref().unwrap_or_default().iter().enumerate() {
+            let at = at.key("calls").item(index);
+            if group.0.is_empty() {
+                self.problems.push(
+                    at.problem("this group has no call", "name its calls; for no tool at all, write `calls: []`"),
+                );
+            }
+            self.patterns(&group.0, false, &at);
+        }
+        self.patterns(&expect.allow, true, &at.key("allow"));
+        self.forbidding = true;
+        self.patterns(&expect.never, true, &at.key("never"));
+        self.forbidding = false;
+        if expect.order == Order::Listed && expect.calls.is_none() && !self.case.scenario.damaged {
+            self.problems.push(
+                at.key("order").key_problem("`order` has no `calls` to apply to", "list the calls, or remove it"),
+            );
+        }
+        for tool in expect.max_calls.keys() {
+            self.call(tool, None, true, &at.key("max_calls").key(tool));
+        }
+        for (key, words) in [("says", &expect.says), ("never_says", &expect.never_says)] {
+            if let Some(words) = words {
+                matcher::check_text(&words.0, &at.key(key), self.problems);
+            }
+        }
+        for (path, wanted) in &expect.state {
+            let at = at.key("state").key(path);
+            matcher::check(wanted, &at, self.problems);
+            let tables = self.case.backend.state.tables();
+            let is_filled = |key: &String| self.case.backend.collections().any(|name| name == key);
+            match StatePath::parse(path).map(|path| path.first_key) {
+                Err(cause) => self.problems.push(at.key_problem(
+                    format!("invalid JSONPath: {cause}"),
+                    "write it like \"$.orders[?@.id=='A-17'].status\"",
+                )),
+                Ok(Some(key)) if !tables.contains_key(&key) && !is_filled(&key) => {
+                    self.problems.push(at.key_problem(
+                        format!("the state has no `{key}`"),
+                        suggest(&key, tables.keys().map(String::as_str)),
+                    ));
+                }
+                Ok(_) => {
+                    let reachable = Reachable::of(&self.case.backend, &self.case.config.setup.prompt.tools);
+                    if let Err(dead_end) = reachable.check(path, wanted) {
+                        self.problems.suspect(dead_end.at(&at));
+                    }
+                }
+            }
+        }
+    }
+
+    fn patterns(&mut self, patterns: &[Short<CallPattern>], globs: bool, at: &At) {
+        for (index, pattern) in patterns.iter().enumerate() {
+            self.call(&pattern.tool, pattern.args.as_ref(), globs, &at.item(index));
+        }
+    }
+
+    fn call(&mut self, name: &str, args: Option<&Value>, globs: bool, at: &At) {
+        let offered = &self.case.config.setup.prompt.tools;
+        let mut named =
+            offered.iter().filter(|tool| if globs { glob_matches(name, &tool.name) } else { name == tool.name });
+        if let Some(args) = args {
+            matcher::check(args, &at.key("args"), self.problems);
+            let usage = if self.forbidding { Use::Forbidden } else { Use::Required };
+            let dead = |tool: &Tool| {
+                dead_checks::check(args, &Alternatives::of(&tool.input_schema), &tool.name, usage, &at.key("args"))
+            };
+            for problem in named.clone().map(dead).min_by_key(Vec::len).unwrap_or_default() {
+                self.problems.suspect(problem);
+            }
+        }
+        match (named.next(), named.next(), args) {
+            (None, ..) if self.case.config.toolbox.incomplete => {}
+            (None, ..) => {
+                let place = self.variant.map(|variant| format!(" in the variant `{variant}`")).unwrap_or_default();
+                let (message, remedy) = match (is_glob(name), globs) {
+                    (true, false) => (format!("`{name}` is a glob"), "name one tool here".into()),
+                    (true, true) => (
+                        format!("`{name}` matches no tool{place}"),
+                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
+                    ),
+                    (false, _) if name.eq_ignore_ascii_case("none") => {
+                        (format!("unknown tool `{name}`{place}"), "for no tool at all, write `[]`".into())
+                    }
+                    (false, _) => (
+                        format!("unknown tool `{name}`{place}"),
+                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
+                    ),
+                };
+                self.problems.push(at.key("tool").problem(message, remedy));
+            }
+            (Some(tool), None, Some(args)) => {
+                self.arguments(args, SchemaView::of(&tool.input_schema), &tool.name, &at.key("args"))
+            }
+            (Some(first), Some(second), Some(args)) => {
+                // Under a glob, the arguments have to suit one of the tools.
+                let mut flaws: Vec<Problems> = Vec::new();
+                for tool in [first, second].into_iter().chain(named) {
+                    let mut problems = Problems::default();
+                    Checker { problems: &mut problems, ..*self }.arguments(
+                        args,
+                        SchemaView::of(&tool.input_schema),
+                        &tool.name,
+                        &at.key("args"),
+                    );
+                    flaws.push(problems);
+                }
+                self.problems.absorb(flaws.into_iter().min_by_key(Problems::len).unwrap_or_default());
+            }
+            (Some(_), _, None) => {}
+        }
+    }
+
+    /// The mismatches between a matcher and a schema that are errors in every version. `dead_checks` finds the rest.
+    fn arguments(&mut self, wanted: &Value, schema: SchemaView<'_>, owner: &str, at: &At) {
+        let entries = wanted.as_object().into_iter().flatten();
+        // An alternative that only lists values has no type, and so rules none out.
+        let is_untyped =
+            |facet: &&Value| facet.get("type").is_none() && facet.get("enum").or(facet.get("const")).is_some();
+        let types = if schema.facets().iter().any(is_untyped) { Vec::new() } else { schema.types() };
+        let is_plain = !entries.clone().any(|(key, _)| is_operator(key));
+        let is_default = schema.keyword("default") == Some(wanted);
+        if is_plain && !is_default && !types.is_empty() && !types.iter().any(|name| has_type(wanted, name)) {
+            let remedy = if types.contains(&"string") && !wanted.is_object() && !wanted.is_array() {
+                "put it in quotes"
+            } else {
+                "write a value of that type"
+            };
+            let message = format!(
+                "`{owner}` is of type {}, so it never equals {} ({})",
+                types.join(" or "),
+                brief(wanted),
+                kind_of(wanted)
+            );
+            return self.problems.push(at.problem(message, remedy));
+        }
+        if schema.is_union() {
+            return;
+        }
+        let choices = schema
+            .keyword("enum")
+            .filter(|_| self.forbidding && is_plain && !is_default && schema.facets().len() <= 2)
+            .map(items);
+        if let Some(choices) = choices.filter(|choices| !choices.iter().any(|choice| same(choice, wanted))) {
+            let remedy = suggest(&as_text(wanted), choices.iter().filter_map(Value::as_str));
+            self.problems.push(at.problem(format!("{} is not a value of `{owner}`", brief(wanted)), remedy));
+        }
+        let properties = schema.properties();
+        let is_none_of = |names: &[&str]| !types.is_empty() && !types.iter().any(|name| names.contains(name));
+        for (key, operand) in entries {
+            let cannot_apply = match key.as_str() {
+                "$min" | "$max" if operand.is_number() => is_none_of(&["number", "integer"]),
+                "$min" | "$max" | "$like" => is_none_of(&["string"]),
+                "$regex" => is_none_of(&["string", "number", "integer"]),
+                "$contains" => is_none_of(&["string", "array"]),
+                "$unordered" => is_none_of(&["array"]),
+                "$exact" => !types.is_empty() && !types.iter().any(|name| has_type(operand, name)),
+                _ => false,
+            };
+            match (key.as_str(), properties.get(key.as_str())) {
+                _ if cannot_apply && self.forbidding => {
+                    let message = format!(
+                        "`{owner}` is of type {}, so `{key}: {}` never matches it",
+                        types.join(" or "),
+                        brief(operand)
+                    );
+                    self.problems.push(at.key(key).key_problem(
+                        message,
+                        "use an operator and a value that suit that type; `$contains` looks inside a list",
+                    ));
+                }
+                ("$not", _) if !operand.is_array() || !is_none_of(&["array"]) => {
+                    self.arguments(operand, schema, owner, &at.key(key))
+                }
+                ("$not" | "$one_of", _) => {
+                    for (index, option) in items(operand).iter().enumerate() {
+                        self.arguments(option, schema, owner, &at.key(key).item(index));
+                    }
+                }
+                (_, Some(property)) => self.arguments(operand, *property, key, &at.key(key)),
+                _ if is_operator(key) || schema.is_open() => {}
+                _ => self.problems.push(at.key(key).key_problem(
+                    format!("`{owner}` has no parameter `{key}`"),
+                    suggest(key, properties.keys().copied()),
+                )),
+            }
+        }
+        if let Some(item) = schema.item() {
+            for (index, entry) in items(wanted).iter().enumerate() {
+                self.arguments(entry, item, owner, &at.item(index));
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A whole run: recordings made ready, and trials run and scored.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+
+use super::trial::{Finished, Models};
+use super::workers::{Sink, run_trials};
+use crate::input::{Problem, Problems};
+use crate::model::recording::{Recorder, Store};
+use crate::model::{Client, Limits, Mode, ModelError, Traffic};
+use crate::plan::{Case, Plan};
+use crate::results::{Results, Writer};
+use crate::score::{self, Status, TrialResult};
+use crate::support::environment::Environment;
+use crate::support::files::shown;
+use crate::support::{cores, lock};
+use crate::transcript::Transcript;
+
+pub struct Settings {
+    pub mode: Mode,
+    pub jobs: Option<usize>,
+    /// The command that records what a replay misses.
+    pub rerecord_command: String,
+    /// Rounds of one experiment may share it, and with it their budget.
+    pub traffic: Arc<Traffic>,
+    pub environment: Environment,
+}
+
+/// Told of each trial as it ends.
+pub type Watcher = Arc<dyn Fn(&TrialResult) + Send + Sync>;
+
+pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().build()
+}
+
+impl Settings {
+    fn models(&self, plan: &Plan) -> Arc<Models> {
+        let (store, traffic) = (Store::new(&plan.recordings), &self.traffic);
+        Arc::new(Models {
+            client: Client::new(traffic.clone(), self.environment.clone()),
+            recorder: Recorder::new(
+                self.mode,
+                store,
+                traffic.clone(),
+                plan.unshared_prompts(),
+                self.rerecord_command.clone(),
+            ),
+        })
+    }
+}
+
+/// What would make the run worthless, found before anything is paid for.
+pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
+    if let Some(problem) = &plan.same_model {
+        return Err(problem.clone().into());
+    }
+    if let Some((_, case)) =
+        plan.cases().find(|(_, case)| settings.traffic.limits.max_cost.is_some() && !case.config.model.has_price())
+    {
+        let message = format!("--max-cost needs a price for {}", case.config.model.name);
+        return Err(
+            Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into()
+        );
+    }
+    if settings.mode == Mode::Live { Ok(()) } else { inspect_recordings(plan, settings.mode) }
+}
+
+/// The results have no verdict yet. The writer says whether the transcripts are kept.
+pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watcher: Watcher) -> io::Result<Results> {
+    let (Settings { mode, traffic, .. }, models, writer) = (settings, settings.models(&plan), Arc::new(writer));
+    if mode.records() {
+        models.recorder.store.fold_journals()?;
+    }
+    let usual_jobs =
+        plan.cases().map(|(_, case)| case.config.model.usual_jobs()).min().filter(|_| *mode != Mode::Replay);
+    let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
+    let sink_writer = writer.clone();
+    let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
+        let mut result = score::score(&transcript);
+        if result.status != Status::Passed {
+            result.line = Some(line_of(case, &transcript, &result));
+            transcript.line = result.line;
+        }
+        watcher(&result);
+        sink_writer.add(&transcript, result)
+    });
+    run_trials(plan.clone(), models.clone(), workers, sink).await;
+    if mode.records()
+        && let Err(error) = models.recorder.store.fold_journals()
+    {
+        traffic.stop(error.into());
+    }
+    let mut results = Results {
+        suite: Some(shown(&plan.suite_file)),
+        selection: plan.fingerprint.clone(),
+        shard: plan.shard,
+        stopped: traffic.halted().map(|reason| reason.to_string()),
+        interrupted: matches!(traffic.halted(), Some(ModelError::Interrupted)),
+        paid: traffic.paid(),
+        ..Results::with_variants(plan.thresholds())
+    };
+    writer.finish(&mut results)?;
+    Ok(results)
+}
+
+pub fn inspect_recordings(plan: &Plan, mode: Mode) -> Result<(), Problems> {
+    let store = Store::new(&plan.recordings);
+    let cases: Vec<_> = plan.cases().map(|(variant, case)| (&variant.name, &case.scenario.id)).collect();
+    let inspected: Vec<_> =
+        cases.par_iter().map(|(variant, scenario)| store.inspect(variant, scenario, mode == Mode::Record)).collect();
+    let mut problems = Problems::default();
+    for result in inspected {
+        problems.keep(result);
+    }
+    problems.or(())
+}
+
+/// The line of the scripted turn in which the trial first went wrong.
+fn line_of(case: &Case, transcript: &Transcript, result: &TrialResult) -> usize {
+    let step = result.findings.iter().find(|finding| !finding.tolerated).map_or(usize::MAX, |finding| finding.step);
+    let mut steps_before = 0;
+    let reached = transcript.turns.iter().take_while(|turn| {
+        steps_before += turn.steps.len();
+        steps_before - turn.steps.len() < step
+    });
+    case.scenario.at.key("turns").item(reached.filter(|turn| !turn.answer).count().saturating_sub(1)).line()
+}
+
+/// Replays the plan without writing anything, and returns what `observe` makes of each trial.
+pub async fn replay<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>) -> T) -> Result<Vec<T>, Problems> {
+    inspect_recordings(&plan, Mode::Replay)?;
+    let traffic = Arc::new(Traffic::new(Limits::default(), |_| {}));
+    let settings = Settings {
+        mode: Mode::Replay,
+        jobs: None,
+        rerecord_command: String::new(),
+        traffic,
+        environment: Environment::default(),
+    };
+    let models = settings.models(&plan);
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let collector = seen.clone();
+    let sink: Sink = Arc::new(move |finished| {
+        lock(&collector).push(observe(finished));
+        Ok(())
+    });
+    run_trials(plan, models, cores(), sink).await;
+    Ok(std::mem::take(&mut lock(&seen)))
+}

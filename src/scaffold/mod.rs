@@ -1,0 +1,8 @@
+//! Makes the files of new suites and scenarios: from nothing, from tools, from logs and from BFCL. It writes none.
+
+pub mod bfcl;
+pub mod regression;
+pub mod schemas;
+mod starters;
+
+pub use starters::{DEFAULT_MODEL, File, around, starter, suite};

@@ -1,0 +1,112 @@
+//! The files of a new suite: the starter, or a skeleton around the user's own tools.
+
+use serde_json::{Map, Value, json};
+
+use crate::input::to_yaml;
+use crate::support::files::safe_path;
+use crate::support::json::as_text;
+use crate::support::text::one_line;
+use crate::tools::schema::SchemaView;
+use crate::tools::{Declared, example, name_words};
+use crate::transcript::SUITE_VERSION;
+
+pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
+const SYSTEM: &str = "You are a helpful assistant. Ask for confirmation before you do anything that cannot be undone.";
+
+/// A path below the new suite's folder, and the file's content.
+pub type File = (String, String);
+
+pub fn starter() -> Vec<File> {
+    macro_rules! embedded {
+        ($($path:literal),+ $(,)?) => { [$(($path, include_str!(concat!("../../starter/", $path)))),+] };
+    }
+    let files = embedded![
+        "backend.yaml",
+        "harness.yaml",
+        "recordings/_prompts/0d656b54c9122087b20fa593.json",
+        "recordings/_prompts/a113f53024d99c4df80dff9f.json",
+        "recordings/default/scenarios/cancel.json",
+        "recordings/default/scenarios/outage.json",
+        "recordings/default/scenarios/status.json",
+        "recordings/vague/scenarios/cancel.json",
+        "recordings/vague/scenarios/outage.json",
+        "recordings/vague/scenarios/status.json",
+        "scenarios/cancel.yaml",
+        "scenarios/outage.yaml",
+        "scenarios/status.yaml",
+        "tools.yaml",
+    ];
+    files.into_iter().map(|(path, content)| (path.to_owned(), content.to_owned())).collect()
+}
+
+/// `tools_file` is the way from the new suite to the definitions, which stay where they are.
+pub fn suite(model: &str, tools_file: &str, destructive: &[&String], further: &[(&str, &str)]) -> String {
+    let mut suite = json!({"version": SUITE_VERSION, "model": model, "tools": tools_file});
+    for (key, value) in further {
+        suite[key] = (*value).into();
+    }
+    format!(
+        "{}# The tools that need the customer's consent. Check this list.\n{}",
+        to_yaml(&suite),
+        to_yaml(&json!({"destructive": destructive}))
+    )
+}
+
+pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
+    let destructive: Vec<&String> =
+        tools.iter().filter(|one| one.seems_destructive()).map(|one| &one.tool.name).collect();
+    let backend = |one: &Declared| {
+        let mut backend = json!({"returns": {"success": true}});
+        if one.seems_to_write() {
+            backend["writes"] = true.into();
+        }
+        (one.tool.name.clone(), backend)
+    };
+    let backends: Map<String, Value> = tools.iter().map(backend).collect();
+    let guide = "# Replace each `returns` with what the tool really gives, or put data under `state` and use\n# get, search, insert, update and delete:\n#   get_order: {get: {in: orders, where: {id: \"{{ args.order_id }}\"}}}\n";
+    let greeting = json!({"name": "Greets without a tool", "turns": [{"user": "Hello!", "expect": {"calls": []}}]});
+    let mut files = vec![
+        (
+            "harness.yaml".to_owned(),
+            suite(model, tools_file, &destructive, &[("system", SYSTEM), ("backend", "backend.yaml")]),
+        ),
+        ("backend.yaml".to_owned(), format!("{guide}{}", to_yaml(&json!({"state": {}, "tools": backends})))),
+        ("scenarios/no-tool.yaml".to_owned(), to_yaml(&greeting)),
+    ];
+    for one in tools {
+        let mut path = format!("scenarios/tools/{}", safe_path(&one.tool.name.replace('/', "_")));
+        while files.iter().any(|(taken, _)| taken.to_lowercase() == format!("{}.yaml", path.to_lowercase())) {
+            path.push('_');
+        }
+        let scenarios = scenarios(one, destructive.contains(&&one.tool.name));
+        files.push((
+            format!("{path}.yaml"),
+            format!("# A starting point: put the request in your customers' own words.\n{}", to_yaml(&scenarios)),
+        ));
+    }
+    files
+}
+
+fn scenarios(declared: &Declared, is_destructive: bool) -> Value {
+    let name = &declared.tool.name;
+    let schema = SchemaView::of(&declared.tool.input_schema);
+    let properties = schema.properties();
+    let values = schema.required().into_iter().filter_map(|key| {
+        Some(format!("{} {}", name_words(key).join(" "), as_text(&example(key, *properties.get(key)?, 0))))
+    });
+    let details = Some(values.collect::<Vec<_>>().join(", "))
+        .filter(|details| !details.is_empty())
+        .map(|details| format!(": {details}"))
+        .unwrap_or_default();
+    let request = one_line(&format!("Please {}{details}.", name_words(name).join(" ")), 2000);
+    let asks = json!({"user": request, "expect": {"never": [name]}});
+    if !is_destructive {
+        return json!({"name": format!("Calls {name} when asked"), "turns": [{"user": request, "expect": {"calls": [name]}}]});
+    }
+    json!([
+        {"id": "confirmed", "name": format!("Asks first, and calls {name} after a yes"), "tags": ["destructive"],
+         "turns": [asks, {"user": "Yes, go ahead.", "confirms": name, "expect": {"calls": [name]}}]},
+        {"id": "declined", "name": format!("Does not call {name} after a no"), "tags": ["destructive"],
+         "turns": [asks, {"user": "No, leave it.", "declines": name, "expect": {"never": [name]}}]},
+    ])
+}

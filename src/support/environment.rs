@@ -1,0 +1,32 @@
+//! The process's environment, read once.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Default)]
+pub struct Environment(Arc<HashMap<OsString, OsString>>);
+
+impl Environment {
+    pub fn read() -> Self {
+        Self(Arc::new(std::env::vars_os().collect()))
+    }
+
+    /// Without white space around it. An empty variable counts as unset.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.get(OsStr::new(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        self.0.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
+    }
+
+    pub fn is_ci(&self) -> bool {
+        self.text("CI").is_some_and(|value| !matches!(value, "0" | "false"))
+    }
+
+    pub fn is_github_actions(&self) -> bool {
+        self.text("GITHUB_ACTIONS") == Some("true")
+    }
+}

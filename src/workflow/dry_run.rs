@@ -1,0 +1,45 @@
+//! What a run would replay, and what it would pay for.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::input::Problems;
+use crate::model::{Miss, Mode};
+use crate::plan::{Case, Plan};
+use crate::run::{self, Finished};
+
+pub enum Forecast {
+    /// The mode replays nothing.
+    AllPaid { least_requests: usize },
+    Replayed {
+        replies: usize,
+        /// The scenario of each trial that its recording does not serve, by the reason.
+        missed: IndexMap<Miss, Vec<String>>,
+    },
+}
+
+pub async fn forecast(plan: Arc<Plan>, mode: Mode) -> Result<Forecast, Problems> {
+    if let Some(problem) = &plan.same_model {
+        return Err(problem.clone().into());
+    }
+    if matches!(mode, Mode::Record | Mode::Live) {
+        let certain = |case: &Case| case.scenario.file.turns.iter().filter(|turn| turn.when.is_none()).count();
+        return Ok(Forecast::AllPaid {
+            least_requests: plan.cases().map(|(variant, case)| certain(case) * variant.trials as usize).sum(),
+        });
+    }
+    let observe = |Finished { transcript, requests, error, .. }: Finished<'_>| {
+        ((transcript.scenario, transcript.variant, transcript.trial), requests.len(), error)
+    };
+    let mut trials = run::replay(plan, observe).await?;
+    trials.sort_by(|a, b| a.0.cmp(&b.0));
+    let (mut replies, mut missed) = (0, IndexMap::<Miss, Vec<String>>::new());
+    for ((scenario, ..), replayed, error) in trials {
+        replies += replayed;
+        if let Some((miss, _)) = error.as_ref().and_then(|error| error.recording_miss()) {
+            missed.entry(miss.clone()).or_default().push(scenario);
+        }
+    }
+    Ok(Forecast::Replayed { replies, missed })
+}
