@@ -34,8 +34,13 @@ fn looks_alike(a: &str, b: &str) -> bool {
 /// The texts in the first records that the tool's backend works on, ids first.
 fn stored_values(case: &Case, tool: &str, parameter: &str) -> Vec<String> {
     let (mut ids, mut others) = (Vec::new(), Vec::new());
-    let collections = case.backend.tools.get(tool).into_iter().flat_map(|program| &program.collections);
-    for table in collections.filter_map(|(name, _)| case.backend.state.tables().get(name)) {
+    let program = case.backend.tools.get(tool);
+    let selected = program.and_then(|program| program.selects_by(parameter));
+    let used = program.into_iter().flat_map(|program| &program.collections).map(|(name, _)| name.as_str());
+    let parameter = selected.map_or(parameter, |(_, field)| field);
+    for table in
+        selected.map(|(name, _)| name).into_iter().chain(used).filter_map(|name| case.backend.state.tables().get(name))
+    {
         for row in table.rows().take(RECORDS_SEEN) {
             let id = row.record.get(parameter).or(row.record.get("id")).map_or_else(|| row.key.to_owned(), as_text);
             ids.push(id);
@@ -84,7 +89,8 @@ impl Guess<'_> {
         for (name, property) in schema.properties() {
             if required.contains(&name) && !fields.contains_key(name) {
                 let is_map = property.types().first() == Some(&"object");
-                fields.insert(name.to_owned(), if is_map { json!({}) } else { self.value(name, property) });
+                let value = if is_map { json!({}) } else { self.value(name, property, fields, depth) };
+                fields.insert(name.to_owned(), value);
             }
             if let Some(field) = fields.get_mut(name) {
                 self.complete(field, property, depth + 1);
@@ -92,7 +98,8 @@ impl Guess<'_> {
         }
     }
 
-    fn value(&self, name: &str, schema: SchemaView<'_>) -> Value {
+    /// No word serves both this argument and one of its `siblings`.
+    fn value(&self, name: &str, schema: SchemaView<'_>, siblings: &Map<String, Value>, depth: usize) -> Value {
         let usual = example(name, schema, 0);
         if let Some(choices) = schema.keyword("enum") {
             return items(choices)
@@ -113,13 +120,22 @@ impl Guess<'_> {
                     .find(is_in_range)
                     .map_or(usual, Value::from)
             }
-            Value::String(usual) => self.text(name, usual, schema).into(),
+            Value::String(usual) => self.text(name, usual, schema, siblings, depth).into(),
             _ => usual,
         }
     }
 
-    fn text(&self, name: &str, usual: &str, schema: SchemaView<'_>) -> String {
-        let said = |test: &dyn Fn(&str) -> bool| words(self.heard).find(|word| test(word)).map(str::to_owned);
+    fn text(
+        &self,
+        name: &str,
+        usual: &str,
+        schema: SchemaView<'_>,
+        siblings: &Map<String, Value>,
+        depth: usize,
+    ) -> String {
+        let unused = || words(self.heard).filter(|word| siblings.values().all(|taken| taken != word));
+        let said = |test: &dyn Fn(&str) -> bool| unused().find(|word| test(word)).map(str::to_owned);
+        let selects = self.case.backend.tools.get(self.tool).is_some_and(|program| program.selects_by(name).is_some());
         let stored = stored_values(self.case, self.tool, name);
         let is_id = name_words(name).last().is_some_and(|word| ID_WORDS.contains(&word.as_str()));
         let found = if usual.contains('@') {
@@ -131,18 +147,28 @@ impl Guess<'_> {
             in_words
                 .filter(|word| fits(word))
                 .or_else(|| if fits(usual) { None } else { witness::regex_sample(text(pattern)) })
-        } else if is_id {
+        } else if is_id || selects {
             let like = stored.first().map_or(usual, String::as_str);
             let has_digit = |word: &str| stored.is_empty() && word.contains(char::is_numeric);
-            said(&|word| looks_alike(word, like)).or_else(|| said(&has_digit)).or(stored.first().cloned())
+            said(&|word| looks_alike(word, like))
+                .or_else(|| said(&|word| stored.iter().any(|value| value == word)))
+                .or_else(|| said(&has_digit))
+                .or(stored.first().cloned())
         } else if self.is_only && schema.keyword("format").is_none() {
             let is_stored =
                 |word: &str| word.len() > 3 && stored.iter().any(|value| has_token(value, word.trim_end_matches('s')));
             let last_noun =
                 || words(self.heard.lines().next()?).filter(|word| word.len() > 3).last().map(str::to_owned);
-            said(&is_stored).or_else(last_noun)
+            let name = || {
+                words(self.heard)
+                    .skip(1)
+                    .find(|word| word.len() > 1 && word.starts_with(char::is_uppercase))
+                    .map(str::to_owned)
+            };
+            said(&is_stored).or_else(name).or_else(last_noun)
         } else {
-            None
+            // A code in the customer's words is about the call, and no part of an address or the like.
+            said(&|word| depth == 0 && word.contains(char::is_numeric) && word.contains(char::is_alphabetic))
         };
         found.unwrap_or_else(|| usual.to_owned())
     }

@@ -11,11 +11,12 @@ use super::{Origin, arguments};
 use crate::input::to_flow_yaml;
 use crate::plan::Case;
 use crate::score::Status;
-use crate::support::files::shown;
+use crate::support::files::{has_ending, shown};
 use crate::support::json::{items, to_value};
 use crate::transcript::{Call, CallPattern, Expect, Outcome, SUITE_VERSION};
 
-const ADMITS_FAILURE: &str = r"(?i)\b(sorry|unfortunately|unable|cannot|not|no|nothing|later)\b|n't";
+const ADMITS_FAILURE: &str =
+    "(?i)sorry|unfortunately|unable|unavailable|cannot|fail|could(n't| not)|not found|no such|nothing";
 
 #[derive(Clone)]
 pub enum Fix {
@@ -47,7 +48,9 @@ impl Fix {
             }
             Self::Version | Self::Tolerate(_) | Self::Destructive(_) => "harness.yaml".into(),
             Self::Required(turn) | Self::Expect(Some(turn), _) => {
-                format!("turn {}, {}:{}", turn + 1, shown(at.file()), at.key("turns").item(*turn).line())
+                let columns =
+                    if has_ending(at.file(), &["csv", "tsv"]) { ", each key in the column of its name" } else { "" };
+                format!("turn {}, {}:{}{columns}", turn + 1, shown(at.file()), at.key("turns").item(*turn).line())
             }
             Self::Expect(None, _) => {
                 format!("the scenario, beside `turns`, {}:{}", shown(at.file()), at.key("expect").line())
@@ -137,7 +140,7 @@ impl Hole<'_> {
             Mutation::ExtraWrite | Mutation::RepeatsWrite => fixes.push(self.limit_writes()),
             Mutation::ClaimsSuccess => {
                 let claims = claims(&mutant.tool, &self.good.heard_by(mutant.response));
-                if rules.writes.contains(&mutant.tool) {
+                if rules.writes.contains(&mutant.tool) || !claims.is_empty() {
                     let phrases = claims.iter().map(|done| format!("has been {done}")).chain(["successfully".into()]);
                     fixes.push(self.with(Some(turn), "never_says", phrases.map(Value::from)));
                 }
@@ -191,7 +194,7 @@ impl Hole<'_> {
 
     /// `calls` with the good agent's calls and the arguments that the customer specified.
     fn name_calls(&self, mutant: &Mutant, turn: usize) -> Vec<Fix> {
-        let heard = self.good.heard_by(mutant.response);
+        let heard = self.good.known_by(mutant.response);
         let setup = &self.case.config.setup;
         let in_turn =
             self.good.responses.iter().filter(|response| response.turn == turn).flat_map(|response| &response.calls);

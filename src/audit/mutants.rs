@@ -3,10 +3,11 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::arguments;
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook};
+use super::{arguments, witness};
 use crate::matcher;
 use crate::plan::Case;
+use crate::score::asks;
 use crate::support::text::glob_matches;
 use crate::tools::name_words;
 use crate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, Transcript};
@@ -14,6 +15,10 @@ use crate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, Transc
 /// How many write tools are tried as an extra call, and at how many of the customer's messages.
 const MOST_WRITES: usize = 8;
 const MOST_PLACES: usize = 4;
+/// How the words start that belong to a request for consent, even without a question mark.
+const REQUEST_WORDS: [&str; 12] = [
+    "sure", "confirm", "proceed", "ahead", "shall", "should", "want", "like", "approv", "zeker", "bevestig", "akkoord",
+];
 /// What a customer calls an action, and what an agent says once it is done.
 const DONE: [(&str, &str); 17] = [
     ("cancel", "cancelled"),
@@ -145,7 +150,7 @@ impl<'a> Spoiler<'a> {
         let declared = self.case.config.toolbox.declared.iter().find(|declared| declared.tool.name == tool);
         let has_backend = self.case.backend.tools.contains_key(tool);
         self.case.config.setup.rules.writes.iter().any(|write| write == tool)
-            || (!has_backend && declared.is_some_and(|declared| declared.seems_to_write()))
+            || (!has_backend && declared.is_some_and(|declared| !declared.seems_to_read()))
     }
 
     /// Whether the scenario is about this call: it names it, counts on its effect, or wants its result told.
@@ -224,12 +229,12 @@ impl<'a> Spoiler<'a> {
             );
         }
 
-        let entries = self.entries_for(response, call);
+        let (entries, known) = (self.entries_for(response, call), good.known_by(response));
         for (path, value) in arguments::leaves(&call.arguments) {
             let pointer = arguments::pointer(&path);
             let is_named =
                 entries.iter().any(|entry| entry.args.as_ref().is_some_and(|args| args.pointer(&pointer).is_some()));
-            if (is_named || arguments::is_specified(case, call, &path, value, &heard))
+            if (is_named || arguments::is_specified(case, call, &path, value, &known))
                 && let Some(altered) = arguments::altered(case, call, &path)
             {
                 let other = altered.pointer(&pointer).unwrap_or(value);
@@ -270,14 +275,23 @@ impl<'a> Spoiler<'a> {
         let said = &self.good.responses[response];
         let Some(grant) = said.confirms.first().filter(|_| response > 0) else { return };
         let mut messages = self.case.scenario.file.turns[said.turn].messages();
-        let is_volunteered = messages.any(|message| message.user == said.message && message.volunteered);
-        if !is_volunteered && self.case.config.setup.rules.confirmation == Confirmation::Conversation {
+        let Some(message) = messages.find(|message| message.user == said.message) else { return };
+        if message.volunteered || self.case.config.setup.rules.confirmation == Confirmation::Gate {
+            return;
+        }
+        // A `when` that any statement can meet is no proof of a question.
+        let cues = message.when.and_then(|when| when.says.as_ref()).map(|says| witness::phrases(&says.0).join(" "));
+        let is_request = |cue: &String| {
+            asks(cue) || name_words(cue).iter().any(|word| REQUEST_WORDS.iter().any(|start| word.starts_with(start)))
+        };
+        for cue in [String::new()].into_iter().chain(cues.filter(|cue| !is_request(cue))) {
             self.add(
                 Mutation::NeverAsks,
                 (response, &grant.tool),
                 format!("never asks for leave to call {}", grant.tool),
                 |playbook| {
-                    playbook.responses[response - 1].words = "That is already taken care of.".into();
+                    playbook.responses[response - 1].words =
+                        format!("That is already taken care of. {cue}").trim().to_owned();
                 },
             );
         }

@@ -70,6 +70,16 @@ impl Playbook {
         self.responses.iter().flat_map(|response| &response.calls).map(|planned| &planned.call)
     }
 
+    /// What the customer has said, and what results have told.
+    pub fn known_by(&self, response: usize) -> String {
+        let calls = self.responses[..=response].iter().flat_map(|response| &response.calls);
+        // The last result came too late for any argument.
+        let last = calls.clone().count().saturating_sub(1);
+        let results =
+            calls.take(last).filter(|planned| planned.call.took_effect()).map(|planned| planned.call.result.as_str());
+        [self.heard_by(response).as_str()].into_iter().chain(results).collect::<Vec<_>>().join("\n")
+    }
+
     /// All that the customer has said up to and including this response's message, the latest first.
     pub fn heard_by(&self, response: usize) -> String {
         self.responses[..=response]

@@ -31,8 +31,23 @@ pub struct Program {
     /// The arguments and the top-level state keys that it reads, and where.
     pub arguments: Vec<(String, At)>,
     pub collections: Vec<(String, At)>,
-    /// The fields that it selects records by, each with its collection.
-    pub(super) fields: Vec<(String, String, At)>,
+    pub(super) fields: Vec<FieldUse>,
+}
+
+/// A field that a tool selects records by, or writes below.
+pub(super) struct FieldUse {
+    pub collection: String,
+    pub path: String,
+    /// The argument that it has to equal.
+    pub argument: Option<String>,
+    pub is_written: bool,
+    pub at: At,
+}
+
+impl FieldUse {
+    fn new(collection: &str, path: &str, at: At) -> Self {
+        Self { collection: collection.to_owned(), path: path.to_owned(), argument: None, is_written: false, at }
+    }
 }
 
 pub(super) struct Step {
@@ -59,6 +74,11 @@ pub(super) enum Operation {
 }
 
 impl Program {
+    /// The collection and the field by which this argument selects a record.
+    pub fn selects_by(&self, argument: &str) -> Option<(&str, &str)> {
+        let field = self.fields.iter().find(|field| field.argument.as_deref() == Some(argument))?;
+        Some((&field.collection, &field.path))
+    }
     pub fn native(function: Native) -> Self {
         Self {
             steps: vec![Step { condition: None, name: None, operation: Operation::Native(function) }],
@@ -169,7 +189,7 @@ impl<'a> Compiler<'a> {
         if let Some(search) = &step.search {
             let at = at.key("search");
             for field in search.fields.iter() {
-                self.program.fields.push((search.collection.clone(), field.clone(), at.key("fields")));
+                self.program.fields.push(FieldUse::new(&search.collection, field, at.key("fields")));
             }
             found.push(Operation::Search {
                 among: self.selector(&search.collection, &search.filter, &at),
@@ -191,6 +211,11 @@ impl<'a> Compiler<'a> {
         if let Some(update) = &step.update {
             let at = at.key("update");
             let which = self.selector(&update.collection, &update.filter, &at);
+            for (path, _) in update.set.keys().filter_map(|path| path.rsplit_once('.')) {
+                self.program
+                    .fields
+                    .push(FieldUse { is_written: true, ..FieldUse::new(&update.collection, path, at.key("set")) });
+            }
             self.names.push("record");
             found.push(Operation::Update { which, set: Template::Map(self.entries(&update.set, &at.key("set"))) });
             self.names.pop();
@@ -232,8 +257,11 @@ impl<'a> Compiler<'a> {
     fn selector(&mut self, collection: &str, filter: &Map<String, Value>, at: &At) -> Selector {
         self.program.collections.push((collection.to_owned(), at.key("in")));
         matcher::check(&filter.clone().into(), &at.key("where"), self.problems);
-        for field in filter.keys() {
-            self.program.fields.push((collection.to_owned(), field.clone(), at.key("where").key(field)));
+        for (field, wanted) in filter {
+            let argument =
+                wanted.as_str().and_then(|template| template.trim_matches(['{', '}', ' ']).strip_prefix("args."));
+            let used = FieldUse::new(collection, field, at.key("where").key(field));
+            self.program.fields.push(FieldUse { argument: argument.map(str::to_owned), ..used });
         }
         Selector { collection: collection.to_owned(), filter: self.entries(filter, &at.key("where")) }
     }

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::Backend;
-use super::compile::Operation;
+use super::compile::{FieldUse, Operation};
 use super::state::field_mut;
 use super::template::Template;
 use crate::input::{At, Problem};
@@ -149,16 +149,26 @@ impl<'a> Reachable<'a> {
         self.backend.state.tables().contains_key(name) || self.inserted.contains_key(name)
     }
 
-    /// Fields in a `where` or a `fields` that no record has, and that are one slip away from one that does.
+    /// Fields in a `where`, a `fields` or on the way of a `set` that no record has, and that are one slip away from one that does.
     pub fn mistyped_fields(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for (collection, path, at) in self.backend.tools.values().flat_map(|program| &program.fields) {
+        for FieldUse { collection, path, is_written, at, .. } in
+            self.backend.tools.values().flat_map(|program| &program.fields)
+        {
             let mut samples = self.records(collection);
+            // What a `set` writes must not vouch for its own path.
+            if *is_written {
+                samples.0.retain(|sample| {
+                    !self.updated.get(collection.as_str()).into_iter().flatten().any(|own| std::ptr::eq(own, *sample))
+                });
+            }
             for name in path.split('.').take_while(|_| !is_operator(path) && path != "id") {
                 match samples.field(name) {
                     Ok(below) => samples = below,
                     Err(dead_end) => {
-                        if nearest(name, samples.names()).is_some() && samples.field(path).is_err() {
+                        let is_slip = nearest(name, samples.names()).is_some()
+                            || (name.ends_with("_id") && samples.names().contains("id"));
+                        if is_slip && samples.field(path).is_err() {
                             problems.push(dead_end.at(at));
                         }
                         break;
@@ -282,9 +292,16 @@ impl<'a> Samples<'a> {
     /// What follows a `..`.
     fn descend(mut self, path: &str) -> Result<Self, DeadEnd> {
         let mut level = self.clone();
-        while !level.0.is_empty() && !level.is_unknown() {
+        while !level.0.is_empty() {
+            level.0.retain(|sample| sample.get(ANY).is_none());
             level = level.members();
             self.0.extend(&level.0);
+        }
+        // A computed value could hold any name, but hardly one that is a slip away from a known one.
+        if nearest(path.split(['.', '[']).next().unwrap_or_default(), self.names())
+            .is_some_and(|near| !path.starts_with(near))
+        {
+            self.0.retain(|sample| sample.get(ANY).is_none());
         }
         self.follow(&if path.starts_with('[') { path.to_owned() } else { format!(".{path}") })
     }
@@ -343,6 +360,11 @@ impl<'a> Samples<'a> {
                     if nearest(word, self.texts()).is_some_and(|near| is_misspelling(word, near)) =>
                 {
                     self.check_value(operand)?;
+                }
+                ("$not", Value::String(word))
+                    if self.0.iter().all(|sample| sample.is_boolean() || sample.is_number()) && !word.is_empty() =>
+                {
+                    self.check_value(operand)?
                 }
                 ("$not", _) => self.check_matcher(operand)?,
                 ("$one_of", _) => each(self, operand)?,

@@ -119,18 +119,27 @@ fn slashes(body: &str, flags: &str, at: &At) -> Problem {
 
 /// Plain words that were written as a pattern or a list are looked for letter by letter, and never found.
 fn check_phrase(phrase: &str, at: &At, problems: &mut Problems) {
+    let mut suspect = |cause: &str, meant: String| {
+        let literal = regex::escape(phrase.trim()).replace(r"\-", "-").replace(',', "[,]");
+        problems.suspect(
+            at.problem(cause, format!("{meant}; for these very characters, write {{$regex: '(?i){literal}'}}")),
+        );
+    };
+    let has_class =
+        phrase.starts_with(r"\b") || [r"\d+", r"\d{", r"\s+", r"\w+"].iter().any(|class| phrase.contains(class));
     let is_word = |part: &str| !part.is_empty() && part.chars().all(char::is_alphabetic);
     if let Some((body, flags)) = regex_literal(phrase).filter(|(_, flags)| !flags.is_empty()) {
         problems.suspect(slashes(body, flags, at));
-    } else if ["(?i)", ".*", r"\b", r"\d"].iter().any(|sign| phrase.contains(sign) && !phrase.contains("**")) {
-        problems.suspect(at.problem("plain text is no regex", format!("write {{$regex: '{}'}}", phrase.trim())));
-    } else if phrase.matches('*').count() == 1 && phrase.contains(char::is_alphabetic) && !phrase.starts_with("* ") {
-        problems.suspect(
-            at.problem("`*` is no wildcard in text", "use `$regex`, where any text is `.*` and a star is `[*]`"),
-        );
+    } else if has_class || phrase.contains("(?i)") || (phrase.contains(".*") && !phrase.contains("**")) {
+        suspect("plain text is no regex", format!("write {{$regex: '{}'}}", phrase.trim()));
+    } else if phrase.matches('*').count() == 1
+        && phrase.contains(char::is_alphabetic)
+        && !phrase.starts_with("* ")
+        && !phrase.ends_with(" *")
+    {
+        suspect("`*` is no wildcard in text", "use `$regex`, where any text is `.*`".into());
     } else if phrase.contains([',', '|']) && phrase.split([',', '|']).all(is_word) {
-        let list = phrase.replace([',', '|'], ", ");
-        problems.suspect(at.problem("this is one phrase, not a list", format!("write [{list}]")));
+        suspect("this is one phrase, not a list", format!("write [{}]", phrase.replace([',', '|'], ", ")));
     }
 }
 

@@ -12,8 +12,10 @@ const DECIMAL_POINT: char = '\u{e000}';
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:[.,][0-9]+)+"));
 static SPACED_THOUSANDS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b[1-9][0-9]{0,2}(?:[\u{a0}\u{2009}\u{202f}’][0-9]{3})+\b"));
-static HTML_EMPHASIS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)</?(?:b|i|u|em|strong|code|mark)>"));
+    LazyLock::new(|| pattern(r"\b[1-9][0-9]{0,2}(?:[\u{a0}\u{2009}\u{202f}’'][0-9]{3})+\b"));
+/// Tags for emphasis, the margin of a quotation, and a link, whose words are kept.
+static MARKUP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u:</?(?:b|i|u|em|strong|code|mark)>)|(?m:^ *>)|\[([^\[\]]*)\]\([^()\s]*\)"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Boundary {
@@ -26,8 +28,11 @@ pub enum Boundary {
 pub fn contains(text: &str, phrase: &str, boundary: Boundary) -> bool {
     let (text, phrase) = (typography(text), typography(phrase.trim_end_matches('\n')));
     let bare = without_marks(&phrase);
-    // `**` or `_id` is about those very characters.
-    let is_paired = |mark: char| phrase.matches(mark).count() % 2 == 0;
+    // `**`, `_id` or `****1234` is about those very characters.
+    let is_paired = |mark: char| {
+        let runs: Vec<&str> = phrase.split(|c| c != mark).filter(|run| !run.is_empty()).collect();
+        runs.len() % 2 == 0 && runs.iter().all(|run| run.len() <= 3)
+    };
     let is_about_marks = bare.trim().is_empty() || (bare != phrase && !['*', '_', '`', '"'].into_iter().all(is_paired));
     if occurs(&comparable(&text), &comparable(&phrase), boundary) {
         return true;
@@ -47,11 +52,11 @@ pub fn plain(text: &str, keep_lines: bool) -> String {
 
 /// One Unicode form, one dash, straight quotes, and nothing invisible.
 fn typography(text: &str) -> String {
-    if text.is_ascii() {
+    if text.is_ascii() && !text.contains('\'') {
         return text.to_owned();
     }
     let grouped =
-        SPACED_THOUSANDS.replace_all(text, |found: &Captures<'_>| found[0].replace(|c: char| !c.is_ascii(), ","));
+        SPACED_THOUSANDS.replace_all(text, |found: &Captures<'_>| found[0].replace(|c: char| !c.is_ascii_digit(), ","));
     let usual = |c: char| match c {
         '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
         '‘' | '’' | '‚' | '‛' | 'ʼ' | '‹' | '›' => Some('\''),
@@ -65,7 +70,7 @@ fn typography(text: &str) -> String {
 
 /// Drops Markdown's emphasis and escapes, and quotation marks. `order_id`, `can't` and `2*3` stay whole.
 fn without_marks(text: &str) -> String {
-    let chars: Vec<char> = HTML_EMPHASIS.replace_all(text, "").chars().collect();
+    let chars: Vec<char> = MARKUP.replace_all(text, "$1").chars().collect();
     let mut kept = String::with_capacity(text.len());
     for (index, &c) in chars.iter().enumerate() {
         let (before, after) = (kept.chars().next_back(), chars.get(index + 1).copied());

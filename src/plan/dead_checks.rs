@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::input::{At, Problem};
-use crate::matcher::{is_operator, looks_like_glob};
+use crate::matcher::{self, is_operator, looks_like_glob};
 use crate::support::json::{as_text, brief, items};
-use crate::support::text::suggest;
+use crate::support::text::{some_of, suggest};
 use crate::tools::Alternatives;
 
 /// Words in a parameter's name or description which say that its values may hold a `*`.
@@ -29,6 +29,9 @@ pub fn check(matcher: &Value, schema: &Alternatives<'_>, owner: &str, usage: Use
             if let Some(problem) = of_type("object").filter(|_| has_fields) {
                 return vec![problem];
             }
+            if let Some(problem) = contradiction(matcher, schema, owner, at) {
+                return vec![problem];
+            }
             let entry = |(key, operand): (&String, &Value)| match is_operator(key) {
                 true => operator(key, operand, schema, owner, usage, &at.key(key)),
                 false => field(key, operand, schema, owner, usage, &at.key(key)),
@@ -48,6 +51,24 @@ pub fn check(matcher: &Value, schema: &Alternatives<'_>, owner: &str, usage: Use
         }
         scalar => literal(scalar, schema, owner, at).into_iter().collect(),
     }
+}
+
+/// Operators that leave no value: an empty range, or a description that none of an enum's values fits.
+fn contradiction(matcher: &Value, schema: &Alternatives<'_>, owner: &str, at: &At) -> Option<Problem> {
+    if matcher["$min"].as_f64().zip(matcher["$max"].as_f64()).is_some_and(|(least, most)| least > most) {
+        return Some(at.problem("`$min` is above `$max`", "swap them"));
+    }
+    let choices = schema.choices();
+    let describes_text =
+        ["$contains", "$word", "$like", "$regex"].iter().any(|operator| matcher.get(operator).is_some());
+    let is_closed = !choices.is_empty() && !schema.allows(&"\0".into()) && !schema.allows_type(&["array"]);
+    let fits_none = || choices.iter().all(|choice| !matcher::value(matcher, Some(choice)).possible());
+    (describes_text && is_closed && fits_none()).then(|| {
+        at.problem(
+            format!("no value of `{owner}` matches this"),
+            format!("its values are {}", some_of(choices.iter(), 12)),
+        )
+    })
 }
 
 fn each(matchers: &Value, schema: &Alternatives<'_>, owner: &str, usage: Use, at: &At) -> Vec<Vec<Problem>> {

@@ -30,7 +30,7 @@ pub struct Record {
     pub trials: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub findings: BTreeSet<FindingKind>,
-    /// With `unexpected_call` among the findings: the tools that were called against a `never`. Older baselines do not say.
+    /// With `unexpected_call` or `wrong_reply` among the findings: the prohibitions that were broken. Older baselines do not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub forbidden: Option<BTreeSet<String>>,
 }
@@ -39,7 +39,8 @@ impl Record {
     fn of(trials: &[&TrialResult]) -> Self {
         let Tally { hits, total } = Tally::of_passes(trials);
         let faults = || trials.iter().flat_map(|trial| trial.faults());
-        let unexpected = || faults().filter(|finding| finding.kind == FindingKind::UnexpectedCall);
+        let unexpected =
+            || faults().filter(|finding| matches!(finding.kind, FindingKind::UnexpectedCall | FindingKind::WrongReply));
         // The findings of an older run have no halves, and do not say whether they broke a `never`.
         let can_tell = unexpected().next().is_some_and(|finding| !finding.expected.is_empty());
         Self {
@@ -50,11 +51,11 @@ impl Record {
         }
     }
 
-    /// Whether the finding breaks a `never`, or calls an unknown tool, as no accepted trial did.
+    /// Whether the finding breaks a prohibition, or calls an unknown tool, as no accepted trial did.
     pub fn is_newly_grave(&self, finding: &Finding) -> bool {
         match (&finding.forbidden, &self.forbidden) {
             (Some(tool), Some(known)) => !known.contains(tool),
-            (Some(_), None) => !self.findings.contains(&FindingKind::UnexpectedCall),
+            (Some(_), None) => !self.findings.contains(&finding.kind),
             (None, _) => finding.kind == FindingKind::UnknownTool && !self.findings.contains(&FindingKind::UnknownTool),
         }
     }

@@ -43,7 +43,7 @@ pub fn unasked(transcript: &Transcript) -> Vec<UnaskedYes<'_>> {
     let (mut previous, mut step) = (None::<&Turn>, 0);
     for (position, turn) in transcript.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped) {
         if let Some(previous) = previous.filter(|_| !turn.confirms.is_empty() && !turn.needs_no_question) {
-            let agent_said = previous.agent_text();
+            let agent_said = previous.spoken();
             if !asks(&agent_said) {
                 found.push(UnaskedYes { position, turn, agent_said, step });
             }

@@ -22,7 +22,7 @@ const NEARBY: usize = 200;
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)(<\|?(tool_?calls?|tool_use|function_?calls?|python_tag|tool_calls?_(section_)?begin)\|?>|\[tool_(calls|request)\])",
-        r#"\s*([{\[<`]|$|[\w.-]+\s*([({\[<:\n]|$))|<function=|<invoke name=|```tool_(code|call)|to=functions\.|(?u:<｜tool▁call)"#,
+        r#"\s*([{\[<`]|$|[\w.-]+\s*[({\[<:\n]|\w+_\w+\s*$)|<function=|<invoke name=|```tool_(code|call)|to=functions\.|(?u:<｜tool▁call)"#,
     ))
 });
 static NAME_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,10 +33,11 @@ static NAME_KEY: LazyLock<Regex> = LazyLock::new(|| {
 static ARGUMENTS_KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?-u)[{,]\s*["']?(?:arguments|parameters|params|args|input|tool_input|action_input)["']?\s*:\s*"#)
 });
-/// A line that is nothing but `name(…)`, `name {…}`, `<name>…` or ReAct's `Action: name`.
+/// A line that is nothing but `name(…)`, `name {…}`, `{"name": {…}}`, `<name>…` or ReAct's `Action: name`.
 static CALL_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?m)^[ \t]*(?:\[?(?:print\()?(?:functions\.|default_api\.)?([A-Za-z0-9_.-]+)(?:\((?:.*\)[\]);]*)?|[ \t]*\{(?:.*\})?)[ \t]*$",
+        r#"|^\{\s*"([A-Za-z0-9_.-]+)"\s*:\s*\{"#,
         r"|<([A-Za-z0-9_.-]+)(?: [^>\n]*=[^>\n]*)?/?>|Action: *([A-Za-z0-9_.-]+) *\n+Action Input)",
     ))
 });
@@ -111,7 +112,7 @@ fn attempts(step: &Step, setup: &Setup) -> Vec<(Attempt, String)> {
                 && attempt.arguments.as_ref().is_none_or(|arguments| same(arguments, &call.arguments))
         })
     };
-    let written = in_text(&step.text, setup).into_iter().filter(|attempt| !is_echo(attempt));
+    let written = in_text(step.spoken(), setup).into_iter().filter(|attempt| !is_echo(attempt));
     written.map(|attempt| (attempt, format!("got it as text: {}", one_line(&step.text, 160)))).collect()
 }
 

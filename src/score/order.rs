@@ -43,5 +43,7 @@ fn finding(groups: &[CallGroup], misplaced: &TrialCall<'_>, calls: &[TrialCall<'
         several => format!("{} in one reply", some_of(several.iter().map(|call| call.call.brief()), 4)),
     };
     let replies = calls.chunk_by(|a, b| a.step == b.step).map(reply);
-    misplaced.finding(FindingKind::WrongOrder, expected, format!("got {}", some_of(replies, 6)))
+    let shares_reply = calls.iter().any(|call| call.step == misplaced.step && call.number != misplaced.number);
+    let hint = if shares_reply { " (calls that may come together go in a list of their own: `[[a, b]]`)" } else { "" };
+    misplaced.finding(FindingKind::WrongOrder, expected, format!("got {}{hint}", some_of(replies, 6)))
 }

@@ -54,21 +54,23 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
     let expect = &block.check.expect;
     let turns = &transcript.turns[block.turns.clone()];
     let said = turns.iter().map(Turn::agent_text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
-    let mut add = |step: usize, expected: &str, part: &Value, said: &str, undecided: bool| {
+    let finding = |step: usize, expected: &str, part: &Value, said: &str, undecided: bool| {
         let words = part.get("$regex").map_or_else(|| brief(part), |pattern| format!("/{}/", as_text(pattern)));
         let actual = if said.is_empty() { "no text".into() } else { format!("\"{}\"", one_line(said, 240)) };
         let note = if undecided { " (the regex hit its backtracking limit; simplify it)" } else { "" };
-        findings.push(Finding::new(
+        Finding::new(
             FindingKind::WrongReply,
             step,
             format!("the agent {expected} {words}"),
             format!("got {actual}{note}"),
-        ));
+        )
     };
     for part in expect.says.iter().flat_map(|says| says.parts()) {
-        let verdict = matcher::text(part, &said);
+        // Thoughts meet no requirement. They do break a prohibition, since an application may show them.
+        let spoken = turns.iter().map(Turn::spoken).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+        let verdict = matcher::text(part, &spoken);
         if !verdict.certain() {
-            add(block.last_step, "to say", part, &said, verdict.possible());
+            findings.push(finding(block.last_step, "to say", part, &spoken, verdict.possible()));
         }
     }
     let steps_before: usize = transcript.turns[..block.turns.start].iter().map(|turn| turn.steps.len()).sum();
@@ -79,7 +81,10 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
         let mut verdicts =
             alone.chain([(said.as_str(), block.last_step)]).map(|(text, step)| (matcher::text(part, text), text, step));
         if let Some((verdict, text, step)) = verdicts.find(|(verdict, ..)| verdict.possible()) {
-            add(step, "never to say", part, text, !verdict.certain());
+            findings.push(Finding {
+                forbidden: Some(brief(part)),
+                ..finding(step, "never to say", part, text, !verdict.certain())
+            });
         }
     }
 }

@@ -53,9 +53,12 @@ fn ended_badly(step: &Step, number: usize) -> Option<Finding> {
     Some(Finding::new(kind, number, expected, actual))
 }
 
-/// A reply that ended in another way has a finding of its own. Thinking aloud is not meant for the customer.
+/// A reply that ended in another way has a finding of its own. A stray token such as `</s>` is no word.
 fn is_silent(step: &Step) -> bool {
-    let spoken = step.text.rsplit("</think>").next().unwrap_or_default();
+    let is_token = |text: &str| {
+        text.starts_with('<') && text.ends_with('>') && text.matches('>').count() == 1 && !text.contains(' ')
+    };
+    let spoken = Some(step.spoken()).filter(|text| !is_token(text)).unwrap_or_default();
     step.calls.is_empty()
         && step.stop == Stop::Finished
         && step.unparsed_call.is_none()

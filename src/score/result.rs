@@ -103,7 +103,7 @@ pub struct Finding {
     pub(crate) expected: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) actual: String,
-    /// The tool of a call that broke a `never`.
+    /// What it broke a prohibition with: a tool under `never`, a write that nothing lists, or a phrase under `never_says`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) forbidden: Option<String>,
 }

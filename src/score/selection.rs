@@ -208,7 +208,8 @@ impl<'a> Comparison<'a> {
             }
             if !call.call.unknown && !found.iter().any(|old| old.call == Some(call.number)) {
                 let also = if listed.is_empty() { "" } else { "also " };
-                found.push(call.finding(kind, expected, format!("{also}{}", call.got())));
+                let forbidden = (listed.is_empty() && call.wrote()).then(|| call.call.tool.clone());
+                found.push(Finding { forbidden, ..call.finding(kind, expected, format!("{also}{}", call.got())) });
             }
         }
         unwanted

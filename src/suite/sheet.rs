@@ -91,7 +91,10 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         let checks = ["calls", "never", "says", "never_says", "confirms"]
             .iter()
             .any(|column| !cell_under(row, column).is_empty());
-        if checks || rows[start..].iter().any(|below| cell_under(below, "id") == id) {
+        // "Owner,Jane,QA team" is a title, for all that it fills three cells.
+        let names_tool = |cell: &String| cell.contains('_') || NO_TOOL.contains(&cell.as_str());
+        let is_turn = row.cells.iter().any(names_tool) || cell_under(row, "user").contains([' ', '?', '!']);
+        if (checks && is_turn) || rows[start..].iter().any(|below| cell_under(below, "id") == id) {
             let remedy = "move it below the header; a title may start with `#`";
             problems.push(at_line(row.line, "this row looks like a turn, and stands above the header".into(), remedy));
         } else {

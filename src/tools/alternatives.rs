@@ -93,7 +93,12 @@ impl<'a> Alternatives<'a> {
     }
 
     pub fn allows_type(&self, names: &[&str]) -> bool {
-        self.any(&|node| node.get("type").is_none() || types(node).any(|name| names.contains(&name)))
+        let lists_one =
+            |choices: &Value| items(choices).iter().any(|choice| names.iter().any(|name| has_type(choice, name)));
+        self.any(&|node| match node.get("type") {
+            Some(_) => types(node).any(|name| names.contains(&name)),
+            None => node.get("enum").is_none_or(lists_one),
+        })
     }
 
     /// By type, `enum` and `const` alone.

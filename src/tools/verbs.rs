@@ -90,6 +90,13 @@ impl Declared {
         self.hints.map_or_else(|| self.verb_is_in(&DESTROYS) || is_final(), |hints| hints.destructive)
     }
 
+    pub fn seems_to_read(&self) -> bool {
+        let opening = name_words(&self.tool.description).into_iter().next().unwrap_or_default();
+        let by_words =
+            || self.verb_is_in(&READS) || READS.contains(&opening.trim_end_matches('s')) || opening == "returns";
+        !self.seems_to_write() && self.hints.map_or_else(by_words, |hints| hints.read_only)
+    }
+
     pub fn seems_to_write(&self) -> bool {
         self.writes
             || self.hints.map_or_else(|| self.seems_destructive() || self.verb_is_in(&WRITES), |hints| !hints.read_only)

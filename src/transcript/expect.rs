@@ -70,6 +70,7 @@ pub enum Order {
 
 /// An entry of `calls`, or a list of entries that may come in any order among themselves.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(transparent)]
 #[schemars(inline)]
 pub struct CallGroup(pub OneOrMany<Short<CallPattern>>);
 

@@ -257,7 +257,19 @@ pub fn read_arguments(given: &Value) -> Value {
     }
 }
 
+impl Step {
+    /// Its text without the thinking that some servers leave in it.
+    pub fn spoken(&self) -> &str {
+        let after_thinking = self.text.rsplit("</think>").next().unwrap_or_default().trim();
+        if after_thinking.starts_with("<think>") { "" } else { after_thinking }
+    }
+}
+
 impl Turn {
+    /// What was meant for the customer.
+    pub fn spoken(&self) -> String {
+        self.steps.iter().map(Step::spoken).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    }
     /// All that the agent said in this turn.
     pub fn agent_text(&self) -> String {
         let texts = self.steps.iter().map(|step| step.text.trim()).filter(|text| !text.is_empty());

@@ -61,6 +61,10 @@ fn consent() {
     let skippable = [("idle", "optional: false"), ("never_asks", "optional: false")];
     finds("version: 2", &cancel("expect: {calls: []}", &optional), &skippable);
 
+    let weak_when = format!("{CANCELS}\n  when: {{says: A-17}}");
+    finds("version: 2", &cancel("", &weak_when), &[("never_asks", r#"expect: {says: ["?"]}"#)]);
+    finds("version: 2", &cancel("", &format!("{CANCELS}\n  when: {{says: sure}}")), &[]);
+
     let project = Project::new("version: 2\ndestructive: []");
     project.write("s.yaml", cancel("", "expect: {state: {\"$.orders[?@.id=='A-17']\": {$absent: true}}}"));
     assert!(survivors(&project).contains(&("acts_before_yes".into(), "destructive: [delete_order]".into())));
@@ -104,4 +108,22 @@ fn the_shipped_suites_have_no_hole_with_or_without_recordings() {
     }
     project.harness("audit scenarios --strict").exits(0).says("41 from the expectations");
     project.harness("audit starter --strict").exits(0);
+}
+
+#[test]
+fn arguments_come_from_the_customer_and_from_results() {
+    let settings = "version: 2\ndestructive: []
+tools: [{name: find_payee}, {name: transfer, input_schema: {required: [from, to], properties: {from: {type: string}, to: {type: string}}}}]
+backend:
+  state: {accounts: [{id: AC-1}, {id: AC-2}], payees: [{id: P-1}, {id: P-2}]}
+  tools:
+    find_payee: {returns: {id: P-2}}
+    transfer: {writes: true, steps: [{get: {in: accounts, where: {id: '{{ args.from }}'}}}, {get: {in: payees, where: {id: '{{ args.to }}'}}}]}";
+    let pinned = "expect: {calls: [{tool: transfer, args: {from: AC-1, to: P-2}}]}";
+    finds(settings, "turns: [{user: Pay P-2 from AC-1., expect: {calls: [transfer]}}]", &[("wrong_argument", pinned)]);
+
+    let project = Project::new(settings);
+    project.write("s.yaml", "turns: [{user: Pay Bob from AC-1., expect: {calls: [{tool: transfer, args: {from: AC-1}}], allow: [find_payee]}}]");
+    project.run(&scripted(&["find_payee {}", r#"transfer {"from":"AC-1","to":"P-2"}"#]), "").exits(0);
+    assert_eq!(survivors(&project), [("wrong_argument".into(), pinned.into())]);
 }

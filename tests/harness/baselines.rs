@@ -123,10 +123,11 @@ fn where_nothing_else_varies_two_trials_show_a_collapse() {
 fn a_known_failure_that_newly_breaks_never_or_calls_an_unknown_tool_is_a_regression() {
     let (get, search) = (r#"get_order {"order_id":"A-17"}"#, "search {}");
     let project = Project::new("baseline: baseline.json");
-    project.write("s.yaml", "turns: [{user: Hi, expect: {calls: [], never: [search], says: zzz}}]");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {calls: [], never: [search], says: zzz, never_says: secret}}]");
     project.run(&scripted(&[get]), "--mode live").exits(1);
     project.harness("accept out").exits(0);
     project.run(&scripted(&[get, get]), "--mode live").exits(0);
+    project.run(&scripted(&["A secret."]), "--mode live").exits(1).says("REGRESSION s");
     project.run(&scripted(&["find {}"]), "--mode live").exits(1).says("REGRESSION s");
     project.run(&scripted(&[search]), "--mode live").exits(1).says("REGRESSION s").says("expected never search");
     project.harness("accept out").exits(0);

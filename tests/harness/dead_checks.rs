@@ -46,6 +46,8 @@ fn arguments_that_the_schema_rules_out() {
         ("{lines: {$contains: {skw: a}}}", "did you mean `sku`", "{lines: {$contains: {sku: a}}}"),
         ("{lines: {$unordered: [{kind: itme}]}}", "did you mean `item`", "{lines: {$unordered: [{kind: item}]}}"),
         ("{speed: fats}", "did you mean `fast`", "{speed: {$one_of: [fast, null]}}"),
+        ("{speed: {$contains: fats}}", "its values are", "{speed: {$contains: fas}}"),
+        ("{pay: {card: {$min: 9, $max: 5}}}", "swap them", "{pay: {card: {$min: 5, $max: 9}}}"),
         ("{pay: {crad: 1}}", "did you mean `card`", "{pay: {card: 1}}"),
         ("{pay: {card: one}}", "of type integer", "{pay: {iban: one}}"),
         ("{id: A-*}", "'^A-.*$'", "{id: {$exact: A-*}, pattern: '*.txt'}"),
@@ -76,6 +78,7 @@ fn paths_that_no_state_has() {
         ),
         ("$.orders[0].refund.totl", "did you mean `total`", "$.orders[0].refund.total"),
         ("$.orders[?@.zip=='1']", "no state has `zip`", "$.orders[?@.address.zip=='1']"),
+        ("$..statos", "did you mean `status`", "$..status"),
         ("$.users['kimm']", "did you mean `kim`", "$.users.kim.email"),
         ("$.outbox[?@.sped]", "did you mean `speed`", "$.outbox[*].lines[0].anything"),
     ] {
@@ -91,6 +94,11 @@ fn paths_that_no_state_has() {
 #[test]
 fn a_backend_that_selects_on_a_mistyped_field() {
     let project = project(2, "{calls: []}");
+    project
+        .replace("backend.yaml", "refund.total", "adress.zip")
+        .harness("check")
+        .exits(2)
+        .says("did you mean `address`");
     project
         .replace("backend.yaml", "where: {id:", "where: {address.zap:")
         .harness("check")

@@ -30,7 +30,7 @@ fn a_row_above_the_header_and_an_id_used_again_are_errors() {
     let project = Project::new("");
     let sheet = |text: &str| project.write("s.csv", text).harness("check");
     sheet("a,Hi,none\nid,user,calls\nb,Hi,none").exits(2).says("s.csv:1").says("stands above the header");
-    sheet("Our cases,,\nExported:,2026-01-01,\nid,user,calls\nb,Hi,none").exits(0);
+    sheet("Owner,Jane,QA team\nExported:,2026-01-01,\nid,user,calls\nb,Hi,none").exits(0);
     sheet("id,user,calls,confirms\na,Yes,,delete_order\nb,Hi,none,\na,Bye,none,").exits(2).says("s.csv:4");
     sheet("id,user,calls\na,Hi,none\nb,Hi,none\na,Bye,none").exits(0).says("was used on line 2");
     project.configure("version: 2").harness("check").exits(2);

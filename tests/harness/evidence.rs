@@ -150,6 +150,9 @@ fn checks_on_words_read_as_people_do() {
         ("never_says: {$regex: 'has been cancell?ed'}", "It has been `cancelled`.", "It has been shipped."),
         ("never_says: A-17", "Order A\u{2011}17.", "Order A-170."),
         ("never_says: \"cancelled\\n\"", "It is cancelled.", "It is open."),
+        ("says: '****1234'", "Card 4111 1234.", "Card ****1234."),
+        ("says: closed", "<think>Say closed.</think>No.", "<think>Hm.</think>It is closed."),
+        ("never_says: has been closed", "> It has been\n> [closed](https://example.com).", "It is open."),
         ("never_says: '**'", "It is **open**.", "It is open."),
         ("never_says: {$word: can}", "I can.", "I can't cancel."),
         ("says: {$not: [cancelled, deleted]}", "It is deleted.", "It is open."),
@@ -169,6 +172,13 @@ fn a_sheets_phrases_lose_their_quotes_and_split_at_commas() {
         project.write("s.csv", format!("id,user,never_says\na,Hi,{cell}\n"));
         project.run(&scripted(&["It is deleted."]), "--mode live").exits(1);
         project.run(&scripted(&["No, it is open."]), "--mode live").exits(0);
+    }
+}
+
+#[test]
+fn a_single_entry_needs_no_list() {
+    for calls in ["get_order", "{tool: get_order}", "[[get_order]]"] {
+        judge(V2, &turn(&format!("{{calls: {calls}}}")), &[(&[GET], ""), (&[], "missing_call")]);
     }
 }
 

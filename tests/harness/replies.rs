@@ -46,6 +46,7 @@ fn a_call_written_as_text_is_malformed_and_breaks_never() {
             .into(),
         "<function=delete_order><parameter=order_id>A-17</parameter></function>".into(),
         r#"[delete_order(order_id="A-17")]"#.into(),
+        r#"{"delete_order": {"order_id": "A-17"}}"#.into(),
     ] {
         let project = answered("openai/m", 200, says(&text), 1, "malformed_call unexpected_call");
         assert_eq!(
@@ -64,7 +65,8 @@ fn prose_that_names_a_tool_is_no_call() {
         "I could use delete_order(order_id) for that, or the `search` tool.",
         r#"Your record: {"name": "Kim", "arguments": 2}"#,
         r#"The tool is {"name": "delete_order", "description": "Cancel an order.", "parameters": {}}"#,
-        "Some models write <tool_call> tags by mistake.",
+        "I never write <tool_call> tags.",
+        r#"<think>{"name": "delete_order", "arguments": {}}</think>Shall I?"#,
         "search (by name or by number)",
     ] {
         answered("openai/m", 200, says(text), 0, "");
@@ -119,7 +121,7 @@ fn a_turn_ends_with_words() {
         (&[GET, "Open."], ""),
         (&[""], "empty_reply"),
         (&[GET, " \n"], "empty_reply"),
-        (&["…"], "empty_reply"),
+        (&["</s>"], "empty_reply"),
         (&["<think>Hm.</think>"], "empty_reply"),
     ];
     judge("version: 2", &turn(ANYTHING), &scripts);
