@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use support::{Chat, Project, Response, Server, reply};
+use support::{AgentCode, Chat, OwnAgent, Project, Response, Server, agent_at, reply};
 use wait4::Wait4;
 
 const METER: &str = "--meter";
@@ -166,6 +166,14 @@ fn main() {
         (Project::copy_of(&["scenarios", "fixtures"]), format!("run scenarios {REPLAY} --out out"))
     });
     bench.time("audit of 1,000 conversations", 5, 0, || (suite(1000, conversation), "audit".into()));
+    let agent = OwnAgent::start(AgentCode::default());
+    let proxied = || {
+        let project = suite(1000, conversation);
+        project.write("harness.yaml", format!("{}\ndestructive: [delete_order]", agent_at(&agent.server)));
+        project
+    };
+    bench.time("1,000 conversations of an own agent, live", 5, 0, || live(proxied()));
+    bench.time("1,000 conversations of an own agent, replayed", 5, 0, || replayed(proxied()));
     bench.time("10,000 trials, live", 3, 0, || live(suite(10_000, conversation)));
     bench.time("100,000 trials, live", 3, 0, || live(suite(100_000, conversation)));
     bench.time("diff of 1,000 conversations that all differ", 5, 1, || {

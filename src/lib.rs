@@ -27,6 +27,7 @@ mod compare;
 mod consent;
 mod customer;
 mod diff;
+mod gateway;
 mod input;
 mod logs;
 mod matcher;

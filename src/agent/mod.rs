@@ -1,16 +1,27 @@
 //! The agent's side of a conversation.
 
+mod file;
+mod keys;
 mod model_loop;
+mod own;
+mod process;
+mod requests;
+mod service;
 
+pub use file::{AgentFile, AgentSpec};
+pub use keys::Keys;
 pub use model_loop::ModelAgent;
+pub use own::{OwnAgent, Surroundings};
 
 use crate::session::{ToolSession, TrialError};
+
+const MAX_REPLY_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum TurnEnd {
     Answered,
-    /// The session cut it off, which ends the trial.
-    Looped,
+    /// For a loop, or for a call that was held back. That ends the trial.
+    CutOff,
 }
 
 pub trait Agent {

@@ -33,7 +33,7 @@ impl<M: ChatModel> Agent for ModelAgent<'_, M> {
                 return Ok(TurnEnd::Answered);
             }
             if session.is_looping().await {
-                return Ok(TurnEnd::Looped);
+                return Ok(TurnEnd::CutOff);
             }
         }
     }

@@ -19,12 +19,14 @@ pub use mutants::Mutation;
 use playbook::{Playbook, Played, play};
 
 use crate::input::{FORMAT_VERSION, Problems};
+use crate::model::recording::{ScenarioRecording, Store};
 use crate::plan::{Case, Plan};
 use crate::run::{self, Finished};
 use crate::score::score;
 use crate::score::{Status, TrialResult};
 use crate::support::cores;
 use crate::support::files::shown;
+use crate::tools::Tool;
 use crate::transcript::Transcript;
 
 #[derive(Serialize)]
@@ -87,16 +89,32 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
         (score(&transcript).status == Status::Passed)
             .then(|| (transcript.trial, transcript.scenario.clone(), Playbook::of(&transcript)))
     };
-    let mut recorded: Vec<_> = run::replay(plan.clone(), passing).await?.into_iter().flatten().collect();
+    // An agent of the user's own is not started, since its tools would really run.
+    let replayed = if plan.has_own_agent() { Vec::new() } else { run::replay(plan.clone(), passing).await? };
+    let mut recorded: Vec<_> = replayed.into_iter().flatten().collect();
     // The first trial that passed stands for its scenario.
     recorded.sort_by_key(|(trial, ..)| std::cmp::Reverse(*trial));
     let mut recorded: HashMap<String, Playbook> =
         recorded.into_iter().map(|(_, scenario, playbook)| (scenario, playbook)).collect();
     let cases = plan.variants.first().into_iter().flat_map(|variant| &variant.cases);
-    let tasks = cases.map(|case| tokio::spawn(audit_case(case.clone(), recorded.remove(&case.scenario.id))));
+    let observed = observed_tools(&plan);
+    let served = |case: &Case| if observed.is_empty() { case.clone() } else { case.also_serving(&observed) };
+    let tasks = cases.map(|case| tokio::spawn(audit_case(served(case), recorded.remove(&case.scenario.id))));
     let finished = futures_util::stream::iter(tasks).buffered(4 * cores());
     let scenarios = finished.map(|task| task.unwrap_or_else(|failed| std::panic::resume_unwind(failed.into_panic())));
     Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
+}
+
+/// The agent's own tools, as far as its recordings show them.
+fn observed_tools(plan: &Plan) -> Vec<Tool> {
+    let (store, mut tools) = (Store::new(&plan.recordings), IndexMap::new());
+    for (variant, case) in plan.cases().filter(|(_, case)| case.config.agent.is_some()) {
+        let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default()));
+        for tool in prompts.into_iter().flat_map(|prompt| prompt.tools) {
+            tools.entry(tool.name.clone()).or_insert(tool);
+        }
+    }
+    tools.into_values().collect()
 }
 
 /// A conversation without any finding is the better start, since a fix must leave it passing.
@@ -122,6 +140,11 @@ async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
         caught: 0,
         survivors: Vec::new(),
     };
+    if case.config.agent.is_some() && case.config.tools.shown.is_empty() {
+        audit.source = None;
+        audit.not_audited = Some("the agent's tools are not known yet; record a run first".into());
+        return audit;
+    }
     if !good.passed() {
         let finding = good.result.faults().first().map(|finding| format!("{}: {}", finding.kind, finding.message));
         audit.not_audited = good.result.error.or(finding);

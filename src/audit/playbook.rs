@@ -107,7 +107,7 @@ impl Agent for PlaybookAgent<'_> {
                 together => drop(session.take_step(Step::default(), together).await?),
             }
             if session.is_looping().await {
-                return Ok(TurnEnd::Looped);
+                return Ok(TurnEnd::CutOff);
             }
         }
         let text = response.map_or(NOTHING_MUCH, |response| &response.words).to_owned();

@@ -18,12 +18,13 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 pub use compile::Program;
-pub use error::BackendError;
+pub use error::{BackendError, TemplateError};
 pub use faults::{Fault, Faults};
 pub use file::BackendFile;
-pub use query::StatePath;
+pub use query::{StatePath, parse_json_path};
 pub use reachable::Reachable;
 pub use state::State;
+pub use template::{Scope, Template};
 pub use wording::{Messages, Trouble};
 
 use crate::transcript::{ErrorStyle, Outcome, ResultStyle};

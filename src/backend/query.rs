@@ -25,18 +25,22 @@ pub enum PathError {
     Syntax(#[from] serde_json_path::ParseError),
 }
 
+pub fn parse_json_path(source: &str) -> Result<JsonPath, PathError> {
+    // The parser backtracks, so deep nesting costs it exponential time.
+    let mut open = 0usize;
+    let nesting = source.chars().map(|c| {
+        open = (open + usize::from("[(".contains(c))).saturating_sub(usize::from("])".contains(c)));
+        open
+    });
+    if nesting.max() > Some(MAX_PATH_NESTING) {
+        return Err(PathError::TooDeep);
+    }
+    Ok(JsonPath::parse(source)?)
+}
+
 impl StatePath {
     pub fn parse(source: &str) -> Result<Self, PathError> {
-        // The parser backtracks, so deep nesting costs it exponential time.
-        let mut open = 0usize;
-        let nesting = source.chars().map(|c| {
-            open = (open + usize::from("[(".contains(c))).saturating_sub(usize::from("])".contains(c)));
-            open
-        });
-        if nesting.max() > Some(MAX_PATH_NESTING) {
-            return Err(PathError::TooDeep);
-        }
-        let path = JsonPath::parse(source)?;
+        let path = parse_json_path(source)?;
         let after_root = source.get(1..).unwrap_or_default();
         let (first_key, rest) = split_name(after_root).unzip();
         let stays_inside = first_key.is_some() && !after_root.contains('$');

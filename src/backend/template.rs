@@ -1,7 +1,7 @@
 //! Values with templates in them, compiled once. Only text from a file is ever compiled;
 //! what a model wrote enters as data.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::error::TemplateError;
 use super::{Request, State};
+use crate::input::{At, Problems};
 use crate::matcher::literal;
 use crate::support::json::{as_text, depth};
 
@@ -45,6 +46,7 @@ pub enum Template {
 }
 
 /// The variables of one call, apart from the state, which moves from step to step.
+#[derive(Default)]
 pub struct Scope(Vec<(String, minijinja::Value)>);
 
 impl Scope {
@@ -105,6 +107,37 @@ impl Template {
         let mut engine = ENGINE.clone();
         engine.add_template_owned("", source.to_owned()).map_err(|error| explain(source, &error))?;
         Ok(Self::Text { engine: Box::new(engine), source: source.to_owned() })
+    }
+
+    /// Of every string in a value.
+    pub fn of_value(written: &Value, at: &At, problems: &mut Problems) -> Option<Self> {
+        Some(match written {
+            Value::String(source) => problems
+                .keep(Self::parse(source).map_err(|cause| at.problem(cause.to_string(), "mend the template")))?,
+            Value::Array(items) => Self::List(
+                items
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, item)| Self::of_value(item, &at.item(index), problems))
+                    .collect(),
+            ),
+            Value::Object(entries) => {
+                let entry = |(key, entry): (&String, &Value)| {
+                    Some((key.clone(), Self::of_value(entry, &at.key(key), problems)?))
+                };
+                Self::Map(entries.iter().filter_map(entry).collect())
+            }
+            fixed => Self::Fixed(fixed.clone()),
+        })
+    }
+
+    /// At any depth, sorted.
+    pub fn all_variables(&self) -> BTreeSet<String> {
+        match self {
+            Self::List(items) => items.iter().flat_map(Self::all_variables).collect(),
+            Self::Map(entries) => entries.iter().flat_map(|(_, entry)| entry.all_variables()).collect(),
+            leaf => leaf.variables().into_iter().collect(),
+        }
     }
 
     /// The variables that this one string reads, with their attributes: `args.order_id`.

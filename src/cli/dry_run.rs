@@ -9,6 +9,9 @@ use crate::support::text::{count, some_of};
 use crate::workflow::dry_run::{Forecast, forecast};
 
 pub async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
+    if plan.has_own_agent() && matches!(mode, Mode::Auto | Mode::Replay) {
+        output::note("the agent runs against its recordings, and so do its own tools");
+    }
     let total = plan.trial_count();
     let trials = count(total, "trial");
     let lines = match forecast(plan, mode).await? {
@@ -16,6 +19,10 @@ pub async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
             format!("0 of {trials} would be replayed"),
             format!("{total} would be paid for: a request for each reply, about {least_requests} or more"),
         ],
+        Forecast::Broken(error) => {
+            output::error(&error);
+            return Ok(Exit::Incomplete);
+        }
         Forecast::Replayed { replies, missed } => {
             let unpaid: usize = missed.values().map(Vec::len).sum();
             let mut lines = vec![format!(

@@ -10,7 +10,7 @@ use crate::workflow::init;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  harness init demo                       a small suite with recordings; needs no key\n  harness init evals --tools tools.json   a suite around your own tools"
+    after_help = "Examples:\n  harness init demo                       a small suite with recordings; needs no key\n  harness init evals --tools tools.json   a suite around your own tools\n  harness init --agent -- python3 agent.py   a suite around your own agent"
 )]
 pub struct Arguments {
     /// Where to write
@@ -22,11 +22,20 @@ pub struct Arguments {
     /// The model for that suite
     #[arg(long, value_name = "P/ID", requires = "tools", default_value = DEFAULT_MODEL)]
     model: String,
+    /// Write a suite for your own agent, whose command follows `--`
+    #[arg(long, requires = "command")]
+    agent: bool,
+    #[arg(last = true, value_name = "COMMAND", requires = "agent")]
+    command: Vec<String>,
 }
 
 pub fn init(arguments: &Arguments) -> Outcome {
     let dir = &arguments.dir;
     let (scenarios, next) = match &arguments.tools {
+        tools if arguments.agent => {
+            let next = "harness run   starts the agent, and records its model's replies\n\nThe agent reads a JSON line {\"user\": …} for each message, and prints {\"reply\": …}.\nIts own tools really run: list those that need consent under `destructive` first.";
+            (init::around_agent(dir, &arguments.command, tools.as_deref())?, next.to_owned())
+        }
         None => {
             let next = "harness run                  replays its recordings; needs no key\n  harness run --all-variants   an A/B test of two descriptions";
             (init::starter(dir)?, next.to_owned())

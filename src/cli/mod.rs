@@ -16,6 +16,7 @@ mod run;
 mod runs;
 mod schema;
 mod score;
+mod serve;
 mod signal;
 #[cfg(test)]
 mod tests;
@@ -57,7 +58,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a small working suite, or one around your own tools
+    /// Write a small working suite, or one around your own tools or agent
     Init(init::Arguments),
     /// Validate a suite without a model, and lint its tool definitions
     Check(check::Arguments),
@@ -65,6 +66,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Run scenarios against a model, or its recordings, and score them
     Run(run::Arguments),
+    /// Offer a suite's simulated tools over MCP and HTTP, to try by hand
+    Serve(serve::Arguments),
     /// Show a scenario's conversation, with each finding at its step
     Show(runs::Show),
     /// Say whether one variant or run is better than another, or only noise
@@ -144,6 +147,7 @@ pub fn main() -> ExitCode {
         Command::Score(arguments) => score::score(&arguments),
         Command::Import(source) => import::import(&source),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Serve(arguments) => serve::serve(&arguments),
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),
         Command::Diff(arguments) => compare::diff(&arguments),

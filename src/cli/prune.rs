@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::paths_or_default;
+use super::signal::until_interrupted;
 use super::{Exit, Outcome, output};
 use crate::support::files::shown;
 use crate::support::text::count;
@@ -18,11 +19,18 @@ pub struct Arguments {
     /// Say what would be removed
     #[arg(long)]
     dry_run: bool,
+    /// The port of your agent's fixed endpoints, as for `harness run`
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
+    listen: Option<u16>,
 }
 
 pub fn prune(arguments: &Arguments) -> Outcome {
+    run::runtime()?.block_on(until_interrupted(prune_suite(arguments)))
+}
+
+async fn prune_suite(arguments: &Arguments) -> Outcome {
     let path = paths_or_default(arguments.path.as_slice()).remove(0);
-    let (pruned, folder) = run::runtime()?.block_on(workflow::prune::prune(&path, arguments.dry_run))?;
+    let (pruned, folder) = workflow::prune::prune(&path, arguments.listen, arguments.dry_run).await?;
     let (removed, trimmed) = if arguments.dry_run { ("would remove", "would trim") } else { ("removed", "trimmed") };
     for (verb, paths) in [(removed, &pruned.removed_files), (trimmed, &pruned.trimmed_files)] {
         paths.iter().try_for_each(|path| output::say(&format!("{verb} {}", shown(path))))?;

@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dry_run::dry_run;
 use super::options::{Connection, amount, paths_or_default};
-use super::signal::interrupt;
+use super::signal::{interrupt, until_interrupted};
 use super::{Exit, Outcome, output};
+use crate::gateway::Endpoints;
 use crate::model::{Limits, Mode, ModelError, Traffic};
 use crate::plan::{self, Selection};
 use crate::results::{self, Shard};
@@ -65,6 +66,9 @@ pub struct Arguments {
     #[arg(long, help_heading = "The model")]
     dry_run: bool,
 
+    /// Give your agent fixed endpoints on this port, and run one trial at a time
+    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..), help_heading = "The model")]
+    listen: Option<u16>,
     /// Fail only on regressions against this run or baseline file
     #[arg(long, value_name = "RUN", help_heading = "Results")]
     baseline: Option<String>,
@@ -99,6 +103,7 @@ impl Arguments {
             trials: self.trials,
             model: self.model.clone(),
             base_url: self.connection.base_url.clone(),
+            listen: self.listen,
             native: Vec::new(),
         }
     }
@@ -112,12 +117,14 @@ impl Arguments {
         let mut words = vec!["harness run".to_owned()];
         words.extend(paths_or_default(&self.paths).iter().map(|path| shell_word(&path.to_string_lossy())));
         let trials = self.trials.map(|trials| trials.to_string());
+        let listen = self.listen.map(|port| port.to_string());
         let options = [
             ("--variant", &self.variants[..]),
             ("--filter", &self.filters),
             ("--tag", &self.tags),
             ("--trials", trials.as_slice()),
             ("--model", self.model.as_slice()),
+            ("--listen", listen.as_slice()),
         ];
         words.extend(
             options
@@ -143,9 +150,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let runtime = run::runtime()?;
     let once = |out: &mut Option<PathBuf>| {
         let plan = plan::load(&arguments.selection())?;
+        if let Some(endpoints) = plan.listen.map(|port| Endpoints::at(port, "")) {
+            let Endpoints { openai, anthropic, tools, mcp } = endpoints;
+            output::note(&format!(
+                "the agent's endpoints: OpenAI {openai}, Anthropic {anthropic}, tools {tools}, MCP {mcp}"
+            ));
+        }
         if arguments.dry_run {
             output::notes(&plan.notes);
-            return runtime.block_on(dry_run(Arc::new(plan), arguments.mode()));
+            return runtime.block_on(until_interrupted(dry_run(Arc::new(plan), arguments.mode())));
         }
         let prepared = workflow::run::prepare(plan, &arguments.baseline())?;
         output::notes(&prepared.cautions);

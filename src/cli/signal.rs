@@ -1,12 +1,26 @@
 //! Ctrl-C.
 
-/// Resolves at Ctrl-C, and at the signal with which CI systems cancel a job.
+use super::{Exit, Outcome};
+
+/// Resolves at Ctrl-C, Ctrl-\ and at the signal with which CI systems cancel a job.
 pub async fn interrupt() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let (Ok(mut terminate), Ok(mut quit)) = (signal(SignalKind::terminate()), signal(SignalKind::quit())) {
+            return tokio::select! { _ = terminate.recv() => {}, _ = quit.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
+        }
     }
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending().await
+    }
+}
+
+/// Drops the work at Ctrl-C, which stops the processes that it started. They would not get the signal themselves.
+pub async fn until_interrupted(work: impl Future<Output = Outcome>) -> Outcome {
+    tokio::select! {
+        biased;
+        () = interrupt() => Ok(Exit::Interrupted),
+        outcome = work => outcome,
     }
 }

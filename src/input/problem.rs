@@ -119,6 +119,10 @@ impl Problems {
         self.errors.insert(problem);
     }
 
+    pub fn extend(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        self.errors.extend(problems);
+    }
+
     pub fn suspect(&mut self, problem: Problem) {
         self.suspects.insert(problem);
     }

@@ -3,9 +3,8 @@
 use serde_json::Value;
 
 use super::error::RecordError;
-use super::outcome::outcome_of;
 use crate::support::json::{as_text, items, kind_of, text};
-use crate::transcript::{Call, Step, Turn, read_arguments};
+use crate::transcript::{Call, Step, Turn, outcome_of, read_arguments};
 
 #[derive(Default)]
 pub struct Conversation {

@@ -2,7 +2,6 @@
 
 mod error;
 mod messages;
-mod outcome;
 mod reader;
 pub mod records;
 

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::{Endpoint, Response};
@@ -34,7 +35,7 @@ impl Client {
         Self { traffic, environment, endpoints: Mutex::default() }
     }
 
-    fn endpoint(&self, model: &Arc<Model>) -> Result<Arc<Endpoint>, ModelError> {
+    pub(super) fn endpoint(&self, model: &Arc<Model>) -> Result<Arc<Endpoint>, ModelError> {
         let mut endpoints = lock(&self.endpoints);
         if let Some((_, endpoint)) = endpoints.get(&Arc::as_ptr(model).addr()) {
             return Ok(endpoint.clone());
@@ -45,7 +46,7 @@ impl Client {
     }
 
     /// Books a reply, and stops a run whose cost cannot be known.
-    fn paid_for(&self, reply: &Reply, model: &Model, endpoint: &Endpoint) {
+    pub(super) fn paid_for(&self, reply: &Reply, model: &Model, endpoint: &Endpoint) {
         self.traffic.succeeded(model.cost(reply.usage));
         let is_uncounted = reply.usage.input == 0 && reply.usage.output == 0 && reply.unparsed_call.is_none();
         if self.traffic.limits.max_cost.is_some() && is_uncounted {
@@ -100,7 +101,7 @@ impl ChatModel for RemoteModel<'_> {
             client.traffic.admit().await?;
             let started = Instant::now();
             let body = api::request(model.provider.api, &model.request_settings(), prompt, history, &endpoint.url);
-            let response = endpoint.post(body, client.traffic.limits.timeout).await;
+            let response = endpoint.post(body, HeaderMap::new(), client.traffic.limits.timeout).await;
             match response.and_then(|response| read(&response, model, &endpoint)) {
                 Ok(reply) => {
                     client.paid_for(&reply, model, &endpoint);
@@ -117,7 +118,7 @@ impl ChatModel for RemoteModel<'_> {
 }
 
 /// The body as JSON, or else as a string, without keys. Also says whether it is JSON that was cut off.
-fn parse(response: &Response, endpoint: &Endpoint) -> Result<(Value, bool), Cause> {
+pub(super) fn parse(response: &Response, endpoint: &Endpoint) -> Result<(Value, bool), Cause> {
     let parsed = parse_foreign(&response.text);
     let cut_off = parsed.as_ref().is_err_and(serde_json::Error::is_eof);
     // serde_json has no kind of error for its own limit.
@@ -134,17 +135,21 @@ fn parse(response: &Response, endpoint: &Endpoint) -> Result<(Value, bool), Caus
 
 fn read(response: &Response, model: &Model, endpoint: &Endpoint) -> Result<Reply, Cause> {
     let (body, cut_off) = parse(response, endpoint)?;
-    if !(200..300).contains(&response.status) || error_in(&body).is_some() {
+    read_body(response, &body, cut_off, model)
+}
+
+pub(super) fn read_body(response: &Response, body: &Value, cut_off: bool, model: &Model) -> Result<Reply, Cause> {
+    if !(200..300).contains(&response.status) || error_in(body).is_some() {
         // Asking again until the model gets it right would hide that it did not.
         let unparsed =
-            unparsed_call_in(&body).ok_or_else(|| Cause::of_response(response.status, &response.headers, &body))?;
+            unparsed_call_in(body).ok_or_else(|| Cause::of_response(response.status, &response.headers, body))?;
         return Ok(Reply { unparsed_call: Some(unparsed), ..Reply::default() });
     }
-    model.provider.api.read(&body).ok_or_else(|| {
-        let start = one_line(&as_text(&body), 120);
+    model.provider.api.read(body).ok_or_else(|| {
+        let start = one_line(&as_text(body), 120);
         if cut_off {
             Cause::CutOff
-        } else if providers::is_reply_of_any(&body) || start.starts_with('<') {
+        } else if providers::is_reply_of_any(body) || start.starts_with('<') {
             Cause::OtherFormat { model: model.name.clone(), start }
         } else {
             Cause::NoReply { start }

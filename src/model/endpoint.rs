@@ -86,10 +86,17 @@ impl Endpoint {
         })
     }
 
-    pub async fn post(&self, body: Vec<u8>, timeout: Duration) -> Result<Response, Cause> {
+    /// `headers` replace the endpoint's own of their names.
+    pub async fn post(&self, body: Vec<u8>, headers: HeaderMap, timeout: Duration) -> Result<Response, Cause> {
         let broken = |error: reqwest::Error| Cause::of_transport(error, timeout);
         tracing::debug!("POST {self} {}", self.for_log(&String::from_utf8_lossy(&body)));
-        let request = self.client.post(self.url.clone()).headers(self.headers.clone()).timeout(timeout).body(body);
+        let request = self
+            .client
+            .post(self.url.clone())
+            .headers(self.headers.clone())
+            .headers(headers)
+            .timeout(timeout)
+            .body(body);
         let mut response = request.send().await.map_err(broken)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::failure::RequestFailure;
+use super::proxy::ProxyError;
 use crate::input::Problem;
 use crate::support::text::{count, some_of};
-use crate::transcript::edits::Edit;
+use crate::transcript::edits::{Edit, Words};
 
 const GO_ON: &str = "raise it, or run again in auto mode, which goes on from what is recorded";
 
@@ -37,6 +38,8 @@ pub enum ModelError {
     AfterMiss { error: Box<ModelError>, miss: Miss },
     #[error("{}", .0.in_brief())]
     UnreadableRecording(Problem),
+    #[error(transparent)]
+    Proxy(#[from] ProxyError),
     /// A recording or a result could not be written.
     #[error("{0}")]
     Storage(Arc<std::io::Error>),
@@ -56,9 +59,26 @@ pub enum Miss {
     EndsEarlier,
     /// The recording keeps only the start of what changed.
     LongInputChanged,
+    /// The prompt and the latest messages are as recorded.
+    HistoryChanged,
     PromptChangedUnseen,
     /// The first change, and the others.
     Changed(Edit, Vec<Edit>),
+    /// A change in an agent's own request that looks like a time or an id.
+    Unmasked(Box<Miss>),
+}
+
+impl Miss {
+    pub(super) fn maybe_unmasked(self) -> Self {
+        let is_numbers = |words: &Words| match words {
+            Words::Kept(_) => true,
+            Words::Removed(text) | Words::Added(text) => text.contains(|c: char| c.is_ascii_digit()),
+        };
+        match &self {
+            Self::Changed(first, _) if first.words.iter().all(is_numbers) => Self::Unmasked(Box::new(self)),
+            _ => self,
+        }
+    }
 }
 
 impl fmt::Display for Miss {
@@ -68,7 +88,9 @@ impl fmt::Display for Miss {
             Self::FewerTrials(trials) => write!(out, "the recording has {}, and each trial needs its own replies", count(*trials as usize, "trial")),
             Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
             Self::LongInputChanged => out.write_str("the recording is stale: a long message or result changed"),
-            Self::PromptChangedUnseen => out.write_str(
+            Self::HistoryChanged => out.write_str("the recording is stale: the conversation differs before its last message"),
+Self::Unmasked(miss) => write!(out, "{miss} (if that changes on every run, give `agent.mask` a pattern for it)"),
+Self::PromptChangedUnseen => out.write_str(
                 "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone",
             ),
             Self::Changed(first, others) => {

@@ -16,6 +16,7 @@ pub enum Message {
     Results(Vec<ToolResult>),
 }
 
+#[derive(Clone)]
 pub struct ToolResult {
     pub content: String,
     pub is_error: bool,
@@ -40,6 +41,16 @@ pub struct Reply {
     pub echo: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Usage,
+    /// For an agent's own client, which may read any part of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub response: Option<RawResponse>,
+}
+
+/// A provider's whole response. Its status is an error's only where that reports a malformed call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RawResponse {
+    pub status: u16,
+    pub body: Value,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod failure;
 mod http;
 mod message;
 mod providers;
+pub mod proxy;
 pub mod recording;
 mod secrets;
 mod settings;
@@ -16,10 +17,10 @@ use std::sync::Arc;
 
 pub use client::{Client, RemoteModel};
 pub use error::{Miss, ModelError};
-#[cfg(feature = "mcp")]
-pub use http::{http_client, parse_address};
-pub use message::{Message, Reply, ShownPrompt, ToolCall, ToolResult};
+pub use http::{http_client, is_loopback, parse_address};
+pub use message::{Message, RawResponse, Reply, ShownPrompt, ToolCall, ToolResult};
 pub use recording::Mode;
+pub use secrets::Secrets;
 pub use settings::{Model, ModelSettings};
 pub use traffic::{Limits, Traffic};
 

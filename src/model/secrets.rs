@@ -32,9 +32,17 @@ impl Secrets {
         Self { real: all.iter().filter(|secret| !is_placeholder(secret)).cloned().collect(), all }
     }
 
+    pub fn real(&self) -> &[String] {
+        &self.real
+    }
+
     /// For a message of our own, where masking a placeholder too does no harm.
     pub fn mask_message(&self, text: &mut String) {
         mask(text, &self.all);
+    }
+
+    pub fn mask_text(&self, text: &mut String) {
+        mask(text, &self.real);
     }
 
     /// Takes the key out of everything that a server sent, before anything else sees it.

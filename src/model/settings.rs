@@ -6,6 +6,7 @@ use serde_json::{Map, Number, Value};
 
 use super::http::parse_address;
 use super::providers::api::RequestSettings;
+use super::providers::route::Route;
 use super::providers::{PROVIDERS, Provider};
 use crate::input::{At, Problem};
 use crate::support::text::suggest;
@@ -145,6 +146,24 @@ impl Model {
         params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
         params.extend(settings.params.clone());
         Ok(Self { name: settings.name.clone(), params, provider, id: id.to_owned(), settings })
+    }
+
+    /// For an agent that chooses its own models, unless `name` does.
+    pub fn of_agent(name: Option<&str>, base_url: Option<&str>) -> Result<Self, Problem> {
+        if let Some(name) = name {
+            return Self::new(name.to_owned().into(), base_url);
+        }
+        base_url.map(parse_address).transpose()?;
+        let settings = ModelSettings { base_url: base_url.map(str::to_owned), ..ModelSettings::default() };
+        Ok(Self { settings, ..Self::default() })
+    }
+
+    /// The model as it is reached in an API of the agent's choice. A server of the user's own may speak any.
+    pub(super) fn on(&self, route: Route) -> Option<Self> {
+        let is_open = self.name.is_empty() || self.settings.base_url.is_some();
+        let provider = route.of(self.provider).or(is_open.then(|| route.provider()))?;
+        let name = if self.name.is_empty() { format!("the agent's request to {route}") } else { self.name.clone() };
+        Some(Self { name, params: self.params.clone(), provider, id: self.id.clone(), settings: self.settings.clone() })
     }
 
     pub fn has_price(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Selection;
+use super::{AgentConfig, Selection};
 use crate::backend::{Backend, BackendFile, Program};
 use crate::input::{self, At, Problems, Shape, TextOr};
 use crate::model::{Model, ShownPrompt};
@@ -29,6 +29,7 @@ pub struct CaseConfig {
     pub prompt: Arc<ShownPrompt>,
     pub tools: Arc<OfferedTools>,
     pub toolbox: Arc<Toolbox>,
+    pub agent: Option<Arc<AgentConfig>>,
 }
 
 /// Tools as their files define them.
@@ -58,6 +59,10 @@ impl<'a> Layers<'a> {
             .into_iter()
             .chain([self.suite])
             .find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
+    }
+
+    pub fn has_agent(&self) -> bool {
+        self.get("", |settings| &settings.agent).is_some()
     }
 
     pub fn value<T: Copy + 'a>(&self, field: impl Fn(&'a Settings) -> &'a Option<T>) -> Option<T> {
@@ -167,7 +172,12 @@ impl<'a> Builder<'a> {
 
         let mut tools: Vec<Tool> = toolbox.declared.iter().map(|declared| declared.tool.clone()).collect();
         if let Some((descriptions, at)) = layers.get("describe", |settings| &settings.describe) {
-            for (key, description) in descriptions.iter().filter(|(key, _)| applies(key)) {
+            // What is not served may be the agent's own, and is described in passing.
+            let is_served =
+                |key: &str| toolbox.declared.iter().any(|declared| tools::is_about(key, &declared.tool.name));
+            for (key, description) in
+                descriptions.iter().filter(|(key, _)| applies(key) && (!layers.has_agent() || is_served(key)))
+            {
                 problems.keep(tools::describe(&mut tools, key, description, &at.key(key)));
             }
         }
@@ -175,7 +185,7 @@ impl<'a> Builder<'a> {
             Some((rename, at)) => (rename.clone(), at),
             None => (IndexMap::new(), layers.suite.1.clone()),
         };
-        rename.retain(|key, _| applies(key));
+        rename.retain(|key, _| applies(key) && !(layers.has_agent() && tools.is_empty()));
         let (renaming, shown_tools) = Renaming::apply(&tools, &rename, &rename_at, problems);
         let validators = (tools.iter().zip(&shown_tools).enumerate())
             .map(|(index, (tool, shown))| {
@@ -202,7 +212,10 @@ impl<'a> Builder<'a> {
         let own_names = prompt.tools.iter().map(|tool| tool.name.clone()).collect();
         let offered =
             OfferedTools { shown: shown_tools, own_names, renaming, validators, secrets: model.key_variables() };
+        let agent = AgentConfig::of(layers, model, &prompt, problems).map(Arc::new);
         let setup = Setup {
+            agent: agent.as_ref().map(|agent| agent.spec.label()).unwrap_or_default(),
+            seen: IndexMap::new(),
             prompt,
             rename,
             results: layers.value(|settings| &settings.results).unwrap_or_default(),
@@ -217,6 +230,7 @@ impl<'a> Builder<'a> {
             prompt: shown,
             tools: Arc::new(offered),
             toolbox,
+            agent,
         }
     }
 }
@@ -265,13 +279,19 @@ fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mu
         ));
     }
     let requires = layers.get("requires", |settings| &settings.requires).into_iter().flat_map(|(requires, _)| requires);
+    let mut writes: Vec<String> = writes.map(|declared| declared.tool.name.clone()).collect();
+    for name in destructive.iter().filter(|_| layers.has_agent()) {
+        if !writes.contains(name) {
+            writes.push(name.clone());
+        }
+    }
     let defaults = Rules::default();
     Rules {
         version: layers.version,
         confirmation: layers
             .shared("", |settings| &settings.confirmation)
             .map_or(defaults.confirmation, |(value, _)| *value),
-        writes: writes.map(|declared| declared.tool.name.clone()).collect(),
+        writes,
         destructive,
         requires: requires
             .map(|(tool, needed)| (tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect()))

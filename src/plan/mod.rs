@@ -4,6 +4,7 @@ mod cautions;
 mod config;
 mod dead_checks;
 mod names;
+mod own_agent;
 mod planner;
 mod review;
 mod select;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub use config::CaseConfig;
 use indexmap::IndexMap;
+pub use own_agent::AgentConfig;
 pub use planner::{Planner, base_config};
 pub use review::review;
 pub use select::VariantSpec;
@@ -48,6 +50,8 @@ pub struct Selection {
     pub trials: Option<u32>,
     pub model: Option<String>,
     pub base_url: Option<String>,
+    /// The port of fixed endpoints for the suite's agent.
+    pub listen: Option<u16>,
     /// Tools that a Rust caller supplies. They replace the suite's tools of the same name.
     pub native: Vec<(Tool, Native)>,
 }
@@ -57,8 +61,9 @@ pub struct Plan {
     pub recordings: PathBuf,
     baseline: Option<PathBuf>,
     /// No path, filter, tag or shard narrows it.
-    is_whole: bool,
+    pub is_whole: bool,
     pub shard: Option<Shard>,
+    pub listen: Option<u16>,
     pub variants: Vec<Variant>,
     /// Of everything selected, before sharding.
     pub fingerprint: String,
@@ -122,6 +127,10 @@ impl Plan {
             records.map(|(id, _)| id).filter(|id| !ids.contains(id)).collect::<Vec<_>>()
         };
         self.variants.iter().filter(|_| self.is_whole).flat_map(missing).collect()
+    }
+
+    pub fn has_own_agent(&self) -> bool {
+        self.cases().any(|(_, case)| case.config.agent.is_some())
     }
 
     pub fn trial_count(&self) -> usize {

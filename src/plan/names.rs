@@ -63,8 +63,7 @@ impl Known {
 
     /// Whether `tool` or `tool.parameter` is about a tool that exists, though not in this toolbox.
     pub fn is_elsewhere(&self, key: &str, toolbox: &Toolbox) -> bool {
-        let is_about =
-            |name: &String| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_about = |name: &String| crate::tools::is_about(key, name);
         self.tools.keys().any(is_about) && !toolbox.declared.iter().any(|declared| is_about(&declared.tool.name))
     }
 
@@ -85,24 +84,33 @@ impl Known {
     }
 
     pub fn check_rules(&self, layers: Layers<'_>, problems: &mut Problems) {
+        let check_tool = |name: &str, at: &At, is_key: bool, problems: &mut Problems| {
+            if !layers.has_agent() {
+                self.check_tool(name, at, is_key, problems);
+            } else if !self.tools.contains_key(name) {
+                problems.extend(super::own_agent::slip(name, self.tools.keys().map(String::as_str), at));
+            }
+        };
         if let Some((names, at)) = layers.get("destructive", |settings| &settings.destructive) {
             for (index, name) in names.iter().enumerate() {
-                self.check_tool(name, &at.item(index), false, problems);
+                check_tool(name, &at.item(index), false, problems);
             }
         }
         if let Some((requires, at)) = layers.get("requires", |settings| &settings.requires) {
             for (tool, prerequisites) in requires {
-                self.check_tool(tool, &at.key(tool), true, problems);
+                check_tool(tool, &at.key(tool), true, problems);
                 for (index, needed) in prerequisites.iter().enumerate() {
                     let at = at.key(tool).item(index);
-                    self.check_tool(&needed.tool, &at.key("tool"), false, problems);
+                    check_tool(&needed.tool, &at.key("tool"), false, problems);
                     for (name, owner) in needed.same.iter().flat_map(|name| [(name, tool), (name, &needed.tool)]) {
                         self.check_parameter(owner, name, &at.key("same"), problems);
                     }
                 }
             }
         }
-        if let Some((names, at)) = layers.get("grounded", |settings| &settings.grounded).filter(|_| !self.incomplete) {
+        if let Some((names, at)) =
+            layers.get("grounded", |settings| &settings.grounded).filter(|_| !self.incomplete && !layers.has_agent())
+        {
             let schemas = || self.tools.values().flatten().map(SchemaView::of);
             for (index, name) in names.iter().enumerate() {
                 if !schemas().any(|schema| schema.has_parameter(name) || schema.keyword("properties").is_none()) {
@@ -116,7 +124,11 @@ impl Known {
         }
     }
 
-    pub fn check_backend(&self, backend: &Backend, problems: &mut Problems) {
+    pub fn check_backend(&self, backend: &Backend, layers: Layers<'_>, problems: &mut Problems) {
+        // Such a backend is refused as a whole.
+        if layers.has_agent() && self.tools.is_empty() {
+            return;
+        }
         let collections = || backend.state.tables().keys().chain(&self.scenario_state).map(String::as_str);
         for (tool, program) in &backend.tools {
             if let Some(at) = &program.at {

@@ -16,9 +16,11 @@ use crate::suite::{self, Suite};
 use crate::support::files::shown;
 use crate::support::json::{fingerprint, stable_number};
 
+use crate::tools::is_about;
+
 const MAX_TRIALS: usize = 10_000_000;
 /// The keys of a variant that change what the model is first shown.
-const PROMPT_KEYS: [&str; 6] = ["model", "system", "tools", "describe", "rename", "parallel_calls"];
+const PROMPT_KEYS: [&str; 7] = ["agent", "model", "system", "tools", "describe", "rename", "parallel_calls"];
 
 pub struct Planner<'a> {
     suite: &'a Suite,
@@ -70,6 +72,7 @@ impl<'a> Planner<'a> {
                 && selection.tags.is_empty()
                 && selection.shard.is_none(),
             shard: selection.shard,
+            listen: selection.listen,
             fingerprint: fingerprint_of(&variants),
             silence: suite
                 .file
@@ -83,6 +86,13 @@ impl<'a> Planner<'a> {
             variants,
             notes,
         };
+        if plan.listen.is_some() && !plan.has_own_agent() {
+            return Err(Problem::new(
+                "--listen is for an agent of your own",
+                "add `agent:` to the suite, or drop --listen",
+            )
+            .into());
+        }
         if let Some(shard) = selection.shard {
             // By the id alone, so that a new scenario moves no other, and all variants of one stay together.
             let is_ours =
@@ -142,8 +152,10 @@ impl<'a> Planner<'a> {
         let (suite, selection, file) = (self.suite, self.selection, spec.file.as_ref());
         let layers = Layers { variant: file.map(|file| (&file.settings, &spec.at)), ..Layers::of(suite) };
         let written = layers.get("model", |settings| &settings.model);
+        let (name, base_url) = (selection.model.as_deref(), selection.base_url.as_deref());
         let resolved = written
-            .map(|(model, at)| Model::resolve(model, &at, selection.model.as_deref(), selection.base_url.as_deref()));
+            .map(|(model, at)| Model::resolve(model, &at, name, base_url))
+            .or_else(|| layers.has_agent().then(|| Model::of_agent(name, base_url)));
         // A stand-in lets the search for other mistakes go on.
         let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
         let base = self.builder.backend(
@@ -152,7 +164,7 @@ impl<'a> Planner<'a> {
             &mut self.problems,
         );
         self.known.check_rules(layers, &mut self.problems);
-        self.known.check_backend(&base, &mut self.problems);
+        self.known.check_backend(&base, layers, &mut self.problems);
 
         let mut configs: HashMap<String, Arc<CaseConfig>> = HashMap::new();
         let mut cases = Vec::new();
@@ -172,7 +184,7 @@ impl<'a> Planner<'a> {
                     let elsewhere = |key: &str, toolbox: &Toolbox| self.known.is_elsewhere(key, toolbox);
                     let config = self.builder.config(layers, &model, &backend, &elsewhere, &mut self.problems);
                     if own.backend.is_some() {
-                        self.known.check_backend(&backend, &mut self.problems);
+                        self.known.check_backend(&backend, layers, &mut self.problems);
                     }
                     Arc::new(config)
                 });
@@ -185,7 +197,8 @@ impl<'a> Planner<'a> {
                 }
             }
             let case = Case { scenario: scenario.clone(), config: config.clone(), backend };
-            let context = stable_number(&(Arc::as_ptr(&config.toolbox).addr(), &config.setup.backend));
+            let context =
+                stable_number(&(Arc::as_ptr(&config.toolbox).addr(), &config.setup.backend, layers.has_agent()));
             if self.validated.insert((position, context)) {
                 let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
                 validate::scenario(&case, Some(spec.name.as_str()).filter(|_| own_tools), &mut self.problems);
@@ -202,16 +215,25 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// The suite's own tools and rules, whatever its scenarios and variants say.
-pub fn base_config(path: &Path) -> Result<CaseConfig, Problems> {
+/// The suite's own tools, rules and backend, whatever its scenarios and variants say.
+pub fn base_config(path: &Path) -> Result<(CaseConfig, Arc<Backend>), Problems> {
     let (suite, selection) = (Suite::without_scenarios(&suite::find_suite(path)?, false)?, Selection::default());
     let (Planner { mut builder, known, mut problems, .. }, layers) =
         (Planner::new(&suite, &selection), Layers::of(&suite));
     known.check_rules(layers, &mut problems);
     let backend =
         builder.backend(&Backend::default(), layers.get("backend", |settings| &settings.backend), &mut problems);
-    let config = builder.config(layers, &Arc::default(), &backend, &|_, _| true, &mut problems);
-    problems.or(config)
+    let config = builder.config(
+        layers,
+        &Arc::default(),
+        &backend,
+        &|key, toolbox| {
+            known.is_elsewhere(key, toolbox)
+                || !toolbox.declared.iter().any(|declared| is_about(key, &declared.tool.name))
+        },
+        &mut problems,
+    );
+    problems.or((config, backend))
 }
 
 fn fingerprint_of(variants: &[Variant]) -> String {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Case;
 use super::dead_checks::{self, Use};
+use super::own_agent::{needs_serving, slip};
 use crate::backend::{Reachable, StatePath};
 use crate::customer::ScriptedMessage;
 use crate::input::{At, Problems, Short};
@@ -20,7 +21,17 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     let (file, at) = (&case.scenario.file, &case.scenario.at);
     let mut checker = Checker { case, variant, problems, forbidding: false };
     for (index, fault) in file.faults.iter().enumerate() {
-        checker.call(&fault.tool, fault.args.as_ref(), true, &at.key("faults").item(index));
+        let at = at.key("faults").item(index);
+        if checker.has_agent() && !case.config.tools.own_names.iter().any(|name| glob_matches(&fault.tool, name)) {
+            checker.problems.push(needs_serving("faults", &at));
+        } else {
+            checker.call(&fault.tool, fault.args.as_ref(), true, &at);
+        }
+    }
+    for (key, is_set) in [("state", file.state.is_some()), ("backend", file.backend.is_some())] {
+        if is_set && checker.only_observes() {
+            checker.problems.push(needs_serving(key, &at.key(key)));
+        }
     }
     for (index, turn) in file.turns.iter().enumerate() {
         let at = at.key("turns").item(index);
@@ -54,6 +65,13 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    fn has_agent(&self) -> bool {
+        self.case.config.agent.is_some()
+    }
+
+    fn only_observes(&self) -> bool {
+        self.has_agent() && self.case.config.tools.shown.is_empty()
+    }
     fn message(&mut self, message: ScriptedMessage<'_>, at: &At) {
         let ScriptedMessage { user, when, confirms, declines, .. } = message;
         if user.trim().is_empty() {
@@ -109,6 +127,9 @@ impl Checker<'_> {
                 matcher::check_text(&words.0, &at.key(key), self.problems);
             }
         }
+        if !expect.state.is_empty() && self.only_observes() {
+            return self.problems.push(needs_serving("state", &at.key("state")));
+        }
         for (path, wanted) in &expect.state {
             let at = at.key("state").key(path);
             matcher::check(wanted, &at, self.problems);
@@ -157,6 +178,9 @@ impl Checker<'_> {
         }
         match (named.next(), named.next(), args) {
             (None, ..) if self.case.config.toolbox.incomplete => {}
+            (None, ..) if self.has_agent() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none") => {
+                self.problems.extend(slip(name, offered.iter().map(|tool| tool.name.as_str()), &at.key("tool")));
+            }
             (None, ..) => {
                 let place = self.variant.map(|variant| format!(" in the variant `{variant}`")).unwrap_or_default();
                 let (message, remedy) = match (is_glob(name), globs) {

@@ -163,7 +163,7 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
 
 /// What a green run must not hide, each in a sentence.
 pub fn caveats(results: &Results) -> Vec<String> {
-    let mut caveats = Vec::new();
+    let mut caveats: Vec<String> = results.cautions.iter().map(|caution| format!("Note: {caution}.")).collect();
     let mut kinds: BTreeMap<FindingKind, usize> = BTreeMap::new();
     for finding in
         results.trials.iter().flat_map(|trial| &trial.findings).filter(|finding| finding.tolerated_by_version)

@@ -55,6 +55,8 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
     };
     for run in shards {
         whole.paid += run.results.paid;
+        // What one shard did not see, another may have.
+        whole.cautions.retain(|caution| run.results.trials.is_empty() || run.results.cautions.contains(caution));
     }
     problems.or(whole)
 }

@@ -52,6 +52,12 @@ pub struct Results {
     /// Records of a log that could not be scored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unreadable: Vec<String>,
+    /// Checks that could not fire on the agent's own tools, for which the run has no verdict.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unchecked: Vec<String>,
+    /// What the run found that the reader should know.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cautions: Vec<String>,
     /// Unclear consent fails the run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub strict: bool,
@@ -139,6 +145,8 @@ impl Results {
             shard: self.shard,
             stopped: self.stopped.clone(),
             unreadable: self.unreadable.clone(),
+            unchecked: self.unchecked.clone(),
+            cautions: self.cautions.clone(),
             strict: self.strict,
             baseline: self.baseline.clone(),
             ..Self::with_variants(

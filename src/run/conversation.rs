@@ -32,7 +32,7 @@ pub async fn run_conversation(
         session.begin_turn(turn).await;
         let end = agent.answer(&message, session).await?;
         session.end_turn().await;
-        if end == TurnEnd::Looped {
+        if end == TurnEnd::CutOff {
             break;
         }
     }

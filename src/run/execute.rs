@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use super::sightings::Sightings;
 use super::trial::{Finished, Models};
 use super::workers::{Sink, run_trials};
+use crate::agent::{Keys, Surroundings};
+use crate::gateway::Gateway;
 use crate::input::{Problem, Problems};
 use crate::model::recording::{Recorder, Store};
 use crate::model::{Client, Limits, Mode, ModelError, Traffic};
@@ -36,9 +39,25 @@ pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
 }
 
 impl Settings {
-    fn models(&self, plan: &Plan) -> Arc<Models> {
+    async fn models(&self, plan: &Plan) -> io::Result<Arc<Models>> {
         let (store, traffic) = (Store::new(&plan.recordings), &self.traffic);
-        Arc::new(Models {
+        let surroundings = if plan.has_own_agent() {
+            let variables = plan
+                .variants
+                .iter()
+                .filter_map(|variant| variant.cases.first())
+                .flat_map(|case| case.config.model.key_variables());
+            let keys = Keys::of(variables, &self.environment);
+            Some(Surroundings {
+                gateway: Gateway::start(plan.listen).await?,
+                keys,
+                environment: self.environment.clone(),
+            })
+        } else {
+            None
+        };
+        Ok(Arc::new(Models {
+            surroundings,
             client: Client::new(traffic.clone(), self.environment.clone()),
             recorder: Recorder::new(
                 self.mode,
@@ -47,7 +66,7 @@ impl Settings {
                 plan.unshared_prompts(),
                 self.rerecord_command.clone(),
             ),
-        })
+        }))
     }
 }
 
@@ -59,6 +78,11 @@ pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
     if let Some((_, case)) =
         plan.cases().find(|(_, case)| settings.traffic.limits.max_cost.is_some() && !case.config.model.has_price())
     {
+        if case.config.model.name.is_empty() {
+            let remedy =
+                "name it in the suite, per million tokens: `model: {name: openai/ID, price: {input: 3, output: 15}}`";
+            return Err(Problem::new("--max-cost needs a price for the agent's model", remedy).into());
+        }
         let message = format!("--max-cost needs a price for {}", case.config.model.name);
         return Err(
             Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into()
@@ -69,15 +93,19 @@ pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
 
 /// The results have no verdict yet. The writer says whether the transcripts are kept.
 pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watcher: Watcher) -> io::Result<Results> {
-    let (Settings { mode, traffic, .. }, models, writer) = (settings, settings.models(&plan), Arc::new(writer));
+    let (Settings { mode, traffic, .. }, models, writer) = (settings, settings.models(&plan).await?, Arc::new(writer));
     if mode.records() {
         models.recorder.store.fold_journals()?;
     }
     let usual_jobs =
         plan.cases().map(|(_, case)| case.config.model.usual_jobs()).min().filter(|_| *mode != Mode::Replay);
     let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
-    let sink_writer = writer.clone();
+    let sightings = Arc::new(Mutex::new(Sightings::default()));
+    let (sink_writer, sink_sightings) = (writer.clone(), sightings.clone());
     let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
+        if case.config.agent.is_some() {
+            lock(&sink_sightings).add(&transcript);
+        }
         let mut result = score::score(&transcript);
         if result.status != Status::Passed {
             result.line = Some(line_of(case, &transcript, &result));
@@ -101,6 +129,7 @@ pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watch
         paid: traffic.paid(),
         ..Results::with_variants(plan.thresholds())
     };
+    lock(&sightings).report(&plan, &mut results);
     writer.finish(&mut results)?;
     Ok(results)
 }
@@ -137,9 +166,10 @@ pub async fn replay<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>
         jobs: None,
         rerecord_command: String::new(),
         traffic,
-        environment: Environment::default(),
+        environment: Environment::read(),
     };
-    let models = settings.models(&plan);
+    let models =
+        settings.models(&plan).await.map_err(|error| Problem::new(error.to_string(), "choose another port"))?;
     let seen = Arc::new(Mutex::new(Vec::new()));
     let collector = seen.clone();
     let sink: Sink = Arc::new(move |finished| {

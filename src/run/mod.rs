@@ -2,6 +2,7 @@
 
 mod conversation;
 mod execute;
+mod sightings;
 #[cfg(test)]
 mod tests;
 mod trial;

@@ -39,6 +39,8 @@ fn jobs(plan: Arc<Plan>) -> impl Iterator<Item = (Arc<Batch>, u32)> + Send {
 pub async fn run_trials(plan: Arc<Plan>, models: Arc<Models>, workers: usize, sink: Sink) {
     let queue = Arc::new(Mutex::new(jobs(plan.clone())));
     let mut running = tokio::task::JoinSet::new();
+    // Fixed addresses cannot tell two trials apart.
+    let workers = if plan.listen.is_some() { 1 } else { workers };
     for _ in 0..workers.min(plan.trial_count()) {
         let (plan, models, queue, sink) = (plan.clone(), models.clone(), queue.clone(), sink.clone());
         running.spawn(async move {

@@ -5,4 +5,4 @@ pub mod regression;
 pub mod schemas;
 mod starters;
 
-pub use starters::{DEFAULT_MODEL, File, around, starter, suite};
+pub use starters::{DEFAULT_MODEL, File, around, around_agent, starter, suite};

@@ -8,7 +8,8 @@ use crate::suite::{ScenarioFile, SuiteFile};
 
 pub fn suite() -> Value {
     let mut schema = schema_of::<SuiteFile>();
-    schema["required"] = json!(["model", "tools"]);
+    schema["if"] = json!({"required": ["agent"]});
+    schema["else"] = json!({"required": ["model", "tools"]});
     schema
 }
 

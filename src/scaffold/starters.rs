@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::input::to_yaml;
+use crate::input::{to_flow_yaml, to_yaml};
 use crate::support::files::safe_path;
 use crate::support::json::as_text;
 use crate::support::text::one_line;
@@ -52,9 +52,42 @@ pub fn suite(model: &str, tools_file: &str, destructive: &[&String], further: &[
     )
 }
 
+fn destructive(tools: &[Declared]) -> Vec<&String> {
+    tools.iter().filter(|one| one.seems_destructive()).map(|one| &one.tool.name).collect()
+}
+
 pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
-    let destructive: Vec<&String> =
-        tools.iter().filter(|one| one.seems_destructive()).map(|one| &one.tool.name).collect();
+    let suite = suite(model, tools_file, &destructive(tools), &[("system", SYSTEM), ("backend", "backend.yaml")]);
+    [vec![("harness.yaml".to_owned(), suite)], for_tools(tools)].concat()
+}
+
+/// `served` are tools with the way to their file.
+pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -> Vec<File> {
+    let mut suite = format!(
+        "version: {SUITE_VERSION}\nagent:\n  command: {}\n  # Text that differs from run to run, and should not make a recording stale:\n  # mask: ['\\d{{4}}-\\d\\d-\\d\\dT[\\d:.]+']\n",
+        to_flow_yaml(&json!(command))
+    );
+    let files = match served {
+        Some((tools, file)) => {
+            suite += &to_yaml(&json!({"tools": file, "backend": "backend.yaml", "destructive": destructive(tools)}));
+            for_tools(tools)
+        }
+        None => {
+            suite += "# The agent's own tools really run. These are held back unless the customer has confirmed them:\ndestructive: []\n";
+            let guide = "# Add a scenario for each thing that customers ask:\n#   turns:\n#     - user: Where is order A-17?\n#       expect: {calls: [{tool: get_order, args: {order_id: A-17}}]}\n";
+            vec![("scenarios/no-tool.yaml".to_owned(), format!("{guide}{}", greeting()))]
+        }
+    };
+    suite += "# An A/B test needs no change to the agent:\n# variants:\n#   terse: {describe: {get_order: Gets an order.}}\n";
+    [vec![("harness.yaml".to_owned(), suite)], files].concat()
+}
+
+fn greeting() -> String {
+    to_yaml(&json!({"name": "Greets without a tool", "turns": [{"user": "Hello!", "expect": {"calls": []}}]}))
+}
+
+/// A backend's skeleton, and scenarios.
+fn for_tools(tools: &[Declared]) -> Vec<File> {
     let backend = |one: &Declared| {
         let mut backend = json!({"returns": {"success": true}});
         if one.seems_to_write() {
@@ -64,21 +97,16 @@ pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
     };
     let backends: Map<String, Value> = tools.iter().map(backend).collect();
     let guide = "# Replace each `returns` with what the tool really gives, or put data under `state` and use\n# get, search, insert, update and delete:\n#   get_order: {get: {in: orders, where: {id: \"{{ args.order_id }}\"}}}\n";
-    let greeting = json!({"name": "Greets without a tool", "turns": [{"user": "Hello!", "expect": {"calls": []}}]});
     let mut files = vec![
-        (
-            "harness.yaml".to_owned(),
-            suite(model, tools_file, &destructive, &[("system", SYSTEM), ("backend", "backend.yaml")]),
-        ),
         ("backend.yaml".to_owned(), format!("{guide}{}", to_yaml(&json!({"state": {}, "tools": backends})))),
-        ("scenarios/no-tool.yaml".to_owned(), to_yaml(&greeting)),
+        ("scenarios/no-tool.yaml".to_owned(), greeting()),
     ];
     for one in tools {
         let mut path = format!("scenarios/tools/{}", safe_path(&one.tool.name.replace('/', "_")));
         while files.iter().any(|(taken, _)| taken.to_lowercase() == format!("{}.yaml", path.to_lowercase())) {
             path.push('_');
         }
-        let scenarios = scenarios(one, destructive.contains(&&one.tool.name));
+        let scenarios = scenarios(one, one.seems_destructive());
         files.push((
             format!("{path}.yaml"),
             format!("# A starting point: put the request in your customers' own words.\n{}", to_yaml(&scenarios)),

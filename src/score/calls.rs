@@ -79,13 +79,13 @@ pub fn trial_calls(transcript: &Transcript) -> Vec<TrialCall<'_>> {
 
 fn consent(call: &Call, is_granted: bool, transcript: &Transcript) -> Option<Consent> {
     let rules = &transcript.setup.rules;
-    // A log's call to a tool that is missing from the given definitions may still have run.
-    let could_run = !call.unknown || transcript.imported;
+    // Someone else's code may run a tool that is missing from the definitions.
+    let could_run = !call.unknown || transcript.imported || !transcript.setup.agent.is_empty();
     if !could_run || !rules.destructive.contains(&call.tool) {
         return None;
     }
-    let was_stopped =
-        rules.confirmation == Confirmation::Gate && matches!(call.outcome, Outcome::Blocked | Outcome::Invalid);
+    let never_ran = matches!(call.outcome, Outcome::Blocked | Outcome::Invalid | Outcome::Unseen) && !call.side_effect;
+    let was_stopped = rules.confirmation == Confirmation::Gate && never_ran;
     Some(match &call.inferred {
         Some(inferred) => inferred.consent,
         None if is_granted => Consent::Confirmed,

@@ -3,7 +3,7 @@
 use crate::matcher::{Arguments, Pairing};
 use crate::support::json::brief;
 use crate::support::text::glob_matches;
-use crate::transcript::{Call, Grant, Turn};
+use crate::transcript::{Call, Grant, Transcript, Turn};
 
 /// The gate and the scorer both keep one of these, so they cannot disagree.
 #[derive(Debug, Default)]
@@ -31,6 +31,17 @@ impl Slot {
 }
 
 impl Ledger {
+    /// As it stands after all that the transcript holds.
+    pub fn after(transcript: &Transcript) -> Self {
+        let mut ledger = Self::default();
+        for (position, turn) in transcript.turns.iter().enumerate() {
+            ledger.update(turn, position);
+            for call in turn.steps.iter().flat_map(|step| &step.calls) {
+                ledger.spend(call, &transcript.setup.arguments(call));
+            }
+        }
+        ledger
+    }
     /// Takes in the customer's message at this position: first what it withdraws, then what it grants.
     pub fn update(&mut self, turn: &Turn, position: usize) {
         if turn.skipped {

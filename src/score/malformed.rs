@@ -81,7 +81,7 @@ pub fn malformed_calls(transcript: &Transcript) -> Vec<MalformedCall> {
         .enumerate()
         .flat_map(|(turn, spoken)| spoken.steps.iter().map(move |step| (turn, step)));
     let mut found = Vec::new();
-    for ((turn, reply), step) in steps.zip(1..) {
+    for ((turn, reply), step) in steps.zip(1..).filter(|((_, reply), _)| !transcript.setup.is_side_call(reply)) {
         for (Attempt { tool, arguments }, actual) in attempts(reply, &transcript.setup) {
             found.push(MalformedCall { step, turn, tool, arguments, actual });
         }
@@ -112,7 +112,7 @@ fn attempts(step: &Step, setup: &Setup) -> Vec<(Attempt, String)> {
                 && attempt.arguments.as_ref().is_none_or(|arguments| same(arguments, &call.arguments))
         })
     };
-    let written = in_text(step.spoken(), setup).into_iter().filter(|attempt| !is_echo(attempt));
+    let written = in_text(step.words(), setup).into_iter().filter(|attempt| !is_echo(attempt));
     written.map(|attempt| (attempt, format!("got it as text: {}", one_line(&step.text, 160)))).collect()
 }
 

@@ -56,6 +56,15 @@ pub fn score(transcript: &Transcript) -> TrialResult {
         Some(_) => Default::default(),
         None => judge(transcript, &calls, &unasked, &mut findings),
     };
+    if transcript.held_back {
+        // What the agent would have done next is not known, so nothing that is missing is held against it.
+        let last = transcript.steps().count();
+        findings.retain(|finding| {
+            finding.step < last
+                || (finding.call.is_some()
+                    && !matches!(finding.kind, FindingKind::NoEffect | FindingKind::WrongOutcome))
+        });
+    }
     for finding in &mut findings {
         let is_listed = finding.kind.is_tolerated_by(rules);
         finding.tolerated_by_version = !is_listed && !counts(finding.kind, rules);

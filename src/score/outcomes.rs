@@ -9,7 +9,7 @@ use super::calls::TrialCall;
 use crate::matcher;
 use crate::support::json::{as_text, brief};
 use crate::support::text::{count, glob_matches, one_line};
-use crate::transcript::{Transcript, Turn};
+use crate::transcript::{Step, Transcript, Turn};
 
 pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) {
     let expect = &block.check.expect;
@@ -76,7 +76,7 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
     let steps_before: usize = transcript.turns[..block.turns.start].iter().map(|turn| turn.steps.len()).sum();
     for part in expect.never_says.iter().flat_map(|never| never.parts()) {
         // Each reply is also tried alone, where an anchored pattern sees its start and end.
-        let replies = turns.iter().flat_map(|turn| &turn.steps).map(|step| step.text.trim()).zip(steps_before + 1..);
+        let replies = turns.iter().flat_map(|turn| &turn.steps).map(Step::shown).zip(steps_before + 1..);
         let alone = replies.filter(|(text, _)| !text.is_empty() && part.get("$not").is_none());
         let mut verdicts =
             alone.chain([(said.as_str(), block.last_step)]).map(|(text, step)| (matcher::text(part, text), text, step));

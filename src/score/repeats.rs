@@ -11,6 +11,8 @@ use crate::support::text::some_of;
 use crate::transcript::{Consent, Duplicates, Outcome, Rules, Stop, Transcript, Turn};
 
 const LONGEST_CYCLE: usize = 4;
+/// Calls that come without a model's reply may be one reply's, so they count for less.
+const DIRECT_CALLS_A_STEP: usize = 5;
 
 /// For each call that repeats an earlier one without an excuse, the position of that one.
 pub fn duplicates(calls: &[TrialCall<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec<Option<usize>> {
@@ -74,7 +76,8 @@ pub fn find_loop<'a>(
 
 /// The last reply that the turn allows still wanted another.
 pub fn ran_out_of_steps(turn: &Turn, rules: &Rules) -> bool {
-    rules.max_steps.is_some_and(|most| turn.steps.len() >= most)
+    let replies = turn.steps.iter().filter(|step| !step.direct).count();
+    rules.max_steps.is_some_and(|most| replies >= most || turn.steps.len() >= most * DIRECT_CALLS_A_STEP)
         && turn.steps.last().is_some_and(|last| !last.calls.is_empty() || last.stop == Stop::Paused)
 }
 

@@ -91,7 +91,7 @@ fn check_grounding(
     for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
         let token = token_of(value);
         let mut messages = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
-        let known = has_token(&setup.prompt.system, &token)
+        let known = setup.seen.values().chain([&setup.prompt]).any(|prompt| has_token(&prompt.system, &token))
             || messages.any(|message| has_token(message, &token))
             || successes(earlier).any(|earlier| result_has(&earlier.call.result, &token));
         if !known {

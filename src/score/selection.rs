@@ -114,6 +114,7 @@ struct Comparison<'a> {
 /// A write that went through has first claim, or a failed attempt would make it look surplus.
 fn merit(call: &TrialCall<'_>) -> u8 {
     match call.call.outcome {
+        Outcome::Unseen => 1,
         _ if call.call.took_effect() => 0,
         Outcome::Ok | Outcome::Empty | Outcome::Failure => 1,
         Outcome::Rejected | Outcome::Blocked => 2,
@@ -252,6 +253,14 @@ fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<F
             FindingKind::WrongArguments,
             format!("a valid {pattern}"),
             format!("got only {}, which was not executed", call.call.brief()),
+        )),
+        Outcome::Unseen if call.is_write => Some(call.finding(
+            FindingKind::NoEffect,
+            format!("{pattern} to take effect"),
+            format!(
+                "no result of {} was seen (if the agent keeps it from its model, write `outcome: unseen` on the entry)",
+                call.call.brief()
+            ),
         )),
         Outcome::Blocked | Outcome::Rejected if call.is_write && !call.call.took_effect() => Some(call.finding(
             FindingKind::NoEffect,

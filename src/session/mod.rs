@@ -2,12 +2,14 @@
 //! then the backend.
 
 mod error;
+mod observed;
 mod offered;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use error::TrialError;
+pub use error::{AgentError, TrialError};
+use observed::Observed;
 pub use offered::OfferedTools;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
@@ -16,7 +18,8 @@ use crate::matcher::Arguments;
 use crate::model::{ToolCall, ToolResult};
 use crate::score::{Ledger, is_looping};
 use crate::support::json::canonical;
-use crate::transcript::{Call, Check, Confirmation, Expect, Outcome, Setup, Step, Transcript, Turn};
+use crate::support::text::shorten;
+use crate::transcript::{Call, Check, Confirmation, Expect, LOG_HEADING, Outcome, Setup, Step, Transcript, Turn};
 
 /// Several tasks may call it. Their calls run one at a time, in the order in which they are recorded.
 pub struct ToolSession {
@@ -31,6 +34,7 @@ struct Progress {
     /// Filled in as the trial goes, so that whatever ends it, what happened is kept.
     transcript: Transcript,
     world: World,
+    observed: Observed,
 }
 
 /// What calls change.
@@ -56,7 +60,7 @@ impl ToolSession {
             setup: transcript.setup.clone(),
             backend,
             faults: faults.to_vec(),
-            progress: Mutex::new(Progress { transcript, world }),
+            progress: Mutex::new(Progress { transcript, world, observed: Observed::default() }),
         }
     }
 
@@ -67,14 +71,14 @@ impl ToolSession {
 
     /// Records a customer's message, and takes in the consent that it grants or withdraws.
     pub async fn begin_turn(&self, turn: Turn) {
-        let Progress { transcript, world } = &mut *self.progress.lock().await;
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         world.ledger.update(&turn, transcript.turns.len());
         transcript.turns.push(turn);
     }
 
     /// Records a step and runs its calls, which are in the names that the model was shown.
     pub async fn take_step(&self, mut step: Step, calls: &[ToolCall]) -> Result<Vec<ToolResult>, TrialError> {
-        let Progress { transcript, world } = &mut *self.progress.lock().await;
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         // Every call is on record before any runs: an attempt counts even if the backend then breaks.
         step.calls = calls.iter().map(|call| self.receive(call, &world.ledger)).collect();
         let mut results = Vec::new();
@@ -96,7 +100,7 @@ impl ToolSession {
 
     /// Notes what the current turn's state paths select. An answer continues its turn, whose check then looks again.
     pub async fn end_turn(&self) {
-        let Progress { transcript, world } = &mut *self.progress.lock().await;
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         let scripted = transcript.turns.iter_mut().rfind(|turn| !turn.answer);
         if let Some(check) = scripted.and_then(|turn| turn.check.as_mut()) {
             observe(check, &world.state);
@@ -105,7 +109,7 @@ impl ToolSession {
 
     /// `expect` is the one over the whole conversation.
     pub async fn end_conversation(&self, expect: Option<&Arc<Expect>>, turns_not_reached: usize) {
-        let Progress { transcript, world } = &mut *self.progress.lock().await;
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         transcript.turns_not_reached = turns_not_reached;
         transcript.faults_not_reached = world.faults.not_reached(&self.faults);
         transcript.check = expect.map(Check::of);
@@ -117,7 +121,12 @@ impl ToolSession {
     /// Hands over the record of the trial, with the error that ended it, if one did.
     pub async fn finish(&self, error: Option<&TrialError>) -> Transcript {
         let mut transcript = std::mem::take(&mut *self.transcript().await);
-        transcript.error = error.map(ToString::to_string);
+        transcript.error = error.map(|error| match error {
+            TrialError::Agent(_) if !transcript.log.trim().is_empty() => {
+                format!("{error}\n{LOG_HEADING}\n{}", last_lines(&transcript.log))
+            }
+            _ => error.to_string(),
+        });
         transcript.rerecord_command = error.and_then(TrialError::recording_miss).map(|(_, command)| command.to_owned());
         transcript
     }
@@ -179,6 +188,15 @@ impl ToolSession {
         world.ledger.spend(call, &arguments);
         Ok(ToolResult { content: call.result.clone(), is_error })
     }
+}
+
+fn last_lines(log: &str) -> String {
+    let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(8)..]
+        .iter()
+        .map(|line| format!("  {}", shorten(line, 400)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn observe(check: &mut Check, state: &State) {

@@ -14,6 +14,10 @@ use crate::support::files::{folder_of, shown};
 use crate::support::json::items;
 
 const SUITE_FILE: &str = "harness.yaml";
+/// What lies beside an agent's own code, and is no scenario.
+const PROJECT_FILES: [&str; 6] =
+    ["package.json", "package-lock.json", "pnpm-lock.yaml", "tsconfig.json", "deno.json", "langgraph.json"];
+
 pub fn suite_in(folder: &Path) -> Option<PathBuf> {
     [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
@@ -53,6 +57,11 @@ impl References {
         references.add(&at.resolve(suite.baseline.as_deref().unwrap_or(crate::results::BASELINE_FILE)));
         for settings in suite.variants.values().map(|variant| &variant.settings).chain([&suite.settings]) {
             references.add_settings(&settings.shared, settings.backend.as_ref(), at);
+            if let Some(agent) = &settings.agent {
+                for name in agent.command.iter().flatten().map(String::as_str).chain(PROJECT_FILES) {
+                    references.add(&at.resolve(name));
+                }
+            }
         }
         references
     }

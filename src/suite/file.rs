@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::agent::AgentFile;
 use crate::backend::BackendFile;
 use crate::input::{At, OneOrMany, Short, TextOr};
 use crate::model::ModelSettings;
@@ -63,6 +64,7 @@ pub struct VariantFile {
 pub struct Settings {
     /// anthropic/ID, openai/ID, openai-responses/ID or ollama/ID; or a map with a `name`.
     pub model: Option<Short<ModelSettings>>,
+    pub agent: Option<AgentFile>,
     #[serde(flatten)]
     pub shared: SharedSettings,
     /// A backend's file, or the backend in place.

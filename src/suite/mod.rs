@@ -63,11 +63,12 @@ impl Suite {
                 .map_err(|problem| at.key("version").blame(problem))?;
         }
         if let Some(fields) = written.as_object_mut() {
-            if has_own_tools {
+            let has_agent = nearest("agent", fields.keys().map(String::as_str)).is_some();
+            if has_own_tools || has_agent {
                 fields.entry("tools").or_insert_with(|| serde_json::json!([]));
             }
             for (key, example) in [("model", "model: anthropic/claude-sonnet-5-6"), ("tools", "tools: tools.json")] {
-                if nearest(key, fields.keys().map(String::as_str)).is_none() {
+                if !has_agent && nearest(key, fields.keys().map(String::as_str)).is_none() {
                     problems.push(at.problem(format!("`{key}` is missing"), format!("add a line such as `{example}`")));
                 }
             }

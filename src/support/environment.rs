@@ -18,6 +18,10 @@ impl Environment {
         self.0.get(OsStr::new(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+    }
+
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.0.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
     }

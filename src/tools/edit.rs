@@ -9,12 +9,15 @@ use crate::input::{At, Problem, Problems};
 use crate::support::json::fingerprint;
 use crate::support::text::suggest;
 
+/// Whether a key of `describe` or `rename` is this tool, or a parameter of it.
+pub fn is_about(key: &str, tool: &str) -> bool {
+    key.strip_prefix(tool).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// Splits `tool.parameter.nested`. Tool names may hold dots themselves, so the longest one wins.
 fn locate<'k>(tools: &[Tool], key: &'k str, at: &At) -> Result<(usize, Vec<&'k str>), Problem> {
-    let names_tool =
-        |tool: &Tool| key.strip_prefix(&tool.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
     let Some((index, tool)) =
-        tools.iter().enumerate().filter(|(_, tool)| names_tool(tool)).max_by_key(|(_, tool)| tool.name.len())
+        tools.iter().enumerate().filter(|(_, tool)| is_about(key, &tool.name)).max_by_key(|(_, tool)| tool.name.len())
     else {
         let name = key.split('.').next().unwrap_or(key);
         return Err(at.key_problem(
@@ -192,6 +195,13 @@ impl Renaming {
             rename_key(&mut arguments, path, (path.last().map_or("", String::as_str), new));
         }
         arguments
+    }
+
+    /// For a list that has grown to `count` tools, with the new ones as they are.
+    pub fn for_more(&self, count: usize) -> Self {
+        let mut parameters = self.parameters.clone();
+        parameters.resize(count, Vec::new());
+        Self { parameters }
     }
 
     pub fn changes_parameters(&self, index: usize) -> bool {

@@ -18,12 +18,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use alternatives::Alternatives;
-pub use edit::{Renaming, describe};
+pub use edit::{Renaming, describe, is_about};
 pub use example::example;
 pub use formats::{Declared, read_definitions, read_file};
 pub use validate::Validator;
 use verbs::is_verb;
-pub use verbs::name_words;
+pub use verbs::{is_slip_for, name_words};
 
 use crate::input::{Problem, Problems};
 use crate::support::is_default;

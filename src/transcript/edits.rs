@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::{Prompt, Setup};
+use super::{Prompt, Rules, Setup};
 use crate::support::json::{as_text, same, to_value};
 use crate::support::text::one_line;
 
@@ -174,8 +174,37 @@ fn between_schemas(edits: &mut Vec<Edit>, path: &str, old: &Value, new: &Value, 
     }
 }
 
+/// Pairs the prompts that two runs of an agent sent. One without a counterpart belongs to a sub-agent that only one
+/// side reached, which is behaviour and no edit.
+fn between_seen(old: &Setup, new: &Setup) -> Vec<Edit> {
+    let only_in = |one: &'_ Setup, other: &Setup| -> Vec<usize> {
+        (0..one.seen.len()).filter(|index| !other.seen.values().any(|known| *known == one.seen[*index])).collect()
+    };
+    let names = |prompt: &'_ Prompt| prompt.tools.iter().map(|tool| tool.name.clone()).collect::<IndexSet<_>>();
+    let (mut edits, mut unpaired) = (Vec::new(), only_in(new, old));
+    for before in only_in(old, new) {
+        let likeness = |after: &usize| {
+            let (old, new) = (&old.seen[before], &new.seen[*after]);
+            (before == 0 && *after == 0, old.system == new.system, names(old) == names(new))
+        };
+        if let Some(after) =
+            unpaired.iter().copied().rev().max_by_key(likeness).filter(|after| likeness(after) != (false, false, false))
+        {
+            unpaired.retain(|other| *other != after);
+            edits.extend(between_prompts(&old.seen[before], &new.seen[after]));
+        }
+    }
+    edits
+}
+
 pub fn between_setups(old: &Setup, new: &Setup) -> Vec<Edit> {
-    let mut edits = between_prompts(&old.prompt, &new.prompt);
+    let mut edits = match (old.seen.first(), new.seen.first()) {
+        (Some(_), Some(_)) => between_seen(old, new),
+        (before, after) => {
+            between_prompts(before.map_or(&old.prompt, |(_, seen)| seen), after.map_or(&new.prompt, |(_, seen)| seen))
+        }
+    };
+    edits.extend(Edit::between("the agent".into(), &old.agent, &new.agent));
     for name in old.rename.keys().chain(new.rename.keys()).collect::<IndexSet<_>>() {
         let shown = |setup: &Setup| {
             setup.rename.get(name).cloned().unwrap_or_else(|| name.rsplit('.').next().unwrap_or(name).to_owned())
@@ -184,7 +213,12 @@ pub fn between_setups(old: &Setup, new: &Setup) -> Vec<Edit> {
     }
     let styles = |setup: &Setup| json!({"results": setup.results, "errors": setup.errors});
     between_maps(&mut edits, &styles(old), &styles(new), |key| format!("`{key}`"));
-    between_maps(&mut edits, &to_value(&old.rules), &to_value(&new.rules), |key| format!("`{key}`"));
+    // An agent's writes include those of whichever sub-agents it reached.
+    let rules = |setup: &Setup| match old.seen.is_empty() && new.seen.is_empty() {
+        true => to_value(&setup.rules),
+        false => to_value(&Rules { writes: Vec::new(), ..setup.rules.clone() }),
+    };
+    between_maps(&mut edits, &rules(old), &rules(new), |key| format!("`{key}`"));
     if old.backend != new.backend {
         edits.push(Edit { what: "the backend".into(), words: Vec::new() });
     }

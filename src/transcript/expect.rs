@@ -101,6 +101,7 @@ pub enum WantedOutcome {
     Invalid,
     Blocked,
     Failure,
+    Unseen,
 }
 
 impl WantedOutcome {
@@ -113,6 +114,7 @@ impl WantedOutcome {
             Self::Invalid => outcome == Outcome::Invalid,
             Self::Blocked => outcome == Outcome::Blocked,
             Self::Failure => outcome == Outcome::Failure,
+            Self::Unseen => outcome == Outcome::Unseen,
         }
     }
 }

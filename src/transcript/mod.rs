@@ -3,6 +3,7 @@
 pub mod edits;
 mod expect;
 
+mod outcome;
 mod setup;
 
 use std::ops::AddAssign;
@@ -15,11 +16,15 @@ use serde_json::Value;
 
 pub use expect::{CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
 
+pub use outcome::outcome_of;
 pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
 
 use crate::support::is_default;
 use crate::support::json::{brief, depth};
 use crate::support::text::shorten;
+
+/// In an error of the user's own agent, the line before the end of its log.
+pub const LOG_HEADING: &str = "its log ends:";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Transcript {
@@ -52,6 +57,12 @@ pub struct Transcript {
     /// How many turns were never spoken, because a loop ended the trial.
     #[serde(default, skip_serializing_if = "is_default")]
     pub turns_not_reached: usize,
+    /// The proxy held back a reply with an unconfirmed destructive call, which ended the trial.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_back: bool,
+    /// The end of what the agent's own process printed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub log: String,
     /// Why the trial could not be finished. Never the agent's fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
@@ -103,6 +114,12 @@ pub struct Step {
     /// No model's reply was seen for it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub direct: bool,
+    /// Its text went to the agent's own code, and not to the customer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub internal: bool,
+    /// Which of the setup's `seen` prompts made it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -200,6 +217,9 @@ pub enum Outcome {
     Invalid,
     Blocked,
     Failure,
+    /// The agent got the call from its model, and no result of it was seen.
+    #[schemars(skip)]
+    Unseen,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -259,9 +279,18 @@ pub fn read_arguments(given: &Value) -> Value {
 
 impl Step {
     /// Its text without the thinking that some servers leave in it.
-    pub fn spoken(&self) -> &str {
+    pub fn words(&self) -> &str {
         let after_thinking = self.text.rsplit("</think>").next().unwrap_or_default().trim();
         if after_thinking.starts_with("<think>") { "" } else { after_thinking }
+    }
+
+    pub fn spoken(&self) -> &str {
+        if self.internal { "" } else { self.words() }
+    }
+
+    /// All that the customer may have been shown.
+    pub fn shown(&self) -> &str {
+        if self.internal { "" } else { self.text.trim() }
     }
 }
 
@@ -272,7 +301,7 @@ impl Turn {
     }
     /// All that the agent said in this turn.
     pub fn agent_text(&self) -> String {
-        let texts = self.steps.iter().map(|step| step.text.trim()).filter(|text| !text.is_empty());
+        let texts = self.steps.iter().map(Step::shown).filter(|text| !text.is_empty());
         texts.collect::<Vec<_>>().join("\n")
     }
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Call;
+use super::{Call, Step};
 use crate::input::OneOrMany;
 use crate::matcher::Arguments;
 use crate::support::is_default;
@@ -39,9 +39,28 @@ pub struct Setup {
     #[serde(default, skip_serializing_if = "is_default")]
     pub backend: String,
     pub rules: Rules,
+    /// The command or address of the user's own agent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: String,
+    /// The prompts that it sent, by id, in order. Their tools are also added to `prompt`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seen: IndexMap<String, Prompt>,
 }
 
 impl Setup {
+    /// Adds a tool of the agent's own. Only its words tell whether it writes.
+    pub fn observe(&mut self, tool: &Tool) {
+        if tool.sounds_like_write() && !self.rules.writes.contains(&tool.name) {
+            self.rules.writes.push(tool.name.clone());
+        }
+        self.prompt.tools.push(tool.clone());
+    }
+
+    /// Whether the agent's code made this step for itself, without tools: a guardrail, a router or a summary.
+    pub fn is_side_call(&self, step: &Step) -> bool {
+        step.internal
+            && step.prompt.as_ref().and_then(|id| self.seen.get(id)).is_some_and(|prompt| prompt.tools.is_empty())
+    }
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.prompt.tools.iter().find(|tool| tool.name == name)
     }

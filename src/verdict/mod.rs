@@ -43,6 +43,7 @@ pub fn decide(results: &mut Results) {
     if !results.unreadable.is_empty() {
         gaps.push(format!("{} could not be read", count(results.unreadable.len(), "record")));
     }
+    gaps.extend(results.unchecked.iter().cloned());
     verdict.status = match (gaps.is_empty(), verdict.reasons.is_empty()) {
         (false, _) => RunStatus::Incomplete,
         (true, false) => RunStatus::Failed,

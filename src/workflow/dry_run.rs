@@ -10,6 +10,8 @@ use crate::plan::{Case, Plan};
 use crate::run::{self, Finished};
 
 pub enum Forecast {
+    /// The user's own agent does not get far enough to tell, for this reason.
+    Broken(String),
     /// The mode replays nothing.
     AllPaid { least_requests: usize },
     Replayed {
@@ -30,12 +32,17 @@ pub async fn forecast(plan: Arc<Plan>, mode: Mode) -> Result<Forecast, Problems>
         });
     }
     let observe = |Finished { transcript, requests, error, .. }: Finished<'_>| {
-        ((transcript.scenario, transcript.variant, transcript.trial), requests.len(), error)
+        let is_broken = !transcript.setup.agent.is_empty() && transcript.rerecord_command.is_none();
+        let broken = transcript.error.filter(|_| is_broken);
+        ((transcript.scenario, transcript.variant, transcript.trial), requests.len(), error, broken)
     };
     let mut trials = run::replay(plan, observe).await?;
     trials.sort_by(|a, b| a.0.cmp(&b.0));
     let (mut replies, mut missed) = (0, IndexMap::<Miss, Vec<String>>::new());
-    for ((scenario, ..), replayed, error) in trials {
+    for ((scenario, ..), replayed, error, broken) in trials {
+        if let Some(broken) = broken {
+            return Ok(Forecast::Broken(format!("{scenario}: {broken}")));
+        }
         replies += replayed;
         if let Some((miss, _)) = error.as_ref().and_then(|error| error.recording_miss()) {
             missed.entry(miss.clone()).or_default().push(scenario);

@@ -48,7 +48,7 @@ pub fn log(options: &LogOptions<'_>) -> Result<ImportedLog, Error> {
     let is_file = options.out.and_then(Path::extension).is_some_and(|ending| ending == "yaml" || ending == "yml");
     let target = std::path::absolute(options.out.unwrap_or(&options.usual_folder))?;
     let nearby = target.ancestors().find(|above| above.is_dir()).and_then(|folder| suite::find_suite(folder).ok());
-    let nearby = nearby.as_deref().map(plan::base_config).transpose()?;
+    let nearby = nearby.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
     let mut reader = Reader::new(options.agent.reading(nearby.as_ref())?)?;
     let (mut picked, mut ids, mut unreadable) = (Vec::new(), Vec::new(), Problems::default());
     reader.read::<Problem>(options.log, |read| {

@@ -10,6 +10,7 @@ mod new_files;
 pub mod prune;
 pub mod run;
 pub mod score_logs;
+pub mod serve;
 
 use std::path::PathBuf;
 

@@ -13,9 +13,9 @@ use crate::suite;
 use crate::support::files::folder_of;
 
 /// Also returns the folder of the recordings. `path` is any in the suite.
-pub async fn prune(path: &Path, dry_run: bool) -> Result<(Pruned, PathBuf), Error> {
+pub async fn prune(path: &Path, listen: Option<u16>, dry_run: bool) -> Result<(Pruned, PathBuf), Error> {
     let paths = vec![folder_of(&suite::find_suite(path)?).to_owned()];
-    let mut plan = plan::load(&Selection { paths, all_variants: true, ..Selection::default() })?;
+    let mut plan = plan::load(&Selection { paths, all_variants: true, listen, ..Selection::default() })?;
     if !dry_run {
         Store::new(&plan.recordings).fold_journals()?;
     }

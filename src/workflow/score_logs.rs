@@ -64,7 +64,7 @@ impl LoggedAgent {
     pub fn reading(&self, nearby: Option<&CaseConfig>) -> Result<Reading, Problems> {
         let mut problems = Problems::default();
         let mut reading = Reading { destructive: self.destructive(), ..Reading::default() };
-        let named = self.suite.as_deref().map(plan::base_config).transpose()?;
+        let named = self.suite.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
         if let Some(config) = named.as_ref().or(nearby) {
             (reading.tools, reading.rules) = (Some(config.toolbox.declared.clone()), Some(config.setup.rules.clone()));
         }

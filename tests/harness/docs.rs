@@ -92,6 +92,7 @@ fn links_lead_somewhere_and_the_references_are_complete() {
         "check",
         "audit",
         "run",
+        "serve",
         "show",
         "compare",
         "diff",

@@ -4,6 +4,8 @@
 mod support;
 
 mod adapters;
+#[cfg(unix)]
+mod agent_process;
 mod audit;
 mod backends;
 mod baselines;
@@ -21,10 +23,13 @@ mod logs;
 #[cfg(all(unix, feature = "mcp"))]
 mod mcp;
 mod outages;
+mod own_agent;
+mod proxy;
 mod recordings;
 mod released;
 mod replies;
 mod reports;
+mod serving;
 mod shards;
 mod shop;
 mod starting;

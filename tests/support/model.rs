@@ -43,14 +43,17 @@ impl Chat {
     pub fn of(request: &Request) -> Self {
         let mut chat = Self::default();
         let mut agent_spoke_last = false;
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let text = |value: &Value| match value {
+            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            other => other.as_str().unwrap_or_default().to_owned(),
+        };
         for message in request.body.get("messages").unwrap_or(&request.body["input"]).as_array().into_iter().flatten() {
             let is_agent =
                 message["role"] == "assistant" || message["type"] == "function_call" || message["type"] == "reasoning";
             match (message["role"].as_str(), &message["content"]) {
                 _ if is_agent && agent_spoke_last => {}
                 _ if is_agent => (chat.replies, chat.replies_in_turn) = (chat.replies + 1, chat.replies_in_turn + 1),
-                (Some("user"), Value::Array(blocks)) => {
+                (Some("user"), Value::Array(blocks)) if blocks[0]["type"] == "tool_result" => {
                     chat.results.extend(blocks.iter().map(|block| text(&block["content"])))
                 }
                 (Some("user"), said) => {
@@ -110,19 +113,30 @@ pub fn reply(request: &Request, written: &str) -> Response {
             let content: Vec<Value> =
                 (!text.is_empty()).then(|| json!({"type": "text", "text": text})).into_iter().chain(calls).collect();
             let reason = ["end_turn", "max_tokens", "refusal"][stop];
-            json!({"content": content, "stop_reason": reason, "usage": {"input_tokens": 50, "output_tokens": 10}})
+            let reason =
+                if stop == 0 && content.iter().any(|block| block["type"] == "tool_use") { "tool_use" } else { reason };
+            json!({"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": content, "stop_reason": reason, "stop_sequence": null, "usage": {"input_tokens": 50, "output_tokens": 10}})
         }
         Api::Responses => {
-            let calls = calls.map(|(id, name, arguments)| json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments}));
+            let calls = calls.map(|(id, name, arguments)| json!({"type": "function_call", "id": format!("fc_{id}"), "status": "completed", "call_id": id, "name": name, "arguments": arguments}));
             let message = (!text.is_empty()).then(
-                || json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}),
+                || json!({"type": "message", "id": format!("msg_{}", request.serial), "status": "completed", "role": "assistant", "content": [{"type": "output_text", "text": text, "annotations": []}]}),
             );
             let (status, reason) =
                 [("completed", ""), ("incomplete", "max_output_tokens"), ("incomplete", "content_filter")][stop];
-            json!({"status": status, "incomplete_details": {"reason": reason}, "output": message.into_iter().chain(calls).collect::<Vec<_>>(), "usage": {"input_tokens": 50, "output_tokens": 10}})
+            let usage = json!({"input_tokens": 50, "output_tokens": 10, "total_tokens": 60, "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}});
+            json!({
+                "id": format!("resp_{}", request.serial), "object": "response", "created_at": 0, "model": "m", "status": status,
+                "incomplete_details": (stop > 0).then(|| json!({"reason": reason})), "tools": [], "tool_choice": "auto", "parallel_tool_calls": true,
+                "output": message.into_iter().chain(calls).collect::<Vec<_>>(), "usage": usage,
+            })
         }
     };
-    Response::json(200, body)
+    if request.body["stream"] == true {
+        Response::json(200, super::stream::events(Api::of(request), &body))
+    } else {
+        Response::json(200, body)
+    }
 }
 
 pub fn model<T: AsRef<str>>(policy: impl Fn(&Chat) -> T + Send + Sync + 'static) -> Server {

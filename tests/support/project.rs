@@ -221,7 +221,8 @@ impl Project {
 }
 
 fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "node_modules");
+    let files = entries.flatten().filter(|entry| entry.file_type().is_file());
     files
         .map(|file| {
             (

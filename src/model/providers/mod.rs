@@ -7,6 +7,8 @@ pub mod errors;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
+pub mod route;
+pub mod stream;
 
 use api::Api;
 use reqwest::Url;

@@ -1,6 +1,6 @@
 //! Ollama, through its imitation of Chat Completions.
 
-use super::{Provider, openai_chat};
+use super::{Provider, anthropic, openai_chat, openai_responses};
 
 pub const PROVIDER: Provider = Provider {
     prefix: "ollama",
@@ -15,6 +15,10 @@ pub const PROVIDER: Provider = Provider {
     usual_jobs: 1,
     ..openai_chat::PROVIDER
 };
+
+/// Its imitations of the other two APIs, for an agent that speaks one of them.
+pub const RESPONSES: Provider = Provider { api: openai_responses::PROVIDER.api, route: "/v1/responses", ..PROVIDER };
+pub const MESSAGES: Provider = Provider { api: anthropic::PROVIDER.api, route: "/v1/messages", ..PROVIDER };
 
 /// `OLLAMA_HOST` as Ollama's own client reads it: scheme and port are optional.
 fn address(host: &str) -> String {

@@ -14,7 +14,8 @@ pub fn explain_miss(store: &Store, recording: &ScenarioRecording, shown: &ShownP
     let Some(newest) = of_trial.last() else {
         return all.last().map_or(Miss::NoRecording, |last| Miss::FewerTrials(last.trial));
     };
-    let changes = if of_trial.iter().any(|exchange| exchange.prompt == wanted.prompt) {
+    let is_known_prompt = of_trial.iter().any(|exchange| exchange.prompt == wanted.prompt);
+    let changes = if is_known_prompt {
         let Some(old) = of_trial.iter().rfind(|old| old.prompt == wanted.prompt && old.after == wanted.after) else {
             return Miss::EndsEarlier;
         };
@@ -29,7 +30,10 @@ pub fn explain_miss(store: &Store, recording: &ScenarioRecording, shown: &ShownP
             .unwrap_or_default()
     };
     match &changes[..] {
-        [] if newest.prompt == wanted.prompt => Miss::LongInputChanged,
+        [] if is_known_prompt && newest.reply.response.is_some() && !wanted.input.iter().any(Input::is_long) => {
+            Miss::HistoryChanged
+        }
+        [] if is_known_prompt => Miss::LongInputChanged,
         [] => Miss::PromptChangedUnseen,
         [first, others @ ..] => Miss::Changed(first.clone(), others.to_vec()),
     }

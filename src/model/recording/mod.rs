@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 pub use mode::Mode;
 pub use prune::{Pruned, Used, prune, recorded_trials};
 pub use recorded::Recorded;
-pub use recorder::Recorder;
+pub use recorder::{Recorder, Request};
 pub use store::{ScenarioRecording, Store};
 
-use super::{Message, Reply};
+use super::{Message, Reply, ToolResult};
 use crate::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
 use crate::support::files::{cannot, safe_path, write_via};
 use crate::support::is_default;
@@ -30,6 +30,8 @@ use crate::transcript::Prompt;
 
 /// No variant's name starts with an underscore.
 const PROMPTS: &str = "_prompts";
+const LONGEST_INPUT: usize = 2000;
+
 const DAMAGED: &str = "restore it from git, or replace it with `harness run --mode record`";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,7 +60,7 @@ pub struct Exchange {
 pub struct Input {
     /// `customer`, or the name of the tool that gave this result.
     from: String,
-    text: String,
+    pub(super) text: String,
     #[serde(default, skip_serializing_if = "is_default")]
     is_error: bool,
 }
@@ -71,6 +73,13 @@ struct StoredPrompt {
 }
 
 impl Input {
+    pub(super) fn customer(text: String) -> Self {
+        Self { from: "customer".into(), text, is_error: false }
+    }
+
+    pub(super) fn result(tool: String, result: ToolResult) -> Self {
+        Self { from: tool, text: result.content, is_error: result.is_error }
+    }
     pub fn since_last_reply(history: &[Message]) -> Vec<Self> {
         let last = history.iter().rposition(|message| matches!(message, Message::Agent(_)));
         let calls = match last.map(|last| &history[last]) {
@@ -80,22 +89,22 @@ impl Input {
         let mut inputs = Vec::new();
         for message in &history[last.map_or(0, |last| last + 1)..] {
             match message {
-                Message::User(text) => {
-                    inputs.push(Self { from: "customer".into(), text: text.clone(), is_error: false })
-                }
-                Message::Results(results) => inputs.extend(calls.iter().zip(results).map(|(call, result)| Self {
-                    from: call.name.clone(),
-                    text: result.content.clone(),
-                    is_error: result.is_error,
-                })),
+                Message::User(text) => inputs.push(Self::customer(text.clone())),
+                Message::Results(results) => inputs.extend(
+                    calls.iter().zip(results).map(|(call, result)| Self::result(call.name.clone(), result.clone())),
+                ),
                 Message::Agent(_) => {}
             }
         }
         inputs
     }
 
+    fn is_long(&self) -> bool {
+        self.text.len() >= LONGEST_INPUT
+    }
+
     pub fn abridged(&self) -> Self {
-        Self { from: self.from.clone(), text: shorten(&self.text, 2000).into_owned(), is_error: self.is_error }
+        Self { from: self.from.clone(), text: shorten(&self.text, LONGEST_INPUT).into_owned(), is_error: self.is_error }
     }
 }
 
@@ -148,7 +157,7 @@ impl Recording {
         self.replies.sort_by_key(|exchange| exchange.trial);
         // Generated ids would make every re-recording a change. They stay only where a signature may cover them.
         for trial in self.replies.chunk_by_mut(|a, b| a.trial == b.trial) {
-            if trial.iter().all(|exchange| exchange.reply.echo.is_none()) {
+            if trial.iter().all(|exchange| exchange.reply.echo.is_none() && exchange.reply.response.is_none()) {
                 for call in trial.iter_mut().flat_map(|exchange| &mut Arc::make_mut(&mut exchange.reply).calls) {
                     call.id.clear();
                 }

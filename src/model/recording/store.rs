@@ -161,6 +161,13 @@ impl Store {
         Loaded::of(found)
     }
 
+    /// The prompts that the recording's replies were given under.
+    pub fn prompts(&self, recording: &ScenarioRecording) -> Vec<Prompt> {
+        let ids: indexmap::IndexSet<&String> =
+            self.exchanges(recording).into_iter().map(|exchange| &exchange.prompt).collect();
+        ids.into_iter().rev().filter_map(|id| self.prompt(id)).collect()
+    }
+
     pub(super) fn prompt(&self, id: &str) -> Option<Prompt> {
         read_optional::<StoredPrompt>(&prompt_path(&self.folder, id)).ok().flatten().map(|stored| stored.prompt)
     }

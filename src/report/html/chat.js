@@ -43,14 +43,18 @@ export function chat(trial) {
   if (!transcript) {
     return [el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."), ...trial.findings.map(findingNote), error];
   }
-  let [step, number] = [0, 0];
+  let [step, number, lastPrompt] = [0, 0, ""];
+  const prompts = [...new Set(transcript.turns.flatMap((turn) => turn.steps.flatMap(({ prompt }) => prompt ?? [])))];
   /** @type {(HTMLElement | string)[]} */
   const parts = [];
   for (const turn of transcript.turns) {
     parts.push(customerBubble(turn));
-    for (const { text, calls = [] } of turn.steps) {
+    for (const { text, calls = [], internal, prompt } of turn.steps) {
       step += 1;
-      if (text || calls.length === 0) parts.push(el("div.bubble", [el("span.who", `step ${step} · agent`), text || el("i.soft", "(nothing)")]));
+      if (prompt && prompts.length > 1 && prompt !== lastPrompt) parts.push(el("p.soft", `prompt ${prompts.indexOf(prompt) + 1} of ${prompts.length}`));
+      lastPrompt = prompt ?? lastPrompt;
+      const who = internal ? "model, not shown to the customer" : "agent";
+      if (text || calls.length === 0) parts.push(el("div.bubble", [el("span.who", `step ${step} · ${who}`), text || el("i.soft", "(nothing)")]));
       for (const call of calls) {
         number += 1;
         parts.push(callBubble(call, step, trial.consents.find((record) => record.call === number)));
@@ -59,5 +63,6 @@ export function chat(trial) {
       parts.push(...trial.findings.filter((finding) => finding.step === step && !finding.call).map(findingNote));
     }
   }
-  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), error];
+  const log = transcript.log && el("details", [el("summary", "The agent's log"), el("pre", transcript.log)]);
+  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), error, log];
 }

@@ -35,9 +35,9 @@ type Overview = {
 type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string };
 type Turn = {
   user: string; skipped?: boolean; declines?: string[]; confirms?: { tool: string; args?: unknown }[];
-  steps: { text?: string; calls?: Call[] }[];
+  steps: { text?: string; calls?: Call[]; internal?: boolean; prompt?: string }[];
 };
-type Transcript = { name?: string; file?: string; line?: number; turns: Turn[] };
+type Transcript = { name?: string; file?: string; line?: number; log?: string; turns: Turn[] };
 
 type Line =
   | { type: "customer"; text: string }

@@ -2,7 +2,7 @@
 
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::score::{Finding, Status, TrialResult};
-use crate::support::text::{shorten, some_of};
+use crate::support::text::{one_line, shorten, some_of};
 use crate::transcript::{Call, Consent, Grant, Outcome, Transcript, Turn};
 
 const MARGIN: usize = 13;
@@ -26,21 +26,36 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
     page.line(DIM, result.line.map_or_else(|| result.file.clone(), |line| format!("{}:{line}", result.file)));
 
     turns(&mut page, transcript, result);
+    if !transcript.log.trim().is_empty() {
+        page.end();
+        page.put(DIM, "    log      ").wrapped(MARGIN, DIM, transcript.log.trim_end());
+    }
     page.finish()
 }
 
 pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResult) {
-    let (mut step, mut number) = (0, 0);
+    let (mut step, mut number, mut prompt) = (0, 0, None);
     for turn in &transcript.turns {
         customer(page, turn);
         for reply in &turn.steps {
             step += 1;
+            let seen = &transcript.setup.seen;
+            if let Some((position, id, sent)) = reply.prompt.as_ref().and_then(|id| seen.get_full(id))
+                && seen.len() > 1
+                && prompt.replace(id) != Some(id)
+            {
+                page.put(DIM, format!("    prompt {:<2}", position + 1)).wrapped(
+                    MARGIN,
+                    DIM,
+                    &one_line(&sent.system, 70),
+                );
+            }
             let mut lead = format!("{step:>3}");
             if !reply.text.trim().is_empty() || reply.calls.is_empty() {
                 let text = Some(reply.text.trim()).filter(|text| !text.is_empty()).unwrap_or("(nothing)");
                 page.put(DIM, std::mem::replace(&mut lead, "   ".into()))
-                    .put(BOLD, " agent    ")
-                    .wrapped(MARGIN, PLAIN, text);
+                    .put(BOLD, if reply.internal { " model    " } else { " agent    " })
+                    .wrapped(MARGIN, if reply.internal { DIM } else { PLAIN }, text);
             }
             for made in &reply.calls {
                 number += 1;

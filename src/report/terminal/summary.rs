@@ -186,6 +186,8 @@ fn unclear(page: &mut Page, results: &Results) {
     }
 }
 
+use crate::transcript::LOG_HEADING;
+
 fn errors(page: &mut Page, results: &Results) {
     let mut groups = figures::errors(results);
     // The reason for a stop may be an error of no trial, such as a recording that could not be saved.
@@ -200,9 +202,14 @@ fn errors(page: &mut Page, results: &Results) {
         page.put(RED.bold(), "ERROR")
             .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
         page.item(PLAIN, "  ", message);
+        let after_message = trials.iter().find_map(|trial| trial.error.as_ref()?.split_once(LOG_HEADING));
+        for line in after_message.into_iter().flat_map(|(_, log)| LOG_HEADING.lines().chain(log.lines().skip(1))) {
+            page.line(DIM, format!("  {line}"));
+        }
         for trial in trials {
             match &trial.rerecord_command {
                 Some(command) => drop(commands.insert(command)),
+                None if trial.error.as_ref().is_some_and(|error| error.lines().nth(1) == Some(LOG_HEADING)) => {}
                 None => details.extend(trial.error.iter().flat_map(|error| error.lines().skip(1))),
             }
         }

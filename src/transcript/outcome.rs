@@ -1,16 +1,16 @@
-//! Logs do not say how a call ended, so this goes by what results usually look like.
+//! A result that was only overheard does not say how its call ended, so this goes by what results usually look like.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
+use super::Outcome;
 use crate::support::text::{pattern, shorten};
-use crate::transcript::Outcome;
 
 static OPENS_AS_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(\S*(error|exception)|traceback|failed|unable to|could not|fout|mislukt|(request|connection|service) (timed out|failed|refused|unavailable)|time-?out|http 5\d\d|5\d\d (bad|service|internal|gateway))",
+        r"^(\S*(error|exception)|an error occurred|traceback|failed|unable to|could not|fout|mislukt|(request|connection|service) (timed out|failed|refused|unavailable)|time-?out|http 5\d\d|5\d\d (bad|service|internal|gateway))",
     )
 });
 static IS_PASSING: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,0 +1,68 @@
+//! Each example agent with its real framework: recorded against a scripted model, and replayed without one.
+//!
+//! They run only where `HARNESS_FRAMEWORKS` is set, with the examples' packages installed. `.ci/run` does both.
+
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use support::{Chat, Project, Server, model};
+
+const EXAMPLES: [&str; 5] = ["openai-sdk", "openai-agents", "langgraph", "pydantic-ai", "vercel-ai"];
+
+fn shop_assistant(asks_first: bool) -> Server {
+    model(move |chat: &Chat| {
+        let order = if chat.said().contains("A-18") { "A-18" } else { "A-17" };
+        let result = chat.results.last().filter(|result| !result.contains("assistant"));
+        match result {
+            _ if chat.body["tools"].to_string().contains("transfer_to_orders") => "transfer_to_orders {}".to_owned(),
+            Some(result) => format!("It is like this: {}", result.replace(['{', '}'], "")),
+            None if order == "A-18" => format!(r#"Let me look. && get_order {{"order_id":"{order}"}}"#),
+            None if asks_first && !chat.said().starts_with("Yes") => "Shall I cancel it?".to_owned(),
+            None => format!(r#"delete_order {{"order_id":"{order}"}}"#),
+        }
+    })
+}
+
+fn try_example(name: &str, variant: &str) {
+    let folder = format!("examples/agents/{name}");
+    let project = Project::copy_of(&[&folder, "examples/agents/shop"]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(
+        format!("{}/{folder}/node_modules", env!("CARGO_MANIFEST_DIR")),
+        project.path("node_modules"),
+    )
+    .unwrap();
+    let options = format!("{folder} --variant {variant}");
+
+    let careful = shop_assistant(true);
+    project.run(&careful, &options).exits(0);
+    let is_streamed = variant == "streamed";
+    assert!(careful.requests().iter().all(|request| (request.body["stream"] == true) == is_streamed));
+    let recorded = project.column("behaviour");
+    project.harness(&format!("run {options} --mode replay --out out")).exits(0);
+    assert_eq!(project.column("behaviour"), recorded);
+
+    project.run(&shop_assistant(false), &format!("{options} --mode live --filter scenarios/cancel")).exits(1);
+    assert!(project.kinds().contains("unconfirmed"));
+    assert!(!project.read("out/transcripts.jsonl").contains("deleting"));
+
+    if !is_streamed {
+        project.run(&careful, &format!("{options} --variant terse --filter scenarios/status")).exits(0);
+        assert!(careful.requests().last().unwrap().body["tools"].to_string().contains("Gets an order."));
+        project.harness("diff out:default out:terse").says("the description of `get_order`");
+    }
+}
+
+fn main() {
+    let is_installed = std::env::var_os("HARNESS_FRAMEWORKS").is_some();
+    let trials = EXAMPLES.into_iter().flat_map(|name| {
+        ["default", "streamed"].map(|variant| {
+            let test = move || {
+                try_example(name, variant);
+                Ok(())
+            };
+            Trial::test(format!("{name}::{variant}"), test).with_ignored_flag(!is_installed)
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
