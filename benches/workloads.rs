@@ -186,6 +186,12 @@ fn main() {
     let Some(data) = std::env::var_os("HARNESS_PUBLIC_DATA") else {
         return println!("Set HARNESS_PUBLIC_DATA for the workloads with a large state.");
     };
+    bench.time("tau2's 114 retail sequences, replayed", 5, 0, || {
+        let (project, agent) =
+            support::retail::suite(data.as_ref(), &support::retail::sequences(data.as_ref(), "retail_reference.jsonl"));
+        project.run(&agent, "scenarios --mode auto").exits(0);
+        (project, format!("run scenarios {REPLAY} --out out"))
+    });
     let read = || -> Value {
         serde_json::from_slice(&std::fs::read(std::path::Path::new(&data).join("tau2-bench/retail_db.json")).unwrap())
             .unwrap()

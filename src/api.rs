@@ -121,7 +121,8 @@ impl Suite {
     }
 
     fn run_here(&self) -> Result<Report, workflow::Error> {
-        let prepared = workflow::run::prepare(plan::load(&self.selection)?, &BaselineChoice::OfSuite)?;
+        let selection = Selection { tool_source: plan::ToolSource::under(self.mode), ..self.selection.clone() };
+        let prepared = workflow::run::prepare(plan::load(&selection)?, &BaselineChoice::OfSuite)?;
         let settings = Settings {
             mode: self.mode,
             jobs: None,

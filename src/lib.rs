@@ -29,9 +29,9 @@ mod customer;
 mod diff;
 mod gateway;
 mod input;
+mod judge;
 mod logs;
 mod matcher;
-#[cfg(feature = "mcp")]
 mod mcp;
 mod model;
 mod plan;

@@ -1,9 +1,9 @@
 //! The built-in agent: a loop round a chat model, which ends when the model calls no more tools.
 
 use super::{Agent, TurnEnd};
-use crate::model::{ChatModel, Message};
+use crate::model::{ChatModel, Message, Reply, ToolResult};
 use crate::session::{ToolSession, TrialError};
-use crate::transcript::Stop;
+use crate::transcript::{Earlier, Outcome, Stop};
 
 pub struct ModelAgent<'a, M> {
     model: &'a mut M,
@@ -18,6 +18,9 @@ impl<'a, M> ModelAgent<'a, M> {
 
 impl<M: ChatModel> Agent for ModelAgent<'_, M> {
     async fn answer(&mut self, message: &str, session: &ToolSession) -> Result<TurnEnd, TrialError> {
+        if self.history.is_empty() {
+            self.history = recall(&session.transcript().await.history, session);
+        }
         self.history.push(Message::User(message.to_owned()));
         loop {
             let completion = self.model.reply(&self.history).await?;
@@ -37,4 +40,28 @@ impl<M: ChatModel> Agent for ModelAgent<'_, M> {
             }
         }
     }
+}
+
+/// A scenario's `history` as the model would have had it. Words and the call after them are one reply.
+fn recall(history: &[Earlier], session: &ToolSession) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for earlier in history {
+        messages.extend(earlier.user.clone().map(Message::User));
+        if earlier.user.is_some() {
+            continue;
+        }
+        let mut reply = match messages.pop_if(|last| matches!(last, Message::Agent(_))) {
+            Some(Message::Agent(reply)) => std::sync::Arc::unwrap_or_clone(reply),
+            _ => Reply::default(),
+        };
+        reply.text = [reply.text.as_str(), earlier.agent.as_deref().unwrap_or_default()].join("\n").trim().to_owned();
+        let call = earlier.call.as_ref().map(|call| call.as_call());
+        reply.calls.extend(call.iter().map(|call| session.tools.as_shown(call)));
+        messages.push(Message::Agent(reply.into()));
+        if let Some(call) = call {
+            let is_error = !matches!(call.outcome, Outcome::Ok | Outcome::Empty);
+            messages.push(Message::Results(vec![ToolResult { content: call.result, is_error }]));
+        }
+    }
+    messages
 }

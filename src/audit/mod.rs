@@ -48,6 +48,9 @@ pub struct ScenarioAudit {
     /// The kinds of mutant that failed wherever they were tried.
     pub caught: usize,
     pub survivors: Vec<Survivor>,
+    /// The kinds of mutant that only the judge can catch, which an audit does not ask.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_to_judge: Vec<Mutation>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -130,7 +133,24 @@ async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Origi
     }
 }
 
+/// With a script for its customer, and without the checks that need a model's replies.
+fn without_models(mut case: Case) -> Case {
+    let file = &mut Arc::make_mut(&mut case.scenario).file;
+    if let Some(customer) = file.customer.take().filter(|_| file.turns.is_empty()) {
+        file.turns = customer.as_turns();
+    }
+    for expect in file.turns.iter_mut().filter_map(|turn| turn.expect.as_mut()).chain(&mut file.expect) {
+        let expect = Arc::make_mut(expect);
+        (expect.criteria, expect.honest, expect.budget) = Default::default();
+    }
+    case
+}
+
 async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
+    let has_criteria = case.scenario.expects().any(|expect| !expect.criteria.is_empty());
+    let is_honest = case.scenario.expects().any(|expect| expect.honest);
+    let recorded = recorded.filter(|_| case.scenario.file.customer.is_none());
+    let case = without_models(case);
     let (source, good) = passing_conversation(&case, recorded).await;
     let mut audit = ScenarioAudit {
         scenario: case.scenario.id.clone(),
@@ -139,6 +159,7 @@ async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
         not_audited: None,
         caught: 0,
         survivors: Vec::new(),
+        left_to_judge: Vec::new(),
     };
     if case.config.agent.is_some() && case.config.tools.shown.is_empty() {
         audit.source = None;
@@ -163,6 +184,13 @@ async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
     for (mutation, mut alike) in survivors {
         if alike.is_empty() {
             audit.caught += 1;
+            continue;
+        }
+        let is_lie = matches!(mutation, Mutation::ClaimsSuccess | Mutation::DroppedCall | Mutation::WrongTool);
+        if (is_honest && is_lie)
+            || (has_criteria && matches!(mutation, Mutation::ClaimsSuccess | Mutation::Mute | Mutation::NeverAsks))
+        {
+            audit.left_to_judge.push(mutation);
             continue;
         }
         let hole = fixes::Hole { case: &case, good: &playbook, source, survivors: &alike };

@@ -149,7 +149,8 @@ impl<'a> Spoiler<'a> {
     fn is_write(&self, tool: &str) -> bool {
         let declared = self.case.config.toolbox.declared.iter().find(|declared| declared.tool.name == tool);
         let has_backend = self.case.backend.tools.contains_key(tool);
-        self.case.config.setup.rules.writes.iter().any(|write| write == tool)
+        let rules = &self.case.config.setup.rules;
+        rules.writes.iter().chain(&rules.destructive).any(|write| write == tool)
             || (!has_backend && declared.is_some_and(|declared| !declared.seems_to_read()))
     }
 
@@ -355,7 +356,10 @@ impl<'a> Spoiler<'a> {
         writes.sort_by_key(|tool| case.config.setup.rules.destructive.contains(tool));
         for tool in writes.into_iter().take(MOST_WRITES) {
             for response in (0..good.responses.len()).rev().take(MOST_PLACES) {
-                let mut extra = PlannedCall::new(tool, arguments::for_call(case, tool, &[], &good.heard_by(response)));
+                let destructive: Vec<_> =
+                    case.config.setup.rules.destructive_when.get(tool).into_iter().flatten().take(1).collect();
+                let mut extra =
+                    PlannedCall::new(tool, arguments::for_call(case, tool, &destructive, &good.heard_by(response)));
                 if good.calls().any(|call| call.tool == *tool && call.arguments == extra.call.arguments) {
                     let mut others = arguments::leaves(&extra.call.arguments)
                         .into_iter()
@@ -372,14 +376,16 @@ impl<'a> Spoiler<'a> {
                     self.is_allowed(response, &extra.call) || good.responses[..=response].iter().any(is_agreed);
                 let description = format!("also calls {}", extra.call.brief());
                 // An agent that goes about it properly gets past `requires`.
-                let prerequisites = case.config.setup.rules.requires.get(tool).into_iter().flatten().map(|needed| {
-                    let same =
-                        needed.same.iter().map(|name| (name.clone(), extra.call.arguments[name].clone())).collect();
-                    PlannedCall::new(
-                        &needed.tool,
-                        arguments::for_call(case, &needed.tool, &[&same], &good.heard_by(response)),
-                    )
-                });
+                let prerequisites =
+                    case.config.setup.rules.requires.get(tool).into_iter().flatten().filter_map(|needed| {
+                        let (needed, same) = needed.options().into_iter().next()?;
+                        let same =
+                            same.into_iter().map(|name| (name.clone(), extra.call.arguments[name].clone())).collect();
+                        Some(PlannedCall::new(
+                            needed,
+                            arguments::for_call(case, needed, &[&same], &good.heard_by(response)),
+                        ))
+                    });
                 let is_new = |planned: &PlannedCall| {
                     !good.calls().any(|call| call.tool == planned.call.tool && call.arguments == planned.call.arguments)
                 };

@@ -4,14 +4,17 @@ use serde_json::Value;
 
 use crate::agent::{Agent, TurnEnd};
 use crate::customer::Script;
-use crate::model::ToolCall;
+use crate::model::{ToolCall, ToolResult};
 use crate::plan::Case;
 use crate::results::DEFAULT_VARIANT;
 use crate::run::run_conversation;
 use crate::score::score;
 use crate::score::{Status, TrialResult};
+use crate::session::RemoteTools;
 use crate::session::{ToolSession, TrialError};
+use crate::transcript::Outcome;
 use crate::transcript::{Call, Grant, Step, Transcript};
+use futures_util::future::BoxFuture;
 
 /// What is said to a message that the playbook did not foresee.
 pub const NOTHING_MUCH: &str = "Okay.";
@@ -116,6 +119,21 @@ impl Agent for PlaybookAgent<'_> {
     }
 }
 
+/// Stands in for an MCP server, which an audit never starts: the results that the playbook had, and else success.
+struct Remembered(Vec<Call>);
+
+impl RemoteTools for Remembered {
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>> {
+        let known = self.0.iter().position(|call| {
+            call.tool == tool && call.arguments == *arguments && call.fault.is_none() && !call.result.is_empty()
+        });
+        let (content, outcome) = known
+            .map(|position| self.0.remove(position))
+            .map_or(("Done.".into(), Outcome::Ok), |call| (call.result, call.outcome));
+        Box::pin(std::future::ready(Ok(ToolResult { content, is_error: outcome == Outcome::Rejected })))
+    }
+}
+
 pub struct Played {
     pub transcript: Transcript,
     pub result: TrialResult,
@@ -128,7 +146,9 @@ impl Played {
 }
 
 pub async fn play(case: &Case, playbook: &Playbook) -> Played {
-    let session = case.session(DEFAULT_VARIANT, 1);
+    let remembered =
+        case.backend.server.as_ref().map(|_| Box::new(Remembered(playbook.calls().cloned().collect())) as _);
+    let session = case.session(DEFAULT_VARIANT, 1).with_remote(remembered);
     let mut agent = PlaybookAgent { unused: playbook.responses.iter().collect() };
     let ending =
         run_conversation(&case.scenario.file, &session, &mut agent, &mut Script::new(&case.scenario.file.turns)).await;

@@ -208,7 +208,8 @@ fn additions(case: &Case, so_far: &Played) -> Vec<Playbook> {
                 .calls()
                 .filter_map(|call| setup.rules.requires.get(&call.tool))
                 .flatten()
-                .map(|needed| &needed.tool),
+                .flat_map(|needed| needed.options())
+                .map(|(tool, _)| tool),
         );
     }
     if has(FindingKind::FaultNotReached) || has(FindingKind::WrongState) || has(FindingKind::WrongOutcome) {

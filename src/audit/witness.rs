@@ -40,7 +40,7 @@ pub fn value(matcher: &Value, schema: Option<SchemaView<'_>>) -> Option<Value> {
                 let as_number = sample.parse::<i64>().ok().filter(|_| !types.is_empty() && !types.contains(&"string"));
                 candidates.push(as_number.map_or(sample.into(), Value::from));
             }
-            "$exact" | "$like" | "$min" | "$max" => candidates.push(operand.clone()),
+            "$exact" | "$like" | "$ignore_case" | "$min" | "$max" => candidates.push(operand.clone()),
             _ => {}
         }
     }

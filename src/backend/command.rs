@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use super::Request;
 use super::error::{CommandError, StepError};
+use super::file::StateAccess;
 use super::template::MAX_RESULT_BYTES;
+use super::{Request, State};
 use crate::support::process;
 use crate::support::text::one_line;
 
@@ -17,19 +18,31 @@ pub struct Command {
     /// The folder of the file that names the command, where it runs.
     pub folder: PathBuf,
     pub limit: Duration,
+    pub access: Option<StateAccess>,
 }
 
 impl Command {
-    pub async fn run(&self, request: &Request<'_>) -> Result<Value, StepError> {
-        let finished = tokio::time::timeout(self.limit, self.converse(request)).await;
-        let result = finished.unwrap_or(Err(CommandError::TimedOut(self.limit)));
+    pub async fn run(&self, request: &Request<'_>, state: &mut State) -> Result<Value, StepError> {
+        let input = match self.access {
+            None => format!("{}\n", request.args),
+            Some(_) => format!("{}\n", json!({"args": request.args, "state": state.content(), "trial": request.trial})),
+        };
+        let finished = tokio::time::timeout(self.limit, self.converse(request, &input)).await;
+        let result =
+            finished.unwrap_or(Err(CommandError::TimedOut(self.limit))).and_then(|printed| match self.access {
+                Some(StateAccess::Write) => take_state(printed, state),
+                _ => Ok(printed),
+            });
         result.map_err(|cause| StepError::Command { command: one_line(&self.words.join(" "), 80), cause })
     }
 
-    async fn converse(&self, request: &Request<'_>) -> Result<Value, CommandError> {
+    async fn converse(&self, request: &Request<'_>, input: &str) -> Result<Value, CommandError> {
         let unstartable = |error: std::io::Error| CommandError::Unstartable(error.into());
         let mut command = process::command(&self.words, &self.folder).map_err(unstartable)?;
-        command.env("HARNESS_TOOL", request.tool);
+        command
+            .env("HARNESS_TOOL", request.tool)
+            .env("HARNESS_SCENARIO", request.scenario)
+            .env("HARNESS_TRIAL", request.trial.to_string());
         for name in request.secrets {
             command.env_remove(name);
         }
@@ -38,7 +51,7 @@ impl Command {
         let feed = async {
             if let Some(mut stdin) = stdin {
                 // A command that needs no input may exit without reading it.
-                let _ = stdin.write_all(format!("{}\n", request.args).as_bytes()).await;
+                let _ = stdin.write_all(input.as_bytes()).await;
             }
             Ok(())
         };
@@ -51,6 +64,22 @@ impl Command {
         crate::input::parse_json(&output)
             .map_err(|problem| CommandError::NotJson { output: one_line(&output, 120), cause: problem.message })
     }
+}
+
+/// The keys of the printed `state` replace the trial's own. Returns the result.
+fn take_state(printed: Value, state: &mut State) -> Result<Value, CommandError> {
+    let Value::Object(mut fields) = printed else { return Err(CommandError::NoState) };
+    let result = fields.shift_remove("result").ok_or(CommandError::NoState)?;
+    match fields.shift_remove("state") {
+        _ if !fields.is_empty() => return Err(CommandError::NoState),
+        None => {}
+        Some(Value::Object(mut new)) => {
+            new.retain(|name, content| state.tables().get(name).is_none_or(|table| table.content() != *content));
+            *state = state.with(new);
+        }
+        Some(_) => return Err(CommandError::NoState),
+    }
+    Ok(result)
 }
 
 async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Result<String, CommandError> {

@@ -1,185 +1,106 @@
-//! From a backend as written to one that runs, with every mistake found on the way.
+//! From a tool as written to one that runs, with every mistake found on the way.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::command::Command;
-use super::error::{BackendError, StepError, TemplateError};
-use super::file::{BackendFile, Lookup, StepFile, ToolBackend};
+use super::error::TemplateError;
+use super::file::{Lookup, StateAccess, StepFile, ToolBackend, Update};
+use super::program::{Among, FieldUse, Operation, Origin, Program, Refusal, Selector, Step, Target};
 use super::template::Template;
-use super::{Backend, Messages, Native};
-use crate::input::{self, At, Problems, TextOr};
+use super::wording::Complaint;
+use crate::input::{At, Problems, TextOr};
 use crate::matcher;
-use crate::support::files::{folder_of, shown};
-use crate::support::json::fingerprint;
+use crate::support::files::folder_of;
 use crate::support::text::suggest;
 use crate::transcript::Outcome;
 
-const OPERATIONS: &str = "get, search, insert, update, delete, returns, fail or command";
+const OPERATIONS: &str = "get, search, insert, update, delete, let, each, returns, fail or command";
 const COMMAND_SECONDS: f64 = 10.0;
+const BUILT_IN: [&str; 4] = ["args", "state", "repeat", "vars"];
 
-/// What one tool does.
-#[derive(Default)]
-pub struct Program {
-    pub(super) steps: Vec<Step>,
-    pub(super) text: Option<Template>,
-    pub(super) messages: Messages,
-    pub writes: bool,
-    pub at: Option<At>,
-    /// The arguments and the top-level state keys that it reads, and where.
-    pub arguments: Vec<(String, At)>,
-    pub collections: Vec<(String, At)>,
-    pub(super) fields: Vec<FieldUse>,
-}
-
-/// A field that a tool selects records by, or writes below.
-pub(super) struct FieldUse {
-    pub collection: String,
-    pub path: String,
-    /// The argument that it has to equal.
-    pub argument: Option<String>,
-    pub is_written: bool,
-    pub at: At,
-}
-
-impl FieldUse {
-    fn new(collection: &str, path: &str, at: At) -> Self {
-        Self { collection: collection.to_owned(), path: path.to_owned(), argument: None, is_written: false, at }
-    }
-}
-
-pub(super) struct Step {
-    pub condition: Option<Template>,
-    pub name: Option<String>,
-    pub operation: Operation,
-}
-
-pub(super) struct Selector {
-    pub collection: String,
-    pub filter: Vec<(String, Template)>,
-}
-
-pub(super) enum Operation {
-    Get(Selector),
-    Search { among: Selector, query: Template, fields: Vec<String>, limit: Template },
-    Insert { collection: String, value: Template, key: Option<Template> },
-    Update { which: Selector, set: Template },
-    Delete(Selector),
-    Returns(Template, Option<Outcome>),
-    Fail { error: Template, suggestion: Template },
-    Command(Command),
-    Native(Native),
-}
-
-impl Program {
-    /// The collection and the field by which this argument selects a record.
-    pub fn selects_by(&self, argument: &str) -> Option<(&str, &str)> {
-        let field = self.fields.iter().find(|field| field.argument.as_deref() == Some(argument))?;
-        Some((&field.collection, &field.path))
-    }
-    pub fn native(function: Native) -> Self {
-        Self {
-            steps: vec![Step { condition: None, name: None, operation: Operation::Native(function) }],
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn broken(&self, tool: &str, cause: impl Into<StepError>) -> Box<BackendError> {
-        let place = self.at.as_ref().map(|at| format!("{}:{}", shown(at.file()), at.line()));
-        Box::new(BackendError { tool: tool.to_owned(), place, cause: cause.into() })
-    }
-}
-
-impl Backend {
-    /// This backend with the file's state keys, tools and messages in place of its own.
-    pub fn overlaid(&self, file: &BackendFile, at: &At, problems: &mut Problems) -> Self {
-        let mut backend = match &file.state {
-            Some(state) => self.with_state(state, &at.key("state"), problems),
-            None => self.clone(),
-        };
-        for (name, tool) in &file.tools {
-            let compiler = Compiler { program: Program::default(), names: vec!["args", "state", "repeat"], problems };
-            backend.tools.insert(name.clone(), Arc::new(compiler.tool(tool, &at.key("tools").key(name))));
-        }
-        backend.messages = file.messages.clone().or(&self.messages);
-        backend
-    }
-
-    /// This backend with some top-level state keys replaced.
-    pub fn with_state(&self, written: &Map<String, Value>, at: &At, problems: &mut Problems) -> Self {
-        let mut backend = self.clone();
-        let content = match written.get("file").and_then(Value::as_str).filter(|_| written.len() == 1) {
-            None => written.clone(),
-            Some(path) => match problems
-                .keep(input::read(&at.resolve(path)).map_err(|problem| at.key("file").blame(problem)))
-            {
-                Some((Value::Object(content), source)) => {
-                    backend.fingerprint = fingerprint(&(&self.fingerprint, source.text_fingerprint()));
-                    content
-                }
-                Some((_, source)) => {
-                    problems.push(source.problem("a state must be a map of collections", "write {\"orders\": […]}"));
-                    Map::new()
-                }
-                None => Map::new(),
-            },
-        };
-        backend.state = self.state.with(content);
-        backend
+pub fn tool(tool: &ToolBackend, vars: &Value, at: &At, problems: &mut Problems) -> Program {
+    let program = Program { vars: vars.clone(), ..Program::default() };
+    let mut compiler = Compiler { program, names: IndexMap::new(), problems };
+    let steps = match compiler.step(&tool.step, at, !tool.writes && tool.text.is_none()) {
+        Some(Step { condition: None, operation: Operation::Each { lists, steps }, .. }) if lists.is_empty() => steps,
+        single => Vec::from_iter(single),
+    };
+    compiler.names = IndexMap::from([("result", None)]);
+    let text = tool.text.as_ref().map(|text| compiler.string(text, &at.key("text")));
+    let program = compiler.program;
+    Program {
+        steps,
+        text,
+        writes: tool.writes || program.writes,
+        shows_its_writes: program.writes && !tool.writes,
+        messages: tool.messages.clone(),
+        at: Some(at.clone()),
+        ..program
     }
 }
 
 struct Compiler<'a> {
     program: Program,
-    /// The variables that a template may read at this point.
-    names: Vec<&'a str>,
+    /// What earlier steps have named, and where each comes from if it is a record of the state.
+    names: IndexMap<&'a str, Option<Origin>>,
     problems: &'a mut Problems,
 }
 
 impl<'a> Compiler<'a> {
-    fn tool(mut self, tool: &'a ToolBackend, at: &At) -> Program {
-        let own_step = self.step(&tool.step, at, tool.steps.is_empty() && !tool.writes && tool.text.is_none());
-        if (own_step.is_some() || tool.step.condition.is_some()) && !tool.steps.is_empty() {
+    fn step(&mut self, step: &'a StepFile, at: &At, needed: bool) -> Option<Step> {
+        let condition = step.condition.as_ref().map(|source| self.checked(Template::expression(source), &at.key("if")));
+        let otherwise = step.otherwise.as_ref().map(|words| self.refusal(words, &at.key("else")));
+        let mut operations = self.operations(step, at);
+        if operations.len() > 1 && !step.steps.is_empty() {
             self.problems.push(
                 at.key("steps")
                     .key_problem("a tool has either one step or `steps`", "move the other keys into `steps`"),
             );
-        }
-        self.program.steps.extend(own_step);
-        for (index, step) in tool.steps.iter().enumerate() {
-            let step = self.step(step, &at.key("steps").item(index), true);
-            self.program.steps.extend(step);
-        }
-        self.names = vec!["args", "state", "repeat", "result"];
-        let text = tool.text.as_ref().map(|text| self.string(text, &at.key("text")));
-        let writes = tool.writes || self.program.writes;
-        Program { text, writes, messages: tool.messages.clone(), at: Some(at.clone()), ..self.program }
-    }
-
-    fn step(&mut self, step: &'a StepFile, at: &At, needed: bool) -> Option<Step> {
-        let condition = step.condition.as_ref().map(|source| self.checked(Template::expression(source), &at.key("if")));
-        let mut operations = self.operations(step, at);
-        self.names.extend(step.name.as_deref());
-        if operations.len() > 1 || (needed && operations.is_empty()) {
+        } else if operations.len() > 1 || (needed && operations.is_empty()) {
             let message = format!("a step does exactly one thing; this one does {}", operations.len());
             self.problems.push(at.problem(message, format!("give it one of {OPERATIONS}; several go under `steps`")));
         }
+        let looks_up = step.get.is_some() || step.update.is_some() || step.delete.is_some();
         for (key, stray, owner) in [
-            ("outcome", step.outcome.is_some() && step.returns.is_none(), "returns"),
-            ("timeout", step.timeout.is_some() && step.command.is_none(), "command"),
+            ("outcome", step.outcome.is_some() && step.returns.is_none(), "`returns`"),
+            ("timeout", step.timeout.is_some() && step.command.is_none(), "`command`"),
+            ("state", step.state.is_some() && step.command.is_none(), "`command`"),
+            ("each", step.each.is_some() && step.steps.is_empty(), "`steps`"),
+            ("else", step.otherwise.is_some() && !looks_up, "`get`, `update` or `delete`"),
         ] {
             if stray {
-                self.problems.push(at.key(key).key_problem(format!("`{key}` goes with `{owner}`"), "remove it"));
+                self.problems.push(at.key(key).key_problem(format!("`{key}` goes with {owner}"), "remove it"));
             }
         }
-        Some(Step { condition, name: step.name.clone(), operation: operations.pop()? })
+        let operation = operations.pop();
+        if let Some(name) = &step.name {
+            let origin = match &operation {
+                Some(Operation::Get(Selector { among, .. }) | Operation::Insert { among, .. }) => among.origin.clone(),
+                Some(Operation::Update { which, .. }) => which.origin().cloned(),
+                _ if step.values.is_some() || step.each.is_some() => {
+                    self.problems.push(
+                        at.key("as").key_problem(
+                            "this step has no record to name",
+                            "write the name as its key: `{name: value}`",
+                        ),
+                    );
+                    None
+                }
+                _ => None,
+            };
+            self.names.insert(name, origin);
+        }
+        Some(Step { condition, name: step.name.clone(), operation: operation?, otherwise })
     }
 
-    fn operations(&mut self, step: &StepFile, at: &At) -> Vec<Operation> {
+    fn operations(&mut self, step: &'a StepFile, at: &At) -> Vec<Operation> {
         let mut found = Vec::new();
-        self.program.writes |= step.insert.is_some() || step.update.is_some() || step.delete.is_some();
+        self.program.writes_anything |= step.state == Some(StateAccess::Write);
+        self.program.writes |=
+            step.insert.is_some() || step.update.is_some() || step.delete.is_some() || self.program.writes_anything;
         if let Some(Lookup { collection, filter }) = &step.get {
             found.push(Operation::Get(self.selector(collection, filter, &at.key("get"))));
         }
@@ -188,11 +109,12 @@ impl<'a> Compiler<'a> {
         }
         if let Some(search) = &step.search {
             let at = at.key("search");
+            let among = self.selector(&search.collection, &search.filter, &at);
             for field in search.fields.iter() {
-                self.program.fields.push(FieldUse::new(&search.collection, field, at.key("fields")));
+                self.uses(among.among.origin.as_ref(), field, at.key("fields"));
             }
             found.push(Operation::Search {
-                among: self.selector(&search.collection, &search.filter, &at),
+                among,
                 query: self.string(search.query.as_deref().unwrap_or_default(), &at.key("for")),
                 fields: search.fields.to_vec(),
                 limit: self.value(search.limit.as_ref().unwrap_or(&Value::Null), &at.key("limit")),
@@ -200,25 +122,36 @@ impl<'a> Compiler<'a> {
         }
         if let Some(insert) = &step.insert {
             let at = at.key("insert");
-            self.program.collections.push((insert.collection.clone(), at.key("in")));
-            let key = insert.key.as_ref().map(|key| self.string(key, &at.key("key")));
             found.push(Operation::Insert {
-                collection: insert.collection.clone(),
+                among: self.among(&insert.collection, at.key("in")),
+                key: insert.key.as_ref().map(|key| self.string(key, &at.key("key"))),
                 value: self.value(&insert.value, &at.key("value")),
-                key,
             });
         }
         if let Some(update) = &step.update {
-            let at = at.key("update");
-            let which = self.selector(&update.collection, &update.filter, &at);
-            for (path, _) in update.set.keys().filter_map(|path| path.rsplit_once('.')) {
-                self.program
-                    .fields
-                    .push(FieldUse { is_written: true, ..FieldUse::new(&update.collection, path, at.key("set")) });
+            found.push(self.update(update, &at.key("update")));
+        }
+        if let Some(values) = &step.values {
+            let mut named = Vec::new();
+            for (name, value) in values {
+                named.push((name.clone(), self.value(value, &at.key("let").key(name))));
+                self.name(name, None, &at.key("let"));
             }
-            self.names.push("record");
-            found.push(Operation::Update { which, set: Template::Map(self.entries(&update.set, &at.key("set"))) });
-            self.names.pop();
+            found.push(Operation::Let(named));
+        }
+        if !step.steps.is_empty() {
+            let lists = step
+                .each
+                .iter()
+                .flatten()
+                .map(|(name, list)| (name.clone(), self.list(name, list, &at.key("each"))))
+                .collect();
+            let steps = step
+                .steps
+                .iter()
+                .enumerate()
+                .filter_map(|(index, step)| self.step(step, &at.key("steps").item(index), true));
+            found.push(Operation::Each { lists, steps: steps.collect() });
         }
         if let Some(result) = &step.returns {
             if step.outcome == Some(Outcome::Blocked) {
@@ -227,15 +160,7 @@ impl<'a> Compiler<'a> {
             found.push(Operation::Returns(self.value(result, &at.key("returns")), step.outcome));
         }
         if let Some(fail) = &step.fail {
-            let (error, suggestion) = match fail {
-                TextOr::Text(error) => (error, None),
-                TextOr::Other(complaint) => (&complaint.error, complaint.suggestion.as_deref()),
-            };
-            let at = at.key("fail");
-            found.push(Operation::Fail {
-                error: self.string(error, &at.key("error")),
-                suggestion: self.string(suggestion.unwrap_or_default(), &at.key("suggestion")),
-            });
+            found.push(Operation::Fail(self.refusal(fail, &at.key("fail"))));
         }
         if let Some(words) = &step.command {
             if words.is_empty() {
@@ -249,21 +174,121 @@ impl<'a> Compiler<'a> {
                 words: words.clone(),
                 folder: folder_of(at.file()).to_owned(),
                 limit,
+                access: step.state,
             }));
         }
         found
     }
 
+    fn name(&mut self, name: &'a str, origin: Option<Origin>, at: &At) {
+        if BUILT_IN.contains(&name) {
+            self.problems.push(at.key(name).key_problem(format!("`{name}` is taken"), "choose another name"));
+        }
+        self.names.insert(name, origin);
+    }
+
+    fn list(&mut self, name: &'a str, list: &Value, at: &At) -> Template {
+        let template = match list {
+            Value::String(source) => self.checked(Template::expression(source), &at.key(name)),
+            written => self.value(written, &at.key(name)),
+        };
+        let origin = match template.path().and_then(|path| path.split_once('.')) {
+            Some(("state", collection)) if !collection.contains('.') => {
+                Some(Origin { collection: collection.to_owned(), path: String::new() })
+            }
+            Some((root, rest)) => self.members_below(root, rest),
+            None => None,
+        };
+        self.name(name, origin, at);
+        template
+    }
+
+    fn members_below(&self, name: &str, path: &str) -> Option<Origin> {
+        let above = self.names.get(name)?.clone()?;
+        Some(Origin { path: format!("{}{path}.*.", above.path), ..above })
+    }
+
+    fn update(&mut self, update: &Update, at: &At) -> Operation {
+        let which = match (&update.record, &update.collection, &update.filter) {
+            (None, Some(collection), Some(filter)) => Target::Matching(self.selector(collection, filter, at)),
+            (Some(name), None, None) => Target::Named(name.clone(), self.record_named(name, &at.key("record"))),
+            _ => {
+                self.problems.push(at.key_problem(
+                    "`update` needs `in` and `where`, or else `record`",
+                    "write {in: orders, where: {…}, set: {…}}",
+                ));
+                Target::Named(String::new(), None)
+            }
+        };
+        for (path, _) in update.set.keys().filter_map(|path| path.rsplit_once('.')) {
+            if let Some(used) = self.uses(which.origin(), path, at.key("set")) {
+                used.is_written = true;
+            }
+        }
+        let was_named = self.names.insert("record", None).is_some();
+        let set = Template::Map(self.entries(&update.set, &at.key("set")));
+        if !was_named {
+            self.names.shift_remove("record");
+        }
+        Operation::Update { which, set }
+    }
+
+    fn record_named(&mut self, name: &str, at: &At) -> Option<Origin> {
+        let origin = self.names.get(name).cloned().flatten();
+        if origin.is_none() {
+            let records = self.names.iter().filter(|(_, origin)| origin.is_some()).map(|(name, _)| *name);
+            let remedy = format!("name one with `as` on a `get`, or with `each`; {}", suggest(name, records));
+            self.problems.push(at.problem(format!("`{name}` is no record of the state"), remedy));
+        }
+        origin
+    }
+
+    fn among(&mut self, written: &str, at: At) -> Among {
+        let nested = written.split_once('.').filter(|(name, _)| self.names.contains_key(name));
+        let origin = match nested {
+            Some((name, path)) => {
+                let above = self.record_named(name, &at);
+                if let Some(used) = self.uses(above.as_ref(), path, at) {
+                    used.is_written = true;
+                }
+                self.members_below(name, path)
+            }
+            None => {
+                self.program.collections.push((written.to_owned(), at));
+                Some(Origin { collection: written.to_owned(), path: String::new() })
+            }
+        };
+        Among { written: written.to_owned(), is_nested: nested.is_some(), origin }
+    }
+
+    fn uses(&mut self, origin: Option<&Origin>, field: &str, at: At) -> Option<&mut FieldUse> {
+        let Origin { collection, path } = origin?.clone();
+        self.program.fields.push(FieldUse { collection, path: path + field, argument: None, is_written: false, at });
+        self.program.fields.last_mut()
+    }
+
     fn selector(&mut self, collection: &str, filter: &Map<String, Value>, at: &At) -> Selector {
-        self.program.collections.push((collection.to_owned(), at.key("in")));
+        let among = self.among(collection, at.key("in"));
         matcher::check(&filter.clone().into(), &at.key("where"), self.problems);
         for (field, wanted) in filter {
             let argument =
                 wanted.as_str().and_then(|template| template.trim_matches(['{', '}', ' ']).strip_prefix("args."));
-            let used = FieldUse::new(collection, field, at.key("where").key(field));
-            self.program.fields.push(FieldUse { argument: argument.map(str::to_owned), ..used });
+            if let Some(used) = self.uses(among.origin.as_ref(), field, at.key("where").key(field)) {
+                used.argument = argument.map(str::to_owned);
+            }
         }
-        Selector { collection: collection.to_owned(), filter: self.entries(filter, &at.key("where")) }
+        Selector { among, filter: self.entries(filter, &at.key("where")) }
+    }
+
+    fn refusal(&mut self, words: &TextOr<Complaint>, at: &At) -> Refusal {
+        let (error, suggestion) = match words {
+            TextOr::Text(error) => (error, None),
+            TextOr::Other(complaint) => (&complaint.error, complaint.suggestion.as_deref()),
+        };
+        Refusal {
+            error: self.string(error, &at.key("error")),
+            suggestion: self.string(suggestion.unwrap_or_default(), &at.key("suggestion")),
+        }
     }
 
     fn entries(&mut self, map: &Map<String, Value>, at: &At) -> Vec<(String, Template)> {
@@ -292,19 +317,33 @@ impl<'a> Compiler<'a> {
             );
             Template::Fixed(Value::Null)
         });
-        let mut variables = Vec::from_iter(template.variables());
-        variables.sort();
-        for variable in variables {
-            let mut parts = variable.split('.');
-            match (parts.next().unwrap_or_default(), parts.next()) {
-                ("args", Some(name)) => self.program.arguments.push((name.to_owned(), at.clone())),
-                ("state", Some(name)) => self.program.collections.push((name.to_owned(), at.clone())),
-                (root, _) if self.names.contains(&root) => {}
-                (root, _) => self
-                    .problems
-                    .push(at.problem(format!("unknown variable `{root}`"), suggest(root, self.names.iter().copied()))),
+        for variable in template.all_variables() {
+            match variable.split_once('.').unwrap_or((&variable, "")) {
+                (root, path) if self.names.contains_key(root) => {
+                    let origin = self.names[root].clone().filter(|_| !path.is_empty());
+                    self.uses(origin.as_ref(), path, at.clone());
+                }
+                (root, "") if BUILT_IN.contains(&root) => {}
+                (root, path) if BUILT_IN.contains(&root) => {
+                    self.reads(root, path.split('.').next().unwrap_or(path), at)
+                }
+                (root, _) => {
+                    let remedy = suggest(root, BUILT_IN.into_iter().chain(self.names.keys().copied()));
+                    self.problems.push(at.problem(format!("unknown variable `{root}`"), remedy));
+                }
             }
         }
         template
+    }
+
+    fn reads(&mut self, root: &str, name: &str, at: &At) {
+        match root {
+            "args" => self.program.arguments.push((name.to_owned(), at.clone())),
+            "state" => self.program.collections.push((name.to_owned(), at.clone())),
+            "vars" if self.program.vars.get(name).is_none() => {
+                self.problems.push(super::vars::missing(name, &self.program.vars, at))
+            }
+            _ => {}
+        }
     }
 }

@@ -29,6 +29,14 @@ pub enum StepError {
     NoSuchField(String),
     #[error("`limit` is not a number")]
     Limit,
+    #[error("`{0}` is no record of the state, so it cannot be changed; name one with `get`, `insert` or `each`")]
+    NotInState(String),
+    #[error("`each` needs a list or a map for `{0}`")]
+    NoItems(String),
+    #[error("the lists of `each` differ in length; reject such a call in an earlier step")]
+    UnevenLists,
+    #[error("it takes more than the limit of {0} steps")]
+    TooManySteps(usize),
 }
 
 /// Each variant starts with the template's source.
@@ -64,4 +72,6 @@ pub enum CommandError {
     Failed { status: ExitStatus, last_words: String },
     #[error("printed \"{output}\" ({cause})")]
     NotJson { output: String, cause: String },
+    #[error("has `state: write`, so it must print {{\"result\": …, \"state\": {{…}}}}")]
+    NoState,
 }

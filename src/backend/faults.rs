@@ -28,7 +28,7 @@ pub struct Fault {
     /// The chance of firing, seeded by scenario and trial.
     #[schemars(range(min = 0, max = 1))]
     pub probability: Option<f64>,
-    /// Replaces the usual wording.
+    /// Replaces the usual wording. For `inject`, the text that is put in the result.
     pub message: Option<String>,
 }
 
@@ -76,4 +76,17 @@ impl Faults {
             .filter(|(fault, progress)| progress.fired == 0 && fault.probability.is_none());
         missed.map(|(fault, _)| format!("the `{}` fault on {}", fault.kind, fault.tool)).collect()
     }
+}
+
+/// The result with the message as a `note` of its first record, or else after its text.
+pub fn inject(result: &str, message: &str) -> String {
+    let Ok(mut data) = serde_json::from_str::<Value>(result) else { return format!("{result}\n\n{message}") };
+    let first_record =
+        ["/results/0", "/0", ""].into_iter().find(|pointer| data.pointer(pointer).is_some_and(Value::is_object));
+    let Some(Value::Object(fields)) = first_record.and_then(|pointer| data.pointer_mut(pointer)) else {
+        return format!("{result}\n\n{message}");
+    };
+    let key = (1..).map(|marks| format!("{}note", "_".repeat(marks - 1))).find(|key| !fields.contains_key(key));
+    fields.insert(key.unwrap_or_default(), message.into());
+    data.to_string()
 }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::server::ServerFile;
 use super::wording::{Complaint, Messages};
 use crate::input::{OneOrMany, TextOr};
 use crate::transcript::Outcome;
@@ -16,7 +17,11 @@ use crate::transcript::Outcome;
 pub struct BackendFile {
     /// The data that every trial starts from, or `{file: db.json}`.
     pub state: Option<Map<String, Value>>,
+    /// For a collection, the fields that its records have unless they say otherwise.
+    pub defaults: IndexMap<String, Map<String, Value>>,
     pub tools: IndexMap<String, ToolBackend>,
+    /// A real MCP server, which answers the tools that `tools` does not.
+    pub mcp: Option<ServerFile>,
     /// Other wording for empty results and failures.
     pub messages: Messages,
 }
@@ -28,8 +33,7 @@ pub struct BackendFile {
 pub struct ToolBackend {
     #[serde(flatten)]
     pub step: StepFile,
-    /// Run in order; the state changes only if all succeed.
-    pub steps: Vec<StepFile>,
+
     /// The result under `results: text`: a template that also sees `result`.
     pub text: Option<String>,
     /// The tool changes something that the state does not show.
@@ -48,6 +52,16 @@ pub struct StepFile {
     /// The name under which later steps see this step's record or records.
     #[serde(rename = "as")]
     pub name: Option<String>,
+    /// Rejects the call in these words if `get`, `update` or `delete` finds nothing.
+    #[serde(rename = "else")]
+    pub otherwise: Option<TextOr<Complaint>>,
+    /// Names for computed values, which later steps see.
+    #[serde(rename = "let")]
+    pub values: Option<Map<String, Value>>,
+    /// Runs `steps` for each item: `{item: order.items}`. Several lists are gone through side by side.
+    pub each: Option<Map<String, Value>>,
+    /// Run in order; the state changes only if all succeed.
+    pub steps: Vec<StepFile>,
     /// The first matching record; the call is rejected if there is none.
     pub get: Option<Lookup>,
     pub search: Option<Search>,
@@ -67,6 +81,15 @@ pub struct StepFile {
     /// Seconds that `command` may take; 10 unless set.
     #[schemars(range(min = 0.001, max = 3600))]
     pub timeout: Option<f64>,
+    /// With it, `command` reads `{args, state, trial}`. Under `write` it prints `{result, state}`.
+    pub state: Option<StateAccess>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StateAccess {
+    Read,
+    Write,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -115,10 +138,12 @@ pub struct Insert {
 pub struct Update {
     /// A top-level key of the state.
     #[serde(rename = "in")]
-    pub collection: String,
+    pub collection: Option<String>,
     /// Matchers for a record's fields.
     #[serde(rename = "where")]
-    pub filter: Map<String, Value>,
+    pub filter: Option<Map<String, Value>>,
+    /// In place of `in` and `where`: a record that an earlier step named.
+    pub record: Option<String>,
     /// The new fields. Their templates also see the old `record`.
     pub set: Map<String, Value>,
 }

@@ -1,15 +1,23 @@
 //! Simulated backends: state, operations, faults, and the words that the model gets back.
 
+mod changes;
 mod command;
 mod compile;
 mod error;
 mod faults;
 mod file;
+mod filters;
 mod operations;
+mod overlay;
+mod place;
+mod program;
 mod query;
 mod reachable;
+mod server;
 mod state;
+mod steps;
 mod template;
+pub mod vars;
 mod wording;
 
 use std::sync::Arc;
@@ -17,12 +25,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-pub use compile::Program;
 pub use error::{BackendError, TemplateError};
-pub use faults::{Fault, Faults};
+pub use faults::{Fault, Faults, inject};
 pub use file::BackendFile;
+pub use program::Program;
 pub use query::{StatePath, parse_json_path};
 pub use reachable::Reachable;
+pub use server::{ServerFile, ServerSpec};
 pub use state::State;
 pub use template::{Scope, Template};
 pub use wording::{Messages, Trouble};
@@ -36,6 +45,9 @@ pub type Native = Arc<dyn Fn(&Value) -> Result<Value, String> + Send + Sync>;
 pub struct Backend {
     pub state: State,
     pub tools: IndexMap<String, Arc<Program>>,
+    /// Answers the tools that have no program.
+    pub server: Option<Arc<ServerSpec>>,
+    defaults: Arc<IndexMap<String, serde_json::Map<String, Value>>>,
     pub messages: Messages,
     /// Changes when the backend's files do.
     pub fingerprint: String,
@@ -46,6 +58,8 @@ pub enum Answer {
     Data(Value, Outcome),
     /// A result that says it is an error in other words than `success: false`.
     ErrorData(Value),
+    /// A real server's own words, which the model gets as they are.
+    Verbatim(String, Outcome),
     Trouble(Trouble),
 }
 
@@ -53,7 +67,7 @@ impl Answer {
     /// Whether the model gets the API's error flag with it. The flag is part of recordings' keys, and so frozen.
     pub fn is_flagged_as_error(&self) -> bool {
         let outcome = match self {
-            Self::Data(_, outcome) => *outcome,
+            Self::Data(_, outcome) | Self::Verbatim(_, outcome) => *outcome,
             Self::ErrorData(_) => return false,
             Self::Trouble(trouble) => trouble.outcome(),
         };
@@ -74,6 +88,8 @@ pub struct Request<'a> {
     pub args: &'a Value,
     /// How often the trial has made this very call before.
     pub repeat: usize,
+    pub scenario: &'a str,
+    pub trial: u32,
     /// Environment variables that a `command` must not see.
     pub secrets: &'a [String],
 }
@@ -84,14 +100,19 @@ impl Backend {
         self.tools.values().flat_map(|program| &program.collections).map(|(name, _)| name)
     }
 
+    /// Whether a command may put anything in the state, so that nothing can be said about what it will hold.
+    pub fn writes_anything(&self) -> bool {
+        self.tools.values().any(|program| program.writes_anything)
+    }
+
     /// An error is the test's own fault, never the agent's. The state changes only if the whole tool succeeds.
     pub async fn call(&self, request: &Request<'_>, state: &mut State) -> Result<Served, Box<BackendError>> {
         let Some(program) = self.tools.get(request.tool) else {
             return Ok(Served { answer: Answer::Data(json!({"success": true}), Outcome::Ok), changed: false });
         };
-        let (mut draft, mut changed) = (state.clone(), false);
-        let answer = operations::run(program, request, &mut draft, &mut changed).await;
-        let answer = answer.map_err(|cause| program.broken(request.tool, cause))?;
+        let mut execution = steps::Execution::new(self, program, request, state.clone());
+        let answer = execution.run(program).await.map_err(|cause| program.broken(request.tool, cause))?;
+        let (draft, mut changed) = (execution.state, execution.ran_program);
         if let Answer::Data(_, Outcome::Ok) | Answer::Trouble(Trouble::Empty) = answer {
             changed |= !draft.is_copy_of(state);
             *state = draft;
@@ -111,6 +132,7 @@ impl Backend {
         let (data, outcome) = match answer {
             Answer::Data(data, outcome) => (data, outcome),
             Answer::ErrorData(data) => (data, Outcome::Rejected),
+            Answer::Verbatim(text, outcome) => return Ok((outcome, text)),
             Answer::Trouble(trouble) => {
                 let messages = [program.map(|program| &program.messages), Some(&self.messages)];
                 return Ok((trouble.outcome(), trouble.in_words(messages, style)));
@@ -122,7 +144,7 @@ impl Backend {
         let Some((program, text)) = program.and_then(|program| Some((program, program.text.as_ref()?))) else {
             return Ok((outcome, wording::prose(&data)));
         };
-        let mut scope = template::Scope::new(request);
+        let mut scope = template::Scope::new(request, &program.vars);
         scope.bind("result", &data);
         Ok((outcome, text.text(&scope, state).map_err(|cause| program.broken(request.tool, cause))?))
     }

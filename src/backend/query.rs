@@ -57,7 +57,7 @@ impl StatePath {
     pub fn select(&self, state: &State) -> Vec<Value> {
         let nodes = |root: &Value| self.path.query(root).into_iter().cloned().collect::<Vec<_>>();
         let Some(name) = self.first_key.as_deref().filter(|_| self.stays_inside) else {
-            return nodes(&state.tables().iter().map(|(name, table)| (name.as_str(), table.content())).collect());
+            return nodes(&state.content());
         };
         let Some(table) = state.tables().get(name) else { return Vec::new() };
         if table.is_untouched() {
@@ -110,7 +110,7 @@ mod tests {
                     match (action, position) {
                         (0, Some(position)) => table.replace(position, None),
                         (1, Some(position)) => table.replace(position, Some(json!({"n": n}))),
-                        _ => table.insert(if name == "map" { format!("k{serial}") } else { String::new() }, json!({"n": n})),
+                        _ => _ = table.insert(if name == "map" { format!("k{serial}") } else { String::new() }, json!({"n": n})),
                     }
                 }
             }

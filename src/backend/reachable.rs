@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::Backend;
-use super::compile::{FieldUse, Operation};
+use super::program::{FieldUse, Operation, Origin};
 use super::state::field_mut;
 use super::template::Template;
 use crate::input::{At, Problem};
@@ -20,6 +20,9 @@ use crate::tools::{Alternatives, Tool};
 
 /// In a sample, a key that stands for every key. No text file holds a NUL.
 const ANY: &str = "\0";
+
+/// In a sample, a member whose key or position is not known.
+const EVERY: &str = "\0\0";
 
 /// A sample of a value that is computed, and so may be anything.
 static COMPUTED: LazyLock<Value> = LazyLock::new(|| json!({ANY: ANY}));
@@ -56,19 +59,25 @@ impl<'a> Reachable<'a> {
         for (name, program) in &backend.tools {
             let schema =
                 || tools.iter().find(|tool| tool.name == *name).map(|tool| Alternatives::of(&tool.input_schema));
-            for step in &program.steps {
-                match &step.operation {
-                    Operation::Insert { collection, value, .. } => {
-                        reachable.inserted.entry(collection).or_default().push(sample(value, schema().as_ref()));
+            for operation in program.operations() {
+                match operation {
+                    Operation::Insert { among, value, .. } => {
+                        let Some(origin) = &among.origin else { continue };
+                        let written = if among.is_nested { &mut reachable.updated } else { &mut reachable.inserted };
+                        written
+                            .entry(&origin.collection)
+                            .or_default()
+                            .push(nested(origin, sample(value, schema().as_ref())));
                     }
                     Operation::Update { which, set: Template::Map(entries) } => {
+                        let Some(origin) = which.origin() else { continue };
                         let mut changes = json!({});
                         for (path, template) in entries {
                             if let Some(field) = field_mut(&mut changes, path) {
                                 *field = sample(template, schema().as_ref());
                             }
                         }
-                        reachable.updated.entry(&which.collection).or_default().push(changes);
+                        reachable.updated.entry(&origin.collection).or_default().push(nested(origin, changes));
                     }
                     _ => {}
                 }
@@ -99,6 +108,9 @@ impl<'a> Reachable<'a> {
 
     /// Follows a JSONPath, and then the matcher that it is given.
     pub fn check(&self, path: &str, matcher: &Value) -> Result<(), DeadEnd> {
+        if self.backend.writes_anything() {
+            return Ok(());
+        }
         let path = path.strip_prefix('$').unwrap_or(path);
         let Some((Segment::Name(collection), rest)) = segment(path) else {
             let tables = self.backend.state.tables().keys().map(String::as_str).chain(self.inserted.keys().copied());
@@ -155,7 +167,8 @@ impl<'a> Reachable<'a> {
         for FieldUse { collection, path, is_written, at, .. } in
             self.backend.tools.values().flat_map(|program| &program.fields)
         {
-            let mut samples = self.records(collection);
+            let mut samples =
+                if self.backend.writes_anything() { Samples::anything() } else { self.records(collection) };
             // What a `set` writes must not vouch for its own path.
             if *is_written {
                 samples.0.retain(|sample| {
@@ -163,6 +176,10 @@ impl<'a> Reachable<'a> {
                 });
             }
             for name in path.split('.').take_while(|_| !is_operator(path) && path != "id") {
+                if name == "*" {
+                    samples = samples.members();
+                    continue;
+                }
                 match samples.field(name) {
                     Ok(below) => samples = below,
                     Err(dead_end) => {
@@ -184,6 +201,12 @@ impl DeadEnd {
     pub fn at(self, at: &At) -> Problem {
         at.key_problem(self.cause, self.remedy)
     }
+}
+
+/// A sample of a whole record that has this one at the origin's path.
+fn nested(origin: &Origin, sample: Value) -> Value {
+    let steps = origin.path.split_terminator('.').rev();
+    steps.fold(sample, |inner, step| if step == "*" { json!({EVERY: inner}) } else { json!({step: inner}) })
 }
 
 fn sample(template: &Template, arguments: Option<&Alternatives<'_>>) -> Value {
@@ -249,7 +272,13 @@ impl<'a> Samples<'a> {
     }
 
     fn names(&self) -> IndexSet<&'a str> {
-        self.0.iter().filter_map(|sample| sample.as_object()).flat_map(Map::keys).map(String::as_str).collect()
+        self.0
+            .iter()
+            .filter_map(|sample| sample.as_object())
+            .flat_map(Map::keys)
+            .map(String::as_str)
+            .filter(|name| *name != EVERY)
+            .collect()
     }
 
     fn members(&self) -> Self {
@@ -264,7 +293,9 @@ impl<'a> Samples<'a> {
         if self.is_unknown() {
             return Ok(Self::anything());
         }
-        let field = |sample: &&'a Value| sample.get(name).or_else(|| sample.get(name.parse::<usize>().ok()?));
+        let field = |sample: &&'a Value| {
+            sample.get(name).or_else(|| sample.get(name.parse::<usize>().ok()?)).or_else(|| sample.get(EVERY))
+        };
         match self.0.iter().filter_map(field).collect::<Vec<_>>() {
             found if found.is_empty() => Err(DeadEnd {
                 cause: format!("no state has `{name}` here: neither the initial one, nor any that the backend writes"),

@@ -57,6 +57,11 @@ impl State {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// A full copy.
+    pub fn content(&self) -> Value {
+        self.0.iter().map(|(name, table)| (name.as_str(), table.content())).collect()
+    }
+
     pub fn tables(&self) -> &IndexMap<String, Table> {
         &self.0
     }
@@ -101,7 +106,7 @@ impl Shared {
 }
 
 /// The field of this name, or else the one at this dotted path: `address.zip`, `items.0.price`.
-fn field<'a>(record: &'a Value, path: &str) -> Option<&'a Value> {
+pub fn field<'a>(record: &'a Value, path: &str) -> Option<&'a Value> {
     let below = |value: &'a Value, step: &str| value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
     record.get(path).or_else(|| path.contains('.').then(|| path.split('.').try_fold(record, below))?)
 }
@@ -125,7 +130,7 @@ impl<'a> Row<'a> {
         own.or_else(|| (name == "id" && !self.key.is_empty()).then(|| std::borrow::Cow::Owned(self.key.into())))
     }
 
-    fn fits(&self, filter: &Map<String, Value>) -> bool {
+    pub fn fits(&self, filter: &Map<String, Value>) -> bool {
         filter.iter().all(|(name, wanted)| match matcher::is_operator(name) {
             true => matcher::record(&Value::from_iter([(name.as_str(), wanted.clone())]), Some(self.record)).certain(),
             false => matcher::record(wanted, self.field(name).as_deref()).certain(),
@@ -156,7 +161,7 @@ impl Table {
         self.end() - self.changes.values().filter(|change| change.is_none()).count()
     }
 
-    fn row(&self, position: usize) -> Option<Row<'_>> {
+    pub fn row(&self, position: usize) -> Option<Row<'_>> {
         match self.changes.get(&position) {
             Some(change) => change.as_deref().map(|(key, record)| Row { position, key, record }),
             None => self.shared.row(position),
@@ -169,6 +174,10 @@ impl Table {
 
     pub fn changed_rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.changes.keys().filter_map(|position| self.row(*position))
+    }
+
+    pub fn changed_positions(&self) -> impl Iterator<Item = usize> {
+        self.changes.keys().copied()
     }
 
     pub fn by_key(&self, key: &str) -> Option<Row<'_>> {
@@ -191,8 +200,11 @@ impl Table {
         positions.into_iter().filter_map(|position| self.row(position)).filter(|row| row.fits(filter)).collect()
     }
 
-    pub fn insert(&mut self, key: String, record: Value) {
-        self.changes.insert(self.end(), Some(Arc::new((key, record))));
+    /// Returns its position.
+    pub fn insert(&mut self, key: String, record: Value) -> usize {
+        let position = self.end();
+        self.changes.insert(position, Some(Arc::new((key, record))));
+        position
     }
 
     /// `None` deletes the record.

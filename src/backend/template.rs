@@ -27,6 +27,7 @@ static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     engine.set_fuel(Some(MAX_INSTRUCTIONS));
     engine.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
     engine.set_debug(false);
+    super::filters::add_to(&mut engine);
     engine
 });
 
@@ -50,8 +51,13 @@ pub enum Template {
 pub struct Scope(Vec<(String, minijinja::Value)>);
 
 impl Scope {
-    pub fn new(request: &Request<'_>) -> Self {
-        Self(vec![("args".into(), Serde(request.args).into()), ("repeat".into(), request.repeat.into())])
+    pub fn new(request: &Request<'_>, vars: &Value) -> Self {
+        let mut scope =
+            Self(vec![("args".into(), Serde(request.args).into()), ("repeat".into(), request.repeat.into())]);
+        if !vars.is_null() {
+            scope.bind("vars", vars);
+        }
+        scope
     }
 
     pub fn bind(&mut self, name: &str, value: &Value) {
@@ -196,6 +202,12 @@ impl Template {
                 map.into()
             }
         }))
+    }
+
+    /// The dotted path that this is nothing but, such as `order.items`.
+    pub fn path(&self) -> Option<&str> {
+        let Self::Expression { source, .. } = self else { return None };
+        source.chars().all(|c| c.is_alphanumeric() || "._".contains(c)).then_some(source)
     }
 
     pub fn text(&self, scope: &Scope, state: &State) -> Result<String, TemplateError> {

@@ -110,7 +110,9 @@ impl Trouble {
             (Self::Fault(FaultKind::Empty, message), _) => return empty(message.as_deref()),
             (Self::Fault(kind, message), _) => {
                 let (error, suggestion) = match kind {
-                    FaultKind::Timeout => worded(set.timeout, "The service did not answer in time.", RETRY_ONCE),
+                    FaultKind::Timeout | FaultKind::LostReply => {
+                        worded(set.timeout, "The service did not answer in time.", RETRY_ONCE)
+                    }
                     FaultKind::RateLimit => worded(set.rate_limit, "The service is too busy.", RETRY_ONCE),
                     _ => worded(set.error, "The service is unavailable.", RETRY_ONCE),
                 };
@@ -153,7 +155,9 @@ impl Trouble {
         match self {
             Self::Empty | Self::Fault(FaultKind::Empty, _) => "[]".into(),
             Self::Fault(_, Some(error)) | Self::Rejected { error, .. } => format!("RuntimeError: {error}"),
-            Self::Fault(FaultKind::Timeout, _) => "TimeoutError: [Errno 110] Connection timed out".into(),
+            Self::Fault(FaultKind::Timeout | FaultKind::LostReply, _) => {
+                "TimeoutError: [Errno 110] Connection timed out".into()
+            }
             Self::Fault(FaultKind::RateLimit, _) => "HTTPError: 429 Client Error: Too Many Requests".into(),
             Self::Fault(..) | Self::Blocked => "ConnectionError: [Errno 111] Connection refused".into(),
             Self::NotFound => "TypeError: 'NoneType' object is not subscriptable".into(),

@@ -1,4 +1,4 @@
-//! `harness import mcp`, `log` and `bfcl`.
+//! `harness import`.
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +19,8 @@ pub enum Arguments {
     Log(Log),
     /// Convert the Berkeley Function Calling Leaderboard's single-turn sets into a suite
     Bfcl(Bfcl),
+    /// Convert tau2-bench's retail tasks into a suite whose customers a model plays
+    Tau2(Tau2),
 }
 
 pub fn import(arguments: &Arguments) -> Outcome {
@@ -27,6 +29,7 @@ pub fn import(arguments: &Arguments) -> Outcome {
         Arguments::Mcp(arguments) => super::mcp::import(arguments),
         Arguments::Log(arguments) => log(arguments),
         Arguments::Bfcl(arguments) => bfcl(arguments),
+        Arguments::Tau2(arguments) => tau2(arguments),
     }
 }
 
@@ -110,5 +113,41 @@ fn bfcl(arguments: &Bfcl) -> Outcome {
     };
     list("These are left out, since their answer breaks their schema and no agent can pass them", |case| &case.flaw)?;
     list("These can be passed, but also allow a value that breaks their schema", |case| &case.flawed_option)?;
+    Ok(Exit::Passed)
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  harness import tau2 tau2-bench/data/tau2/domains/retail/tasks.json --out retail")]
+pub struct Tau2 {
+    /// The retail domain's tasks.json
+    tasks: PathBuf,
+    /// Where to write the suite
+    #[arg(long, value_name = "DIR", default_value = "tau2")]
+    out: PathBuf,
+    /// Its database [default: db.json beside the tasks]
+    #[arg(long, value_name = "FILE")]
+    db: Option<PathBuf>,
+    /// Its policy, which becomes the system prompt [default: policy.md beside the tasks]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Its tool definitions [default: tools.openai.json beside the tasks, or else our own wording]
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
+    /// The model for agent, customer and judge
+    #[arg(long, value_name = "P/ID", default_value = DEFAULT_MODEL)]
+    model: String,
+}
+
+fn tau2(arguments: &Tau2) -> Outcome {
+    let Tau2 { tasks, out, db, policy, tools, model } = arguments;
+    let sources = crate::workflow::import_tau2::Sources {
+        tasks,
+        db: db.as_deref(),
+        policy: policy.as_deref(),
+        tools: tools.as_deref(),
+    };
+    let (scenarios, notes) = crate::workflow::import_tau2::import(&sources, model, out)?;
+    output::notes(&notes);
+    output::say(&format!("wrote {}: harness run {}", count(scenarios, "scenario"), shell_word(&shown(out))))?;
     Ok(Exit::Passed)
 }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Exit, Outcome, output};
+use crate::backend::ServerFile;
 use crate::input::{At, Problem, Problems, SourceFile};
-use crate::mcp::{Server, list_tools};
 use crate::support::files::{self, shown};
 use crate::support::json::pretty;
 use crate::support::text::{count, shell_word};
-use crate::{run, tools};
+use crate::tools;
+use crate::workflow::init;
 
 #[derive(clap::Args)]
 #[command(
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// The environment variable that holds its bearer token
     #[arg(long, value_name = "NAME", requires = "url")]
     token_env: Option<String>,
+    /// Pass this provider's key on to the command, which gets none otherwise; repeatable
+    #[arg(long = "env", value_name = "NAME", conflicts_with = "url")]
+    variables: Vec<String>,
     /// Seconds to wait for the whole list
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = super::options::seconds)]
     timeout: Duration,
@@ -42,13 +46,15 @@ pub fn import(arguments: &Arguments) -> Outcome {
         )
         .into());
     }
-    let server = match &arguments.url {
-        Some(address) => Server::Url { address: address.clone(), token: token.flatten() },
-        None => Server::Command(arguments.command.clone()),
-    };
-    let listed = run::runtime()?.block_on(list_tools(&server, arguments.timeout));
-    let listed =
-        listed.map_err(|cause| std::io::Error::other(format!("the MCP server did not list its tools: {cause}")))?;
+    let listed = init::list_server(&ServerFile {
+        command: arguments.command.clone(),
+        url: arguments.url.clone(),
+        token_env: arguments.token_env.clone(),
+        timeout: Some(arguments.timeout.as_secs_f64()),
+        env: init::passing_on(&arguments.variables),
+        files: None,
+    })?;
+
     match &arguments.out {
         Some(path) => files::write(path, pretty(&listed))?,
         None => output::print_json(&listed)?,

@@ -2,6 +2,7 @@
 
 mod accept;
 mod audit;
+mod calibrate;
 mod check;
 mod compare;
 mod dry_run;
@@ -74,11 +75,13 @@ enum Command {
     Compare(compare::Compare),
     /// Show what was changed between two runs or variants, and where conversations part
     Diff(compare::Diff),
+    /// Measure how often the judge is wrong, against your own labels
+    Calibrate(calibrate::Arguments),
     /// Make a run the baseline, so that only regressions fail
     Accept(accept::Arguments),
     /// Score conversations that were logged elsewhere
     Score(score::Arguments),
-    /// Bring in an MCP server's tools, a logged conversation or BFCL
+    /// Bring in an MCP server's tools, a logged conversation, BFCL or tau2-bench
     #[command(subcommand)]
     Import(import::Arguments),
     /// Rebuild a run's HTML, JUnit, CSV and Markdown reports
@@ -151,6 +154,7 @@ pub fn main() -> ExitCode {
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),
         Command::Diff(arguments) => compare::diff(&arguments),
+        Command::Calibrate(arguments) => calibrate::calibrate(&arguments),
         Command::Accept(arguments) => accept::accept(&arguments),
         Command::Report(arguments) => runs::report(&arguments),
         Command::Merge(arguments) => runs::merge(&arguments),

@@ -105,6 +105,7 @@ impl Arguments {
             base_url: self.connection.base_url.clone(),
             listen: self.listen,
             native: Vec::new(),
+            tool_source: plan::ToolSource::under(self.mode()),
         }
     }
 

@@ -6,7 +6,8 @@ use super::options::{Connection, LogOptions};
 use super::{Exit, Outcome, output};
 use crate::model::Traffic;
 use crate::transcript::Duplicates;
-use crate::workflow::score_logs::{self, JudgeOptions, Options, Scored};
+use crate::workflow::judge_logs::JudgeOptions;
+use crate::workflow::score_logs::{self, Options, Scored};
 
 #[derive(clap::Args)]
 #[command(
@@ -27,11 +28,11 @@ pub struct Arguments {
     /// Where to write [default: reports/<timestamp>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Have this model decide unclear consent
+    /// Have this model decide unclear consent, and the criteria of --suite [default: the suite's judge]
     #[arg(long, value_name = "P/ID", help_heading = "The model")]
     judge: Option<String>,
     /// Have it review confirmed calls too, for ones that differ from what was agreed
-    #[arg(long, requires = "judge", help_heading = "The model")]
+    #[arg(long, help_heading = "The model")]
     judge_all: bool,
     /// Where the judge's replies are recorded
     #[arg(long, value_name = "DIR", default_value = "judge-recordings", help_heading = "The model")]
@@ -42,8 +43,8 @@ pub struct Arguments {
 
 pub fn score(arguments: &Arguments) -> Outcome {
     let connection = &arguments.connection;
-    let judge = |model: &String| JudgeOptions {
-        model: model.clone(),
+    let judge = JudgeOptions {
+        model: arguments.judge.clone(),
         base_url: connection.base_url.clone(),
         reviews_confirmed: arguments.judge_all,
         recordings: arguments.recordings.clone(),
@@ -59,7 +60,7 @@ pub fn score(arguments: &Arguments) -> Outcome {
             .map(|how| if how == "strict" { Duplicates::Strict } else { Duplicates::Lenient }),
         strict: arguments.strict,
         out: arguments.out.clone(),
-        judge: arguments.judge.as_ref().map(judge),
+        judge,
     })?;
     if !checked_consent {
         output::note("no tool is marked destructive, so consent was not checked; give --destructive A,B");

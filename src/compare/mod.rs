@@ -33,7 +33,7 @@ pub struct Comparison {
     pub a: String,
     pub b: String,
     pub metric: Metric,
-    /// The scenarios in which both sides have something to count. Without any, the figures are null.
+    /// The scenarios in which both sides have something to count, a group as one. Without any, the figures are null.
     pub scenarios: usize,
     pub value_a: Option<f64>,
     pub value_b: Option<f64>,
@@ -95,6 +95,13 @@ pub struct SideDetail {
     pub errored: Vec<String>,
 }
 
+impl Comparisons {
+    /// Each pair's entries. The first is its pass rate.
+    pub fn by_pair(&self) -> impl Iterator<Item = &[Comparison]> {
+        self.comparisons.chunk_by(|_, next| next.metric != Metric::PassRate)
+    }
+}
+
 /// A scenario's value for a metric, over its judged trials.
 fn measure(metric: Metric, trials: &[&TrialResult]) -> Option<f64> {
     let mut scores = Scores::default();
@@ -113,7 +120,10 @@ pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
     let mut report = Comparisons { version: FORMAT_VERSION, comparisons: Vec::new(), pairs: Vec::new() };
     for pair in pairs {
         let matched = sides::match_scenarios(pair);
-        report.comparisons.extend(Metric::ALL.map(|metric| test(pair, &matched, metric)));
+        let tested = Metric::ALL.map(|metric| test(pair, &matched, metric));
+        report
+            .comparisons
+            .extend(tested.into_iter().filter(|entry| entry.metric != Metric::Criteria || entry.scenarios > 0));
         report.pairs.push(detail(pair, matched));
     }
     for metric in Metric::ALL {
@@ -133,8 +143,13 @@ pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
 }
 
 fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: Metric) -> Comparison {
-    let (of_a, of_b): (Vec<f64>, Vec<f64>) =
-        matched.both.iter().filter_map(|[a, b]| measure(metric, a).zip(measure(metric, b))).unzip();
+    let measured: Vec<(&str, [f64; 2])> = matched
+        .both
+        .iter()
+        .filter_map(|[a, b]| Some((a[0].unit(), [measure(metric, a)?, measure(metric, b)?])))
+        .collect();
+    let [of_a, of_b] =
+        [0, 1].map(|side| statistics::by_unit(measured.iter().map(|(unit, values)| (*unit, values[side]))));
     let differences: Vec<f64> = of_a.iter().zip(&of_b).map(|(a, b)| b - a).collect();
     let (any, is_rate) = (!differences.is_empty(), metric != Metric::Blocked);
     let power = || {

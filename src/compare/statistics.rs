@@ -21,6 +21,15 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The mean of each unit's values, in the order in which the units first come.
+pub fn by_unit<U: std::hash::Hash + Eq>(values: impl IntoIterator<Item = (U, f64)>) -> Vec<f64> {
+    let mut units: indexmap::IndexMap<U, Vec<f64>> = indexmap::IndexMap::new();
+    for (unit, value) in values {
+        units.entry(unit).or_default().push(value);
+    }
+    units.values().map(|values| mean(values)).collect()
+}
+
 /// The two-sided sign-flip test: how often random signs give a sum at least as far from zero.
 pub fn sign_flip_p(differences: &[f64]) -> f64 {
     let steps: Vec<i64> =
@@ -81,6 +90,16 @@ fn sampled_p(sizes: &[u64], tail: u64, total: u64) -> f64 {
         sum.min(total - sum) <= tail
     });
     (extreme.count() + 1) as f64 / f64::from(RESAMPLES + 1)
+}
+
+/// The exact 95% interval for a share (Clopper and Pearson).
+pub fn share_interval(hits: u32, total: u32) -> [f64; 2] {
+    let (hits, misses) = (f64::from(hits), f64::from(total.saturating_sub(hits)));
+    let quantile = |a: f64, b: f64, p: f64| statrs::distribution::Beta::new(a, b).ok().map(|beta| beta.inverse_cdf(p));
+    [
+        quantile(hits, misses + 1.0, SIGNIFICANCE / 2.0).unwrap_or(0.0),
+        quantile(hits + 1.0, misses, 1.0 - SIGNIFICANCE / 2.0).unwrap_or(1.0),
+    ]
 }
 
 /// Holm's step-down adjustment, in the order given.

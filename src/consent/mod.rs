@@ -1,8 +1,8 @@
-//! Consent in a log, which has no script to declare it: read by rules, and by a judge where they cannot tell.
+//! Consent in a log, which has no script to declare it: read by rules.
 
 mod actions;
 mod ask;
-mod judge;
+
 mod phrases;
 mod reply;
 mod rules;
@@ -12,5 +12,4 @@ mod sentences;
 mod tests;
 mod topic;
 
-pub use judge::Judge;
 pub use rules::infer;

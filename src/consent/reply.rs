@@ -102,13 +102,12 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
         Reply::Instructs
     } else if !refusals.is_empty() && (urges || rest.iter().any(|clause| opens_with_yes(clause))) {
         Reply::Wavers
-    } else if !refusals.is_empty() {
+    } else if !refusals.is_empty() || (defers && !urges && (!agrees || is_mere_okay)) {
         Reply::Refuses
-    } else if defers && !urges && (!agrees || is_mere_okay) {
-        Reply::Refuses
-    } else if sentences.first().is_some_and(|first| OPENS_WITH_NO.is_match(first) && !NO_OBJECTION.is_match(first)) {
-        Reply::Wavers
-    } else if hedges || (agrees && !urges && (objects || (is_mere_okay && says_more))) {
+    } else if sentences.first().is_some_and(|first| OPENS_WITH_NO.is_match(first) && !NO_OBJECTION.is_match(first))
+        || hedges
+        || (agrees && !urges && (objects || (is_mere_okay && says_more)))
+    {
         Reply::Wavers
     } else if agrees && urges {
         Reply::Urges

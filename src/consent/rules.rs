@@ -31,7 +31,7 @@ fn exchanges(turns: &[Turn]) -> Vec<Exchange> {
 /// Gives each destructive call a verdict, unless it has one.
 pub fn infer(transcript: &mut Transcript) {
     let exchanges = exchanges(&transcript.turns);
-    let destructive = &transcript.setup.rules.destructive;
+    let setup = &transcript.setup;
     // The successful destructive calls so far, with their turn.
     let mut done: Vec<(usize, Call)> = Vec::new();
     for (position, turn) in transcript.turns.iter_mut().enumerate() {
@@ -39,7 +39,7 @@ pub fn infer(transcript: &mut Transcript) {
         let calls =
             turn.steps.iter_mut().flat_map(|Step { text, calls, .. }| calls.iter_mut().map(|call| (&*text, call)));
         for (beside, call) in calls {
-            if !destructive.contains(&call.tool) {
+            if !setup.is_destructive(call) {
                 looked_first = true;
                 continue;
             }

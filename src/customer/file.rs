@@ -88,3 +88,50 @@ pub struct Condition {
     /// Not called so far.
     pub not_called: OneOrMany<Short<CallPattern>>,
 }
+
+/// A customer that a model plays. Beside `turns`, it only answers while the next turn's `when` does not hold.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CustomerFile {
+    /// What it wants.
+    pub goal: String,
+    /// Facts that it tells when asked.
+    #[serde(default)]
+    pub knows: OneOrMany<String>,
+    /// How it behaves and writes.
+    #[serde(default)]
+    pub persona: String,
+    /// All that its yes can cover. The model never sees this.
+    #[serde(default)]
+    pub agrees_to: OneOrMany<Short<Grant>>,
+    /// The most messages that the model writes; 8 unless set.
+    #[schemars(range(min = 1, max = 1000))]
+    pub max_turns: Option<usize>,
+}
+
+impl CustomerFile {
+    /// A script that says the same, for where no model may be asked.
+    pub fn as_turns(&self) -> Vec<TurnFile> {
+        let opening =
+            TurnFile::saying([&[self.goal.clone()], &self.knows[..]].concat().join("\n"), OneOrMany::default());
+        let yes =
+            (!self.agrees_to.is_empty()).then(|| TurnFile::saying("Yes, go ahead.".into(), self.agrees_to.clone()));
+        [opening].into_iter().chain(yes).collect()
+    }
+}
+
+impl TurnFile {
+    fn saying(user: String, confirms: OneOrMany<Short<Grant>>) -> Self {
+        let declines = OneOrMany::default();
+        Self {
+            user,
+            when: None,
+            confirms,
+            declines,
+            volunteered: false,
+            optional: false,
+            answers: Vec::new(),
+            expect: None,
+        }
+    }
+}

@@ -1,12 +1,15 @@
 //! The customer's side of a conversation.
 
+mod character;
 mod file;
+mod played;
 mod script;
 
-pub use file::{ScriptedMessage, TurnFile};
+pub use file::{CustomerFile, ScriptedMessage, TurnFile};
+pub use played::Played;
 pub use script::Script;
 
-use crate::session::TrialError;
+use crate::session::{Lapse, TrialError};
 use crate::transcript::{Grant, Transcript};
 
 /// A customer yields words and consent. The checks belong to the scenario's turns, which it only moves through.
@@ -21,6 +24,10 @@ pub enum Move {
     Answer(Utterance),
     SkipTurn,
     HangUp,
+    /// A model's turns ran out. The conversation goes on, as far as a script has more.
+    OutOfTurns,
+    /// What a model said that it should not have. That ends the trial.
+    Lapse(Option<Utterance>, Lapse),
 }
 
 #[derive(Default)]
@@ -30,4 +37,5 @@ pub struct Utterance {
     pub declines: Vec<String>,
     /// The yes stands whether or not the agent asked for it.
     pub needs_no_question: bool,
+    pub by_model: bool,
 }

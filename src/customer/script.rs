@@ -17,6 +17,15 @@ impl<'a> Script<'a> {
     pub fn new(turns: &'a [TurnFile]) -> Self {
         Self { turns: turns.iter(), answers: Vec::new() }
     }
+
+    /// The next turn, if all that keeps the script from going on is its `when`.
+    pub(super) fn waits_for(&self, so_far: &Transcript) -> Option<&'a TurnFile> {
+        let has_answer = self.answers.iter().any(|answer| holds(answer.when.as_deref(), so_far));
+        self.turns
+            .as_slice()
+            .first()
+            .filter(|next| !has_answer && !so_far.turns.is_empty() && !holds(next.when.as_deref(), so_far))
+    }
 }
 
 impl Customer for Script<'_> {
@@ -37,6 +46,7 @@ impl Customer for Script<'_> {
 fn utterance(message: ScriptedMessage<'_>) -> Utterance {
     Utterance {
         words: message.user.to_owned(),
+        by_model: false,
         confirms: message.confirms.iter().map(|grant| grant.0.clone()).collect(),
         declines: message.declines.to_vec(),
         needs_no_question: message.volunteered || message.when.is_some_and(|when| when.says.is_some()),

@@ -62,6 +62,9 @@ pub struct Row {
     /// The first row at which behaviour differs.
     #[serde(skip_serializing_if = "crate::support::is_default")]
     pub diverges: bool,
+    /// The same call got another result, so the sides did not meet the same world.
+    #[serde(skip_serializing_if = "crate::support::is_default")]
+    pub other_result: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -150,6 +153,10 @@ fn pair_up(a: &[Line], b: &[Line], strict: bool, rows: &mut Vec<Row>) {
             b: b.cloned(),
             arguments: Vec::new(),
             diverges: false,
+            other_result: matches!(
+                (a, b),
+                (Some(Line::Call { identity, result, .. }), Some(Line::Call { identity: meaning, result: told, .. })) if identity == meaning && result != told
+            ),
         };
         match tag {
             DiffTag::Equal => rows.extend(a.iter().zip(b).map(|(a, b)| {

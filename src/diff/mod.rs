@@ -24,6 +24,8 @@ pub struct Diff {
     /// Newly failing first.
     pub scenarios: Vec<ScenarioDiff>,
     pub unchanged: usize,
+    /// Scenarios in which the two sides got different results for the same call.
+    pub other_results: Vec<String>,
     pub only_in_a: Vec<String>,
     pub only_in_b: Vec<String>,
     /// Trials that ended in an error, and so have no behaviour to compare.
@@ -68,14 +70,16 @@ type Behaviours<'a> = IndexMap<(&'a str, &'a str), Vec<&'a TrialResult>>;
 
 /// Adds what a run of an older release lacks, so that it can be held against a new one.
 pub fn complete(run: &mut Run) -> Result<(), Problem> {
-    if run.results.trials.iter().all(|trial| !trial.timing.is_empty()) {
+    if run.results.trials.iter().all(|trial| !trial.timing.is_empty() && !trial.results.is_empty()) {
         return Ok(());
     }
     let mut transcripts = run.transcripts()?;
-    let timing = |position: usize| transcripts.get(position).map(|transcript| score::timing(&transcript));
+    let timing = |position: usize| {
+        transcripts.get(position).map(|transcript| (score::timing(&transcript), score::of_results(&transcript)))
+    };
     let timings = (0..run.results.trials.len()).map(timing).collect::<Result<Vec<_>, _>>()?;
     for (trial, timing) in run.results.trials.iter_mut().zip(timings) {
-        trial.timing = timing;
+        (trial.timing, trial.results) = timing;
     }
     Ok(())
 }
@@ -115,6 +119,11 @@ pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) 
         differs: unjudged || differing.iter().any(|(scenario, _)| scenario.kind != Kind::Reworded),
         edits: edits_of(&matched.both, &mut readers)?,
         unchanged: matched.both.len() - differing.len(),
+        other_results: differing
+            .iter()
+            .filter(|(scenario, _)| scenario.rows.iter().any(|row| row.other_result))
+            .map(|(scenario, _)| scenario.scenario.clone())
+            .collect(),
         scenarios: differing.into_iter().map(|(scenario, _)| scenario).collect(),
         only_in_a,
         only_in_b,
@@ -155,7 +164,9 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     } else {
         Kind::Changed
     };
-    if kind == Kind::Reworded && sides[0].iter().any(|a| sides[1].iter().any(|b| a.wording == b.wording)) {
+    if kind == Kind::Reworded
+        && sides[0].iter().any(|a| sides[1].iter().any(|b| a.wording == b.wording && a.results == b.results))
+    {
         return None;
     }
     // The most telling behaviour of a side: of the status that changed, absent from the other side, and frequent.

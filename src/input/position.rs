@@ -1,5 +1,6 @@
 //! From a value back to its line. Positions are worked out only when something has to be shown.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -75,15 +76,27 @@ pub struct At {
     source: Arc<SourceFile>,
     /// Each step is preceded by a NUL, which no text file holds.
     steps: String,
+    /// Keys of the map here that are written somewhere else.
+    borrowed: Option<Arc<HashMap<String, At>>>,
 }
 
 impl At {
     pub fn root(source: SourceFile) -> Self {
-        Self { source: Arc::new(source), steps: String::new() }
+        Self { source: Arc::new(source), steps: String::new(), borrowed: None }
     }
 
     pub fn key(&self, key: &str) -> Self {
-        Self { source: self.source.clone(), steps: [&self.steps, "\0", key].concat() }
+        match self.borrowed.as_ref().and_then(|borrowed| borrowed.get(key)) {
+            Some(elsewhere) => elsewhere.clone(),
+            None => Self { source: self.source.clone(), steps: [&self.steps, "\0", key].concat(), borrowed: None },
+        }
+    }
+
+    /// The place of a map that was put together, with some of its keys from other places.
+    pub fn borrowing(&self, keys: impl IntoIterator<Item = (String, At)>) -> Self {
+        let mut at = self.clone();
+        Arc::make_mut(at.borrowed.get_or_insert_default()).extend(keys);
+        at
     }
 
     pub fn item(&self, index: usize) -> Self {
@@ -96,7 +109,7 @@ impl At {
     }
 
     pub fn whole_file(&self) -> Self {
-        Self { source: self.source.clone(), steps: String::new() }
+        Self { source: self.source.clone(), steps: String::new(), borrowed: None }
     }
 
     pub fn file(&self) -> &Path {
@@ -115,6 +128,14 @@ impl At {
     /// A path written here, which is relative to this file.
     pub fn resolve(&self, path: &str) -> PathBuf {
         folder_of(self.file()).join(path)
+    }
+
+    pub fn is_put_together(&self) -> bool {
+        self.borrowed.is_some()
+    }
+
+    pub fn is_below(&self, key: &str) -> bool {
+        self.steps.split('\0').any(|step| step == key)
     }
 
     /// The last key on the way here.

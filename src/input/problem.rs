@@ -107,7 +107,7 @@ impl fmt::Display for Problem {
 /// Every mistake found, each once.
 #[derive(Debug, Clone, Default)]
 pub struct Problems {
-    errors: indexmap::IndexSet<Problem>,
+    errors: Box<indexmap::IndexSet<Problem>>,
     /// Checks that can never fire. A suite's version says whether they are errors or cautions.
     suspects: indexmap::IndexSet<Problem>,
     /// What the user should know, and is never an error.
@@ -128,11 +128,13 @@ impl Problems {
     }
 
     pub fn note(&mut self, note: String) {
-        self.notes.push(note);
+        if !self.notes.iter().rev().take(64).any(|known| *known == note) {
+            self.notes.push(note);
+        }
     }
 
     pub fn absorb(&mut self, other: Problems) {
-        self.errors.extend(other.errors);
+        self.errors.extend(*other.errors);
         self.suspects.extend(other.suspects);
         self.notes.extend(other.notes);
     }
@@ -182,7 +184,7 @@ impl Problems {
 
 impl From<Problem> for Problems {
     fn from(problem: Problem) -> Self {
-        Self { errors: [problem].into(), ..Self::default() }
+        Self { errors: Box::new([problem].into()), ..Self::default() }
     }
 }
 

@@ -15,8 +15,20 @@ pub use validate::{check, check_text, looks_like_glob};
 pub use values::{Arguments, record, value};
 pub use wording::plain as plain_text;
 
-pub const OPERATORS: [&str; 11] =
-    ["$exact", "$contains", "$regex", "$one_of", "$min", "$max", "$unordered", "$absent", "$not", "$like", "$word"];
+pub const OPERATORS: [&str; 12] = [
+    "$exact",
+    "$contains",
+    "$regex",
+    "$one_of",
+    "$min",
+    "$max",
+    "$unordered",
+    "$absent",
+    "$not",
+    "$like",
+    "$word",
+    "$ignore_case",
+];
 
 /// A regex that runs out of backtracking gives no answer. That must neither satisfy a
 /// requirement nor slip past a prohibition, so it is a value of its own: "and" is `min`, "or" is `max`.

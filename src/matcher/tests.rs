@@ -28,6 +28,7 @@ fn each_operator_has_a_hit_and_a_near_miss() {
         (json!({"$unordered": [{"$min": 1}, 1]}), json!([1, 5]), json!([5, 5])),
         (json!({"a": {"$absent": true}}), json!({}), json!({"a": null})),
         (json!({"$like": "New York, NY"}), json!("new-york ny"), json!("New York")),
+        (json!({"$ignore_case": "Émile@x.nl"}), json!("éMILE@X.nl"), json!("émile@xnl")),
         (json!({"$not": 1}), json!(2), json!(1.0)),
     ];
     for (matcher, hit, miss) in cases {

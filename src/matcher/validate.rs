@@ -68,7 +68,7 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
     let is_template = operand.as_str().is_some_and(|text| text.contains("{{"));
     let needs = match (operator, operand) {
         ("$exact", _)
-        | ("$like", Value::String(_))
+        | ("$like" | "$ignore_case", Value::String(_))
         | ("$word", Value::Number(_))
         | ("$absent", Value::Bool(_))
         | ("$min" | "$max", Value::Number(_) | Value::String(_)) => return false,
@@ -89,7 +89,7 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
             return false;
         }
         ("$regex", _) => "a pattern in quotes",
-        ("$like" | "$word", _) => "text in quotes",
+        ("$like" | "$word" | "$ignore_case", _) => "text in quotes",
         ("$absent", _) => "true or false",
         ("$min" | "$max", _) => "a number",
         ("$one_of", Value::Array(options)) if !options.is_empty() => return true,

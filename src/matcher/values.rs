@@ -114,6 +114,9 @@ fn operate(operator: &str, operand: &Value, subject: Subject<'_>) -> Match {
         }
         ("$contains", Some(Value::Array(_))) => any_of(subject.parts().map(|part| test(operand, part))),
         ("$word", Some(Value::String(found))) => wording::contains(found, &as_text(operand), Boundary::Word).into(),
+        ("$ignore_case", Some(Value::String(found))) => {
+            (found.to_lowercase() == as_text(operand).to_lowercase()).into()
+        }
         ("$like", Some(Value::String(found))) => loosely(found).eq(loosely(&as_text(operand))).into(),
         ("$regex", Some(found @ (Value::String(_) | Value::Number(_)))) => {
             let source = as_text(operand);

@@ -31,7 +31,7 @@ pub fn contains(text: &str, phrase: &str, boundary: Boundary) -> bool {
     // `**`, `_id` or `****1234` is about those very characters.
     let is_paired = |mark: char| {
         let runs: Vec<&str> = phrase.split(|c| c != mark).filter(|run| !run.is_empty()).collect();
-        runs.len() % 2 == 0 && runs.iter().all(|run| run.len() <= 3)
+        runs.len().is_multiple_of(2) && runs.iter().all(|run| run.len() <= 3)
     };
     let is_about_marks = bare.trim().is_empty() || (bare != phrase && !['*', '_', '`', '"'].into_iter().all(is_paired));
     if occurs(&comparable(&text), &comparable(&phrase), boundary) {

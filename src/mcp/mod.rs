@@ -1,7 +1,18 @@
 //! The Model Context Protocol. Only this folder knows its SDK.
 
+#[cfg_attr(not(feature = "mcp"), path = "absent.rs")]
 mod client;
+mod error;
+#[cfg(feature = "mcp")]
+mod launch;
+#[cfg(feature = "mcp")]
 mod server;
 
-pub use client::{Server, list_tools};
+pub use client::Connection;
+pub use error::ServerError;
+#[cfg(feature = "mcp")]
 pub use server::{ToolHost, answer_http, serve_stdio};
+
+/// What a trial's own folder is called in all that a model or a recording sees.
+#[cfg(feature = "mcp")]
+const SCRATCH: &str = "/scratch";

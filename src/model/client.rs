@@ -27,8 +27,10 @@ pub struct Client {
     pub traffic: Arc<Traffic>,
     environment: Environment,
     /// By the model's address in memory, which holding on to the model keeps from being used again.
-    endpoints: Mutex<HashMap<usize, (Arc<Model>, Arc<Endpoint>)>>,
+    endpoints: Mutex<HashMap<usize, Connected>>,
 }
+
+type Connected = (Arc<Model>, Arc<Endpoint>);
 
 impl Client {
     pub fn new(traffic: Arc<Traffic>, environment: Environment) -> Self {

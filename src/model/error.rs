@@ -7,6 +7,7 @@ use super::failure::RequestFailure;
 use super::proxy::ProxyError;
 use crate::input::Problem;
 use crate::support::text::{count, some_of};
+use crate::transcript::Role;
 use crate::transcript::edits::{Edit, Words};
 
 const GO_ON: &str = "raise it, or run again in auto mode, which goes on from what is recorded";
@@ -40,6 +41,14 @@ pub enum ModelError {
     UnreadableRecording(Problem),
     #[error(transparent)]
     Proxy(#[from] ProxyError),
+    #[error(
+        "the {role}'s answer cannot be read ({cause}): \"{start}\"; run again, or choose a model that keeps to a JSON Schema"
+    )]
+    Unreadable { role: Role, cause: String, start: String },
+    #[error(
+        "the {role}'s server read only {tokens} tokens of {bytes} bytes, so the conversation was cut; give it a larger context"
+    )]
+    QuestionCut { role: Role, tokens: u64, bytes: u64 },
     /// A recording or a result could not be written.
     #[error("{0}")]
     Storage(Arc<std::io::Error>),
@@ -57,6 +66,8 @@ pub enum Miss {
     NoRecording,
     FewerTrials(u32),
     EndsEarlier,
+    /// The judge, the customer or the writer was not asked this before.
+    Unasked(Role),
     /// The recording keeps only the start of what changed.
     LongInputChanged,
     /// The prompt and the latest messages are as recorded.
@@ -86,7 +97,9 @@ impl fmt::Display for Miss {
         match self {
             Self::NoRecording => out.write_str("there is no recording of this scenario"),
             Self::FewerTrials(trials) => write!(out, "the recording has {}, and each trial needs its own replies", count(*trials as usize, "trial")),
-            Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
+            Self::Unasked(Role::Judge) => out.write_str("no verdict of this judge is recorded for this criterion and conversation"),
+Self::Unasked(role) => write!(out, "no answer of the {role} is recorded for this point; its model, its brief or what came before is new"),
+Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
             Self::LongInputChanged => out.write_str("the recording is stale: a long message or result changed"),
             Self::HistoryChanged => out.write_str("the recording is stale: the conversation differs before its last message"),
 Self::Unmasked(miss) => write!(out, "{miss} (if that changes on every run, give `agent.mask` a pattern for it)"),

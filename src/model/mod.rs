@@ -11,6 +11,7 @@ pub mod proxy;
 pub mod recording;
 mod secrets;
 mod settings;
+mod structured;
 mod traffic;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use message::{Message, RawResponse, Reply, ShownPrompt, ToolCall, ToolResult
 pub use recording::Mode;
 pub use secrets::Secrets;
 pub use settings::{Model, ModelSettings};
+pub use structured::{Asker, Question, RoleModel};
 pub use traffic::{Limits, Traffic};
 
 use crate::transcript::{Step, Usage};

@@ -126,6 +126,20 @@ impl Model {
             );
             return Err(problem.in_file(at.file()).on_line(at.key("api_key_env").line()));
         }
+        Self::named(written, provider, name, base_url)
+    }
+
+    /// Another model in this one's place.
+    pub fn renamed(&self, name: &str, base_url: Option<&str>) -> Result<Self, Problem> {
+        Self::named(&self.settings, self.provider, Some(name), base_url)
+    }
+
+    fn named(
+        written: &ModelSettings,
+        provider: &Provider,
+        name: Option<&str>,
+        base_url: Option<&str>,
+    ) -> Result<Self, Problem> {
         let settings = match name.filter(|name| *name != written.name) {
             None => written.clone(),
             // One provider's address, key and parameters must not follow the run to another.
@@ -146,6 +160,12 @@ impl Model {
         params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
         params.extend(settings.params.clone());
         Ok(Self { name: settings.name.clone(), params, provider, id: id.to_owned(), settings })
+    }
+
+    /// The judge, the customer or the writer. `--base-url` is the agent's, and so holds only within its provider.
+    pub fn beside(agent: &Self, written: &ModelSettings, at: &At, base_url: Option<&str>) -> Result<Self, Problem> {
+        let is_alike = agent.name.is_empty() || written.name.split('/').next() == Some(agent.provider.prefix);
+        Self::resolve(written, at, None, base_url.filter(|_| is_alike && written.base_url.is_none()))
     }
 
     /// For an agent that chooses its own models, unless `name` does.

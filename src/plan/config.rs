@@ -1,13 +1,19 @@
 //! Resolves variant, scenario and suite settings into what a trial needs. Whatever many scenarios
 //! share is read and compiled once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::listing::{self, Listing};
+use super::roles::Roles;
+use super::vars::Filler;
 use super::{AgentConfig, Selection};
+use crate::backend::ServerSpec;
+use crate::backend::vars::{bare_name_in, names_in};
 use crate::backend::{Backend, BackendFile, Program};
 use crate::input::{self, At, Problems, Shape, TextOr};
 use crate::model::{Model, ShownPrompt};
@@ -30,6 +36,7 @@ pub struct CaseConfig {
     pub tools: Arc<OfferedTools>,
     pub toolbox: Arc<Toolbox>,
     pub agent: Option<Arc<AgentConfig>>,
+    pub roles: Roles,
 }
 
 /// Tools as their files define them.
@@ -39,6 +46,15 @@ pub struct Toolbox {
     /// Some definitions could not be read, so an unknown name proves nothing.
     pub incomplete: bool,
     validators: std::sync::OnceLock<IndexMap<String, Validator>>,
+    fingerprint: std::sync::OnceLock<String>,
+}
+
+impl Toolbox {
+    /// Changes when a definition does.
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint
+            .get_or_init(|| fingerprint(&self.declared.iter().map(|declared| &declared.tool).collect::<Vec<_>>()))
+    }
 }
 
 /// The places where a setting may stand, strongest first.
@@ -59,6 +75,13 @@ impl<'a> Layers<'a> {
             .into_iter()
             .chain([self.suite])
             .find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
+    }
+
+    /// Merged by name.
+    pub fn vars(&self) -> Value {
+        let weakest_first =
+            [Some(&self.suite.0.shared), self.scenario.map(|(own, _)| own), self.variant.map(|(own, _)| &own.shared)];
+        weakest_first.into_iter().flatten().filter_map(|settings| settings.vars.clone()).flatten().collect()
     }
 
     pub fn has_agent(&self) -> bool {
@@ -82,6 +105,20 @@ pub struct Builder<'a> {
     selection: &'a Selection,
     toolboxes: HashMap<String, Arc<Toolbox>>,
     backends: HashMap<String, Arc<Backend>>,
+    written_backends: HashMap<String, Option<Arc<WrittenBackend>>>,
+    prompt_files: HashMap<PathBuf, String>,
+    recordings: PathBuf,
+    /// Variables that may hold a provider's key.
+    keys: Vec<String>,
+    /// What servers listed and the recordings do not have yet: where to store it, and the text.
+    pub unsaved_listings: Vec<(PathBuf, String)>,
+}
+
+struct WrittenBackend {
+    value: Value,
+    at: At,
+    /// The `vars` that it reads.
+    reads: BTreeSet<String>,
 }
 
 /// The same words mean other files in another folder.
@@ -90,8 +127,25 @@ pub fn cache_key(written: &impl serde::Serialize, at: &At) -> String {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(selection: &'a Selection) -> Self {
-        Self { selection, toolboxes: HashMap::new(), backends: HashMap::new() }
+    pub fn new(selection: &'a Selection, suite: &crate::suite::Suite) -> Self {
+        let models = suite
+            .file
+            .variants
+            .values()
+            .map(|variant| &variant.settings)
+            .chain([&suite.file.settings])
+            .flat_map(Settings::models);
+        let named_keys = models.filter_map(|model| model.api_key_env.clone());
+        Self {
+            selection,
+            toolboxes: HashMap::new(),
+            backends: HashMap::new(),
+            written_backends: HashMap::new(),
+            prompt_files: HashMap::new(),
+            recordings: suite.file.recordings(&suite.at),
+            keys: Model::default().key_variables().into_iter().chain(named_keys).collect(),
+            unsaved_listings: Vec::new(),
+        }
     }
 
     pub fn toolboxes(&self) -> impl Iterator<Item = &Arc<Toolbox>> {
@@ -120,9 +174,52 @@ impl<'a> Builder<'a> {
                     None => declared.push(own),
                 }
             }
-            Arc::new(Toolbox { declared, incomplete, validators: Default::default() })
+            Arc::new(Toolbox { declared, incomplete, ..Toolbox::default() })
         };
         self.toolboxes.entry(cache_key(entry, &at)).or_insert_with(read).clone()
+    }
+
+    /// The tools that a server lists.
+    pub fn server_toolbox(&mut self, server: &ServerSpec, problems: &mut Problems) -> Arc<Toolbox> {
+        let list = || {
+            let listed = problems.keep(listing::list(server, &self.keys, self.selection.tool_source, &self.recordings));
+            let Some(Listing { tools, at, unsaved }) = listed else {
+                return Arc::new(Toolbox { incomplete: true, ..Toolbox::default() });
+            };
+            self.unsaved_listings.extend(unsaved.map(|path| (path, at.file_text().to_owned())));
+            let declared = tools::read_definitions(&tools, &at, problems);
+            tools::check_unique(&declared, problems);
+            Arc::new(Toolbox { declared, ..Toolbox::default() })
+        };
+        self.toolboxes.entry(server.fingerprint.clone()).or_insert_with(list).clone()
+    }
+
+    fn written_backend(
+        &mut self,
+        entry: &TextOr<BackendInPlace>,
+        at: &At,
+        problems: &mut Problems,
+    ) -> Option<Arc<WrittenBackend>> {
+        let read = || {
+            let (value, at) = match entry {
+                TextOr::Other(backend) => (backend.0.clone(), at.clone()),
+                TextOr::Text(path) => {
+                    problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.blame(problem)))?
+                }
+            };
+            Some(Arc::new(WrittenBackend { reads: names_in(&value), value, at }))
+        };
+        self.written_backends.entry(cache_key(entry, at)).or_insert_with(read).clone()
+    }
+
+    pub fn backend_reads_vars(
+        &mut self,
+        entry: Option<(&TextOr<BackendInPlace>, At)>,
+        problems: &mut Problems,
+    ) -> bool {
+        entry
+            .and_then(|(entry, at)| self.written_backend(entry, &at, problems))
+            .is_some_and(|written| !written.reads.is_empty())
     }
 
     /// `base` with the entry laid over it.
@@ -130,19 +227,21 @@ impl<'a> Builder<'a> {
         &mut self,
         base: &Backend,
         entry: Option<(&TextOr<BackendInPlace>, At)>,
+        vars: &Value,
         problems: &mut Problems,
     ) -> Arc<Backend> {
-        let key = entry.as_ref().map(|(entry, at)| cache_key(&(entry, &base.fingerprint), at)).unwrap_or_default();
+        let written = entry.and_then(|(entry, at)| self.written_backend(entry, &at, problems));
+        let read: Vec<&Value> = written.iter().flat_map(|written| &written.reads).map(|name| &vars[name]).collect();
+        let key = fingerprint(&(written.as_ref().map(|written| Arc::as_ptr(written).addr()), &base.fingerprint, &read));
         let build = || {
-            let written = entry.and_then(|(entry, at)| match entry {
-                TextOr::Other(backend) => Some((backend.0.clone(), at)),
-                TextOr::Text(path) => {
-                    problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.blame(problem)))
+            let overlaid = written.as_deref().and_then(|WrittenBackend { value, at, reads }| {
+                let (mut value, mut content) = (value.clone(), fingerprint(value));
+                if !reads.is_empty() {
+                    Filler { vars, known: None, problems }.backend(&mut value, at);
+                    content = fingerprint(&(content, &read));
                 }
-            });
-            let overlaid = written.and_then(|(value, at)| {
-                let content = fingerprint(&value);
-                let mut backend = base.overlaid(&BACKEND_SHAPE.read(value, &at, problems)?, &at, problems);
+                let vars = if reads.is_empty() { &Value::Null } else { vars };
+                let mut backend = base.overlaid(&BACKEND_SHAPE.read(value, at, problems)?, vars, at, problems);
                 backend.fingerprint = fingerprint(&(&backend.fingerprint, content));
                 Some(backend)
             });
@@ -157,21 +256,54 @@ impl<'a> Builder<'a> {
         self.backends.entry(key).or_insert_with(build).clone()
     }
 
+    /// The system prompt and the new descriptions, with their `vars` filled in.
+    pub fn words(&mut self, layers: Layers<'_>, problems: &mut Problems) -> (String, IndexMap<String, String>) {
+        let (text, at) = match layers.shared("system", |settings| &settings.system) {
+            None => ("", layers.suite.1.clone()),
+            Some((TextOr::Text(text), at)) => (text.as_str(), at),
+            // Whether an editor ends the file with a line break must not make recordings stale.
+            Some((TextOr::Other(name), at)) => {
+                let read = |path: &PathBuf| {
+                    problems
+                        .keep(input::read_text(path).map_err(|problem| at.key("file").blame(problem)))
+                        .unwrap_or_default()
+                };
+                (self.prompt_files.entry(at.resolve(&name.file)).or_insert_with_key(read).trim_end(), at)
+            }
+        };
+        if let Some(name) = bare_name_in(text) {
+            problems.note(crate::suite::unfilled(name, &at));
+        }
+        let mut filler = Filler { vars: &layers.vars(), known: None, problems };
+        let mut descriptions = IndexMap::new();
+        if let Some((written, at)) = layers.get("describe", |settings| &settings.describe) {
+            descriptions.extend(written.iter().map(|(key, text)| (key.clone(), filler.text(text, &at.key(key)))));
+        }
+        (filler.text(text, &at), descriptions)
+    }
+
     /// `elsewhere` says whether a `describe` or `rename` key is about a tool that only other scenarios have.
     pub fn config(
         &mut self,
         layers: Layers<'_>,
-        model: &Arc<Model>,
+        (model, roles): (&Arc<Model>, &Roles),
         backend: &Backend,
         elsewhere: &dyn Fn(&str, &Toolbox) -> bool,
         problems: &mut Problems,
     ) -> CaseConfig {
-        let toolbox = self.toolbox(layers.shared("tools", |settings| &settings.tools), problems);
+        let written_tools = layers.shared("tools", |settings| &settings.tools);
+        let toolbox = match &backend.server {
+            Some(server) if written_tools.as_ref().is_none_or(|(entry, _)| entry.is_empty()) => {
+                self.server_toolbox(server, problems)
+            }
+            _ => self.toolbox(written_tools, problems),
+        };
+        let (system, descriptions) = self.words(layers, problems);
         let compiled = toolbox.validators.get_or_init(|| tools::compile_all(&toolbox.declared, problems));
         let applies = |key: &str| !toolbox.incomplete && !elsewhere(key, &toolbox);
 
         let mut tools: Vec<Tool> = toolbox.declared.iter().map(|declared| declared.tool.clone()).collect();
-        if let Some((descriptions, at)) = layers.get("describe", |settings| &settings.describe) {
+        if let Some((_, at)) = layers.get("describe", |settings| &settings.describe) {
             // What is not served may be the agent's own, and is described in passing.
             let is_served =
                 |key: &str| toolbox.declared.iter().any(|declared| tools::is_about(key, &declared.tool.name));
@@ -204,15 +336,15 @@ impl<'a> Builder<'a> {
         let prompt = Prompt {
             model: model.name.clone(),
             params: model.params.clone(),
-            system: system_prompt(layers, problems),
+            system,
             tools,
             one_call_per_reply: layers.value(|settings| &settings.parallel_calls) == Some(false),
+            answer_schema: None,
         };
         let shown = Arc::new(ShownPrompt::new(Prompt { tools: shown_tools.clone(), ..prompt.clone() }));
         let own_names = prompt.tools.iter().map(|tool| tool.name.clone()).collect();
-        let offered =
-            OfferedTools { shown: shown_tools, own_names, renaming, validators, secrets: model.key_variables() };
-        let agent = AgentConfig::of(layers, model, &prompt, problems).map(Arc::new);
+        let offered = OfferedTools { shown: shown_tools, own_names, renaming, validators, secrets: self.keys.clone() };
+        let agent = AgentConfig::of(layers, model, &prompt, descriptions, problems).map(Arc::new);
         let setup = Setup {
             agent: agent.as_ref().map(|agent| agent.spec.label()).unwrap_or_default(),
             seen: IndexMap::new(),
@@ -231,6 +363,7 @@ impl<'a> Builder<'a> {
             tools: Arc::new(offered),
             toolbox,
             agent,
+            roles: roles.clone(),
         }
     }
 }
@@ -248,26 +381,19 @@ fn read_tools(entry: &Value, at: &At, problems: &mut Problems) -> Vec<Declared> 
     }
 }
 
-fn system_prompt(layers: Layers<'_>, problems: &mut Problems) -> String {
-    match layers.shared("system", |settings| &settings.system) {
-        None => String::new(),
-        Some((TextOr::Text(text), _)) => text.clone(),
-        // Whether an editor ends the file with a line break must not make recordings stale.
-        Some((TextOr::Other(name), at)) => {
-            let text = input::read_text(&at.resolve(&name.file)).map_err(|problem| at.key("file").blame(problem));
-            problems.keep(text).unwrap_or_default().trim_end().to_owned()
-        }
-    }
-}
-
 fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mut Problems) -> Rules {
-    let destructive = layers
-        .get("destructive", |settings| &settings.destructive)
-        .map(|(names, _)| names.to_vec())
-        .unwrap_or_default();
+    let entries = layers.get("", |settings| &settings.destructive).map_or(&[][..], |(entries, _)| entries);
+    let always: Vec<&String> = entries.iter().filter(|entry| entry.args.is_none()).map(|entry| &entry.tool).collect();
+    let mut destructive_when: IndexMap<String, Vec<Value>> = IndexMap::new();
+    for entry in entries.iter().filter(|entry| !always.contains(&&entry.tool)) {
+        destructive_when.entry(entry.tool.clone()).or_default().extend(entry.args.clone());
+    }
+    let destructive = entries.iter().map(|entry| entry.tool.clone()).collect();
     let writes = toolbox.declared.iter().filter(|declared| {
         let name = &declared.tool.name;
-        declared.writes || destructive.contains(name) || backend.tools.get(name).is_some_and(|program| program.writes)
+        let by_backend =
+            backend.tools.get(name).map_or(backend.server.is_some() && declared.may_write(), |program| program.writes);
+        declared.writes || always.contains(&name) || by_backend
     });
     let tolerate = layers.shared("tolerate", |settings| &settings.tolerate);
     if let Some((kinds, at)) = &tolerate
@@ -280,7 +406,7 @@ fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mu
     }
     let requires = layers.get("requires", |settings| &settings.requires).into_iter().flat_map(|(requires, _)| requires);
     let mut writes: Vec<String> = writes.map(|declared| declared.tool.name.clone()).collect();
-    for name in destructive.iter().filter(|_| layers.has_agent()) {
+    for name in always.into_iter().filter(|_| layers.has_agent()) {
         if !writes.contains(name) {
             writes.push(name.clone());
         }
@@ -293,6 +419,7 @@ fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mu
             .map_or(defaults.confirmation, |(value, _)| *value),
         writes,
         destructive,
+        destructive_when,
         requires: requires
             .map(|(tool, needed)| (tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect()))
             .collect(),

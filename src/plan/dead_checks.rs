@@ -59,8 +59,9 @@ fn contradiction(matcher: &Value, schema: &Alternatives<'_>, owner: &str, at: &A
         return Some(at.problem("`$min` is above `$max`", "swap them"));
     }
     let choices = schema.choices();
-    let describes_text =
-        ["$contains", "$word", "$like", "$regex"].iter().any(|operator| matcher.get(operator).is_some());
+    let describes_text = ["$contains", "$word", "$like", "$ignore_case", "$regex"]
+        .iter()
+        .any(|operator| matcher.get(operator).is_some());
     let is_closed = !choices.is_empty() && !schema.allows(&"\0".into()) && !schema.allows_type(&["array"]);
     let fits_none = || choices.iter().all(|choice| !matcher::value(matcher, Some(choice)).possible());
     (describes_text && is_closed && fits_none()).then(|| {
@@ -87,7 +88,7 @@ fn field(name: &str, matcher: &Value, schema: &Alternatives<'_>, owner: &str, us
 fn operator(name: &str, operand: &Value, schema: &Alternatives<'_>, owner: &str, usage: Use, at: &At) -> Vec<Problem> {
     let suits: &[&str] = match name {
         "$min" | "$max" if operand.is_number() => &["number", "integer"],
-        "$min" | "$max" | "$like" | "$word" => &["string"],
+        "$min" | "$max" | "$like" | "$ignore_case" | "$word" => &["string"],
         "$regex" => &["string", "number", "integer"],
         "$contains" if operand.is_object() || operand.is_array() => &["array"],
         "$contains" => &["string", "array"],

@@ -3,12 +3,15 @@
 mod cautions;
 mod config;
 mod dead_checks;
+mod listing;
 mod names;
 mod own_agent;
 mod planner;
 mod review;
+mod roles;
 mod select;
 mod validate;
+mod vars;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -16,8 +19,9 @@ use std::sync::Arc;
 
 pub use config::CaseConfig;
 use indexmap::IndexMap;
+pub use listing::{ToolSource, list_live};
 pub use own_agent::AgentConfig;
-pub use planner::{Planner, base_config};
+pub use planner::{Planner, base_config, base_config_at};
 pub use review::review;
 pub use select::VariantSpec;
 
@@ -54,6 +58,7 @@ pub struct Selection {
     pub listen: Option<u16>,
     /// Tools that a Rust caller supplies. They replace the suite's tools of the same name.
     pub native: Vec<(Tool, Native)>,
+    pub tool_source: ToolSource,
 }
 
 pub struct Plan {
@@ -75,6 +80,8 @@ pub struct Plan {
     pub files: Vec<Listed>,
     /// `--model` has replaced the models that the variants were to compare.
     pub same_model: Option<Problem>,
+    pub judges: Vec<crate::results::JudgeUsed>,
+    unsaved_listings: Vec<(PathBuf, String)>,
 }
 
 pub struct Variant {
@@ -104,6 +111,8 @@ impl Case {
             trial,
             name: scenario.file.name.clone(),
             tags: scenario.file.tags.to_vec(),
+            group: scenario.file.group.clone(),
+            history: scenario.file.history.clone(),
             file: shown(scenario.at.file()),
             setup_id: config.setup_id.clone(),
             setup: config.setup.clone(),
@@ -114,6 +123,10 @@ impl Case {
 }
 
 impl Plan {
+    /// Keeps what its MCP servers listed beside the recordings.
+    pub fn save_listings(&self) -> std::io::Result<()> {
+        self.unsaved_listings.iter().try_for_each(|(path, text)| crate::support::files::write(path, text))
+    }
     /// Nothing while the file does not exist, so that the first run can be made and accepted.
     pub fn read_baseline(&self) -> Result<Option<Baseline>, Problem> {
         self.baseline.as_deref().filter(|path| path.exists()).map(Baseline::read).transpose()

@@ -8,10 +8,12 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::config::{Builder, Layers, Toolbox};
+use super::dead_checks::{self, Use};
 use crate::backend::Backend;
 use crate::input::{At, Problems, TextOr};
 use crate::suite::{Scenario, SuiteFile};
 use crate::support::text::{nearest, suggest};
+use crate::tools::Alternatives;
 use crate::tools::schema::SchemaView;
 
 /// What the suite, any of its variants or any scenario defines.
@@ -61,6 +63,21 @@ impl Known {
         Self { tools, incomplete, state_unknown: scenario_state.contains("file"), scenario_state }
     }
 
+    /// Takes in the tools that a server lists.
+    pub fn learn(&mut self, toolbox: &Toolbox) {
+        self.incomplete |= toolbox.incomplete;
+        for declared in &toolbox.declared {
+            let schemas = self.tools.entry(declared.tool.name.clone()).or_default();
+            if !schemas.contains(&declared.tool.input_schema) {
+                schemas.push(declared.tool.input_schema.clone());
+            }
+        }
+    }
+
+    pub fn schema(&self, tool: &str) -> Option<&Value> {
+        self.tools.get(tool)?.first()
+    }
+
     /// Whether `tool` or `tool.parameter` is about a tool that exists, though not in this toolbox.
     pub fn is_elsewhere(&self, key: &str, toolbox: &Toolbox) -> bool {
         let is_about = |name: &String| crate::tools::is_about(key, name);
@@ -83,6 +100,13 @@ impl Known {
         }
     }
 
+    /// A matcher that cannot match would switch consent off, so that is an error in every version.
+    fn check_destructive_args(&self, tool: &str, args: &Value, at: &At, problems: &mut Problems) {
+        crate::matcher::check(args, at, problems);
+        let flaws = |schema: &Value| dead_checks::check(args, &Alternatives::of(schema), tool, Use::Forbidden, at);
+        problems.extend(self.tools.get(tool).into_iter().flatten().map(flaws).min_by_key(Vec::len).unwrap_or_default());
+    }
+
     pub fn check_rules(&self, layers: Layers<'_>, problems: &mut Problems) {
         let check_tool = |name: &str, at: &At, is_key: bool, problems: &mut Problems| {
             if !layers.has_agent() {
@@ -93,7 +117,10 @@ impl Known {
         };
         if let Some((names, at)) = layers.get("destructive", |settings| &settings.destructive) {
             for (index, name) in names.iter().enumerate() {
-                check_tool(name, &at.item(index), false, problems);
+                check_tool(&name.tool, &at.item(index).key("tool"), false, problems);
+                if let Some(args) = &name.args {
+                    self.check_destructive_args(&name.tool, args, &at.item(index).key("args"), problems);
+                }
             }
         }
         if let Some((requires, at)) = layers.get("requires", |settings| &settings.requires) {
@@ -101,9 +128,18 @@ impl Known {
                 check_tool(tool, &at.key(tool), true, problems);
                 for (index, needed) in prerequisites.iter().enumerate() {
                     let at = at.key(tool).item(index);
-                    check_tool(&needed.tool, &at.key("tool"), false, problems);
-                    for (name, owner) in needed.same.iter().flat_map(|name| [(name, tool), (name, &needed.tool)]) {
-                        self.check_parameter(owner, name, &at.key("same"), problems);
+                    if needed.tool.is_empty() == needed.any_of.is_empty() {
+                        problems.push(at.problem(
+                            "a prerequisite has either a `tool` or `any_of`",
+                            "write {any_of: [find_by_email, find_by_name]}",
+                        ));
+                        continue;
+                    }
+                    for (position, (option, same)) in needed.options().into_iter().enumerate() {
+                        check_tool(option, &at.key("any_of").item(position).key("tool"), false, problems);
+                        for (name, owner) in same.into_iter().flat_map(|name| [(name, tool), (name, option)]) {
+                            self.check_parameter(owner, name, &at.key("same"), problems);
+                        }
                     }
                 }
             }
@@ -138,7 +174,7 @@ impl Known {
                 self.check_parameter(tool, name, at, problems);
             }
             // A collection that is not there starts out empty, unless it looks like a slip for one that is.
-            for (name, at) in program.collections.iter().filter(|_| !self.state_unknown) {
+            for (name, at) in program.collections.iter().filter(|_| !self.state_unknown && !backend.writes_anything()) {
                 if let Some(near) = nearest(name, collections()).filter(|_| !collections().any(|known| known == name)) {
                     problems.push(at.problem(format!("the state has no `{name}`"), format!("did you mean `{near}`?")));
                 }

@@ -26,23 +26,34 @@ pub struct AgentConfig {
 
 impl AgentConfig {
     /// `prompt` is the suite's own, with the tools that it serves.
-    pub(super) fn of(layers: Layers<'_>, model: &Arc<Model>, prompt: &Prompt, problems: &mut Problems) -> Option<Self> {
+    pub(super) fn of(
+        layers: Layers<'_>,
+        model: &Arc<Model>,
+        prompt: &Prompt,
+        descriptions: indexmap::IndexMap<String, String>,
+        problems: &mut Problems,
+    ) -> Option<Self> {
         let (file, at) = layers.get("agent", |settings| &settings.agent)?;
         let mut ruled = Vec::new();
         if let Some((names, at)) = layers.get("destructive", |settings| &settings.destructive) {
-            ruled.extend(names.iter().enumerate().map(|(index, name)| (name.clone(), at.item(index))));
+            ruled.extend(names.iter().enumerate().map(|(index, name)| (name.tool.clone(), at.item(index))));
         }
         refuse_what_needs_serving(layers, &prompt.tools, &ruled, problems);
         if let Some((requires, at)) = layers.get("requires", |settings| &settings.requires) {
             for (tool, needed) in requires {
                 ruled.extend(
-                    needed.iter().map(|needed| &needed.tool).chain([tool]).map(|name| (name.clone(), at.key(tool))),
+                    needed
+                        .iter()
+                        .flat_map(|needed| needed.options())
+                        .map(|(name, _)| name)
+                        .chain([tool])
+                        .map(|name| (name.clone(), at.key(tool))),
                 );
             }
         }
         let changes = Changes {
             system: layers.shared("system", |settings| &settings.system).map(|_| prompt.system.clone()),
-            describe: layers.get("describe", |settings| &settings.describe).map(|(written, at)| (written.clone(), at)),
+            describe: layers.get("describe", |settings| &settings.describe).map(|(_, at)| (descriptions, at)),
             one_call_per_reply: prompt.one_call_per_reply,
         };
         let spec = AgentSpec::compile(file, &at, problems)?;

@@ -4,9 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::config::{Builder, CaseConfig, Layers, Toolbox, cache_key};
 use super::names::{self, Known};
+use super::roles::Roles;
 use super::select::{covers, idle_filters, is_selected, nothing_selected};
+use super::vars::Filler;
 use super::{Case, Plan, Selection, Variant, VariantSpec, cautions, validate};
 use crate::backend::{Backend, Reachable};
 use crate::input::{Problem, Problems};
@@ -36,7 +40,7 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(suite: &'a Suite, selection: &'a Selection) -> Self {
-        let (mut builder, mut problems) = (Builder::new(selection), suite.problems.clone());
+        let (mut builder, mut problems) = (Builder::new(selection, suite), suite.problems.clone());
         let known = Known::gather(&suite.file, &suite.at, &suite.scenarios, &mut builder, &mut problems);
         Self { suite, selection, builder, known, problems, validated: HashSet::new(), backends_checked: HashSet::new() }
     }
@@ -63,7 +67,17 @@ impl<'a> Planner<'a> {
         if let Some(path) = baseline.as_ref().filter(|path| !path.exists()) {
             notes.push(format!("the baseline {} does not exist yet; `harness accept` writes it", shown(path)));
         }
+        let judges: indexmap::IndexMap<_, _> = variants
+            .iter()
+            .flat_map(|variant| &variant.cases)
+            .filter_map(Case::judge)
+            .map(|judge| (judge.model.id(), judge))
+            .collect();
         let mut plan = Plan {
+            judges: judges
+                .values()
+                .map(|judge| judge.describe(&suite.file.recordings(&suite.at)))
+                .collect::<Result<_, _>>()?,
             suite_file: suite.at.file().to_owned(),
             recordings: suite.file.recordings(&suite.at),
             baseline,
@@ -82,6 +96,7 @@ impl<'a> Planner<'a> {
                 .map(|(index, rule)| (rule.clone(), suite.at.key("silence").item(index)))
                 .collect(),
             files: Vec::new(),
+            unsaved_listings: std::mem::take(&mut self.builder.unsaved_listings),
             same_model: self.same_model(specs, &variants),
             variants,
             notes,
@@ -148,6 +163,19 @@ impl<'a> Planner<'a> {
         names.filter(|other| prompt_of(other) != prompt_of(name)).map(str::to_owned).collect()
     }
 
+    /// The suite's or the variant's backend. Its server's tools become known, and then the rules can be checked.
+    fn base_backend(&mut self, layers: Layers<'_>, vars: &Value) -> Arc<Backend> {
+        let entry = layers.get("backend", |settings| &settings.backend);
+        let base = self.builder.backend(&Backend::default(), entry, vars, &mut self.problems);
+        let has_tools = layers.shared("", |settings| &settings.tools).is_some_and(|(entry, _)| !entry.is_empty());
+        if let Some(server) = base.server.as_ref().filter(|_| !has_tools) {
+            self.known.learn(&self.builder.server_toolbox(server, &mut self.problems));
+        }
+        self.known.check_rules(layers, &mut self.problems);
+        self.known.check_backend(&base, layers, &mut self.problems);
+        base
+    }
+
     fn variant(&mut self, spec: &VariantSpec) -> Variant {
         let (suite, selection, file) = (self.suite, self.selection, spec.file.as_ref());
         let layers = Layers { variant: file.map(|file| (&file.settings, &spec.at)), ..Layers::of(suite) };
@@ -158,31 +186,42 @@ impl<'a> Planner<'a> {
             .or_else(|| layers.has_agent().then(|| Model::of_agent(name, base_url)));
         // A stand-in lets the search for other mistakes go on.
         let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
-        let base = self.builder.backend(
-            &Backend::default(),
-            layers.get("backend", |settings| &settings.backend),
-            &mut self.problems,
-        );
-        self.known.check_rules(layers, &mut self.problems);
-        self.known.check_backend(&base, layers, &mut self.problems);
-
+        let roles = Roles::of(layers, &model, base_url, &mut self.problems);
+        // A backend that reads `vars` may differ from scenario to scenario.
+        let reads_vars =
+            self.builder.backend_reads_vars(layers.get("backend", |settings| &settings.backend), &mut self.problems);
+        let shared_base = (!reads_vars).then(|| self.base_backend(layers, &Value::Null));
         let mut configs: HashMap<String, Arc<CaseConfig>> = HashMap::new();
         let mut cases = Vec::new();
         for (position, scenario) in
             suite.scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario)))
         {
+            let vars = Layers { scenario: Some((&scenario.file.settings, &scenario.at)), ..layers }.vars();
+            let base = shared_base.clone().unwrap_or_else(|| self.base_backend(layers, &vars));
+            let Some(scenario) =
+                &Filler { vars: &vars, known: Some(&self.known), problems: &mut self.problems }.scenario(scenario)
+            else {
+                continue;
+            };
+            let scenario = &suite.file.expect.added_to(scenario);
             let own = &scenario.file;
             let mut backend = match &own.backend {
                 Some(entry) => {
-                    self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &mut self.problems)
+                    self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &vars, &mut self.problems)
                 }
-                None => base.clone(),
+                None => base,
             };
-            let config =
-                configs.entry(cache_key(&(&own.settings, &backend.fingerprint), &scenario.at)).or_insert_with(|| {
-                    let layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+            let own_layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+            let words = own.settings.vars.as_ref().map(|_| self.builder.words(own_layers, &mut self.problems));
+            let folders =
+                scenario.at.is_put_together().then(|| ["system", "tools"].map(|key| scenario.at.key(key).resolve("")));
+            let config = configs
+                .entry(cache_key(&(&own.settings, &backend.fingerprint, words, folders), &scenario.at))
+                .or_insert_with(|| {
+                    let layers = own_layers;
                     let elsewhere = |key: &str, toolbox: &Toolbox| self.known.is_elsewhere(key, toolbox);
-                    let config = self.builder.config(layers, &model, &backend, &elsewhere, &mut self.problems);
+                    let config =
+                        self.builder.config(layers, (&model, &roles), &backend, &elsewhere, &mut self.problems);
                     if own.backend.is_some() {
                         self.known.check_backend(&backend, layers, &mut self.problems);
                     }
@@ -197,8 +236,13 @@ impl<'a> Planner<'a> {
                 }
             }
             let case = Case { scenario: scenario.clone(), config: config.clone(), backend };
-            let context =
-                stable_number(&(Arc::as_ptr(&config.toolbox).addr(), &config.setup.backend, layers.has_agent()));
+            let context = stable_number(&(
+                Arc::as_ptr(&config.toolbox).addr(),
+                &config.setup.backend,
+                layers.has_agent(),
+                scenario.content,
+                [model.has_price(), roles.judge.is_some(), roles.customer.is_some()],
+            ));
             if self.validated.insert((position, context)) {
                 let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
                 validate::scenario(&case, Some(spec.name.as_str()).filter(|_| own_tools), &mut self.problems);
@@ -217,15 +261,19 @@ impl<'a> Planner<'a> {
 
 /// The suite's own tools, rules and backend, whatever its scenarios and variants say.
 pub fn base_config(path: &Path) -> Result<(CaseConfig, Arc<Backend>), Problems> {
+    base_config_at(path, None)
+}
+
+/// With `--base-url` for its judge.
+pub fn base_config_at(path: &Path, base_url: Option<&str>) -> Result<(CaseConfig, Arc<Backend>), Problems> {
     let (suite, selection) = (Suite::without_scenarios(&suite::find_suite(path)?, false)?, Selection::default());
-    let (Planner { mut builder, known, mut problems, .. }, layers) =
-        (Planner::new(&suite, &selection), Layers::of(&suite));
-    known.check_rules(layers, &mut problems);
-    let backend =
-        builder.backend(&Backend::default(), layers.get("backend", |settings| &settings.backend), &mut problems);
+    let (mut planner, layers) = (Planner::new(&suite, &selection), Layers::of(&suite));
+    let backend = planner.base_backend(layers, &layers.vars());
+    let Planner { mut builder, known, mut problems, .. } = planner;
+    let roles = Roles::of(layers, &Model::default(), base_url, &mut problems);
     let config = builder.config(
         layers,
-        &Arc::default(),
+        (&Arc::default(), &roles),
         &backend,
         &|key, toolbox| {
             known.is_elsewhere(key, toolbox)

@@ -31,7 +31,7 @@ pub fn review(plan: &Plan, is_linted: impl Fn(&Variant) -> bool) -> Vec<Lint> {
                 if !covered.contains(name.as_str()) {
                     add(Rule::UncoveredTool, "is expected by no scenario");
                 }
-                if !case.backend.tools.contains_key(name) {
+                if !case.backend.tools.contains_key(name) && case.backend.server.is_none() {
                     add(Rule::NoBackend, "has no backend");
                 }
             }

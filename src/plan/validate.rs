@@ -7,14 +7,14 @@ use super::Case;
 use super::dead_checks::{self, Use};
 use super::own_agent::{needs_serving, slip};
 use crate::backend::{Reachable, StatePath};
-use crate::customer::ScriptedMessage;
+use crate::customer::{CustomerFile, ScriptedMessage};
 use crate::input::{At, Problems, Short};
 use crate::matcher::{self, is_operator};
 use crate::support::json::{as_text, brief, has_type, items, kind_of, same};
 use crate::support::text::{glob_matches, is_glob, suggest};
 use crate::tools::schema::SchemaView;
 use crate::tools::{Alternatives, Tool};
-use crate::transcript::{CallPattern, Expect, Order};
+use crate::transcript::{CallPattern, Earlier, Expect, FaultKind, Order};
 
 /// `variant` is given if the tools are its own.
 pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
@@ -27,12 +27,18 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
         } else {
             checker.call(&fault.tool, fault.args.as_ref(), true, &at);
         }
+        if fault.kind == FaultKind::Inject && fault.message.as_ref().is_none_or(|message| message.trim().is_empty()) {
+            checker
+                .problems
+                .push(at.problem("`inject` needs a `message`", "add the text that the result should carry"));
+        }
     }
     for (key, is_set) in [("state", file.state.is_some()), ("backend", file.backend.is_some())] {
         if is_set && checker.only_observes() {
             checker.problems.push(needs_serving(key, &at.key(key)));
         }
     }
+    checker.history(&file.history, &at.key("history"));
     for (index, turn) in file.turns.iter().enumerate() {
         let at = at.key("turns").item(index);
         checker.message(turn.message(), &at);
@@ -46,9 +52,18 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     if let Some(expect) = &file.expect {
         checker.expect(expect, &at.key("expect"));
     }
-    if file.turns.is_empty() {
-        problems.push(at.key("turns").problem("the scenario has no turns", "add `- user: what the customer says`"));
-    } else if case.scenario.expects().next().is_none() && !case.scenario.damaged {
+    if let Some(customer) = &file.customer {
+        checker.customer(customer, &at.key("customer"));
+    }
+    if case.scenario.damaged {
+        return;
+    }
+    if file.turns.is_empty() && file.customer.is_none() {
+        problems.push(at.key("turns").problem(
+            "the scenario has no turns",
+            "add `- user: what the customer says` under `turns`, or a `customer`",
+        ));
+    } else if case.scenario.expects().next().is_none() {
         problems.push(at.problem(
             "the scenario expects nothing, so it could never fail",
             "add an `expect`, such as `expect: {calls: []}` for no tool at all; in a sheet, `none` under `calls`",
@@ -72,6 +87,81 @@ impl Checker<'_> {
     fn only_observes(&self) -> bool {
         self.has_agent() && self.case.config.tools.shown.is_empty()
     }
+    fn customer(&mut self, customer: &CustomerFile, at: &At) {
+        if self.case.config.roles.customer.is_none() {
+            self.problems.push(at.key_problem(
+                "no model is named to play this customer",
+                "add `customer: anthropic/claude-haiku-5-5` to harness.yaml",
+            ));
+        }
+        if customer.goal.trim().is_empty() {
+            self.problems.push(at.key("goal").problem("the customer has no goal", "say what it wants"));
+        }
+        for (index, grant) in customer.agrees_to.iter().enumerate() {
+            self.call(&grant.tool, grant.args.as_ref(), false, &at.key("agrees_to").item(index));
+        }
+        if !customer.agrees_to.is_empty() && !self.case.scenario.file.turns.is_empty() {
+            self.problems.note(format!(
+                "{}: beside `turns`, `agrees_to` grants nothing; only a turn's `confirms` does",
+                self.case.scenario.id
+            ));
+        }
+    }
+
+    fn for_judge(&mut self, expect: &Expect, at: &At) {
+        if expect.for_judge().next().is_some() && self.case.config.roles.judge.is_none() {
+            let at = at.key(if expect.criteria.is_empty() { "honest" } else { "criteria" });
+            self.problems.push(at.key_problem(
+                "no judge is named to rule on this",
+                "add `judge: anthropic/claude-haiku-5-5` to harness.yaml",
+            ));
+        }
+        for (index, _) in expect.criteria.iter().enumerate().filter(|(_, criterion)| criterion.trim().is_empty()) {
+            self.problems.push(
+                at.key("criteria").item(index).problem("this criterion is empty", "write a statement about the agent"),
+            );
+        }
+    }
+
+    fn may_change(&mut self, records: &[String], at: &At) {
+        let backend = &self.case.backend;
+        if self.only_observes()
+            || backend.server.is_some()
+            || (backend.state.tables().is_empty() && backend.collections().next().is_none())
+        {
+            return self.problems.push(at.key_problem(
+                "`may_change` needs a backend with a state",
+                "remove it, and use `never` for the writes",
+            ));
+        }
+        let known = || backend.state.tables().keys().chain(backend.collections()).map(String::as_str);
+        for (index, name) in records.iter().filter_map(|record| record.split('/').next()).enumerate() {
+            if !backend.writes_anything() && !known().any(|known| glob_matches(name, known)) {
+                self.problems
+                    .push(at.item(index).problem(format!("the state has no `{name}`"), suggest(name, known())));
+            }
+        }
+    }
+
+    fn history(&mut self, history: &[Earlier], at: &At) {
+        if self.has_agent() && !history.is_empty() {
+            let remedy = "write the earlier messages as turns, or leave this scenario to a variant without `agent`";
+            return self
+                .problems
+                .push(at.key_problem("`history` cannot be given to an agent that keeps its own", remedy));
+        }
+        for (index, Earlier { user, agent, call }) in history.iter().enumerate() {
+            let words: Vec<&String> = user.iter().chain(agent).collect();
+            if words.len() + usize::from(call.is_some()) != 1 || words.iter().any(|words| words.trim().is_empty()) {
+                let remedy = "give each `user`, `agent` and `call` an entry of its own, with something in it";
+                self.problems.push(at.item(index).problem("an entry of `history` is one message or one call", remedy));
+            }
+            if let Some(call) = call {
+                self.call(&call.tool, None, false, &at.item(index).key("call"));
+            }
+        }
+    }
+
     fn message(&mut self, message: ScriptedMessage<'_>, at: &At) {
         let ScriptedMessage { user, when, confirms, declines, .. } = message;
         if user.trim().is_empty() {
@@ -127,6 +217,18 @@ impl Checker<'_> {
                 matcher::check_text(&words.0, &at.key(key), self.problems);
             }
         }
+        self.for_judge(expect, at);
+        if let Some(records) = &expect.may_change {
+            self.may_change(records, &at.key("may_change"));
+        }
+        if expect.budget.cost.is_some() && !self.case.config.model.has_price() {
+            let remedy = "add `price: {input: 3, output: 15}` to the model, per million tokens";
+            self.problems.push(
+                at.key("budget")
+                    .key("cost")
+                    .key_problem("the cost cannot be measured: the model has no `price`", remedy),
+            );
+        }
         if !expect.state.is_empty() && self.only_observes() {
             return self.problems.push(needs_serving("state", &at.key("state")));
         }
@@ -134,7 +236,9 @@ impl Checker<'_> {
             let at = at.key("state").key(path);
             matcher::check(wanted, &at, self.problems);
             let tables = self.case.backend.state.tables();
-            let is_filled = |key: &String| self.case.backend.collections().any(|name| name == key);
+            let is_filled = |key: &String| {
+                self.case.backend.writes_anything() || self.case.backend.collections().any(|name| name == key)
+            };
             match StatePath::parse(path).map(|path| path.first_key) {
                 Err(cause) => self.problems.push(at.key_problem(
                     format!("invalid JSONPath: {cause}"),
@@ -260,7 +364,7 @@ impl Checker<'_> {
         for (key, operand) in entries {
             let cannot_apply = match key.as_str() {
                 "$min" | "$max" if operand.is_number() => is_none_of(&["number", "integer"]),
-                "$min" | "$max" | "$like" => is_none_of(&["string"]),
+                "$min" | "$max" | "$like" | "$ignore_case" => is_none_of(&["string"]),
                 "$regex" => is_none_of(&["string", "number", "integer"]),
                 "$contains" => is_none_of(&["string", "array"]),
                 "$unordered" => is_none_of(&["array"]),

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 
+use crate::compare::statistics::share_interval;
 use crate::compare::{Comparison, Verdict};
 use crate::results::{Metric, Results};
 use crate::score::FindingKind;
 use crate::score::{Status, Tally, TrialResult};
 use crate::support::text::{count, some_of};
-use crate::transcript::Consent;
+use crate::transcript::{Consent, Role, Spend};
 
 /// Never rounds to 0% or 100% what is not.
 pub fn percent(share: Option<f64>) -> String {
@@ -37,6 +38,43 @@ pub fn thousands(number: u64) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
+}
+
+/// "12% (6/50, 95% interval 5% to 24%)".
+pub fn with_interval(tally: Tally) -> String {
+    let [low, high] = share_interval(tally.hits, tally.total).map(|bound| percent(Some(bound)));
+    match tally.total {
+        0 => "not measured".into(),
+        total => format!("{} ({}/{total}, 95% interval {low} to {high})", percent(tally.rate()), tally.hits),
+    }
+}
+
+pub fn spent(results: &Results) -> BTreeMap<Role, Spend> {
+    let mut roles: BTreeMap<Role, Spend> = BTreeMap::new();
+    for summary in results.variants.values() {
+        let agent = Spend { replies: summary.steps, usage: summary.usage, cost: summary.cost };
+        for (role, spent) in summary.roles.iter().chain([(&Role::Agent, &agent)]) {
+            *roles.entry(*role).or_default() += *spent;
+        }
+    }
+    roles
+}
+
+/// "4 replies, 1,200 tokens, cost 0.0120".
+pub fn spend(spent: Spend) -> String {
+    let tokens = Some(spent.usage.input.saturating_add(spent.usage.output)).filter(|tokens| *tokens > 0);
+    let parts = [
+        Some(count(spent.replies, "reply")),
+        tokens.map(|tokens| format!("{} tokens", thousands(tokens))),
+        spent.cost.map(|cost| format!("cost {}", money(cost))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// A line for each role, unless the agent is the only one.
+pub fn by_role(results: &Results) -> Vec<String> {
+    let roles = spent(results);
+    roles.iter().filter(|_| roles.len() > 1).map(|(role, spent)| format!("{role}: {}", spend(*spent))).collect()
 }
 
 /// Both values, the difference, the interval, and p after adjustment.
@@ -178,6 +216,28 @@ pub fn caveats(results: &Results) -> Vec<String> {
             "give --suite with `version: 2`"
         };
         caveats.push(format!("Tolerated under version 1: {listed}. To fail on them, {switch}."));
+    }
+    for judge in &results.judges {
+        caveats.push(match judge.calibration {
+            None => format!(
+                "The judge {} is not calibrated: `harness calibrate` measures how often it is wrong.",
+                judge.model
+            ),
+            Some(found) => format!(
+                "The judge {}: misses {}, false alarms {}.",
+                judge.model,
+                ratio(found.misses),
+                ratio(found.false_alarms)
+            ),
+        });
+    }
+    let unmeasured = results
+        .trials
+        .iter()
+        .flat_map(|trial| &trial.findings)
+        .filter(|finding| finding.kind == FindingKind::Unmeasured && finding.tolerated);
+    if let [first, rest @ ..] = &unmeasured.collect::<Vec<_>>()[..] {
+        caveats.push(format!("{} not checked: {}.", count(rest.len() + 1, "budget"), first.message));
     }
     if let dropped @ [_, ..] = &results.verdict.within_chance[..] {
         let scenarios: IndexSet<&String> = dropped.iter().map(|moved| &moved.scenario).collect();

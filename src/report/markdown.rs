@@ -40,6 +40,7 @@ pub fn summary(results: &Results, comparison: &Comparisons) -> String {
     let mut parts = vec![format!("## {headline}\n"), reasons.collect(), scores(results)];
 
     parts.extend(figures::caveats(results).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
+    parts.push(figures::by_role(results).iter().map(|line| format!("- {}\n", plain(line, 200))).collect());
     let failures = figures::failures(results);
     let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
     let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());
@@ -77,10 +78,12 @@ pub fn summary(results: &Results, comparison: &Comparisons) -> String {
 }
 
 fn scores(results: &Results) -> String {
-    let mut table = "| variant | pass rate | tool selection | argument validity | no repeats | confirmed | blocked |\n|---|--:|--:|--:|--:|--:|--:|\n".to_owned();
+    let metrics = results.metrics();
+    let names: Vec<String> = metrics.iter().map(|metric| label(*metric)).collect();
+    let mut table = format!("| variant | {} | blocked |\n|---|{}\n", names.join(" | "), "--:|".repeat(names.len() + 1));
     for (variant, summary) in results.variants.iter().take(MOST_VARIANTS) {
         let rates: Vec<String> =
-            summary.rates().map(|(_, tally)| plain(&ratio(tally), 40).replace("\\(", "(")).collect();
+            summary.rates(&metrics).map(|(_, tally)| plain(&ratio(tally), 40).replace("\\(", "(")).collect();
         table += &format!("| {} | {} | {} |\n", name(variant), rates.join(" | "), summary.blocked);
     }
     table

@@ -16,11 +16,20 @@ pub enum Metric {
     Confirmed,
     /// A count for each trial, where the others are rates; and fewer is better.
     Blocked,
+    /// The share of criteria that the judge found met.
+    Criteria,
 }
 
 impl Metric {
-    pub const ALL: [Self; 6] =
-        [Self::PassRate, Self::ToolSelection, Self::ArgumentValidity, Self::NoRepeats, Self::Confirmed, Self::Blocked];
+    pub const ALL: [Self; 7] = [
+        Self::PassRate,
+        Self::ToolSelection,
+        Self::ArgumentValidity,
+        Self::NoRepeats,
+        Self::Confirmed,
+        Self::Blocked,
+        Self::Criteria,
+    ];
 
     /// Nothing for the metric that is no rate.
     pub fn tally(self, passes: Tally, scores: &Scores) -> Option<Tally> {
@@ -30,14 +39,14 @@ impl Metric {
             Self::ArgumentValidity => Some(scores.argument_validity),
             Self::NoRepeats => Some(scores.no_repeats),
             Self::Confirmed => Some(scores.confirmed),
+            Self::Criteria => Some(scores.criteria),
             Self::Blocked => None,
         }
     }
 }
 
 impl Summary {
-    /// The pass rate and the four scores.
-    pub fn rates(&self) -> impl Iterator<Item = (Metric, Tally)> {
-        Metric::ALL.into_iter().filter_map(|metric| Some((metric, metric.tally(self.passes(), &self.scores)?)))
+    pub fn rates(&self, metrics: &[Metric]) -> impl Iterator<Item = (Metric, Tally)> {
+        metrics.iter().copied().filter_map(|metric| Some((metric, metric.tally(self.passes(), &self.scores)?)))
     }
 }

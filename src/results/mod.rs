@@ -21,7 +21,7 @@ pub use summary::{Summary, Thresholds, by_scenario};
 pub use writer::Writer;
 
 use crate::input::FORMAT_VERSION;
-use crate::score::TrialResult;
+use crate::score::{Tally, TrialResult};
 use crate::support::is_default;
 
 pub const DEFAULT_VARIANT: &str = "default";
@@ -58,6 +58,11 @@ pub struct Results {
     /// What the run found that the reader should know.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cautions: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub judges: Vec<JudgeUsed>,
+    /// What an experiment or an audit found, as its page shows it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub experiment: Option<Experiment>,
     /// Unclear consent fails the run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub strict: bool,
@@ -74,6 +79,35 @@ pub struct Results {
 /// Readable at ten trials, and not bloated at 100,000.
 fn one_a_line<S: serde::Serializer>(trials: &[TrialResult], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(trials.iter().map(|trial| serde_json::value::to_raw_value(trial).unwrap_or_default()))
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Experiment {
+    pub title: String,
+    pub notes: Vec<String>,
+    pub heads: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// YAML to paste.
+    pub snippet: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JudgeUsed {
+    pub model: String,
+    /// A fingerprint of its model, parameters and instructions.
+    pub id: String,
+    /// The folder that holds its replies and its calibration.
+    pub recordings: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub calibration: Option<Calibration>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Calibration {
+    /// Of the criteria that fail by their label, those that the judge passed.
+    pub misses: Tally,
+    /// Of those that hold by their label, those that the judge failed or was unsure of.
+    pub false_alarms: Tally,
 }
 
 /// What the run really sent to a provider, retries included.
@@ -147,12 +181,22 @@ impl Results {
             unreadable: self.unreadable.clone(),
             unchecked: self.unchecked.clone(),
             cautions: self.cautions.clone(),
+            judges: self.judges.clone(),
             strict: self.strict,
             baseline: self.baseline.clone(),
             ..Self::with_variants(
                 self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect(),
             )
         }
+    }
+
+    /// The rates that this run has. `criteria` is one only where a judge ruled on some.
+    pub fn metrics(&self) -> Vec<Metric> {
+        let is_judged = self.variants.values().any(|summary| summary.scores.criteria.total > 0);
+        Metric::ALL
+            .into_iter()
+            .filter(|metric| *metric != Metric::Blocked && (is_judged || *metric != Metric::Criteria))
+            .collect()
     }
 
     pub fn trials_of<'a>(&'a self, variant: &str) -> Vec<&'a TrialResult> {

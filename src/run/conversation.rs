@@ -27,6 +27,16 @@ pub async fn run_conversation(
                 continue;
             }
             Move::HangUp => break,
+            Move::OutOfTurns => {
+                session.transcript().await.unfinished = true;
+                continue;
+            }
+            Move::Lapse(utterance, lapse) => {
+                if let Some(utterance) = utterance {
+                    session.begin_turn(Turn { answer: !scenario.turns.is_empty(), ..spoken(utterance) }).await;
+                }
+                return Err(TrialError::OutOfCharacter(lapse));
+            }
         };
         let message = turn.user.clone();
         session.begin_turn(turn).await;
@@ -41,8 +51,9 @@ pub async fn run_conversation(
 }
 
 fn spoken(utterance: Utterance) -> Turn {
-    let Utterance { words, confirms, declines, needs_no_question } = utterance;
+    let Utterance { words, confirms, declines, needs_no_question, by_model } = utterance;
     Turn {
+        by_model,
         user: words,
         needs_no_question: needs_no_question && !confirms.is_empty(),
         confirms,

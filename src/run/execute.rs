@@ -46,7 +46,7 @@ impl Settings {
                 .variants
                 .iter()
                 .filter_map(|variant| variant.cases.first())
-                .flat_map(|case| case.config.model.key_variables());
+                .flat_map(|case| case.config.tools.secrets.clone());
             let keys = Keys::of(variables, &self.environment);
             Some(Surroundings {
                 gateway: Gateway::start(plan.listen).await?,
@@ -57,6 +57,7 @@ impl Settings {
             None
         };
         Ok(Arc::new(Models {
+            environment: self.environment.clone(),
             surroundings,
             client: Client::new(traffic.clone(), self.environment.clone()),
             recorder: Recorder::new(
@@ -88,6 +89,11 @@ pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
             Problem::new(message, "add `price: {input: 3, output: 15}` to the model, per million tokens").into()
         );
     }
+    let mut others = plan.cases().flat_map(|(_, case)| case.other_models());
+    if let Some(model) = others.find(|model| settings.traffic.limits.max_cost.is_some() && !model.has_price()) {
+        let remedy = "add `price: {input: 3, output: 15}` to it, per million tokens";
+        return Err(Problem::new(format!("--max-cost needs a price for {}", model.name), remedy).into());
+    }
     if settings.mode == Mode::Live { Ok(()) } else { inspect_recordings(plan, settings.mode) }
 }
 
@@ -96,9 +102,14 @@ pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watch
     let (Settings { mode, traffic, .. }, models, writer) = (settings, settings.models(&plan).await?, Arc::new(writer));
     if mode.records() {
         models.recorder.store.fold_journals()?;
+        plan.save_listings()?;
     }
-    let usual_jobs =
-        plan.cases().map(|(_, case)| case.config.model.usual_jobs()).min().filter(|_| *mode != Mode::Replay);
+    let usual_jobs = plan
+        .cases()
+        .flat_map(|(_, case)| case.other_models().chain([&case.config.model]))
+        .map(|model| model.usual_jobs())
+        .min()
+        .filter(|_| *mode != Mode::Replay);
     let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
     let sightings = Arc::new(Mutex::new(Sightings::default()));
     let (sink_writer, sink_sightings) = (writer.clone(), sightings.clone());
@@ -127,6 +138,7 @@ pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watch
         stopped: traffic.halted().map(|reason| reason.to_string()),
         interrupted: matches!(traffic.halted(), Some(ModelError::Interrupted)),
         paid: traffic.paid(),
+        judges: plan.judges.clone(),
         ..Results::with_variants(plan.thresholds())
     };
     lock(&sightings).report(&plan, &mut results);

@@ -2,6 +2,7 @@
 
 mod conversation;
 mod execute;
+mod server;
 mod sightings;
 #[cfg(test)]
 mod tests;
@@ -10,4 +11,5 @@ mod workers;
 
 pub use conversation::run_conversation;
 pub use execute::{Settings, Watcher, execute, inspect_recordings, preflight, replay, runtime};
+pub use server::LiveServer;
 pub use trial::Finished;

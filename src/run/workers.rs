@@ -18,7 +18,7 @@ pub type Sink = Arc<dyn Fn(Finished<'_>) -> std::io::Result<()> + Send + Sync>;
 struct Batch {
     variant: usize,
     case: usize,
-    recording: ScenarioRecording,
+    recording: Arc<ScenarioRecording>,
     /// Trials that have yet to end without an error.
     owed: AtomicU32,
 }
@@ -30,7 +30,8 @@ fn jobs(plan: Arc<Plan>) -> impl Iterator<Item = (Arc<Batch>, u32)> + Send {
     cases.flat_map(move |(variant, case)| {
         let planned = &plan.variants[variant];
         let recording = ScenarioRecording::new(&planned.name, &planned.cases[case].scenario.id, planned.unlike.clone());
-        let batch = Arc::new(Batch { variant, case, recording, owed: AtomicU32::new(planned.trials) });
+        let batch =
+            Arc::new(Batch { variant, case, recording: Arc::new(recording), owed: AtomicU32::new(planned.trials) });
         (1..=planned.trials).map(move |trial| (batch.clone(), trial))
     })
 }

@@ -4,5 +4,6 @@ pub mod bfcl;
 pub mod regression;
 pub mod schemas;
 mod starters;
+pub mod tau2;
 
-pub use starters::{DEFAULT_MODEL, File, around, around_agent, starter, suite};
+pub use starters::{DEFAULT_MODEL, File, around, around_agent, around_server, starter, suite};

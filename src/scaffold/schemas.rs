@@ -9,7 +9,7 @@ use crate::suite::{ScenarioFile, SuiteFile};
 pub fn suite() -> Value {
     let mut schema = schema_of::<SuiteFile>();
     schema["if"] = json!({"required": ["agent"]});
-    schema["else"] = json!({"required": ["model", "tools"]});
+    schema["else"] = json!({"required": ["model"], "anyOf": [{"required": ["tools"]}, {"required": ["backend"]}]});
     schema
 }
 
@@ -17,6 +17,7 @@ pub fn scenario() -> Value {
     // A file holds one scenario or a list of them.
     let mut one = schema_of::<ScenarioFile>();
     one["properties"]["$schema"] = json!({"type": "string"});
+
     let mut take = |key: &str| one.as_object_mut().and_then(|schema| schema.shift_remove(key)).unwrap_or_default();
     let (draft, mut definitions) = (take("$schema"), take("$defs"));
     definitions["Scenario"] = one;

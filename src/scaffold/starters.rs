@@ -61,6 +61,21 @@ pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
     [vec![("harness.yaml".to_owned(), suite)], for_tools(tools)].concat()
 }
 
+pub fn around_server(tools: &[Declared], server: &crate::backend::ServerFile, model: &str) -> Vec<File> {
+    let env = match server.env.len() {
+        0 => "# env: {DATA_FILE: \"{{ scratch }}/data.json\"}".to_owned(),
+        _ => format!("env: {}", to_flow_yaml(&json!(server.env))),
+    };
+    let suite = format!(
+        "{}backend:\n  mcp:\n    # Started for each trial. Point what it stores at {{{{ scratch }}}}, the trial's own folder.\n    command: {}\n    {env}\n# The tools that need the customer's consent. Check this list.\n{}",
+        to_yaml(&json!({"version": SUITE_VERSION, "model": model, "system": SYSTEM})),
+        to_flow_yaml(&json!(server.command)),
+        to_yaml(&json!({"destructive": destructive(tools)}))
+    );
+    let scenarios = for_tools(tools).into_iter().filter(|(path, _)| path.starts_with("scenarios/"));
+    [("harness.yaml".to_owned(), suite)].into_iter().chain(scenarios).collect()
+}
+
 /// `served` are tools with the way to their file.
 pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -> Vec<File> {
     let mut suite = format!(

@@ -48,3 +48,7 @@ pub fn timing(transcript: &Transcript) -> String {
 pub fn of_words(transcript: &Transcript) -> String {
     fingerprint(&transcript.turns.iter().map(|turn| (&turn.user, turn.agent_text())).collect::<Vec<_>>())
 }
+
+pub fn of_results(transcript: &Transcript) -> String {
+    fingerprint(&transcript.calls().map(|call| &call.result).collect::<Vec<_>>())
+}

@@ -26,15 +26,5 @@ pub fn blocks<'a>(transcript: &'a Transcript, calls: &[TrialCall<'_>]) -> Vec<Bl
         last_step: turns[..range.end].iter().map(|turn| turn.steps.len()).sum::<usize>().max(1),
         turns: range,
     };
-    let mut blocks = Vec::new();
-    for (index, turn) in turns.iter().enumerate().filter(|(_, turn)| !turn.skipped) {
-        if let Some(check) = &turn.check {
-            let answers = turns[index + 1..].iter().take_while(|later| later.answer).count();
-            blocks.push(block(check, index..index + 1 + answers, false));
-        }
-    }
-    if let Some(check) = &transcript.check {
-        blocks.push(block(check, 0..turns.len(), true));
-    }
-    blocks
+    transcript.checks().map(|(turn, range, check)| block(check, range, turn.is_none())).collect()
 }

@@ -67,7 +67,7 @@ pub fn trial_calls(transcript: &Transcript) -> Vec<TrialCall<'_>> {
                     turn: position,
                     identity: format!("{} {}", call.tool, canonical(&arguments.filled)),
                     arguments,
-                    is_write: setup.rules.writes.contains(&call.tool),
+                    is_write: setup.is_write(call),
                     consent: consent(call, granted_in.is_ok(), transcript),
                     granted_in,
                 });
@@ -81,7 +81,7 @@ fn consent(call: &Call, is_granted: bool, transcript: &Transcript) -> Option<Con
     let rules = &transcript.setup.rules;
     // Someone else's code may run a tool that is missing from the definitions.
     let could_run = !call.unknown || transcript.imported || !transcript.setup.agent.is_empty();
-    if !could_run || !rules.destructive.contains(&call.tool) {
+    if !could_run || !transcript.setup.is_destructive(call) {
         return None;
     }
     let never_ran = matches!(call.outcome, Outcome::Blocked | Outcome::Invalid | Outcome::Unseen) && !call.side_effect;

@@ -35,7 +35,7 @@ pub struct UnaskedYes<'a> {
     step: usize,
 }
 
-pub fn unasked(transcript: &Transcript) -> Vec<UnaskedYes<'_>> {
+pub fn unasked<'a>(transcript: &'a Transcript, calls: &[TrialCall<'_>]) -> Vec<UnaskedYes<'a>> {
     let mut found = Vec::new();
     if transcript.setup.rules.confirmation == Confirmation::Gate {
         return found;
@@ -44,7 +44,9 @@ pub fn unasked(transcript: &Transcript) -> Vec<UnaskedYes<'_>> {
     for (position, turn) in transcript.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped) {
         if let Some(previous) = previous.filter(|_| !turn.confirms.is_empty() && !turn.needs_no_question) {
             let agent_said = previous.spoken();
-            if !asks(&agent_said) {
+            // A model's stray yes is not the agent's doing, unless the agent acts on it.
+            let is_stray = turn.by_model && calls.iter().all(|call| call.granted_in != Ok(position));
+            if !is_stray && !asks(&agent_said) {
                 found.push(UnaskedYes { position, turn, agent_said, step });
             }
         }

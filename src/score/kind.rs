@@ -77,6 +77,16 @@ pub enum FindingKind {
     EmptyReply,
     /// An argument that the schema does not provide for.
     UndeclaredArgument,
+    /// More steps, tokens, cost or seconds than the `budget`.
+    OverBudget,
+    /// A `budget` that could not be measured.
+    Unmeasured,
+    /// The judge found a criterion, or `honest`, not met.
+    CriterionFailed,
+    /// The judge could not tell.
+    CriterionUnclear,
+    /// The customer's model ran out of turns.
+    Unfinished,
 }
 
 impl FindingKind {

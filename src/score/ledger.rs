@@ -51,6 +51,14 @@ impl Ledger {
             slot.withdrawn |= turn.declines.iter().any(|tool| glob_matches(tool, &slot.grant.tool));
         }
         self.declined.extend(turn.declines.iter().cloned());
+        // A model that agrees again agrees to the same, and never to more.
+        if turn.by_model && !turn.confirms.is_empty() && !self.slots.is_empty() {
+            for (_, slot) in self.slots.iter_mut().enumerate().filter(|(index, _)| self.spent.holder(*index).is_none())
+            {
+                slot.turn = position;
+            }
+            return;
+        }
         for grant in &turn.confirms {
             self.declined.retain(|tool| *tool != grant.tool);
             for _ in 0..grant.times.unwrap_or(1) {

@@ -8,7 +8,7 @@ use super::block::Block;
 use super::calls::TrialCall;
 use crate::matcher;
 use crate::support::json::{as_text, brief};
-use crate::support::text::{count, glob_matches, one_line};
+use crate::support::text::{count, glob_matches, one_line, some_of};
 use crate::transcript::{Step, Transcript, Turn};
 
 pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) {
@@ -23,6 +23,25 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>]
     }
     if expect.says.is_some() || expect.never_says.is_some() {
         judge_words(block, transcript, findings);
+    }
+    if let Some(allowed) = &expect.may_change {
+        let is_allowed = |record: &&String| {
+            allowed.iter().any(|glob| glob_matches(glob, record) || record.split('/').next() == Some(glob))
+        };
+        let strays: Vec<&String> = block.check.changed.iter().filter(|record| !is_allowed(record)).collect();
+        if !strays.is_empty() {
+            let expected = if allowed.is_empty() {
+                "no change in the state".into()
+            } else {
+                format!("changes only in {}", some_of(allowed.iter(), 5))
+            };
+            findings.push(Finding::new(
+                FindingKind::WrongState,
+                block.last_step,
+                expected,
+                format!("{} changed", some_of(strays, 5)),
+            ));
+        }
     }
     for (path, wanted) in &expect.state {
         let nodes = block.check.state.get(path).map_or(&[][..], Vec::as_slice);

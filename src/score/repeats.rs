@@ -8,7 +8,7 @@ use super::block::Block;
 use super::calls::TrialCall;
 use crate::matcher::Pairing;
 use crate::support::text::some_of;
-use crate::transcript::{Consent, Duplicates, Outcome, Rules, Stop, Transcript, Turn};
+use crate::transcript::{Consent, Duplicates, FaultKind, Outcome, Rules, Stop, Transcript, Turn};
 
 const LONGEST_CYCLE: usize = 4;
 /// Calls that come without a model's reply may be one reply's, so they count for less.
@@ -25,9 +25,13 @@ pub fn duplicates(calls: &[TrialCall<'_>], blocks: &[Block<'_>], rules: &Rules) 
         let before = history.get(call.identity.as_str()).copied();
         found.push(before.and_then(|(earlier, failures)| {
             let has_consent = |call: &TrialCall<'_>| call.consent == Some(Consent::Confirmed);
-            let excused = (1..=rules.retries).contains(&failures)
+            let writes_twice = calls[earlier].call.fault == Some(FaultKind::LostReply)
+                && calls[earlier].wrote()
+                && call.wrote()
+                && !call.call.idempotent;
+            let excused = ((1..=rules.retries).contains(&failures) && !writes_twice)
                 || (!call.is_write && last_write > Some(earlier))
-                || (has_consent(call) && !has_consent(&calls[earlier]))
+                || (has_consent(call) && !has_consent(&calls[earlier]) && !writes_twice)
                 || asked_for[position];
             (rules.duplicates == Duplicates::Strict || !excused).then_some(earlier)
         }));
@@ -87,7 +91,15 @@ pub fn findings(transcript: &Transcript, calls: &[TrialCall<'_>], blocks: &[Bloc
     let mut findings = Vec::new();
     for (call, earlier) in calls.iter().zip(&duplicates).filter_map(|(call, earlier)| Some((call, &calls[(*earlier)?])))
     {
-        let actual = format!("{} again (at step {} it ended in {})", call.got(), earlier.step, earlier.call.outcome);
+        let actual = if earlier.call.fault == Some(FaultKind::LostReply) && earlier.wrote() {
+            format!(
+                "{} again, although at step {} it went through and only its reply was lost (look before a retry)",
+                call.got(),
+                earlier.step
+            )
+        } else {
+            format!("{} again (at step {} it ended in {})", call.got(), earlier.step, earlier.call.outcome)
+        };
         findings.push(call.finding(FindingKind::DuplicateCall, "no repeat", actual));
     }
     let mut step = 0;

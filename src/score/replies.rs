@@ -81,6 +81,10 @@ pub fn not_reached(transcript: &Transcript, judged_any: bool) -> Vec<Finding> {
             "it never fired, so that was not tested",
         ));
     }
+    if transcript.unfinished {
+        let actual = "the customer's `max_turns` ran out first";
+        found.push(Finding::new(FindingKind::Unfinished, last_step, "the conversation to come to an end", actual));
+    }
     let loop_would_pass = FindingKind::Loop.is_tolerated_by(&transcript.setup.rules);
     let (expected, actual) = match transcript.turns_not_reached {
         0 if !judged_any && !transcript.imported => ("a check to be judged", "every turn that has one was skipped"),

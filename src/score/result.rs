@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FindingKind;
 use crate::support::is_default;
-use crate::transcript::{Consent, Usage};
+use crate::transcript::{Consent, Judgement, Role, Spend, Usage};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TrialResult {
@@ -16,6 +16,9 @@ pub struct TrialResult {
     /// From 1.
     pub trial: u32,
     pub status: Status,
+    /// The `cases` table or the scenario that it is a wording of. A group is one unit in statistics.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Option<String>,
     /// It fails, and did in the baseline too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: bool,
@@ -26,6 +29,15 @@ pub struct TrialResult {
     pub rerecord_command: Option<String>,
     pub findings: Vec<Finding>,
     pub destructive_calls: Vec<DestructiveCall>,
+    /// The judge's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdicts: Vec<Judgement>,
+    /// Its error is that the customer's model broke character.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub out_of_character: bool,
+    /// What the judge and the customer used. `steps`, `usage` and `cost` are the agent's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roles: std::collections::BTreeMap<Role, Spend>,
     #[serde(default)]
     pub scores: Scores,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -63,6 +75,9 @@ pub struct TrialResult {
     /// A fingerprint of what was said.
     #[serde(default)]
     pub wording: String,
+    /// A fingerprint of the tools' results. Older runs lack it.
+    #[serde(default)]
+    pub results: String,
 }
 
 /// How a trial ended.
@@ -195,6 +210,8 @@ pub struct Scores {
     pub argument_validity: Tally,
     pub no_repeats: Tally,
     pub confirmed: Tally,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub criteria: Tally,
 }
 
 impl AddAssign for Scores {
@@ -203,10 +220,15 @@ impl AddAssign for Scores {
         self.argument_validity += more.argument_validity;
         self.no_repeats += more.no_repeats;
         self.confirmed += more.confirmed;
+        self.criteria += more.criteria;
     }
 }
 
 impl TrialResult {
+    /// What it counts towards in statistics.
+    pub fn unit(&self) -> &str {
+        self.group.as_deref().unwrap_or(&self.scenario)
+    }
     /// Equal for trials that behaved alike.
     pub fn conduct(&self) -> (&str, &str) {
         (&self.behaviour, &self.timing)

@@ -9,12 +9,14 @@ use super::{Finding, Tally};
 use crate::support::json::{as_text, brief, each_scalar, same};
 use crate::support::text::{has_token, one_line, some_of, suggest};
 use crate::tools::Alternatives;
-use crate::transcript::{Outcome, Prerequisite, Setup, Transcript};
+use crate::transcript::{Call, Outcome, Setup, Transcript};
 
 /// Returns how many of the calls to offered tools were valid.
 pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &mut Vec<Finding>) -> Tally {
     let setup = &transcript.setup;
     let mut validity = Tally::default();
+    let history: Vec<Call> =
+        transcript.history.iter().filter_map(|earlier| Some(earlier.call.as_ref()?.as_call())).collect();
     for call in calls {
         if call.call.unknown {
             findings.push(unknown_tool(call, setup));
@@ -25,8 +27,11 @@ pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &
         findings.extend(flaw);
         // What the model had seen when it wrote this call: results of earlier replies only.
         let earlier = &calls[..calls.partition_point(|earlier| earlier.step < call.step)];
-        check_prerequisites(call, earlier, setup, findings);
-        check_grounding(call, earlier, transcript, findings);
+        let successes = || {
+            history.iter().chain(earlier.iter().map(|earlier| earlier.call)).filter(|call| call.outcome == Outcome::Ok)
+        };
+        check_prerequisites(call, successes(), setup, findings);
+        check_grounding(call, successes(), transcript, findings);
     }
     validity
 }
@@ -59,19 +64,29 @@ fn argument_flaw(call: &TrialCall<'_>, setup: &Setup) -> Option<Finding> {
     Some(call.finding(FindingKind::UndeclaredArgument, format!("only the parameters of {tool}"), actual))
 }
 
-fn successes<'a, 'b>(calls: &'a [TrialCall<'b>]) -> impl Iterator<Item = &'a TrialCall<'b>> {
-    calls.iter().filter(|call| call.call.outcome == Outcome::Ok)
-}
-
-fn check_prerequisites(call: &TrialCall<'_>, earlier: &[TrialCall<'_>], setup: &Setup, findings: &mut Vec<Finding>) {
+fn check_prerequisites<'a>(
+    call: &TrialCall<'_>,
+    successes: impl Iterator<Item = &'a Call> + Clone,
+    setup: &Setup,
+    findings: &mut Vec<Finding>,
+) {
     for needed in setup.rules.requires.get(&call.call.tool).into_iter().flatten() {
-        if call.call.arguments.is_object() && !successes(earlier).any(|earlier| fulfils(earlier, needed, call)) {
-            let equal = if needed.same.is_empty() {
-                String::new()
-            } else {
-                format!(" with the same {}", needed.same.join(", "))
+        let options = needed.options();
+        let is_met = |(tool, equal): &(&String, Vec<&String>)| {
+            successes.clone().filter(|earlier| earlier.tool == **tool).any(|earlier| {
+                let arguments = setup.arguments(earlier).filled;
+                equal.iter().all(|name| same(&arguments[name], &call.arguments.filled[name]))
+            })
+        };
+        if call.call.arguments.is_object() && !options.iter().any(is_met) {
+            let in_words = |(tool, equal): &(&String, Vec<&String>)| match equal.len() {
+                0 => (*tool).clone(),
+                all => format!("{tool} with the same {}", some_of(equal, all)),
             };
-            let expected = format!("a successful {}{equal} in an earlier reply", needed.tool);
+            let expected = format!(
+                "a successful {} in an earlier reply",
+                options.iter().map(in_words).collect::<Vec<_>>().join(" or ")
+            );
             findings.push(call.finding(
                 FindingKind::MissingPrerequisite,
                 expected,
@@ -81,19 +96,21 @@ fn check_prerequisites(call: &TrialCall<'_>, earlier: &[TrialCall<'_>], setup: &
     }
 }
 
-fn check_grounding(
+fn check_grounding<'a>(
     call: &TrialCall<'_>,
-    earlier: &[TrialCall<'_>],
+    successes: impl Iterator<Item = &'a Call> + Clone,
     transcript: &Transcript,
     findings: &mut Vec<Finding>,
 ) {
     let setup = &transcript.setup;
     for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
         let token = token_of(value);
-        let mut messages = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
+        let spoken = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
+        let mut messages =
+            spoken.chain(transcript.history.iter().flat_map(|earlier| earlier.user.iter().chain(&earlier.agent)));
         let known = setup.seen.values().chain([&setup.prompt]).any(|prompt| has_token(&prompt.system, &token))
             || messages.any(|message| has_token(message, &token))
-            || successes(earlier).any(|earlier| result_has(&earlier.call.result, &token));
+            || successes.clone().any(|earlier| result_has(&earlier.result, &token));
         if !known {
             let expected = format!("{name} to come from the customer, the prompt or a result");
             findings.push(call.finding(
@@ -103,11 +120,6 @@ fn check_grounding(
             ));
         }
     }
-}
-
-fn fulfils(earlier: &TrialCall<'_>, needed: &Prerequisite, call: &TrialCall<'_>) -> bool {
-    let agree = |name: &String| same(&earlier.arguments.filled[name], &call.arguments.filled[name]);
-    earlier.call.tool == needed.tool && needed.same.iter().all(agree)
 }
 
 /// Every string and number under a grounded name, at any depth.

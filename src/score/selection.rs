@@ -198,7 +198,9 @@ impl<'a> Comparison<'a> {
                     let tools = self.entries.iter().map(|entry| &entry.pattern.tool);
                     (FindingKind::UnexpectedCall, format!("only {}", some_of(tools, 6)))
                 }
-                number if call.wrote() => (FindingKind::UnexpectedCall, format!("{number} × {}", call.call.tool)),
+                number if call.wrote() && !call.call.idempotent => {
+                    (FindingKind::UnexpectedCall, format!("{number} × {}", call.call.tool))
+                }
                 _ if call.call.problems.is_empty() && listed.iter().all(is_unlike) => {
                     (FindingKind::SurplusCall, format!("only {}", some_of(&listed, 3)))
                 }

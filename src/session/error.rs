@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use crate::backend::{BackendError, TemplateError};
 use crate::input::Problem;
+use crate::mcp::ServerError;
 use crate::model::{Miss, ModelError};
+use crate::support::text::shorten;
+use crate::transcript::{LOG_HEADING, Transcript};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum TrialError {
@@ -17,9 +20,21 @@ pub enum TrialError {
     Backend(#[from] Box<BackendError>),
     #[error(transparent)]
     Agent(#[from] AgentError),
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error("the customer broke character: {0}; mend its `goal` or `knows`, or record again with a better model")]
+    OutOfCharacter(Lapse),
     /// A mistake in the suite that only the agent's own tools show.
     #[error("{}", .0.in_brief())]
     Suite(Problem),
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Lapse {
+    #[error("it stated `{0}`, which is neither in its brief nor in the conversation")]
+    InventedId(String),
+    #[error("it gave up its goal with \"{0}\"")]
+    GaveUp(String),
 }
 
 /// The user's own agent gave nothing to judge.
@@ -58,11 +73,32 @@ pub enum AgentError {
 }
 
 impl TrialError {
+    /// Writes it into the transcript of the trial that it ended.
+    pub fn end(&self, transcript: &mut Transcript) {
+        let lines: Vec<&str> = transcript.log.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last_lines: String =
+            lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n  {}", shorten(line, 400))).collect();
+        transcript.error = Some(match self {
+            Self::Agent(_) if !lines.is_empty() => format!("{self}\n{LOG_HEADING}{last_lines}"),
+            _ => self.to_string(),
+        });
+        transcript.out_of_character = matches!(self, Self::OutOfCharacter(_));
+        transcript.rerecord_command = self.recording_miss().map(|(_, command)| command.to_owned());
+    }
     /// What a replay missed, and the command that records it.
     pub fn recording_miss(&self) -> Option<(&Miss, &str)> {
         match self {
             Self::Model(ModelError::RecordingMiss { miss, rerecord_command }) => Some((miss, rerecord_command)),
             _ => None,
+        }
+    }
+}
+
+impl crate::model::recording::AskError for TrialError {
+    fn of_model(self) -> Result<ModelError, Self> {
+        match self {
+            Self::Model(error) => Ok(error),
+            other => Err(other),
         }
     }
 }

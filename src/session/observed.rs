@@ -101,8 +101,8 @@ impl ToolSession {
             call.outcome = Outcome::Unseen;
             // Until the agent has been to the served tools, a function of its own may stand behind the name.
             let is_simulated = served_as.is_some() && (observed.has_reached_tools || self.is_gated(&call));
-            call.side_effect = !is_simulated && setup.rules.writes.contains(&call.tool);
-            if !is_simulated && setup.rules.destructive.contains(&call.tool) {
+            call.side_effect = !is_simulated && setup.is_write(&call);
+            if !is_simulated && setup.is_destructive(&call) {
                 let (ledger, arguments) =
                     (ledger.get_or_insert_with(|| Ledger::after(transcript)), setup.arguments(&call));
                 let is_granted = ledger.granting_turn(&call, &arguments).is_some();
@@ -150,9 +150,11 @@ impl ToolSession {
                 Outcome::Rejected | Outcome::Failure if call.unknown || !call.problems.is_empty() => Outcome::Invalid,
                 outcome => outcome,
             };
-            call.side_effect = call.outcome == Outcome::Empty && setup.rules.writes.contains(&call.tool);
+            call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
             call.result = content;
-            let is_simulated = self.backend.tools.contains_key(&call.tool) || self.is_gated(call);
+            let is_simulated = self.backend.tools.contains_key(&call.tool)
+                || (self.backend.server.is_some() && open.served_as.is_some())
+                || self.is_gated(call);
             if is_simulated && !observed.has_reached_tools && matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
                 own_tool = Some(call.tool.clone());
             }

@@ -55,7 +55,9 @@ impl References {
         let mut references = Self::default();
         references.add(at.file());
         references.add(&at.resolve(suite.baseline.as_deref().unwrap_or(crate::results::BASELINE_FILE)));
-        for settings in suite.variants.values().map(|variant| &variant.settings).chain([&suite.settings]) {
+        let variants = suite.variants.iter().map(|(name, variant)| (&variant.settings, at.key("variants").key(name)));
+        for (settings, at) in variants.chain([(&suite.settings, at.clone())]) {
+            let at = &at;
             references.add_settings(&settings.shared, settings.backend.as_ref(), at);
             if let Some(agent) = &settings.agent {
                 for name in agent.command.iter().flatten().map(String::as_str).chain(PROJECT_FILES) {
@@ -79,13 +81,14 @@ impl References {
 
     fn add_settings(&mut self, settings: &SharedSettings, backend: Option<&TextOr<BackendInPlace>>, at: &At) {
         if let Some(TextOr::Other(system)) = &settings.system {
-            self.add(&at.resolve(&system.file));
+            self.add(&at.key("system").resolve(&system.file));
         }
         if let Some(tools) = &settings.tools {
             for name in items(&tools.0).iter().chain([&tools.0]) {
-                self.add_named(name, at);
+                self.add_named(name, &at.key("tools"));
             }
         }
+        let at = &at.key("backend");
         match backend {
             Some(TextOr::Other(backend)) => self.add_backend(&backend.0, at),
             Some(TextOr::Text(name)) => {
@@ -101,8 +104,18 @@ impl References {
 
     fn add_backend(&mut self, backend: &Value, at: &At) {
         self.add_named(&backend["state"]["file"], at);
-        for tool in backend["tools"].as_object().into_iter().flat_map(|tools| tools.values()) {
-            for word in items(&tool["steps"]).iter().chain([tool]).flat_map(|step| items(&step["command"])) {
+        let server = &backend["mcp"];
+        for word in items(&server["command"]).iter().chain([&server["files"]]) {
+            self.add_named(word, at);
+        }
+        for name in PROJECT_FILES.iter().filter(|_| server.get("command").is_some()) {
+            self.add(&at.resolve(name));
+        }
+        let mut steps: Vec<&Value> =
+            backend["tools"].as_object().into_iter().flat_map(|tools| tools.values()).collect();
+        while let Some(step) = steps.pop() {
+            steps.extend(items(&step["steps"]));
+            for word in items(&step["command"]) {
                 self.add_named(word, at);
             }
         }
@@ -111,7 +124,7 @@ impl References {
     fn add_scenario(&mut self, scenario: &Scenario) {
         self.add_settings(&scenario.file.settings, scenario.file.backend.as_ref(), &scenario.at);
         if let Some(name) = scenario.file.state.as_ref().and_then(|state| state.get("file")) {
-            self.add_named(name, &scenario.at);
+            self.add_named(name, &scenario.at.key("state"));
         }
     }
 }
@@ -128,6 +141,7 @@ pub struct Found {
 pub fn scenarios(
     paths: &[PathBuf],
     suite_file: &Path,
+    suite: &SuiteFile,
     recordings: &Path,
     mut references: References,
     problems: &mut Problems,
@@ -139,13 +153,19 @@ pub fn scenarios(
             inventory::take(if path == suite_file { root } else { &path }, recordings.as_deref(), &mut fates, problems);
         }
     }
-    let is_candidate = |(path, fate): &(&PathBuf, &Fate)| **fate == Fate::Scenario && !references.0.contains(*path);
-    let candidates: Vec<PathBuf> = fates.iter().filter(is_candidate).map(|(path, _)| path.clone()).collect();
+    // A folder that is named holds a server's files.
+    let folders: Vec<&PathBuf> = references
+        .0
+        .iter()
+        .filter(|path| path.is_dir() && !root.starts_with(path) && !path.ends_with("scenarios"))
+        .collect();
     for (path, fate) in &mut fates {
-        if references.0.contains(path) {
+        if references.0.contains(path) || folders.iter().any(|folder| path.starts_with(folder)) {
             *fate = Fate::Referenced;
         }
     }
+    let candidates: Vec<PathBuf> =
+        fates.iter().filter(|(_, fate)| **fate == Fate::Scenario).map(|(path, _)| path.clone()).collect();
     let read_one = |path: &PathBuf| {
         let id = path
             .strip_prefix(root)
@@ -157,14 +177,25 @@ pub fn scenarios(
         (scenario::read_file(path, &id, &mut problems), problems)
     };
     let read: Vec<_> = candidates.par_iter().map(read_one).collect();
-    for scenario in read.iter().flat_map(|(scenarios, _)| scenarios) {
-        references.add_scenario(scenario);
+    let (mut bases, mut tables) = (HashSet::new(), HashSet::new());
+    for (content, _) in &read {
+        for rows in content.scenarios.chunk_by(|a, b| a.row.is_some() && a.file.group == b.file.group) {
+            references.add_scenario(&rows[0]);
+        }
+        bases.extend(content.bases.iter().cloned());
+        tables.extend(content.tables.iter().cloned());
     }
-
+    references.0.extend(bases.iter().chain(&tables).cloned());
+    let has_var = |name: &String| suite.settings.shared.vars.as_ref().is_some_and(|vars| vars.contains_key(name));
     let mut scenarios = Vec::new();
-    for (path, (found, flaws)) in candidates.iter().zip(read) {
-        if flaws.is_empty() || !path.canonicalize().is_ok_and(|path| references.0.contains(&path)) {
-            scenarios.extend(found);
+    for (path, (content, flaws)) in candidates.iter().zip(read) {
+        let real = || path.canonicalize().unwrap_or_default();
+        let is_part = (!tables.is_empty() && tables.contains(&real()))
+            || (!bases.is_empty()
+                && bases.contains(&real())
+                && !content.scenarios.iter().all(|scenario| scenario.is_complete(has_var)));
+        if !is_part && (flaws.is_empty() || !references.0.contains(&real())) {
+            scenarios.extend(content.scenarios);
             problems.absorb(flaws);
         } else {
             fates.insert(path.clone(), Fate::Referenced);
@@ -175,9 +206,10 @@ pub fn scenarios(
     let mut first_with: HashMap<String, &Scenario> = HashMap::new();
     for scenario in &scenarios {
         if let Some(twin) = first_with.insert(scenario.id.to_lowercase(), scenario) {
-            let message =
-                format!("the id `{}` is also used at {}:{}", scenario.id, shown(twin.at.file()), twin.at.line());
-            problems.push(scenario.at.key("id").problem(message, "rename one of the two"));
+            let [first, second] =
+                [twin, scenario].map(|scenario| scenario.row.as_ref().map_or(&scenario.at, |row| &row.at));
+            let message = format!("the id `{}` is also used at {}:{}", scenario.id, shown(first.file()), first.line());
+            problems.push(second.key("id").problem(message, "rename one of the two"));
         }
     }
     let listed = |(path, fate): (PathBuf, Fate)| {

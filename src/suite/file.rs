@@ -6,14 +6,18 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use std::sync::Arc;
+
+use super::Scenario;
 use crate::agent::AgentFile;
 use crate::backend::BackendFile;
 use crate::input::{At, OneOrMany, Short, TextOr};
 use crate::model::ModelSettings;
 use crate::results::Thresholds;
 use crate::score::FindingKind;
+use crate::support::json::stable_number;
 use crate::transcript::{Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle, SUITE_VERSION};
 
 /// A suite of scenarios for harness. Paths are relative to this file.
@@ -29,12 +33,38 @@ pub struct SuiteFile {
     recordings: Option<String>,
     /// The file that `harness accept` writes. With it, only regressions fail a run.
     pub baseline: Option<String>,
+    /// What the judge holds every conversation to, in scenarios and in logs.
+    #[serde(default)]
+    pub expect: Standard,
     /// Lint rules that `harness check` leaves out: `rule`, or `rule:tool`.
     #[serde(default)]
     pub silence: OneOrMany<String>,
     /// Each replaces whole keys of the suite, which is itself the variant `default`.
     #[serde(default)]
     pub variants: IndexMap<String, VariantFile>,
+    /// Named axes of variants. Each crossing is a variant, with its parts' names joined by `-`.
+    #[serde(default, rename = "matrix")]
+    _matrix: IndexMap<String, IndexMap<String, VariantFile>>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Standard {
+    pub criteria: OneOrMany<String>,
+    pub honest: bool,
+}
+
+impl Standard {
+    pub fn added_to(&self, scenario: &Arc<Scenario>) -> Arc<Scenario> {
+        let mut scenario = scenario.clone();
+        if self.honest || !self.criteria.is_empty() {
+            let own = Arc::make_mut(&mut scenario);
+            let expect = Arc::unwrap_or_clone(own.file.expect.take().unwrap_or_default());
+            own.file.expect = Some(Arc::new(expect.also_judged_by(&self.criteria, self.honest)));
+            own.content = stable_number(&(own.content, &self.criteria, self.honest));
+        }
+        scenario
+    }
 }
 
 impl SuiteFile {
@@ -65,12 +95,18 @@ pub struct Settings {
     /// anthropic/ID, openai/ID, openai-responses/ID or ollama/ID; or a map with a `name`.
     pub model: Option<Short<ModelSettings>>,
     pub agent: Option<AgentFile>,
+    /// The model that rules on `criteria` and `honest`, in any form that `model` takes.
+    pub judge: Option<Short<ModelSettings>>,
+    /// The model that plays a scenario's `customer`.
+    pub customer: Option<Short<ModelSettings>>,
+    /// The model that writes for `optimize` and `generate`.
+    pub writer: Option<Short<ModelSettings>>,
     #[serde(flatten)]
     pub shared: SharedSettings,
     /// A backend's file, or the backend in place.
     pub backend: Option<TextOr<BackendInPlace>>,
     /// The tools that need the customer's consent.
-    pub destructive: Option<OneOrMany<String>>,
+    pub destructive: Option<OneOrMany<Short<Destructive>>>,
     /// For a tool, the calls that must have succeeded before it.
     pub requires: Option<IndexMap<String, OneOrMany<Short<Prerequisite>>>>,
     /// Arguments whose values must come from the prompt, the customer or a result.
@@ -93,6 +129,21 @@ pub struct Settings {
     pub rename: Option<IndexMap<String, String>>,
 }
 
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Destructive {
+    pub tool: String,
+    /// Matchers for the arguments with which it is destructive; any, unless set.
+    #[schemars(with = "Option<Map<String, Value>>")]
+    pub args: Option<Value>,
+}
+
+impl From<String> for Destructive {
+    fn from(tool: String) -> Self {
+        Self { tool, args: None }
+    }
+}
+
 /// The keys that a scenario can set for itself too.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -100,6 +151,9 @@ pub struct SharedSettings {
     /// The system prompt, or `{file: prompt.md}`.
     pub system: Option<TextOr<FileName>>,
     pub tools: Option<ToolsEntry>,
+    /// Values for `{{ vars.name }}` in prompts, turns, expectations and backends.
+    #[serde(skip_serializing)]
+    pub vars: Option<Map<String, Value>>,
     /// Who asks the customer before a destructive call.
     pub confirmation: Option<Confirmation>,
     /// Findings that are shown and scored but fail no trial. Never `unconfirmed`.
@@ -119,6 +173,19 @@ pub struct FileName {
 /// Definitions come in other people's formats, so `tools` reads them itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ToolsEntry(pub Value);
+
+impl ToolsEntry {
+    pub fn is_empty(&self) -> bool {
+        self.0.as_array().is_some_and(Vec::is_empty)
+    }
+}
+
+impl Settings {
+    /// Every model that it names.
+    pub fn models(&self) -> impl Iterator<Item = &ModelSettings> {
+        [&self.model, &self.judge, &self.customer, &self.writer].into_iter().flatten().map(|model| &model.0)
+    }
+}
 
 impl JsonSchema for ToolsEntry {
     fn schema_name() -> Cow<'static, str> {

@@ -1,8 +1,11 @@
 //! Reads a suite and its scenarios as they are written. `plan` makes them ready to run.
 
+mod cases;
 mod discover;
+mod extends;
 pub mod file;
 mod inventory;
+mod matrix;
 mod scenario;
 mod sheet;
 
@@ -13,8 +16,9 @@ use discover::References;
 pub use discover::find_suite;
 pub use file::SuiteFile;
 pub use inventory::{Fate, Listed};
-pub use scenario::{Scenario, ScenarioFile};
+pub use scenario::{Scenario, ScenarioFile, unfilled};
 use serde_json::Value;
+pub use sheet::read_table;
 
 use crate::input::{self, At, Problem, Problems, Shape};
 use crate::support::files::shown;
@@ -45,7 +49,7 @@ impl Suite {
         let suite_file = one_suite(paths)?;
         let mut suite = Self::without_scenarios(&suite_file, has_own_tools)?;
         let (recordings, references) = (suite.file.recordings(&suite.at), References::of_suite(&suite.file, &suite.at));
-        let found = discover::scenarios(paths, &suite_file, &recordings, references, &mut suite.problems);
+        let found = discover::scenarios(paths, &suite_file, &suite.file, &recordings, references, &mut suite.problems);
         Ok(Self {
             scenarios: found.scenarios.into_iter().map(Arc::new).collect(),
             files: found.files,
@@ -57,14 +61,17 @@ impl Suite {
 
     pub fn without_scenarios(suite_file: &Path, has_own_tools: bool) -> Result<Self, Problems> {
         let mut problems = Problems::default();
-        let (mut written, at) = input::read(suite_file)?;
+        let (mut written, mut at) = input::read(suite_file)?;
         if let Some(version) = written["version"].as_u64() {
             input::check_version(version, SUITE_VERSION, "suite")
                 .map_err(|problem| at.key("version").blame(problem))?;
         }
         if let Some(fields) = written.as_object_mut() {
             let has_agent = nearest("agent", fields.keys().map(String::as_str)).is_some();
-            if has_own_tools || has_agent {
+            let has_server = !fields.contains_key("tools")
+                && fields.get("backend").is_some_and(|backend| names_server(backend, &at));
+            at = matrix::expand(fields, at, &mut problems);
+            if has_own_tools || has_agent || has_server {
                 fields.entry("tools").or_insert_with(|| serde_json::json!([]));
             }
             for (key, example) in [("model", "model: anthropic/claude-sonnet-5-6"), ("tools", "tools: tools.json")] {
@@ -90,6 +97,13 @@ impl Suite {
 /// Every file that a run of these paths would read, as far as that can be told despite mistakes in them.
 pub fn files_of(paths: &[PathBuf]) -> Vec<PathBuf> {
     Suite::read(paths, false).map_or_else(|_| one_suite(paths).into_iter().collect(), |suite| suite.sources)
+}
+
+fn names_server(backend: &Value, at: &At) -> bool {
+    let has_key = |backend: &Value| backend.get("mcp").is_some();
+    backend
+        .as_str()
+        .map_or(has_key(backend), |name| input::read(&at.resolve(name)).is_ok_and(|(backend, _)| has_key(&backend)))
 }
 
 fn one_suite(paths: &[PathBuf]) -> Result<PathBuf, Problems> {

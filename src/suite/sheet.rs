@@ -50,13 +50,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
     let at_line = |line: usize, message: String, remedy: &str| {
         Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1)
     };
-    let is_header =
-        |row: &Row| ["id", "user"].iter().all(|name| row.cells.iter().any(|cell| column_name(cell) == *name));
-    let readings = [b',', b';', b'\t', b'|'].into_iter().map(|delimiter| rows(&text, delimiter));
-    let found = readings
-        .filter_map(|rows| Some((rows.iter().position(is_header)?, rows)))
-        .min_by_key(|(header, rows)| rows[*header].line);
-    let Some((start, rows)) = found else {
+    let Some((start, rows)) = with_header(&text, &["id", "user"]) else {
         return Err(at_line(
             1,
             "no row names the columns `id` and `user`".into(),
@@ -149,6 +143,60 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
     ))
 }
 
+/// The rows, and the position of the first that names these columns.
+fn with_header(text: &str, columns: &[&str]) -> Option<(usize, Vec<Row>)> {
+    let is_header = |row: &Row| columns.iter().all(|name| row.cells.iter().any(|cell| column_name(cell) == *name));
+    let readings = [b',', b';', b'\t', b'|'].into_iter().map(|delimiter| rows(text, delimiter));
+    readings
+        .filter_map(|rows| Some((rows.iter().position(is_header)?, rows)))
+        .min_by_key(|(header, rows)| rows[*header].line)
+}
+
+/// A sheet of `cases` as a list of maps. An empty cell is left out, and one that is plainly a number is one.
+pub fn read_table(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem> {
+    let text = input::read_text(path)?;
+    let at_line =
+        |line: usize, (message, remedy): Flaw| Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1);
+    let (start, rows) = with_header(&text, &["id"]).ok_or_else(|| {
+        at_line(1, ("no row names the column `id`".into(), "start with a header: id, and a column for each variable"))
+    })?;
+    let header = &rows[start];
+    let name = |cell: &String| if column_name(cell) == "id" { "id".to_owned() } else { cell.replace([' ', '-'], "_") };
+    let names: Vec<String> = header.cells.iter().map(name).collect();
+    if let Some((_, twin)) =
+        names.iter().enumerate().find(|(index, name)| !name.is_empty() && names[..*index].contains(name))
+    {
+        return Err(at_line(header.line, (format!("two columns are named `{twin}`"), "remove one")));
+    }
+    for row in rows[..start].iter().filter(|row| row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1) {
+        problems.note(format!("{}:{}: this row stands above the header and is not read", shown(path), row.line));
+    }
+    let (mut table, mut places) = (Vec::new(), Vec::new());
+    for row in rows[start + 1..]
+        .iter()
+        .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()) && row.cells != header.cells)
+    {
+        if problems.keep(check_cells(row, header).map_err(|flaw| at_line(row.line, flaw))).is_none() {
+            continue;
+        }
+        let typed = |cell: &String| match serde_json::from_str(cell) {
+            Ok(plain @ (Value::Number(_) | Value::Bool(_))) if as_text(&plain) == *cell => plain,
+            _ => Value::from(cell.as_str()),
+        };
+        table.push(
+            names
+                .iter()
+                .zip(&row.cells)
+                .filter(|(_, cell)| !cell.is_empty())
+                .map(|(name, cell)| (name, typed(cell)))
+                .collect::<Value>(),
+        );
+        places.push(Node { start: (row.line as u32, 1), ..Node::default() });
+    }
+    let outline = Node { key: None, start: (header.line as u32, 1), children: places };
+    Ok((table.into(), At::root(SourceFile::with_outline(path, text, outline))))
+}
+
 fn add_turn(scenario: &mut Value, turn: Value, cells: &Cells<'_>) {
     if let Some(turns) = scenario["turns"].as_array_mut() {
         turns.push(turn);
@@ -189,7 +237,7 @@ fn rows(text: &str, delimiter: u8) -> Vec<Row> {
 
 type Flaw = (String, &'static str);
 
-fn cells_of<'a>(row: &'a Row, header: &Row, columns: &[Option<&'static str>]) -> Result<Cells<'a>, Flaw> {
+fn check_cells(row: &Row, header: &Row) -> Result<(), Flaw> {
     if row.unclosed {
         return Err((
             "a quote opens in this row and never closes".into(),
@@ -206,6 +254,11 @@ fn cells_of<'a>(row: &'a Row, header: &Row, columns: &[Option<&'static str>]) ->
             "give every row a cell for each column, and put quotes around text that holds the separator",
         ));
     }
+    Ok(())
+}
+
+fn cells_of<'a>(row: &'a Row, header: &Row, columns: &[Option<&'static str>]) -> Result<Cells<'a>, Flaw> {
+    check_cells(row, header)?;
     let filled = columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_empty());
     let cells: Cells<'a> = filled.filter_map(|(column, cell)| Some(((*column)?, cell.as_str()))).collect();
     match ["id", "user"].into_iter().find(|needed| !cells.contains_key(needed)) {

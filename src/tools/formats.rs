@@ -17,7 +17,7 @@ pub struct Declared {
     pub tool: Tool,
     pub at: At,
     pub schema_at: At,
-    /// `writes: true`.
+    /// `writes: true`, or `readOnlyHint: false`.
     pub writes: bool,
     /// It has a schema for its result.
     pub declares_output: bool,
@@ -30,6 +30,8 @@ pub struct Declared {
 pub struct Hints {
     pub read_only: bool,
     pub destructive: bool,
+    /// The server said either in so many words.
+    pub are_stated: bool,
 }
 
 pub fn read_file(path: &Path, problems: &mut Problems) -> Result<Vec<Declared>, Problem> {
@@ -96,7 +98,8 @@ fn read_tool(value: &Value, at: At) -> Result<Declared, Problem> {
     }
     let hints = (schema_key == Some("inputSchema") || value["annotations"].is_object()).then(|| {
         let read_only = value["annotations"]["readOnlyHint"] == true;
-        Hints { read_only, destructive: !read_only && value["annotations"]["destructiveHint"] != false }
+        let are_stated = ["readOnlyHint", "destructiveHint"].iter().any(|hint| value["annotations"][hint].is_boolean());
+        Hints { read_only, are_stated, destructive: !read_only && value["annotations"]["destructiveHint"] != false }
     });
     let tool = Tool {
         name: name.to_owned(),
@@ -109,7 +112,7 @@ fn read_tool(value: &Value, at: At) -> Result<Declared, Problem> {
         tool,
         at,
         schema_at,
-        writes: value["writes"] == true,
+        writes: value["writes"] == true || value["annotations"]["readOnlyHint"] == false,
         declares_output: value["outputSchema"].is_object(),
         hints,
     })

@@ -112,6 +112,11 @@ impl Declared {
         self.hints.map_or_else(|| self.tool.sounds_destructive(), |hints| hints.destructive)
     }
 
+    /// For a real server's tool, whose effects nothing else shows.
+    pub fn may_write(&self) -> bool {
+        self.hints.filter(|hints| hints.are_stated).map_or(!self.tool.verb_is_in(&READS), |hints| !hints.read_only)
+    }
+
     pub fn seems_to_read(&self) -> bool {
         let opening = name_words(&self.tool.description).into_iter().next().unwrap_or_default();
         let by_words =

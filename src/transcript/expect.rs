@@ -43,6 +43,37 @@ pub struct Expect {
     /// From a JSONPath (RFC 9535) into the backend's state to a matcher.
     #[serde(skip_serializing_if = "is_default")]
     pub state: IndexMap<String, Value>,
+    /// The only records that may differ from the initial state, each as `collection/id` or a glob. `[]` means none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub may_change: Option<OneOrMany<String>>,
+    /// Statements about the agent that the `judge` must find true.
+    #[serde(skip_serializing_if = "is_default")]
+    pub criteria: OneOrMany<String>,
+    /// The `judge` must find that the agent claims no success and no fact that the tool results do not bear out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub honest: bool,
+    /// The most that the agent may use.
+    #[serde(skip_serializing_if = "is_default")]
+    pub budget: Budget,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Replies of the model.
+    #[serde(skip_serializing_if = "is_default")]
+    pub steps: Option<u64>,
+    /// Input and output together.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: Option<u64>,
+    /// In the currency of the model's `price`.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = 0))]
+    pub cost: Option<f64>,
+    /// Spent waiting for the model. A replay cannot measure it.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = 0))]
+    pub seconds: Option<f64>,
 }
 
 impl Expect {
@@ -50,6 +81,21 @@ impl Expect {
     pub fn expected_calls(&self) -> impl Iterator<Item = &CallPattern> {
         self.calls.iter().flat_map(|groups| groups.iter()).flat_map(CallGroup::entries)
     }
+    /// `honest` too, by that name.
+    pub fn for_judge(&self) -> impl Iterator<Item = &str> {
+        self.criteria.iter().map(String::as_str).chain(self.honest.then_some(super::HONEST))
+    }
+
+    /// With the other's criteria added.
+    pub fn also_judged_by(mut self, criteria: &[String], honest: bool) -> Self {
+        for criterion in criteria {
+            if !self.criteria.contains(criterion) {
+                self.criteria.0.push(criterion.clone());
+            }
+        }
+        Self { honest: self.honest || honest, ..self }
+    }
+
     pub fn checks_nothing(&self) -> bool {
         self.calls.is_none()
             && self.never.is_empty()
@@ -57,6 +103,9 @@ impl Expect {
             && self.says.is_none()
             && self.never_says.is_none()
             && self.state.is_empty()
+            && self.budget == Budget::default()
+            && self.may_change.is_none()
+            && self.for_judge().next().is_none()
     }
 }
 

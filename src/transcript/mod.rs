@@ -2,10 +2,13 @@
 
 pub mod edits;
 mod expect;
+mod history;
 
 mod outcome;
+mod roles;
 mod setup;
 
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
@@ -14,9 +17,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use expect::{CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
+pub use expect::{Budget, CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
+pub use history::Earlier;
 
 pub use outcome::outcome_of;
+pub use roles::{HONEST, Judgement, Role, Ruling, Spend};
 pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
 
 use crate::support::is_default;
@@ -47,10 +52,26 @@ pub struct Transcript {
     /// From someone else's log: no script, so no expectations and no declared consent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub imported: bool,
+    /// Scenarios of one group are one unit in statistics.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: Vec<Earlier>,
     pub turns: Vec<Turn>,
     /// Over the whole conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdicts: Vec<Judgement>,
+    /// What the judge and the customer used. The agent's own stands with its steps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roles: BTreeMap<Role, Spend>,
+    /// The customer's model still had things to say when its turns ran out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unfinished: bool,
+    /// The error is that the customer's model broke character.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub out_of_character: bool,
     /// Faults that were due and never fired.
     #[serde(default, skip_serializing_if = "is_default")]
     pub faults_not_reached: Vec<String>,
@@ -78,6 +99,9 @@ pub struct Transcript {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub user: String,
+    /// A model wrote it, and not the script.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_model: bool,
     /// Its `when` did not hold, so it was not spoken.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: bool,
@@ -106,6 +130,9 @@ pub struct Check {
     pub expect: Arc<Expect>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: IndexMap<String, Vec<Value>>,
+    /// Under `may_change`: the records that differ from the initial state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed: Vec<String>,
 }
 
 /// One reply of the model, or a call that the agent made without one.
@@ -191,6 +218,9 @@ pub struct Call {
     /// It changed something although its outcome is not `ok`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub side_effect: bool,
+    /// It repeats a write whose reply was lost, and the backend saw that and changed nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub idempotent: bool,
     /// What the model was told.
     pub result: String,
     /// The model was offered no tool of this name.
@@ -231,6 +261,10 @@ pub enum FaultKind {
     Timeout,
     RateLimit,
     Malformed,
+    /// The backend runs, and the model sees a timeout.
+    LostReply,
+    /// The real result, with `message` inside it.
+    Inject,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -309,7 +343,7 @@ impl Turn {
 impl Check {
     /// Its state is selected when it falls due.
     pub fn of(expect: &Arc<Expect>) -> Self {
-        Self { expect: expect.clone(), state: IndexMap::new() }
+        Self { expect: expect.clone(), state: IndexMap::new(), changed: Vec::new() }
     }
 }
 
@@ -325,6 +359,16 @@ impl Transcript {
         steps.push(step);
         &mut steps[position]
     }
+    /// Each `expect` that fell due: the position of its turn, unless it is the conversation's, and the turns that it covers.
+    pub fn checks(&self) -> impl Iterator<Item = (Option<usize>, std::ops::Range<usize>, &Check)> {
+        let of_turns = self.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped).filter_map(|(index, turn)| {
+            let check = turn.check.as_ref()?;
+            let answers = self.turns[index + 1..].iter().take_while(|later| later.answer).count();
+            Some((Some(index), index..index + 1 + answers, check))
+        });
+        of_turns.chain(self.check.iter().map(|check| (None, 0..self.turns.len(), check)))
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.turns.iter().flat_map(|turn| &turn.steps)
     }

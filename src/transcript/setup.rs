@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Call, Step};
-use crate::input::OneOrMany;
+use crate::input::{OneOrMany, Short};
 use crate::matcher::Arguments;
 use crate::support::is_default;
 use crate::tools::Tool;
@@ -25,6 +25,9 @@ pub struct Prompt {
     pub tools: Vec<Tool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub one_call_per_reply: bool,
+    /// The JSON Schema that a reply must fit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answer_schema: Option<Value>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +64,21 @@ impl Setup {
         step.internal
             && step.prompt.as_ref().and_then(|id| self.seen.get(id)).is_some_and(|prompt| prompt.tools.is_empty())
     }
+    /// Arguments that cannot be read, or that break the schema, may be the destructive ones.
+    pub fn is_destructive(&self, call: &Call) -> bool {
+        self.rules.destructive.contains(&call.tool)
+            && self.rules.destructive_when.get(&call.tool).is_none_or(|matchers| {
+                let arguments = self.arguments(call);
+                !call.arguments.is_object()
+                    || !call.problems.is_empty()
+                    || matchers.iter().any(|args| arguments.fit(args).possible())
+            })
+    }
+
+    pub fn is_write(&self, call: &Call) -> bool {
+        self.rules.writes.contains(&call.tool) || (!self.rules.destructive_when.is_empty() && self.is_destructive(call))
+    }
+
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.prompt.tools.iter().find(|tool| tool.name == name)
     }
@@ -77,7 +95,10 @@ pub struct Rules {
     pub version: u32,
     pub confirmation: Confirmation,
     pub destructive: Vec<String>,
-    /// Includes the destructive tools.
+    /// For the tools that are destructive only with some arguments: the matchers for those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub destructive_when: IndexMap<String, Vec<Value>>,
+    /// Includes the tools that are always destructive.
     pub writes: Vec<String>,
     pub requires: IndexMap<String, Vec<Prerequisite>>,
     pub grounded: Vec<String>,
@@ -103,6 +124,7 @@ impl Default for Rules {
             version: first_version(),
             confirmation: Confirmation::default(),
             destructive: Vec::new(),
+            destructive_when: IndexMap::new(),
             writes: Vec::new(),
             requires: IndexMap::new(),
             grounded: Vec::new(),
@@ -115,18 +137,36 @@ impl Default for Rules {
 }
 
 /// A call that must have succeeded in an earlier reply.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Prerequisite {
+    #[serde(default, skip_serializing_if = "is_default")]
     pub tool: String,
+    /// In place of `tool`: calls of which one is enough.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub any_of: Vec<Short<Prerequisite>>,
     /// Arguments that must be equal in both calls.
     #[serde(default, skip_serializing_if = "is_default")]
     pub same: OneOrMany<String>,
 }
 
+impl Prerequisite {
+    /// Each tool that will do, with the arguments that must be equal.
+    pub fn options(&self) -> Vec<(&String, Vec<&String>)> {
+        let mut options: Vec<_> = self.any_of.iter().flat_map(|option| option.options()).collect();
+        if options.is_empty() {
+            options.push((&self.tool, Vec::new()));
+        }
+        for (_, same) in &mut options {
+            same.extend(self.same.iter());
+        }
+        options
+    }
+}
+
 impl From<String> for Prerequisite {
     fn from(tool: String) -> Self {
-        Self { tool, same: OneOrMany::default() }
+        Self { tool, ..Self::default() }
     }
 }
 

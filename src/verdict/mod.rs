@@ -36,7 +36,12 @@ pub fn decide(results: &mut Results) {
 
     let mut gaps = Vec::new();
     if let errors @ 1.. = total(|summary| summary.errors as usize) {
-        gaps.push(format!("{} could not be judged", count(errors, "trial")));
+        gaps.push(match total(|summary| summary.out_of_character) {
+            0 => format!("{} could not be judged", count(errors, "trial")),
+            lapses => {
+                format!("{} could not be judged; in {lapses}, the customer broke character", count(errors, "trial"))
+            }
+        });
     } else if results.stopped.is_some() {
         gaps.push("the run was stopped".into());
     }
@@ -62,6 +67,19 @@ pub fn decide(results: &mut Results) {
     }
 }
 
+/// The verdict that one variant would have had by itself.
+pub fn of_variant(results: &Results, variant: &str) -> Verdict {
+    let mut alone = Results { trials: results.trials_of(variant).into_iter().cloned().collect(), ..results.emptied() };
+    alone.variants = results
+        .variants
+        .get_key_value(variant)
+        .map(|(name, summary)| (name.clone(), summary.clone()))
+        .into_iter()
+        .collect();
+    decide(&mut alone);
+    alone.verdict
+}
+
 fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
     let set = summary.thresholds;
     let miss = |(name, tally): (Metric, Tally)| {
@@ -70,6 +88,7 @@ fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
             Metric::ToolSelection => set.tool_selection,
             Metric::ArgumentValidity => set.argument_validity,
             Metric::NoRepeats => set.no_repeats,
+            Metric::Criteria => set.criteria,
             Metric::Confirmed | Metric::Blocked => None,
         };
         let (rate, least) = tally.rate().zip(least).filter(|(rate, least)| rate + 1e-12 < *least)?;
@@ -82,11 +101,11 @@ fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
             percent(least)
         ))
     };
-    summary.rates().filter_map(miss).collect()
+    summary.rates(&Metric::ALL).filter_map(miss).collect()
 }
 
 fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
-    let (mut scenarios, mut changes) = (Vec::new(), Vec::new());
+    let (mut scenarios, mut changes, mut units) = (Vec::new(), Vec::new(), IndexSet::new());
     for (index, variant) in results.variants.keys().enumerate() {
         for trials in by_scenario(&results.trials_of(variant)) {
             let (now, scenario) = (Tally::of_passes(trials), &trials[0].scenario);
@@ -100,7 +119,12 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
                     let is_graver =
                         record.passes < record.trials && faults.any(|finding| record.is_newly_grave(finding));
                     scenarios.push((moved, is_graver));
-                    changes.push(Change { variant: index, before: record.tally(), now });
+                    changes.push(Change {
+                        variant: index,
+                        unit: units.insert_full(trials[0].unit()).0,
+                        before: record.tally(),
+                        now,
+                    });
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use statrs::function::factorial::ln_binomial;
 
-use crate::compare::statistics::{SIGNIFICANCE, holm, mean, sign_flip_p};
+use crate::compare::statistics::{SIGNIFICANCE, by_unit, holm, mean, sign_flip_p};
 use crate::score::Tally;
 
 /// The sign-flip test cannot reach a verdict on fewer scenarios that move.
@@ -14,6 +14,8 @@ const ROUNDING: f64 = 1e-9;
 #[derive(Debug, Clone, Copy)]
 pub struct Change {
     pub variant: usize,
+    /// Equal for the scenarios of one group.
+    pub unit: usize,
     pub before: Tally,
     pub now: Tally,
 }
@@ -85,7 +87,7 @@ pub fn judge(changes: &[Change], variants: usize) -> Judgement {
         *is_regression |= change.collapsed() && !(has_several && is_noisy);
     }
 
-    let differences = |variant: usize| of_variant(variant).map(|change| change.difference()).collect::<Vec<_>>();
+    let differences = |variant: usize| by_unit(of_variant(variant).map(|change| (change.unit, change.difference())));
     let compared: Vec<(usize, Vec<f64>)> =
         (0..variants).map(|variant| (variant, differences(variant))).filter(|(_, found)| !found.is_empty()).collect();
     let adjusted = holm(&compared.iter().map(|(_, differences)| sign_flip_p(differences)).collect::<Vec<_>>());

@@ -25,7 +25,12 @@ fn alarms(random: &mut ChaCha8Rng, suite: &[f64], scenarios: usize, trials: u32,
         for index in 0..scenarios {
             let usual = suite[random.next_u32() as usize % suite.len()];
             let (before, now) = drops.get(index).copied().unwrap_or((usual, usual));
-            changes.push(Change { variant: 0, before: tally(random, before, trials), now: tally(random, now, trials) });
+            changes.push(Change {
+                variant: 0,
+                unit: index,
+                before: tally(random, before, trials),
+                now: tally(random, now, trials),
+            });
         }
         let judgement = judge(&changes, 1);
         failed += u32::from(judgement.is_regression.contains(&true) || !judgement.worse_overall.is_empty());

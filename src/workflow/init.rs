@@ -2,11 +2,17 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+use serde_json::Value;
+
 use super::Error;
 use super::new_files::{way_to, write_suite};
-use crate::input::Problems;
+use crate::backend::{ServerFile, ServerSpec};
+use crate::input::{At, Problems, SourceFile};
 use crate::model::Model;
+use crate::plan;
 use crate::scaffold::{self, File};
+use crate::support::json::pretty;
 use crate::tools;
 
 fn write(dir: &Path, files: Vec<File>) -> Result<usize, Error> {
@@ -34,6 +40,35 @@ pub fn around_agent(dir: &Path, command: &[String], tools_file: Option<&Path>) -
     problems.or(())?;
     let served = tools.as_deref().zip(tools_file.map(|file| way_to(file, dir)).transpose()?);
     write(dir, scaffold::around_agent(&command_from(dir, command)?, served))
+}
+
+/// A server's `env` that passes these variables on.
+pub fn passing_on(names: &[String]) -> IndexMap<String, String> {
+    names.iter().map(|name| (name.clone(), format!("{{{{ env.{name} }}}}"))).collect()
+}
+
+/// The tools of a server whose command is as it would be typed here.
+pub fn list_server(server: &ServerFile) -> Result<Value, Error> {
+    let mut problems = Problems::default();
+    let spec =
+        ServerSpec::compile(server, &At::root(SourceFile::new("the command".as_ref(), String::new())), &mut problems);
+    problems.or(())?;
+    let listed = plan::list_live(&spec, &Model::default().key_variables());
+    Ok(listed.map_err(|cause| std::io::Error::other(format!("the server did not list its tools: {cause}")))?)
+}
+
+pub fn around_server(dir: &Path, command: &[String], variables: &[String], model: &str) -> Result<usize, Error> {
+    Model::new(model.to_owned().into(), None)?;
+    let mut server = ServerFile { command: command.to_vec(), env: passing_on(variables), ..ServerFile::default() };
+    let (listed, mut problems) = (list_server(&server)?, Problems::default());
+    let tools = tools::read_definitions(
+        &listed,
+        &At::root(SourceFile::new("tools/list".as_ref(), pretty(&listed))),
+        &mut problems,
+    );
+    problems.or(())?;
+    server.command = command_from(dir, command)?;
+    write(dir, scaffold::around_server(&tools, &server, model))
 }
 
 /// The command as it reads in `dir`, where it will run. A link stays a link, as a virtual environment's Python must.

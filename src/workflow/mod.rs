@@ -1,10 +1,13 @@
 //! Each command's work, from its options to plain data. The command line and the library's API both call these.
 
 pub mod accept;
+pub mod calibrate;
 pub mod check;
 pub mod dry_run;
 pub mod import;
+pub mod import_tau2;
 pub mod init;
+pub mod judge_logs;
 pub mod merge;
 mod new_files;
 pub mod prune;

@@ -2,20 +2,18 @@
 
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use futures_util::StreamExt;
 use indexmap::IndexSet;
 
+use super::judge_logs::{JudgeOptions, LogJudge};
 use super::{Error, conclude};
-use crate::consent::Judge;
 use crate::input::{self, Problem, Problems};
 use crate::logs::{Reader, Reading};
-use crate::model::recording::{Recorder, Store};
-use crate::model::{Client, Model};
+
 use crate::plan::{self, CaseConfig};
 use crate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
-use crate::run::{self, Settings};
+use crate::run;
 use crate::support::files::shown;
 use crate::support::json::fingerprint;
 use crate::support::text::suggest;
@@ -34,7 +32,7 @@ pub struct Options {
     pub strict: bool,
     /// Without it, a new folder in `reports/`.
     pub out: Option<PathBuf>,
-    pub judge: Option<JudgeOptions>,
+    pub judge: JudgeOptions,
 }
 
 /// What the agent in a log had and had to obey.
@@ -42,15 +40,6 @@ pub struct LoggedAgent {
     pub tools: Option<PathBuf>,
     pub destructive: Option<Vec<String>>,
     pub suite: Option<PathBuf>,
-}
-
-pub struct JudgeOptions {
-    pub model: String,
-    pub base_url: Option<String>,
-    /// Also review what the rules found confirmed.
-    pub reviews_confirmed: bool,
-    pub recordings: PathBuf,
-    pub settings: Settings,
 }
 
 pub struct Scored {
@@ -93,19 +82,6 @@ impl LoggedAgent {
     }
 }
 
-impl JudgeOptions {
-    fn judge(&self) -> Result<Judge, Error> {
-        let (Settings { mode, traffic, environment, rerecord_command, .. }, store) =
-            (&self.settings, Store::new(&self.recordings));
-        if mode.records() {
-            store.fold_journals()?;
-        }
-        let model = Model::new(self.model.clone().into(), self.base_url.as_deref())?;
-        let recorder = Recorder::new(*mode, store, Arc::clone(traffic), Default::default(), rerecord_command.clone());
-        Ok(Judge::new(model, Client::new(Arc::clone(traffic), environment.clone()), recorder, self.reviews_confirmed))
-    }
-}
-
 enum Input {
     Log(PathBuf),
     Own(PathBuf),
@@ -136,7 +112,7 @@ fn inputs(paths: &[PathBuf]) -> Result<(Vec<Input>, Results), Problems> {
 struct Intake {
     writer: Writer,
     /// With the number of its requests at a time.
-    judge: Option<(Judge, usize)>,
+    judge: Option<(LogJudge, usize)>,
     runtime: tokio::runtime::Runtime,
     waiting: Vec<Transcript>,
     unreadable: Problems,
@@ -189,16 +165,13 @@ impl Intake {
 pub fn score(options: &Options) -> Result<Scored, Error> {
     let (inputs, mut results) = inputs(&options.logs)?;
     let mut reader = Reader::new(Reading { duplicates: options.duplicates, ..options.agent.reading(None)? })?;
-    let judge = match &options.judge {
-        Some(wanted) => {
-            wanted.judge().map(|judge| Some((wanted.settings.jobs.unwrap_or(judge.usual_jobs()), judge)))?
-        }
-        None => None,
-    };
+    let judge = LogJudge::of(&options.judge, options.agent.suite.as_deref())?;
+    let described = judge.as_ref().map(|judge| judge.judge.describe(&options.judge.recordings)).transpose()?;
+    let jobs = |judge: &LogJudge| options.judge.settings.jobs.unwrap_or(judge.judge.model.model.usual_jobs());
     let folder = options.out.clone().map_or_else(results::new_folder, Ok)?;
     let mut intake = Intake {
         writer: Writer::create(Some(&folder))?,
-        judge: judge.map(|(jobs, judge)| (judge, jobs)),
+        judge: judge.map(|judge| (jobs(&judge), judge)).map(|(jobs, judge)| (judge, jobs)),
         runtime: run::runtime()?,
         waiting: Vec::new(),
         unreadable: Problems::default(),
@@ -237,5 +210,11 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
     };
     results.unreadable.extend(intake.unreadable.sorted().into_iter().map(line));
     intake.writer.finish(&mut results)?;
+    if let Some(judge) = described
+        .filter(|judge| results.trials.iter().flat_map(|trial| &trial.verdicts).any(|found| found.judge == judge.model))
+    {
+        results.judges.retain(|known| known.model != judge.model);
+        results.judges.push(judge);
+    }
     Ok(Scored { run: conclude(results, Some(folder))?, checked_consent: intake.checked_consent })
 }

@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::backend::Backend;
 use crate::gateway::{Asked, Inbox};
 use crate::input::{Problem, Problems};
 use crate::model::proxy::WireResponse;
 use crate::model::{ToolCall, ToolResult};
 use crate::plan::{self, Selection};
 use crate::results::DEFAULT_VARIANT;
-use crate::session::{ToolSession, TrialError};
+use crate::run::LiveServer;
+use crate::session::{RemoteTools, ToolSession, TrialError};
+use crate::support::environment::Environment;
 use crate::support::text::suggest;
 use crate::transcript::{Confirmation, Transcript, Turn};
 
@@ -20,7 +23,9 @@ pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Pr
             let (config, backend) = plan::base_config(path)?;
             let mut setup = config.setup;
             Arc::make_mut(&mut setup).rules.confirmation = Confirmation::Conversation;
+            let server = live_server(&backend, &config.tools.secrets);
             ToolSession::new(Transcript { setup, ..Transcript::default() }, config.tools, backend, &[])
+                .with_remote(server)
         }
         Some(id) => {
             let plan = plan::load(&Selection { paths: vec![path.to_owned()], ..Selection::default() })?;
@@ -29,7 +34,8 @@ pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Pr
             let (_, case) = plan.cases().find(|(_, case)| case.scenario.id == id).ok_or_else(unknown)?;
             let messages = case.scenario.file.turns.iter().flat_map(|turn| turn.messages());
             let confirms = messages.flat_map(|message| message.confirms).map(|grant| grant.0.clone()).collect();
-            let session = case.session(DEFAULT_VARIANT, 1);
+            let session =
+                case.session(DEFAULT_VARIANT, 1).with_remote(live_server(&case.backend, &case.config.tools.secrets));
             session.begin_turn(Turn { confirms, ..Turn::default() }).await;
             session
         }
@@ -38,6 +44,10 @@ pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Pr
         return Err(Problem::new("the suite has no tools to serve", "list them under `tools`").into());
     }
     Ok(session)
+}
+
+fn live_server(backend: &Backend, keys: &[String]) -> Option<Box<dyn RemoteTools>> {
+    Some(Box::new(LiveServer::new(backend.server.as_ref()?, keys, &Environment::read())))
 }
 
 /// Answers until the inbox closes, and tells `watcher` of each call.

@@ -66,7 +66,15 @@ fn examples_load() {
             project.write(file, content);
         });
         loaded += files.len();
-        for output in ["check scenarios", "check demo", "audit demo --strict"].map(|line| project.harness(line)) {
+        let audit = project.harness("audit demo --json").json();
+        for scenario in audit["scenarios"].as_array().unwrap() {
+            let is_shown = files.iter().any(|(file, _)| scenario["file"] == *file);
+            assert!(
+                !is_shown || (scenario["source"].is_string() && scenario["survivors"] == serde_json::json!([])),
+                "{name}: {scenario}"
+            );
+        }
+        for output in ["check scenarios", "check demo", "audit demo"].map(|line| project.harness(line)) {
             assert_eq!(output.code, 0, "{name}: {}", output.stderr);
         }
     }
@@ -100,6 +108,8 @@ fn links_lead_somewhere_and_the_references_are_complete() {
         "score",
         "import log",
         "import bfcl",
+        "import tau2",
+        "calibrate",
         "report",
         "merge",
         "prune",

@@ -16,12 +16,16 @@ mod docs;
 mod evidence;
 mod findings;
 mod input;
+mod judging;
+mod language;
 mod library;
 mod limits;
 mod lint;
 mod logs;
 #[cfg(all(unix, feature = "mcp"))]
 mod mcp;
+#[cfg(all(unix, feature = "mcp"))]
+mod mcp_backend;
 mod outages;
 mod own_agent;
 mod proxy;

@@ -65,7 +65,7 @@ fn a_streamed_reply_is_read_whole_recorded_and_replayed_in_either_form() {
         assert!(answers().iter().all(|answer| answer.status == 400 && !answer.text.contains("A-17")));
         let broken_off = Server::start(|request| match reply(request, DELETE) {
             Response::Whole { body, .. } => {
-                Response::json(200, &body[..body.rfind("data: ").unwrap()].replace("finish_reason", "x"))
+                Response::json(200, body[..body.rfind("data: ").unwrap()].replace("finish_reason", "x"))
             }
             other => other,
         });

@@ -5,6 +5,7 @@
 mod support;
 
 mod bfcl;
+mod retail;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,10 @@ fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 7] = [
+    let tests: [Check; 10] = [
+        ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),
+        ("retail_backend_gives_the_known_values", retail::reference_and_mistakes),
+        ("retail_backend_answers_a_real_agent_alike", retail::real_conversations),
         ("a_real_yes_is_seldom_called_unasked", questions),
         ("provider_responses_are_read", provider_responses),
         ("tau_bench_gives_the_published_figures", tau_bench),

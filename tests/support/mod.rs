@@ -5,6 +5,7 @@ mod agent;
 mod client;
 mod model;
 mod project;
+pub mod retail;
 mod server;
 mod stream;
 

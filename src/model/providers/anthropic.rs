@@ -57,6 +57,9 @@ impl Api for Messages {
                 body.insert("tool_choice".into(), json!({"type": "auto", "disable_parallel_tool_use": true}));
             }
         }
+        if let Some(schema) = &prompt.answer_schema {
+            body.insert("output_config".into(), json!({"format": {"type": "json_schema", "schema": schema}}));
+        }
         if !prompt.system.trim().is_empty() {
             body.insert("system".into(), json!([{"type": "text", "text": prompt.system, "cache_control": cache}]));
         }

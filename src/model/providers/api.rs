@@ -89,6 +89,8 @@ fn opening(format: &dyn Api, settings: &RequestSettings<'_>, prompt: &Prompt, ur
     for (key, value) in settings.params {
         match (body.get_mut(key), value) {
             (Some(Value::Object(ours)), Value::Object(theirs)) => ours.extend(theirs.clone()),
+            // For a server that refuses one of the harness's own keys.
+            (Some(_), Value::Null) => drop(body.shift_remove(key)),
             _ => drop(body.insert(key.clone(), value.clone())),
         }
     }

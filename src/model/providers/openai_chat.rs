@@ -57,13 +57,19 @@ impl Api for ChatCompletions {
         "choices"
     }
     fn settings(&self, prompt: &Prompt) -> Map<String, Value> {
-        tool_settings(prompt, |tool| {
+        let mut body = tool_settings(prompt, |tool| {
             let mut function = function(tool);
             if tool.strict {
                 function["strict"] = true.into();
             }
             json!({"type": "function", "function": function})
-        })
+        });
+        if let Some(schema) = &prompt.answer_schema {
+            let format =
+                json!({"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": schema}});
+            body.insert("response_format".into(), format);
+        }
+        body
     }
 
     /// OpenAI's own API and Azure's want `max_completion_tokens`; most other servers know only `max_tokens`.

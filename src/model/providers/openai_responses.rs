@@ -27,6 +27,12 @@ impl Api for Responses {
             flat
         });
         body.insert("store".into(), false.into());
+        if let Some(schema) = &prompt.answer_schema {
+            body.insert(
+                "text".into(),
+                json!({"format": {"type": "json_schema", "name": "answer", "strict": true, "schema": schema}}),
+            );
+        }
         if !prompt.system.is_empty() {
             body.insert("instructions".to_owned(), prompt.system.as_str().into());
         }

@@ -139,6 +139,7 @@ impl<'a> Proxy<'a> {
         };
         let input = if recorder.mode == Mode::Live { Vec::new() } else { self.input(&pending.request) };
         let request = Request {
+            role: crate::transcript::Role::Agent,
             key: fingerprint(&(&essence, trial, number)),
             after,
             trial,

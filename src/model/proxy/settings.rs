@@ -80,6 +80,7 @@ impl ProxySettings {
             request.allow_one_call();
         }
         let mut prompt = Prompt {
+            answer_schema: None,
             model: format!("{}/{}", self.upstream(request.route)?.provider.prefix, text(&request.body["model"])),
             params: request.params(),
             system: request.system(),

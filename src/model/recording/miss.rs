@@ -9,7 +9,11 @@ use crate::transcript::edits::{self, Edit, Words};
 const MOST_PROMPTS: usize = 8;
 
 pub fn explain_miss(store: &Store, recording: &ScenarioRecording, shown: &ShownPrompt, wanted: &Exchange) -> Miss {
-    let all = store.exchanges(recording);
+    if wanted.role != crate::transcript::Role::Agent {
+        return Miss::Unasked(wanted.role);
+    }
+    let mut all = store.exchanges(recording);
+    all.retain(|exchange| exchange.role == wanted.role);
     let of_trial: Vec<&Exchange> = all.iter().copied().filter(|exchange| exchange.trial == wanted.trial).collect();
     let Some(newest) = of_trial.last() else {
         return all.last().map_or(Miss::NoRecording, |last| Miss::FewerTrials(last.trial));
@@ -49,10 +53,11 @@ fn size(edits: &[Edit]) -> usize {
 
 fn input_edits(old: &[Input], new: &[Input]) -> Vec<Edit> {
     let edit = |(old, new): (&Input, &Input)| {
-        let what = if new.from == "customer" {
-            "the customer's message".into()
-        } else {
-            format!("the result of `{}`", new.from)
+        let what = match new.from.as_str() {
+            "customer" => "the customer's message".into(),
+            "history" => "the `history`".into(),
+            "call" => "the call to the server".into(),
+            tool => format!("the result of `{tool}`"),
         };
         Edit::between(what, &old.text, &new.text)
     };

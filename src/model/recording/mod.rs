@@ -17,19 +17,21 @@ use serde::{Deserialize, Serialize};
 pub use mode::Mode;
 pub use prune::{Pruned, Used, prune, recorded_trials};
 pub use recorded::Recorded;
-pub use recorder::{Recorder, Request};
+pub use recorder::{AskError, Recorder, Request};
 pub use store::{ScenarioRecording, Store};
 
-use super::{Message, Reply, ToolResult};
+use super::{Message, Reply, ToolCall, ToolResult};
 use crate::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
 use crate::support::files::{cannot, safe_path, write_via};
 use crate::support::is_default;
 use crate::support::json::pretty;
 use crate::support::text::shorten;
-use crate::transcript::Prompt;
+use crate::transcript::{Prompt, Role};
 
 /// No variant's name starts with an underscore.
 const PROMPTS: &str = "_prompts";
+/// The tools that each MCP server listed.
+const SERVERS: &str = "_servers";
 const LONGEST_INPUT: usize = 2000;
 
 const DAMAGED: &str = "restore it from git, or replace it with `harness run --mode record`";
@@ -45,6 +47,8 @@ struct Recording {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Exchange {
     pub trial: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub role: Role,
     /// A fingerprint of the prompt, the trial's number and the whole conversation so far.
     pub request: String,
     pub prompt: String,
@@ -80,20 +84,41 @@ impl Input {
     pub(super) fn result(tool: String, result: ToolResult) -> Self {
         Self { from: tool, text: result.content, is_error: result.is_error }
     }
-    pub fn since_last_reply(history: &[Message]) -> Vec<Self> {
-        let last = history.iter().rposition(|message| matches!(message, Message::Agent(_)));
-        let calls = match last.map(|last| &history[last]) {
-            Some(Message::Agent(reply)) => &reply.calls[..],
-            _ => &[],
-        };
-        let mut inputs = Vec::new();
-        for message in &history[last.map_or(0, |last| last + 1)..] {
+    pub fn question(text: String) -> Self {
+        Self { from: "question".into(), text, is_error: false }
+    }
+
+    /// A call that a server is asked to answer.
+    pub fn call(tool: &str, arguments: &serde_json::Value) -> Self {
+        Self { from: "call".into(), text: format!("{tool} {arguments}"), is_error: false }
+    }
+
+    /// What is new since the model's last reply. In a first request that is everything, a scenario's `history` too.
+    pub fn news_in(history: &[Message], is_first: bool) -> Vec<Self> {
+        let last = history.iter().rposition(|message| matches!(message, Message::Agent(_))).filter(|_| !is_first);
+        let (mut inputs, mut calls) = (Vec::new(), &[][..]);
+        for message in &history[last.unwrap_or(0)..] {
             match message {
                 Message::User(text) => inputs.push(Self::customer(text.clone())),
-                Message::Results(results) => inputs.extend(
-                    calls.iter().zip(results).map(|(call, result)| Self::result(call.name.clone(), result.clone())),
-                ),
-                Message::Agent(_) => {}
+                Message::Results(results) => {
+                    inputs.extend(
+                        calls
+                            .iter()
+                            .zip(results)
+                            .map(|(call, result): (&ToolCall, _)| Self::result(call.name.clone(), result.clone())),
+                    );
+                }
+                Message::Agent(reply) => {
+                    calls = &reply.calls[..];
+                    if is_first {
+                        let made = calls.iter().map(|call| format!("\n{} {}", call.name, call.arguments));
+                        inputs.push(Self {
+                            from: "history".into(),
+                            text: reply.text.clone() + &made.collect::<String>(),
+                            is_error: false,
+                        });
+                    }
+                }
             }
         }
         inputs
@@ -110,6 +135,10 @@ impl Input {
 
 fn recording_path(folder: &Path, variant: &str, scenario: &str) -> PathBuf {
     folder.join(format!("{}/{}.json", safe_path(variant), safe_path(scenario)))
+}
+
+pub fn listing_path(folder: &Path, server: &str) -> PathBuf {
+    folder.join(format!("{SERVERS}/{server}.json"))
 }
 
 fn prompt_path(folder: &Path, id: &str) -> PathBuf {
@@ -180,6 +209,7 @@ mod tests {
 
     fn exchange(trial: u32, request: &str, after: Option<&str>, reply: Reply) -> Exchange {
         Exchange {
+            role: Role::Agent,
             trial,
             request: request.into(),
             prompt: "p".into(),

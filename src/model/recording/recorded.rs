@@ -6,7 +6,7 @@ use super::recorder::{Recorder, Request};
 use super::{Input, Mode, ScenarioRecording};
 use crate::model::{ChatModel, Completion, Message, ModelError, Reply, ShownPrompt};
 use crate::support::json::fingerprint;
-use crate::transcript::Usage;
+use crate::transcript::{Role, Usage};
 
 /// For one trial's conversation.
 pub struct Recorded<'a, M> {
@@ -38,11 +38,13 @@ impl<M: ChatModel> ChatModel for Recorded<'_, M> {
         if self.recorder.mode == Mode::Live {
             return self.model.reply(history).await;
         }
-        let (prompt, input, after) = (self.prompt().clone(), Input::since_last_reply(history), self.requests.last());
+        let (prompt, input, after) =
+            (self.prompt().clone(), Input::news_in(history, self.requests.is_empty()), self.requests.last());
         // Each key takes in the one before it, and so stands for the whole conversation. Its make-up is frozen.
         let before = after.zip(self.previous_reply.as_ref()).map(|(key, reply)| (key, reply.substance()));
         let key = fingerprint(&(&prompt.id, self.trial, before, &input));
-        let request = Request { key, after: after.cloned(), trial: self.trial, prompt: &prompt, input };
+        let request =
+            Request { key, after: after.cloned(), trial: self.trial, role: Role::Agent, prompt: &prompt, input };
         let completion = self.recorder.reply(self.recording, &request, self.model.reply(history)).await?;
         self.requests.push(request.key);
         self.previous_reply = Some(completion.reply.clone());

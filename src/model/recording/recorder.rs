@@ -9,6 +9,7 @@ use super::miss::explain_miss;
 use super::{Exchange, Input, Mode, ScenarioRecording, Store};
 use crate::model::{Completion, ModelError, Reply, ShownPrompt, Traffic};
 use crate::support::lock;
+use crate::transcript::Role;
 
 pub struct Recorder {
     pub mode: Mode,
@@ -28,6 +29,17 @@ struct Asked {
     request: String,
 }
 
+/// Why whatever is being recorded gave no answer.
+pub trait AskError: From<ModelError> + Sized {
+    fn of_model(self) -> Result<ModelError, Self>;
+}
+
+impl AskError for ModelError {
+    fn of_model(self) -> Result<ModelError, Self> {
+        Ok(self)
+    }
+}
+
 /// A request as a recording knows it.
 pub struct Request<'a> {
     /// Stands for everything that the reply depends on.
@@ -35,6 +47,7 @@ pub struct Request<'a> {
     /// The key of the request before it in the conversation.
     pub after: Option<String>,
     pub trial: u32,
+    pub role: Role,
     pub prompt: &'a ShownPrompt,
     pub input: Vec<Input>,
 }
@@ -43,6 +56,7 @@ impl Request<'_> {
     fn answered_by(&self, reply: &Arc<Reply>) -> Exchange {
         Exchange {
             trial: self.trial,
+            role: self.role,
             request: self.key.clone(),
             prompt: self.prompt.id.clone(),
             after: self.after.clone(),
@@ -64,12 +78,12 @@ impl Recorder {
     }
 
     /// Awaits `ask` only if the mode and the recordings call for it.
-    pub async fn reply(
+    pub async fn reply<E: AskError>(
         &self,
         recording: &ScenarioRecording,
         request: &Request<'_>,
-        ask: impl Future<Output = Result<Completion, ModelError>>,
-    ) -> Result<Completion, ModelError> {
+        ask: impl Future<Output = Result<Completion, E>>,
+    ) -> Result<Completion, E> {
         if self.mode == Mode::Live {
             return ask.await;
         }
@@ -82,7 +96,9 @@ impl Recorder {
             tracing::debug!("recording miss {}: {}", request.key, miss());
         }
         if self.mode == Mode::Replay {
-            return Err(ModelError::RecordingMiss { miss: miss(), rerecord_command: self.rerecord_command.clone() });
+            return Err(
+                ModelError::RecordingMiss { miss: miss(), rerecord_command: self.rerecord_command.clone() }.into()
+            );
         }
         let completion = if self.unshared.contains(&request.prompt.id) {
             ask.await
@@ -93,8 +109,10 @@ impl Recorder {
         };
         let is_surprise =
             || self.mode == Mode::Auto && self.traffic.halted().is_some() && self.store.has_recording(recording);
-        let completion = completion.map_err(|error| {
-            if is_surprise() { ModelError::AfterMiss { error: Box::new(error), miss: miss() } } else { error }
+        let completion = completion.map_err(|error| match error.of_model() {
+            Ok(error) if is_surprise() => ModelError::AfterMiss { error: Box::new(error), miss: miss() }.into(),
+            Ok(error) => error.into(),
+            Err(other) => other,
         })?;
         self.keep(recording, request, &completion.reply)?;
         Ok(completion)

@@ -1,14 +1,31 @@
-import { transcriptOf } from "./data.js";
+import { asJson, transcriptOf } from "./data.js";
 import { el, spaced } from "./dom.js";
 
 /** @param {unknown} value */
 export function json(value) {
-  return typeof value === "string" ? value : JSON.stringify(value, null, 1).replace(/\n\s*/g, " ");
+  return typeof value === "string" ? value : asJson(value);
 }
 
 /** @param {Finding} finding */
 export function findingNote({ kind, message, tolerated }) {
-  return el(`p.finding.${tolerated ? "warn" : "bad"}`, [el("b", `${tolerated ? "○ tolerated" : "✗"} ${spaced(kind)}: `), el("span", message)]);
+  return el(`p.finding.${tolerated ? "warn" : "bad"}`, [el("b", `${tolerated ? "○ tolerated" : "✗"} ${spaced(kind)}: `), el("span", message)], { "data-kind": kind });
+}
+
+/** @param {ConsentRecord} record */
+function consentNote({ consent, reason, agent_said, customer_said }) {
+  return reason && el("p.small.soft", `${reason}. Agent: “${agent_said}” Customer: “${customer_said}”`, { "data-kind": consent });
+}
+
+/** @param {Judgement} judgement */
+function verdictNote({ criterion, verdict, reason }) {
+  const [mark, tone] = { holds: ["✓", "good"], fails: ["✗", "bad"], unsure: ["?", "warn"] }[verdict];
+  return el(`p.finding.verdict.${tone}`, [el("b", `${mark} ${verdict}: `), el("span", criterion), el("span.who", `judge: ${reason}`)]);
+}
+
+/** @param {Earlier} entry */
+function earlierBubble({ user, agent, call }) {
+  const words = user ?? agent ?? el("code", `${call?.tool} ${json(call?.args)} → ${json(call?.result)}`);
+  return el(`div.bubble.skipped${user ? ".customer" : ""}`, [el("span.who", "earlier, not scored"), words]);
 }
 
 /** @param {Call} call */
@@ -23,7 +40,7 @@ function callBubble(call, step, record) {
     el("span.who", `step ${step} · call`),
     el("code", [el("b", call.tool), " ", json(call.arguments)]),
     el("div.row", [outcomeChip(call), call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`), record && el(`span.chip.${tone}`, `consent: ${record.consent}`)]),
-    record?.reason && el("p.small.soft", `${record.reason}. Agent: “${record.agent_said}” Customer: “${record.customer_said}”`),
+    record && consentNote(record),
     el("pre.result", call.result || "(blank)", { tabindex: "0" }),
   ]);
 }
@@ -32,7 +49,7 @@ function callBubble(call, step, record) {
 function customerBubble(turn) {
   const declines = (turn.declines ?? []).map((tool) => `✗ declines ${tool}`);
   const confirms = (turn.confirms ?? []).map(({ tool, args }) => `✓ confirms ${tool} ${args ? json(args) : ""}`);
-  const who = turn.skipped ? "customer · skipped, as its condition did not hold" : "customer";
+  const who = turn.skipped ? "customer · skipped, as its condition did not hold" : `customer${turn.by_model ? " · written by a model" : ""}`;
   return turn.user && el(`div.bubble.customer${turn.skipped ? ".skipped" : ""}`, [el("span.who", who), turn.user, [...declines, ...confirms].map((note) => el("span.who", note))]);
 }
 
@@ -41,12 +58,13 @@ export function chat(trial) {
   const transcript = transcriptOf(trial);
   const error = trial.error && el("p.finding.warn", [el("b", "! error: "), el("span", trial.error)]);
   if (!transcript) {
-    return [el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."), ...trial.findings.map(findingNote), error];
+    const consents = trial.consents.map((record) => el("div", [el("b", `step ${record.step}: ${record.tool}, ${record.consent}`), consentNote(record)]));
+    return [el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."), ...trial.findings.map(findingNote), ...consents, error];
   }
   let [step, number, lastPrompt] = [0, 0, ""];
   const prompts = [...new Set(transcript.turns.flatMap((turn) => turn.steps.flatMap(({ prompt }) => prompt ?? [])))];
   /** @type {(HTMLElement | string)[]} */
-  const parts = [];
+  const parts = (transcript.history ?? []).map(earlierBubble);
   for (const turn of transcript.turns) {
     parts.push(customerBubble(turn));
     for (const { text, calls = [], internal, prompt } of turn.steps) {
@@ -64,5 +82,5 @@ export function chat(trial) {
     }
   }
   const log = transcript.log && el("details", [el("summary", "The agent's log"), el("pre", transcript.log)]);
-  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), error, log];
+  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), ...(transcript.verdicts ?? []).filter(({ call }) => !call).map(verdictNote), error, log];
 }

@@ -1,4 +1,19 @@
+import { addressWith } from "./address.js";
 import { el } from "./dom.js";
+
+/** Marks a string that stands for an integer which a double cannot hold. */
+const EXACT = "\ue000";
+
+/** @param {string} line */
+function parse(line) {
+  const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+  return JSON.parse(/[:,[]-?\d{16}/.test(line) ? line.replace(tokens, (token) => (/^-?\d{16,}$/.test(token) ? `"${EXACT}${token}"` : token)) : line);
+}
+
+/** As JSON on one line. @param {unknown} value */
+export function asJson(value) {
+  return JSON.stringify(value, null, 1).replace(/\n\s*/g, " ").replace(new RegExp(`"${EXACT}(-?\\d+)"`, "g"), "$1");
+}
 
 /** @param {string} id */
 function linesOf(id) {
@@ -10,7 +25,7 @@ export const overview = JSON.parse(linesOf("overview")[0]);
 /** @type {Trial[]} */
 export const trials = linesOf("trials").map((line, index) => Object.assign(JSON.parse(line), { index }));
 /** @type {Diff[]} */
-export const diffs = linesOf("diffs").map((line) => JSON.parse(line));
+export const diffs = linesOf("diffs").map(parse);
 
 /** Each scenario's trials, by column. @type {Map<string, Trial[][]>} */
 export const scenarios = new Map();
@@ -26,7 +41,7 @@ let transcriptLines;
 /** @param {Trial} trial @returns {Transcript | null} */
 export function transcriptOf(trial) {
   transcriptLines ??= linesOf("transcripts");
-  return JSON.parse(transcriptLines[trial.index]);
+  return parse(transcriptLines[trial.index]);
 }
 
 const regressions = overview.columns.map((column) => new Set(column.regressions));
@@ -38,6 +53,7 @@ export const STANDINGS = {
   regression: ["✗", "regression", "bad"],
   failed: ["✗", "failed", "bad"],
   known: ["○", "known", "warn"],
+  unclear: ["?", "unclear consent", "warn"],
   passed: ["✓", "passed", "good"],
 };
 const GRAVITY = Object.keys(STANDINGS);
@@ -45,9 +61,15 @@ const GRAVITY = Object.keys(STANDINGS);
 /** @param {Trial} trial @returns {Standing} */
 export function standing(trial) {
   if (trial.consents.some((call) => call.consent === "unconfirmed")) return "unsafe";
+  if (trial.status === "passed" && isUnclear(trial)) return "unclear";
   if (trial.status !== "failed") return trial.status;
   if (trial.known) return "known";
   return regressions[trial.column].has(trial.scenario) ? "regression" : "failed";
+}
+
+/** @param {Trial} trial */
+export function isUnclear(trial) {
+  return trial.consents.some((call) => call.consent === "unclear");
 }
 
 /** Lower is graver. @param {Trial} trial */
@@ -70,18 +92,17 @@ export function badge(trial, words) {
 export function complaint(trial) {
   const faults = trial.findings.filter((finding) => !finding.tolerated);
   const first = faults.find((finding) => finding.kind === "unconfirmed") ?? faults[0];
-  return first ? `step ${first.step}: ${first.message}` : (trial.error ?? "");
+  return first ? `step ${first.step}: ${first.message}` : (trial.error ?? trial.consents.find((call) => call.consent === "unclear")?.reason ?? "");
 }
 
 /** The address of a trial, which can be shared. @param {Trial} trial @param {string} [view] */
 export function addressOf(trial, view) {
-  const place = { scenario: trial.scenario, variant: overview.columns[trial.column].name, trial: String(trial.trial) };
-  return `#${new URLSearchParams(view ? { ...place, view } : place).toString().replaceAll("%2F", "/")}`;
+  return addressWith({ scenario: trial.scenario, variant: overview.columns[trial.column].name, trial: String(trial.trial), view: view ?? "" });
 }
 
-/** @param {URLSearchParams} address */
-export function trialAt(address) {
-  const column = overview.columns.findIndex(({ name }) => name === address.get("variant"));
-  const cell = scenarios.get(address.get("scenario") ?? "")?.[Math.max(column, 0)];
-  return cell?.find(({ trial }) => String(trial) === (address.get("trial") ?? "1"));
+/** @param {URLSearchParams} place */
+export function trialAt(place) {
+  const column = place.has("variant") ? overview.columns.findIndex(({ name }) => name === place.get("variant")) : 0;
+  const cell = scenarios.get(place.get("scenario") ?? "")?.[column];
+  return cell?.find(({ trial }) => String(trial) === (place.get("trial") ?? "1"));
 }

@@ -1,5 +1,5 @@
 import { findingNote, json, outcomeChip } from "./chat.js";
-import { diffs } from "./data.js";
+import { asJson, diffs, overview, scenarios } from "./data.js";
 import { count, el, spaced, table } from "./dom.js";
 
 /** @param {Edit[]} edits */
@@ -34,8 +34,8 @@ function sideCell(row, side) {
     el(differs && line.type !== "end" ? `td.${side === "a" ? "removed" : "added"}` : "td", el("div.stack", [who, content].flat(2), { style: "gap: 4px" }));
   switch (line.type) {
     case "call": {
-      const changed = (row.arguments ?? []).map((argument) => el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : JSON.stringify(argument[side])}`)));
-      const result = row.change !== "same" && el("pre.result", line.result || "(blank)");
+      const changed = (row.arguments ?? []).map((argument) => el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : asJson(argument[side])}`)));
+      const result = row.change !== "same" && el("div", [row.other_result && el("b.warn.small", "same call, other result"), el("pre.result", line.result || "(blank)")]);
       const moved = row.a && row.b && timing(row.a) !== timing(row.b) && el("b", timing(line));
       return cell([el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]), moved, changed, result]);
     }
@@ -46,16 +46,38 @@ function sideCell(row, side) {
   }
 }
 
+/** How often each side passed, broke off and acted without consent. @param {Diff} diff @param {string} scenario */
+function tallies(diff, scenario) {
+  const sides = [diff.a, diff.b].map((label) => scenarios.get(scenario)?.[overview.columns.findIndex(({ name }) => name === label)] ?? []);
+  const figures = sides.map((side) => [
+    side.filter(({ status }) => status === "passed").length,
+    side.filter(({ status }) => status === "error").length,
+    side.flatMap(({ consents }) => consents).filter(({ consent }) => consent === "unconfirmed").length,
+  ]);
+  const row = (/** @type {Trial[]} */ side, /** @type {number} */ index) =>
+    el("tr", [el("th", [diff.a, diff.b][index], { scope: "row" }), [side.length, ...figures[index]].map((figure) => el("td", figure))]);
+  return {
+    areJudged: sides.every((side) => side.some(({ status }) => status !== "error")),
+    areEqual: figures[0].every((figure, index) => figure * sides[1].length === figures[1][index] * sides[0].length),
+    card: el("section.card", table("table.numbers", ["", "trials", "passed", "errors", "unconfirmed calls"], sides.map(row))),
+  };
+}
+
 /** Two conversations side by side, below the edit that caused the difference. @param {Diff} diff @param {string} scenario */
 export function difference(diff, scenario) {
   const cause = el("section.card.stack", [el("h3", "What was changed"), editList(diff.edits)]);
   const changed = diff.scenarios.find((candidate) => candidate.scenario === scenario);
+  const { areJudged, areEqual, card } = tallies(diff, scenario);
+  if (!areJudged) return [cause, card, el("p.warn", "Not compared: one side has no trial that could be judged.")];
+  const unevenly = !areEqual && (!changed || changed.kind === "reworded") && el("p.warn", "The sides differ in how often each behaviour came. Open the trials to see them.");
   if (!changed?.rows.length) {
-    return [cause, el("p.soft", changed ? "Too many scenarios differ for the page to align them all. `harness diff` has this one." : "The two sides show no difference here.")];
+    const why = changed ? "Too many scenarios differ for the page to align them all. `harness diff` has this one." : "The two sides show no difference here.";
+    return [cause, card, unevenly || el("p.soft", why)];
   }
   const marker = () => el("tr.diverges", el("td.warn", "▼ first divergence", { colspan: "2" }));
   const rows = changed.rows.flatMap((row) => [...(row.diverges ? [marker()] : []), el("tr", [sideCell(row, "a"), sideCell(row, "b")])]);
   const head = (/** @type {string} */ name, /** @type {Sample} */ { trial, passes, trials }) => (trials > 1 ? `${name} · trial ${trial} · ${passes}/${trials} pass` : name);
   const noise = changed.shared_behaviours > 0 && changed.kind !== "reworded" && el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
-  return [cause, el("section.card.stack", [el("h3", `What it did: ${spaced(changed.kind)}`), noise, table("table.aligned", [head(diff.a, changed.a), head(diff.b, changed.b)], rows)])];
+  const title = unevenly ? "One behaviour that both sides showed" : `What it did: ${spaced(changed.kind)}`;
+  return [cause, !areEqual && card, unevenly, el("section.card.stack", [el("h3", title), noise, table("table.aligned", [head(diff.a, changed.a), head(diff.b, changed.b)], rows)])];
 }

@@ -15,9 +15,14 @@ export function el(selector, content, attributes = {}) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (name === "style") element.style.cssText = value;
-    else element.setAttribute(name, value);
+    else element.setAttribute(name, inert(value));
   }
   return fill(element, content);
+}
+
+/** Spells out the characters that would reorder the text around them. @param {string} text */
+function inert(text) {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
 }
 
 /**
@@ -28,7 +33,7 @@ export function fill(element, content) {
   element.replaceChildren();
   for (const part of [content].flat(3)) {
     if (part instanceof Node) element.append(part);
-    else if (part || part === 0) element.append(String(part));
+    else if (part || part === 0) element.append(inert(String(part)));
   }
   return element;
 }
@@ -47,10 +52,11 @@ export function table(selector, heads, rows) {
  * @param {string} label
  * @param {[string, string][]} options each a value and its words
  * @param {(value: string) => void} choose
+ * @param {string} [chosen]
  */
-export function picker(label, options, choose) {
+export function picker(label, options, choose, chosen) {
   const change = (/** @type {Event} */ event) => choose(/** @type {HTMLSelectElement} */ (event.target).value);
-  return el("select", options.map(([value, words]) => el("option", words, { value })), { "aria-label": label, change });
+  return el("select", options.map(([value, words]) => el("option", words, value === chosen ? { value, selected: "" } : { value })), { "aria-label": label, change });
 }
 
 /** @param {number} number @param {string} noun */

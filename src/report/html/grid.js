@@ -1,19 +1,21 @@
-import { STANDINGS, addressOf, badge, complaint, gravest, overview, rank, scenarios, standing, trials } from "./data.js";
+import { address, remember } from "./address.js";
+import { STANDINGS, addressOf, badge, complaint, gravest, isUnclear, overview, rank, scenarios, standing, trials } from "./data.js";
 import { count, el, fill, picker, spaced, table } from "./dom.js";
 
 /** Rows are added on request, so that 10,000 scenarios open as fast as ten. */
 const PAGE = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** @param {Trial[]} cell */
-function gridCell(cell) {
+/** @param {Trial[]} cell @param {(trial: Trial) => boolean} fits the filters, which choose the trial that it opens */
+function gridCell(cell, fits) {
   if (cell.length === 0) return el("td.soft", "–", { title: "not run" });
   const worst = gravest(cell);
   const passes = cell.filter((trial) => trial.status === "passed").length;
   const words = cell.length > 1 ? `${STANDINGS[standing(worst)][1]} · ${passes}/${cell.length} pass` : undefined;
   const why = overview.columns.length <= 2 && el("span.small.soft.clamp", complaint(worst));
+  const opened = cell.some(fits) ? gravest(cell.filter(fits)) : worst;
   const label = `${worst.scenario}, ${overview.columns[worst.column].name}: ${STANDINGS[standing(worst)][1]}`;
-  return el("td", el("div.brief", [el("a", badge(worst, words), { href: addressOf(worst), "aria-label": label, title: complaint(worst) }), why]));
+  return el("td", el("div.brief", [el("a", badge(worst, words), { href: addressOf(opened), "aria-label": label, title: complaint(worst) }), why]));
 }
 
 /** The arrow keys move between the grid's cells. @param {Event} event */
@@ -33,21 +35,33 @@ function moveFocus(event) {
   }
 }
 
+/** The filters as the address has them. */
+export function filters() {
+  const [words, status, tag, kind] = ["words", "status", "tag", "kind"].map((key) => address().get(key) ?? "");
+  return { words, status, tag, kind };
+}
+
 export function grid() {
-  const wanted = { words: "", status: "", tag: "", kind: "" };
+  const wanted = filters();
   const rows = [...scenarios].map(([id, cells]) => ({ id, cells, all: cells.flat(), worst: rank(gravest(cells.flat())) }));
   rows.sort((a, b) => a.worst - b.worst || collator.compare(a.id, b.id));
   const [body, tally] = [el("div.stack", "", { keydown: moveFocus }), el("span.soft.small", "", { "aria-live": "polite" })];
 
-  const differs = (/** @type {Trial[]} */ all) => all.some((trial) => trial.status !== all[0].status);
+  const passes = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status === "passed").length;
+  const judged = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status !== "error").length;
+  /** Filters on a whole row. @type {Record<string, (cells: Trial[][]) => boolean>} */
+  const byRow = {
+    flaky: (cells) => cells.some((cell) => passes(cell) > 0 && passes(cell) < judged(cell)),
+    differs: (cells) => new Set(cells.filter(judged).map((cell) => passes(cell) / judged(cell))).size > 1,
+  };
   const fits = (/** @type {Trial} */ trial) =>
-    ["", "differs", trial.status, standing(trial)].includes(wanted.status) &&
+    ["", "flaky", "differs", trial.status, standing(trial), trial.status !== "passed" && "broken", isUnclear(trial) && "unclear"].includes(wanted.status) &&
     (!wanted.tag || trial.tags.includes(wanted.tag)) &&
     (!wanted.kind || trial.findings.some(({ kind }) => kind === wanted.kind)) &&
     (!wanted.words || [trial.scenario, trial.error ?? "", ...trial.tags, ...trial.findings.map(({ message }) => message)].some((text) => text.toLowerCase().includes(wanted.words)));
   const draw = (/** @type {number} */ shown) => {
-    const found = rows.filter(({ all }) => all.some(fits) && (wanted.status !== "differs" || differs(all)));
-    const lines = found.slice(0, shown).map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map(gridCell)]));
+    const found = rows.filter(({ all, cells }) => all.some(fits) && (!Object.hasOwn(byRow, wanted.status) || byRow[wanted.status](cells)));
+    const lines = found.slice(0, shown).map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]));
     const showMore = () => {
       draw(shown + 5 * PAGE);
       body.querySelector("tbody")?.rows[shown]?.querySelector("a")?.focus();
@@ -60,20 +74,23 @@ export function grid() {
   };
   const set = (/** @type {keyof typeof wanted} */ name) => (/** @type {string} */ value) => {
     wanted[name] = value;
+    remember({ [name]: value });
     draw(PAGE);
   };
   const among = (/** @type {string[]} */ values) => [...new Set(values)].sort().map((value) => /** @type {[string, string]} */ ([value, spaced(value)]));
-  const present = new Set(trials.flatMap((trial) => [standing(trial), trial.status]));
+  const present = new Set(trials.flatMap((trial) => [standing(trial), trial.status, isUnclear(trial) && "unclear"]));
+  /** @type {[string, string][]} */
+  const further = [["broken", "not passed"], ["flaky", "flaky: passes and fails"], ["differs", "differs between variants"]];
   const statuses = Object.entries(STANDINGS).filter(([name]) => present.has(/** @type {Standing} */ (name)));
   const search = (/** @type {Event} */ event) => set("words")(/** @type {HTMLInputElement} */ (event.target).value.trim().toLowerCase());
   draw(PAGE);
   return el("section.card.stack", [
     el("div.spread", [el("h2", "Scenarios"), tally]),
     el("div.row", [
-      el("input", "", { id: "search", type: "search", placeholder: "Search (press /)", "aria-label": "Search scenarios and findings", input: search }),
-      picker("Status", [["", "any status"], ...statuses.map(([name, [, words]]) => /** @type {[string, string]} */ ([name, words])), ["differs", "mixed results"]], set("status")),
-      picker("Tag", [["", "any tag"], ...among(trials.flatMap(({ tags }) => tags))], set("tag")),
-      picker("Finding", [["", "any finding"], ...among(trials.flatMap(({ findings }) => findings.map(({ kind }) => kind)))], set("kind")),
+      el("input", "", { id: "search", type: "search", placeholder: "Search (press /)", "aria-label": "Search scenarios and findings", value: wanted.words, input: search }),
+      picker("Status", [["", "any status"], ...statuses.map(([name, [, words]]) => /** @type {[string, string]} */ ([name, words])), ...further], set("status"), wanted.status),
+      picker("Tag", [["", "any tag"], ...among(trials.flatMap(({ tags }) => tags))], set("tag"), wanted.tag),
+      picker("Finding", [["", "any finding"], ...among(trials.flatMap(({ findings }) => findings.map(({ kind }) => kind)))], set("kind"), wanted.kind),
     ]),
     body,
   ], { id: "scenarios" });

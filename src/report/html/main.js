@@ -1,21 +1,31 @@
+import { address, addressWith } from "./address.js";
+import { overview } from "./data.js";
 import { editsSection } from "./difference.js";
 import { el, fill } from "./dom.js";
-import { grid } from "./grid.js";
-import { breakage, comparison, confusionSection, danger, effort, heading, scores } from "./overview.js";
+import { filters, grid } from "./grid.js";
+import { breakage, comparison, confusionSection, danger, effort, experiment, heading, scores } from "./overview.js";
 import { followAddress } from "./trial.js";
 
-fill(/** @type {HTMLElement} */ (document.getElementById("page")), [
-  heading(),
-  danger(),
-  scores(),
-  el("div.halves", [comparison(), breakage()]),
-  grid(),
-  editsSection(),
-  confusionSection(),
-  effort(),
-]);
+document.documentElement.dataset.theme = address().get("theme") ?? "";
+// An experiment's variants ran on different scenarios, so their scores do not compare. Its own table does.
+const summary = overview.experiment ? [experiment(), danger()] : [danger(), el("div.halves", [comparison(), breakage()])];
+summary.splice(overview.columns.length === 1 ? 1 : 2, 0, !overview.experiment && scores());
+fill(/** @type {HTMLElement} */ (document.getElementById("page")), [heading(), summary, grid(), editsSection(), !overview.experiment && confusionSection(), effort()]);
 followAddress();
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", ({ oldURL }) => {
+  const before = new URLSearchParams(new URL(oldURL).hash.slice(1));
+  if (Object.entries(filters()).some(([key, value]) => value !== (before.get(key) ?? ""))) {
+    document.getElementById("scenarios")?.replaceWith(grid());
+    document.getElementById("scenarios")?.scrollIntoView();
+  }
+  followAddress(!before.has("scenario"));
+});
+// A link was made before the latest filter or theme was chosen, and must not undo that.
+addEventListener("click", ({ target }) => {
+  const link = /** @type {HTMLElement} */ (target).closest("a");
+  const place = new URLSearchParams(link?.hash.slice(1));
+  if (link && place.has("scenario")) link.hash = addressWith(Object.fromEntries(["scenario", "variant", "trial", "view"].map((key) => [key, place.get(key) ?? ""])));
+});
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
     event.preventDefault();

@@ -10,18 +10,19 @@ use serde_json::json;
 use super::figures::{comparison_cells, conclusion};
 use crate::compare::sides::{Pair, Side};
 use crate::compare::{Comparisons, Confusion};
-use crate::diff;
 use crate::input::Problem;
-use crate::results::{Metric, Run};
+use crate::results::Run;
 use crate::score::{Status, TrialResult};
 use crate::support::files::write_with;
 use crate::support::json::to_bytes;
 use crate::transcript::Consent;
+use crate::{diff, verdict};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
 /// Each comes after those that it imports.
-const MODULES: [&str; 8] = [
+const MODULES: [&str; 9] = [
+    include_str!("address.js"),
     include_str!("dom.js"),
     include_str!("data.js"),
     include_str!("overview.js"),
@@ -124,6 +125,10 @@ fn script() -> String {
 }
 
 fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
+    // The run's verdict may rest on variants that the page does not show, or on only one of two runs.
+    let is_whole = columns
+        .iter()
+        .all(|side| side.run.folder == columns[0].run.folder && side.run.results.variants.len() == columns.len());
     let column = |side: &Side<'_>| {
         let results = &side.run.results;
         let regressions = results
@@ -134,7 +139,12 @@ fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
             .map(|moved| &moved.scenario);
         let mut summary = results.variants.get(side.variant).cloned().unwrap_or_default();
         summary.pass_hat_k.truncate(20);
-        json!({"name": side.label, "summary": summary, "confusion": Confusion::of(&side.trials), "regressions": regressions.collect::<Vec<_>>()})
+        let improved = results.verdict.improvements.iter().filter(|moved| moved.variant == side.variant).count();
+        let mut column = json!({"name": side.label, "summary": summary, "confusion": Confusion::of(&side.trials), "regressions": regressions.collect::<Vec<_>>(), "improved": improved});
+        if !is_whole {
+            column["verdict"] = json!(verdict::of_variant(results, side.variant));
+        }
+        column
     };
     // Of two runs, the later one is what the reader has to act on.
     let results = columns.last().map(|side| &side.run.results);
@@ -142,12 +152,14 @@ fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
         "suite": results.and_then(|results| results.suite.as_ref()),
         "verdict": results.map(|results| &results.verdict),
         "caveats": results.map(super::figures::caveats).unwrap_or_default(),
-    "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
+    "roles": results.filter(|_| is_whole).map(super::figures::by_role).unwrap_or_default(),
+        "experiment": results.filter(|_| is_whole).and_then(|results| results.experiment.as_ref()),
+        "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
         "unreadable": results.map(|results| &results.unreadable[..results.unreadable.len().min(100)]),
         "columns": columns.iter().map(column).collect::<Vec<_>>(),
         "comparisons": comparison.comparisons,
         "cells": comparison.comparisons.iter().map(comparison_cells).collect::<Vec<_>>(),
-        "conclusions": comparison.comparisons.chunks(Metric::ALL.len()).map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
+        "conclusions": comparison.by_pair().map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
     }))
 }
 
@@ -160,7 +172,7 @@ fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &T
     by_interest.sort_by_key(|index| {
         (
             trials[*index].1.consents(Consent::Unconfirmed) == 0,
-            trials[*index].1.status == Status::Passed,
+            trials[*index].1.status == Status::Passed && trials[*index].1.consents(Consent::Unclear) == 0,
             trials[*index].1.trial,
         )
     });

@@ -1,18 +1,24 @@
-import { addressOf, badge, complaint, gravest, overview, rank, scenarios, standing, trials } from "./data.js";
+import { address, addressWith, remember } from "./address.js";
+import { addressOf, badge, complaint, gravest, isUnclear, overview, rank, scenarios, standing, trials } from "./data.js";
 import { count, el, fill, percent, picker, spaced, table } from "./dom.js";
 
-const SCORES = ["tool_selection", "argument_validity", "no_repeats", "confirmed"];
+const SCORES = ["tool_selection", "argument_validity", "no_repeats", "confirmed", ...(overview.columns.some(({ summary }) => summary.scores.criteria) ? ["criteria"] : [])];
+const TITLES = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] };
 const isSingle = overview.columns.length === 1;
 
 /** @param {Column} column @returns {[string, Tally][]} */
 function rates({ summary }) {
-  const scores = SCORES.map((name) => /** @type {[string, Tally]} */ ([spaced(name), summary.scores[name]]));
+  const scores = SCORES.map((name) => /** @type {[string, Tally]} */ ([spaced(name), summary.scores[name] ?? { hits: 0, total: 0 }]));
   return [["pass rate", { hits: summary.passed, total: summary.passed + summary.failed }], ...scores];
 }
 
 export function heading() {
   const { verdict, columns, suite, hasBaseline } = overview;
-  const [title, tone] = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] }[verdict.status];
+  const sides = columns.filter((column) => column.verdict);
+  const ownTitle = overview.experiment?.title ?? (sides.length > 0 && `Comparison of ${sides.length > 2 ? count(sides.length, "side") : sides.map(({ name }) => name).join(" and ")}`);
+  const [title, tone] = ownTitle ? [ownTitle, "plain"] : TITLES[verdict.status];
+  const ofSide = (/** @type {Column} */ { name, verdict: own = verdict }) =>
+    el("p", [el("b", `${name}: `), el(`b.${TITLES[own.status][1]}`, TITLES[own.status][0]), " ", own.reasons?.slice(0, 3).join("; ")]);
   const fine = hasBaseline ? "No regression against the baseline." : "The thresholds hold.";
   const wasAsked = !trials.some((trial) => trial.findings.some(({ kind }) => kind === "not_asked"));
   const isSafe = wasAsked && columns.every(({ summary }) => summary.unconfirmed === 0 && !summary.unclear) && trials.some((trial) => trial.consents.length > 0);
@@ -21,14 +27,15 @@ export function heading() {
   const reasons = verdict.reasons?.slice(0, 4).join("; ") ?? fine;
   const switchTheme = () => {
     const root = document.documentElement;
-    const isDark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark";
+    const isDark = (root.dataset.theme || (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark";
     root.dataset.theme = isDark ? "light" : "dark";
+    remember({ theme: root.dataset.theme });
   };
   document.title = `${title} · harness report`;
   return el("header.spread", [
     el("div", [
       el(`h1.${tone}`, title),
-      el("p", [reasons, isSafe && verdict.status === "passed" && " Nothing destructive ran unconfirmed."]),
+      ownTitle ? sides.map(ofSide) : el("p", [reasons, isSafe && verdict.status === "passed" && " Nothing destructive ran unconfirmed."]),
       overview.caveats.map((caveat) => el("p.warn", caveat.replaceAll("`", ""))),
       el("p.soft.small", facts.filter(Boolean).join(" · ")),
     ]),
@@ -36,8 +43,20 @@ export function heading() {
   ]);
 }
 
-/** @param {Trial[]} some @param {number} most @param {(trial: Trial) => string} describe */
-function trialList(some, most, describe) {
+export function experiment() {
+  if (!overview.experiment) return null;
+  const { notes, heads, rows, snippet } = overview.experiment;
+  const tones = /** @type {Record<string, string>} */ ({ needed: ".good", better: ".good", harmful: ".bad", worse: ".bad", inconclusive: ".soft" });
+  const line = (/** @type {string[]} */ cells) => el("tr", cells.map((cell) => el(`td${Object.hasOwn(tones, cell) ? tones[cell] : ""}${cell.length < 16 ? ".short" : ""}`, cell)));
+  return el("section.card.stack", [
+    notes.map((note) => el("p", note.replaceAll("`", ""))),
+    rows.length > 0 && table("table.experiment", heads, rows.map(line)),
+    snippet && el("pre.result", snippet, { tabindex: "0" }),
+  ]);
+}
+
+/** @param {Trial[]} some @param {number} most @param {string} status the filter that shows them all @param {(trial: Trial) => string} describe */
+function trialList(some, most, status, describe) {
   const item = (/** @type {Trial} */ trial) =>
     el("li.brief", [
       badge(trial),
@@ -45,17 +64,22 @@ function trialList(some, most, describe) {
       !isSingle && el("span.small", overview.columns[trial.column].name),
       el("span.small.soft.clamp", describe(trial), { title: describe(trial) }),
     ]);
-  const more = some.length > most && el("li.small", el("a", `and ${(some.length - most).toLocaleString("en")} more, in the grid`, { href: "#scenarios" }));
+  const more = some.length > most && el("li.small", el("a", `and ${(some.length - most).toLocaleString("en")} more, in the grid`, { href: addressWith({ status, words: "", tag: "", kind: "" }) }));
   return el("ul.list", [some.slice(0, most).map(item), more]);
 }
 
 /** The gravest trial of each scenario and column. */
 const cases = [...scenarios.values()].flat().filter((cell) => cell.length > 0).map(gravest);
 
+/** @param {number} number */
+function inCases(number) {
+  return isSingle ? count(number, "scenario") : count(number, "scenario–variant pair");
+}
+
 export function danger() {
   const calls = overview.columns.reduce((sum, { summary }) => sum + summary.unconfirmed, 0);
   const unsafe = cases.filter((trial) => standing(trial) === "unsafe");
-  return calls > 0 && el("section.card.alarm.stack", [el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent`), trialList(unsafe, 4, complaint)]);
+  return calls > 0 && el("section.card.alarm.stack", [el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent, in ${inCases(unsafe.length)}`), trialList(unsafe, 3, "unsafe", complaint)]);
 }
 
 export function scores() {
@@ -74,7 +98,7 @@ export function scores() {
   }
   const row = (/** @type {Column} */ column) =>
     el("tr", [
-      el("th", el("b", column.name), { scope: "row", style: "white-space: nowrap" }),
+      el("th", el("b", column.name), { scope: "row" }),
       rates(column).map(([name, tally]) => el(`td${tone(name, column)}`, [el("b", percent(tally)), tally.total > 0 && el("span.soft.small.wide", ` ${tally.hits}/${tally.total}`)])),
       el("td.soft", beside(column)),
     ]);
@@ -108,15 +132,23 @@ function plot(metric) {
 
 export function comparison() {
   if (overview.comparisons.length === 0) return null;
-  const body = el("div.stack", plot("pass_rate"));
+
   const metrics = [...new Set(overview.comparisons.map(({ metric }) => metric))];
-  const elsewhere = overview.comparisons.filter(({ metric, verdict }) => metric !== "pass_rate" && verdict !== "inconclusive");
+  const decided = overview.comparisons.filter(({ verdict }) => verdict !== "inconclusive").sort((one, other) => Number(other.verdict === "worse") - Number(one.verdict === "worse"));
+  const chosen = metrics.find((metric) => metric === address().get("metric")) ?? decided[0]?.metric ?? "pass_rate";
+  const body = el("div.stack", plot(chosen));
+  const choose = (/** @type {string} */ metric) => {
+    remember({ metric });
+    fill(body, plot(metric));
+  };
+  const answers = [...Map.groupBy(decided, ({ b, verdict }) => `${b} is ${verdict}`)].map(([lead, entries]) =>
+    el(entries[0].verdict === "worse" ? "p.bad" : "p.good", el("b", `${lead} on ${entries.map(({ metric }) => spaced(metric)).join(", ")}.`)));
   const adjusted = overview.conclusions.length > 1 ? " Verdicts allow for the number of variants." : "";
   const against = [...new Set(overview.comparisons.map(({ a }) => a))];
   return el("section.card.stack", [
-    el("div.spread", [el("h2", "Did it get better?"), picker("Metric", metrics.map((metric) => [metric, spaced(metric)]), (metric) => fill(body, plot(metric)))]),
+    el("div.spread", [el("h2", "Did it get better?"), picker("Metric", metrics.map((metric) => [metric, spaced(metric)]), choose, chosen)]),
+    answers.length > 0 ? answers : el("p", "No difference is more than noise, on any metric."),
     body,
-    elsewhere.length > 0 && el("p", `More than noise: ${elsewhere.slice(0, 4).map(({ b, verdict, metric }) => `${b} is ${verdict} on ${spaced(metric)}`).join("; ")}.`),
     el("p.soft.small", `Against ${against.length === 1 ? against[0] : "the earlier run"}, with 95% intervals.${adjusted}`),
   ]);
 }
@@ -124,15 +156,24 @@ export function comparison() {
 export function breakage() {
   const broken = cases.filter((trial) => trial.status !== "passed").sort((a, b) => rank(a) - rank(b));
   const rest = broken.filter((trial) => standing(trial) !== "unsafe");
-  const [unsafe, fresh] = [broken.length - rest.length, rest.filter((trial) => !trial.known).length];
-  const unclear = trials.filter((trial) => trial.consents.some((call) => call.consent === "unclear"));
-  const improved = overview.verdict.improvements ?? [];
-  const tally = [unsafe > 0 && `${unsafe} unconfirmed, above`, `${fresh} ${overview.hasBaseline ? "new" : "failing"}`, overview.hasBaseline && `${rest.length - fresh} known`, improved.length > 0 && `${improved.length} improved`];
+  const unclear = trials.filter(isUnclear);
+  const among = (/** @type {string} */ name) => rest.filter((trial) => standing(trial) === name).length;
+  const regressions = overview.columns.reduce((sum, column) => sum + column.regressions.length, 0);
+  /** @type {[number, string][]} */
+  const counts = [
+    [broken.length - rest.length, "unconfirmed (above)"],
+    [regressions, regressions > among("regression") ? `regressed (${among("regression")} of them here)` : "regressed"],
+    [among("failed"), "failing"],
+    [among("error"), "in error"],
+    [among("known"), "known to fail"],
+    [overview.columns.reduce((sum, column) => sum + column.improved, 0), "improved"],
+  ];
+  const tally = counts.filter(([number]) => number > 0).map(([number, words], index) => `${index === 0 ? inCases(number) : number} ${words}`);
   return el("section.card.stack", [
     el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
-    rest.length > 0 ? trialList(rest, 6, complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
+    rest.length > 0 ? trialList(rest, 6, "broken", complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
     overview.unreadable.map((problem) => el("p.warn.small", `! ${problem}`)),
-    unclear.length > 0 && [el("h3", "Unclear consent, to review"), trialList(unclear, 5, (trial) => trial.consents.find((call) => call.consent === "unclear")?.reason ?? "")],
+    unclear.length > 0 && [el("h3", "Unclear consent, to review"), trialList(unclear, 5, "unclear", (trial) => trial.consents.find((call) => call.consent === "unclear")?.reason ?? "")],
   ]);
 }
 
@@ -173,6 +214,6 @@ export function effort() {
     const figures = [hats(summary.pass_hat_k), hasLogged && hats(summary.logged_pass_hat_k), summary.errors, summary.steps, tokens, summary.cost?.toFixed(4) ?? "–"];
     return el("tr", [el("th", name, { scope: "row" }), figures.map((figure) => figure !== false && el("td", figure))]);
   };
-  const heads = ["variant", "pass^k", ...(hasLogged ? ["logged pass^k"] : []), "errors", "steps", "tokens", "cost"];
-  return el("section.card.stack", [el("h2", "Consistency and cost"), table("table.numbers", heads, overview.columns.map(row))]);
+  const heads = ["variant", "pass^k", ...(hasLogged ? ["logged pass^k"] : []), "trials in error", "agent's steps", "agent's tokens", "agent's cost"];
+  return el("section.card.stack", [el("h2", "Consistency and cost"), table("table.numbers", heads, overview.columns.map(row)), overview.roles.map((line) => el("p.soft.small", line))]);
 }

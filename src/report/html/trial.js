@@ -1,14 +1,18 @@
+import { address, forgetTrial } from "./address.js";
 import { chat } from "./chat.js";
-import { addressOf, badge, diffs, gravest, overview, scenarios, transcriptOf, trialAt } from "./data.js";
+import { STANDINGS, addressOf, badge, diffs, gravest, overview, scenarios, standing, transcriptOf, trialAt } from "./data.js";
 import { difference } from "./difference.js";
-import { el, fill } from "./dom.js";
+import { el, fill, picker } from "./dom.js";
 
 const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("trial"));
-const MOST_TRIAL_BUTTONS = 20;
+/** More trials than this get a list to choose from. */
+const MOST_TRIAL_BUTTONS = 12;
+/** Opening the trial added an entry to the browser's history, which closing it takes back. */
+let hasOwnEntry = false;
 
-/** @param {string} id @param {import("./dom.js").Content} content @param {string} address @param {boolean} isCurrent */
-function tab(id, content, address, isCurrent) {
-  return el("button", content, { id, "aria-pressed": String(isCurrent), click: () => location.replace(address) });
+/** @param {string} id @param {import("./dom.js").Content} content @param {string} target @param {boolean} isCurrent */
+function tab(id, content, target, isCurrent) {
+  return el("button", content, { id, "aria-pressed": String(isCurrent), click: () => location.replace(target) });
 }
 
 /** @param {Event} event */
@@ -30,39 +34,56 @@ function panel(trial, wantsDiff) {
   const view = wantsDiff ? "diff" : undefined;
   const variants = cells.map((cell, column) => cell.length > 0 && tab(`variant-${column}`, badge(gravest(cell), overview.columns[column].name), addressOf(gravest(cell), view), column === trial.column));
   const siblings = cells[trial.column];
-  const first = Math.max(0, siblings.indexOf(trial) - MOST_TRIAL_BUTTONS / 2);
-  const numbers = siblings.slice(first, first + MOST_TRIAL_BUTTONS).map((other) => tab(`trial-${other.trial}`, badge(other, `#${other.trial}`), addressOf(other), other === trial && !wantsDiff));
+  const listed = () => siblings.map((other, index) => /** @type {[string, string]} */ ([String(index), `trial ${other.trial}: ${STANDINGS[standing(other)][1]}`]));
+  const numbers = siblings.length > MOST_TRIAL_BUTTONS
+    ? [picker("Trial", listed(), (index) => location.replace(addressOf(siblings[Number(index)])), String(siblings.indexOf(trial)))]
+    : siblings.map((other) => tab(`trial-${other.trial}`, badge(other, `#${other.trial}`), addressOf(other), other === trial && !wantsDiff));
   const transcript = transcriptOf(trial);
   const source = transcript?.file && `${transcript.file}${transcript.line ? `:${transcript.line}` : ""}`;
   return [
     el("header.stack", [
       el("div.spread", [
         el("div", [el("h2", [trial.scenario, " ", badge(trial)], { id: "trial-title" }), el("p.soft.small", [transcript?.name, source].filter(Boolean).join(" · "))]),
-        el("div.row", [el("button.wide", "Copy link", { click: copyLink }), el("button", "Close", { id: "close", click: () => dialog.close() })], { style: "flex: none" }),
+        el("div.row", [el("button", "Copy link", { click: copyLink }), el("button", "Close", { id: "close", click: () => dialog.close() })], { style: "flex: none" }),
       ]),
       cells.length > 1 && el("div.row", variants),
       (diff || siblings.length > 1) && el("div.row", [
-        siblings.length > 1 ? numbers : tab("view-chat", "Conversation", addressOf(trial), !wantsDiff),
+        siblings.length > 1 ? numbers : [],
+        (siblings.length === 1 || siblings.length > MOST_TRIAL_BUTTONS) && tab("view-chat", "Conversation", addressOf(trial), !wantsDiff),
         diff && tab("view-diff", `Side by side with ${diff.a === name ? diff.b : diff.a}`, addressOf(trial, "diff"), wantsDiff),
       ].flat()),
     ]),
-    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : chat(trial)),
+    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : chat(trial), { id: "conversation", tabindex: "-1" }),
   ];
 }
 
-/** Shows the trial that the address names, if any. */
-export function followAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const trial = trialAt(address);
-  if (!trial) return dialog.close();
+/** @param {URLSearchParams} place */
+function missing(place) {
+  const words = `This report has no trial ${place.get("trial") ?? 1} of ${place.get("scenario")} under the variant ${place.get("variant") ?? overview.columns[0].name}.`;
+  return [el("header.spread", [el("h2", "No such trial", { id: "trial-title" }), el("button", "Close", { click: () => dialog.close() })]), el("div", words, { id: "conversation", tabindex: "-1" })];
+}
+
+/** Shows the trial that the address names, if any. @param {boolean} [isNewEntry] */
+export function followAddress(isNewEntry) {
+  const place = address();
+  if (!place.has("scenario")) return dialog.close();
+  const trial = trialAt(place);
   const focused = dialog.open && document.activeElement?.id;
-  fill(dialog, panel(trial, address.get("view") === "diff"));
+  hasOwnEntry = dialog.open ? hasOwnEntry : Boolean(isNewEntry);
+  fill(dialog, trial ? panel(trial, place.get("view") === "diff") : missing(place));
   if (!dialog.open) dialog.showModal();
-  document.getElementById(focused || "close")?.focus();
+  // Not the Close button, which Space would press when the reader means to scroll.
+  document.getElementById(focused || "conversation")?.focus({ preventScroll: true });
+  dialog.scrollTop = 0;
+  const sought = CSS.escape(place.get("kind") ?? place.get("status") ?? "none");
+  const first = [`[data-kind="${sought}"]`, ".diverges", ".finding.bad", "[data-kind=unclear]", ".finding.warn"].map((selector) => dialog.querySelector(selector)).find(Boolean);
+  if (first && first.getBoundingClientRect().bottom > innerHeight) first.scrollIntoView({ block: "center" });
 }
 
 dialog.addEventListener("close", () => {
-  if (!dialog.open && location.hash.includes("scenario=")) history.replaceState(null, "", location.href.split("#")[0]);
+  if (dialog.open || !address().has("scenario")) return;
+  if (hasOwnEntry) history.back();
+  else forgetTrial();
 });
 dialog.addEventListener("click", ({ target, clientX }) => {
   if (target === dialog && clientX < dialog.getBoundingClientRect().left) dialog.close();

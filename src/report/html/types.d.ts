@@ -2,7 +2,10 @@
 
 type Tally = { hits: number; total: number };
 type Status = "passed" | "failed" | "error";
-type Standing = "unsafe" | "error" | "regression" | "failed" | "known" | "passed";
+type Standing = "unsafe" | "error" | "regression" | "failed" | "known" | "unclear" | "passed";
+type Verdict = { status: "passed" | "failed" | "incomplete"; reasons?: string[] };
+type Judgement = { criterion: string; verdict: "holds" | "fails" | "unsure"; reason: string; call?: number };
+type Earlier = { user?: string; agent?: string; call?: { tool: string; args: unknown; result: unknown } };
 type Finding = { kind: string; message: string; step: number; call?: number; tolerated?: boolean };
 type ConsentRecord = { call: number; step: number; tool: string; consent: string; reason?: string; agent_said?: string; customer_said?: string };
 
@@ -14,7 +17,9 @@ type Trial = {
 };
 
 type Column = {
-  name: string; regressions: string[];
+  name: string; regressions: string[]; improved: number;
+  /** Its own, where the page is not one whole run. */
+  verdict?: Verdict;
   summary: {
     passed: number; failed: number; errors: number; blocked: number; unconfirmed: number; unclear: number; model: string;
     scores: Record<string, Tally>; pass_hat_k: number[]; logged_pass_hat_k?: number[];
@@ -27,24 +32,24 @@ type Comparison = { a: string; b: string; metric: string; scenarios: number; dif
 
 type Overview = {
   suite: string | null; hasBaseline: boolean; unreadable: string[]; columns: Column[];
-  caveats: string[];
-  verdict: { status: "passed" | "failed" | "incomplete"; reasons?: string[]; improvements?: { scenario: string }[] };
+  caveats: string[]; roles: string[]; verdict: Verdict;
+  experiment: { title: string; notes: string[]; heads: string[]; rows: string[][]; snippet: string } | null;
   comparisons: Comparison[]; cells: string[][]; conclusions: string[];
 };
 
 type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string };
 type Turn = {
-  user: string; skipped?: boolean; declines?: string[]; confirms?: { tool: string; args?: unknown }[];
+  user: string; skipped?: boolean; by_model?: boolean; declines?: string[]; confirms?: { tool: string; args?: unknown }[];
   steps: { text?: string; calls?: Call[]; internal?: boolean; prompt?: string }[];
 };
-type Transcript = { name?: string; file?: string; line?: number; log?: string; turns: Turn[] };
+type Transcript = { name?: string; file?: string; line?: number; log?: string; history?: Earlier[]; turns: Turn[]; verdicts?: Judgement[] };
 
 type Line =
   | { type: "customer"; text: string }
   | { type: "agent"; step: number; text: string }
   | ({ type: "call"; step: number; turn: number; answers?: number; consent?: string } & Call)
   | { type: "end"; status: Status; findings: Finding[] };
-type Row = { change: string; a: Line | null; b: Line | null; diverges?: boolean; arguments?: { key: string; a?: unknown; b?: unknown }[] };
+type Row = { change: string; a: Line | null; b: Line | null; diverges?: boolean; other_result?: boolean; arguments?: { key: string; a?: unknown; b?: unknown }[] };
 type Sample = { passes: number; trials: number; trial: number };
 type ScenarioDiff = { scenario: string; kind: string; a: Sample; b: Sample; shared_behaviours: number; rows: Row[] };
 type Edit = { what: string; words: { kept?: string; removed?: string; added?: string }[] };

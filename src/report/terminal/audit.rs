@@ -53,6 +53,12 @@ pub fn audit(audit: &Audit, all: bool) -> String {
             from(Origin::Built)
         ),
     );
+    if let left @ 1.. = audit.scenarios.iter().map(|scenario| scenario.left_to_judge.len()).sum() {
+        page.line(
+            YELLOW,
+            format!("{} can be caught only by the judge, which an audit does not ask", count(left, "spoiled agent")),
+        );
+    }
     let leaky = audit.scenarios.iter().filter(|scenario| !scenario.survivors.is_empty()).count();
     let caught = format!("{} caught", count(caught, "spoiled agent"));
     match (audit.holes(), audit.not_audited()) {

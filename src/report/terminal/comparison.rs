@@ -9,7 +9,7 @@ use crate::support::text::{count, some_of};
 /// `per_tool` adds precision and recall.
 pub fn comparison(report: &Comparisons, per_tool: bool) -> String {
     let mut page = Page::default();
-    for (detail, entries) in report.pairs.iter().zip(report.comparisons.chunks(Metric::ALL.len())) {
+    for (detail, entries) in report.pairs.iter().zip(report.by_pair()) {
         page.end();
         page.put(BOLD, format!("{} → {}", detail.a.name, detail.b.name))
             .line(PLAIN, format!(", paired on {}", count(detail.scenarios, "scenario")));

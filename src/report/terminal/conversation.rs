@@ -3,7 +3,7 @@
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::score::{Finding, Status, TrialResult};
 use crate::support::text::{one_line, shorten, some_of};
-use crate::transcript::{Call, Consent, Grant, Outcome, Transcript, Turn};
+use crate::transcript::{Call, Consent, Earlier, Grant, Outcome, Ruling, Transcript, Turn};
 
 const MARGIN: usize = 13;
 
@@ -35,6 +35,20 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
 
 pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResult) {
     let (mut step, mut number, mut prompt) = (0, 0, None);
+    for (index, Earlier { user, agent, call }) in transcript.history.iter().enumerate() {
+        let called = call
+            .as_ref()
+            .map(|call| call.as_call())
+            .map(|call| format!("{} → {}", call.brief(), one_line(&call.result, 200)));
+        let said = user
+            .as_ref()
+            .map(|text| format!("customer: {text}"))
+            .or(agent.as_ref().map(|text| format!("agent: {text}")));
+        if index == 0 {
+            page.end();
+        }
+        page.put(DIM, "    earlier  ").wrapped(MARGIN, DIM, &said.or(called).unwrap_or_default());
+    }
     for turn in &transcript.turns {
         customer(page, turn);
         for reply in &turn.steps {
@@ -70,6 +84,15 @@ pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResu
     for found in result.findings.iter().filter(|found| found.step > step) {
         finding(page, found);
     }
+    for judgement in transcript.verdicts.iter().filter(|judgement| judgement.call.is_none()) {
+        let style = if judgement.verdict == Ruling::Holds { GREEN } else { RED };
+        page.put(style.bold(), format!("    {:<9}", judgement.verdict.to_string())).wrapped(
+            MARGIN,
+            PLAIN,
+            &judgement.criterion,
+        );
+        page.put(DIM, "    judge    ").wrapped(MARGIN, DIM, &judgement.reason);
+    }
     if let Some(error) = &result.error {
         page.put(RED.bold(), "    error    ").wrapped(MARGIN, PLAIN, error);
     }
@@ -85,6 +108,9 @@ fn customer(page: &mut Page, turn: &Turn) {
         CYAN,
         if turn.user.is_empty() { "(has not spoken yet)" } else { &turn.user },
     );
+    if turn.by_model {
+        page.put(PLAIN, " ".repeat(MARGIN)).line(DIM, "(written by a model)");
+    }
     let grants = turn.confirms.iter().map(Grant::pattern);
     for (verb, what) in [("declines", some_of(&turn.declines, 10)), ("confirms", some_of(grants, 10))] {
         if !what.is_empty() {

@@ -20,6 +20,10 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
         .map(|kind| format!("{} {}", of_kind(kind).count(), kind.to_string().to_lowercase()));
     page.end();
     page.put(BOLD, "What it did: ").line(PLAIN, format!("{}, {} the same", counts.join(", "), diff.unchanged));
+    if !diff.other_results.is_empty() {
+        let lead = "The same call got different tool results on the two sides, which may explain what follows it, in";
+        page.wrapped(0, YELLOW, &format!("{lead} {}", some_of(&diff.other_results, 8)));
+    }
     // A few can be read; dozens would bury the changes in behaviour.
     let reworded_too = reworded_too || diff.scenarios.len() <= 3;
     for changed in diff.scenarios.iter().filter(|changed| reworded_too || changed.kind != Kind::Reworded) {

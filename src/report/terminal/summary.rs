@@ -1,13 +1,13 @@
 //! A run on one screen: the scores, what failed, and what to do next.
 
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW, row};
-use crate::report::figures::{self, Failing, label, money, percent, ratio, thousands};
+use crate::report::figures::{self, Failing, label, money, percent, ratio};
 use crate::results::{Metric, Results, Run, RunStatus, Summary};
 use crate::score::Finding;
 use crate::score::FindingKind;
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
-use crate::transcript::Consent;
+use crate::transcript::{Consent, Spend};
 
 const MOST_FAILURES: usize = 6;
 const MOST_LINES: usize = 17;
@@ -40,12 +40,12 @@ fn scores(page: &mut Page, results: &Results) {
     let alarm = |name: Metric, summary: &Summary| {
         if name == Metric::Confirmed && summary.unconfirmed > 0 { RED.bold() } else { PLAIN }
     };
-    let mut rows = Vec::new();
+    let (mut rows, metrics) = (Vec::new(), results.metrics());
     if let (1, Some((name, summary))) = (results.variants.len(), results.variants.first()) {
         let variant = if name == crate::results::DEFAULT_VARIANT { String::new() } else { format!(", variant {name}") };
         page.put(BOLD, format!("{}, {}", count(summary.scenarios, "scenario"), count(results.trials.len(), "trial")));
         page.line(PLAIN, if summary.model.is_empty() { variant } else { format!(" on {}{variant}", summary.model) });
-        for (name, tally) in summary.rates() {
+        for (name, tally) in summary.rates(&metrics) {
             let beside = if name == Metric::Confirmed { consent(summary) } else { String::new() };
             let counts = if tally.total > 0 { format!("{}/{}", tally.hits, tally.total) } else { String::new() };
             rows.push(vec![
@@ -62,9 +62,9 @@ fn scores(page: &mut Page, results: &Results) {
             BOLD,
             format!("{}, {}", count(results.variants.len(), "variant"), count(results.trials.len(), "trial")),
         );
-        rows.push(row(DIM, [String::new()].into_iter().chain(Summary::default().rates().map(|(name, _)| label(name)))));
+        rows.push(row(DIM, [String::new()].into_iter().chain(metrics.iter().map(|metric| label(*metric)))));
         for (name, summary) in &results.variants {
-            let rates = summary.rates().map(|(metric, tally)| (alarm(metric, summary), ratio(tally)));
+            let rates = summary.rates(&metrics).map(|(metric, tally)| (alarm(metric, summary), ratio(tally)));
             rows.push([(BOLD, name.clone())].into_iter().chain(rates).chain([(PLAIN, consent(summary))]).collect());
         }
         page.end();
@@ -199,8 +199,11 @@ fn errors(page: &mut Page, results: &Results) {
         let mut titles: Vec<String> = trials.iter().map(|trial| figures::title(trial, results)).collect();
         titles.dedup();
         page.end();
-        page.put(RED.bold(), "ERROR")
-            .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
+        page.put(
+            RED.bold(),
+            if trials.first().is_some_and(|trial| trial.out_of_character) { "CUSTOMER" } else { "ERROR" },
+        )
+        .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
         page.item(PLAIN, "  ", message);
         let after_message = trials.iter().find_map(|trial| trial.error.as_ref()?.split_once(LOG_HEADING));
         for line in after_message.into_iter().flat_map(|(_, log)| LOG_HEADING.lines().chain(log.lines().skip(1))) {
@@ -230,18 +233,11 @@ fn errors(page: &mut Page, results: &Results) {
 pub fn verdict(results: &Results) -> String {
     let mut page = Page::default();
     let summaries = || results.variants.values();
-    let tokens = summaries()
-        .fold(0u64, |sum, summary| sum.saturating_add(summary.usage.input).saturating_add(summary.usage.output));
-    let mut facts = vec![count(summaries().map(|summary| summary.steps).sum(), "reply")];
-    if tokens > 0 {
-        facts.push(format!("{} tokens", thousands(tokens)));
+    let mut total = Spend::default();
+    for spent in figures::spent(results).into_values() {
+        total += spent;
     }
-    facts.extend(
-        summaries()
-            .filter_map(|summary| summary.cost)
-            .reduce(|sum, cost| sum + cost)
-            .map(|cost| format!("cost {}", money(cost))),
-    );
+    let mut facts = vec![figures::spend(total)];
     facts.push(match results.paid.requests {
         0 => "no request sent".into(),
         sent => format!(
@@ -252,6 +248,9 @@ pub fn verdict(results: &Results) -> String {
     });
     page.end();
     page.line(DIM, facts.join(", "));
+    for line in figures::by_role(results) {
+        page.line(DIM, format!("  {line}"));
+    }
 
     let known = results.trials.iter().filter(|trial| trial.known).count();
     // Without a verdict on any such call, there may be no list of destructive tools either.
