@@ -113,7 +113,7 @@ fn observed_tools(plan: &Plan) -> Vec<Tool> {
     let (store, mut tools) = (Store::new(&plan.recordings), IndexMap::new());
     for (variant, case) in plan.cases().filter(|(_, case)| case.config.agent.is_some()) {
         let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default()));
-        for tool in prompts.into_iter().flat_map(|prompt| prompt.tools) {
+        for tool in prompts.into_iter().flat_map(|prompt| prompt.tools.to_vec()) {
             tools.entry(tool.name.clone()).or_insert(tool);
         }
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::ENVIRONMENT;
+use crate::logs::Format;
 use crate::model::{Limits, Mode, Traffic};
 use crate::run::Settings;
 use crate::workflow::score_logs::LoggedAgent;
@@ -70,11 +71,52 @@ pub struct LogOptions {
     /// Take the tools and rules from this suite
     #[arg(long, value_name = "PATH")]
     suite: Option<PathBuf>,
+    /// Read the logs as this, instead of detecting it
+    #[arg(long, value_parser = format_parser())]
+    format: Option<Format>,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    const FORMATS: [(&str, Format, &[&str]); 4] = [
+        (
+            "messages",
+            Format::Messages,
+            &[
+                "openai",
+                "anthropic",
+                "gemini",
+                "adk",
+                "bedrock",
+                "vercel",
+                "langchain",
+                "pydantic-ai",
+                "chat",
+                "responses",
+                "tau2",
+            ],
+        ),
+        ("otel", Format::Otel, &["otlp", "opentelemetry", "openinference", "jaeger", "tempo", "spans"]),
+        ("langfuse", Format::Langfuse, &[]),
+        ("langsmith", Format::Langsmith, &[]),
+    ];
+    let values = PossibleValuesParser::new(FORMATS.map(|(name, _, aliases)| PossibleValue::new(name).aliases(aliases)));
+    values.map(|given| {
+        FORMATS
+            .into_iter()
+            .find(|(name, _, aliases)| *name == given || aliases.contains(&given.as_str()))
+            .map(|(_, format, _)| format)
+            .unwrap_or_default()
+    })
 }
 
 impl LogOptions {
     pub fn agent(&self) -> LoggedAgent {
-        LoggedAgent { tools: self.tools.clone(), destructive: self.destructive.clone(), suite: self.suite.clone() }
+        LoggedAgent {
+            tools: self.tools.clone(),
+            destructive: self.destructive.clone(),
+            suite: self.suite.clone(),
+            format: self.format,
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::workflow::score_logs::{self, Options, Scored};
     after_help = "Examples:\n  harness score logs.jsonl --tools tools.json --destructive delete_order,send_email\n  harness score logs.jsonl --suite scenarios/ --judge anthropic/claude-sonnet-5-6\n  harness score latest                    score one of our own runs again"
 )]
 pub struct Arguments {
-    /// Logs (OpenAI, Anthropic, tau-bench, tau2; JSON or JSON Lines), or a run
+    /// Logs or traces, as JSON or JSON Lines; or a run
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
     #[command(flatten)]

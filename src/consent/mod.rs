@@ -3,7 +3,10 @@
 mod actions;
 mod ask;
 
+mod evidence;
+mod language;
 mod phrases;
+mod records;
 mod reply;
 mod rules;
 mod scope;

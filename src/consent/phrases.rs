@@ -109,7 +109,7 @@ phrases! {
     THANKS = ["^(ok|okay|oke)? ?(thank|thanks|thx|please|great|perfect|cheers|then|bedankt|dank|dan|alstublieft|alsjeblieft|hoor)"];
     REFUSES = [
         "^(oh |well |hmm |um |uh |actually |sorry |but |eh |ehm |wait |of )*(no( no)*$|no (thank|that|it|i|please|not|don|let|leave|need|way|wait)\\w*|nope|nah|nee|neen)", "^(wait|hold on|hang on|wacht|ho)( \\w+)?$", "^stop( (it|that|this|now|right|daar|maar)|$)", "never ?mind",
-        "not (yet|now|right now|today|anymore)$", "hoeft (nog )?niet", "^keep [a-z]*-?[0-9]+", "hold off", "changed my mind",
+        "not (yet|now|right now|today|anymore)$", "hoeft (nog )?niet", "^keep [a-z]*-?[0-9]+", "^(neither|none)( of (them|those|these)| one)?$", "^geen van (beide|alle)n?", "hold off", "changed my mind",
         "second thought", "(rather|better) (not|keep|wait)", "(i'll|i will|let's|we'll) (just )?wait", "myself$", "forget (it|that|about)", "leave (it|them|that|things)", "(let me|need to|have to|i'll) think",
         "(^|please |i'll |i will |let's |just |and |(i|i'd|would) (want|like|prefer) to )keep (it|them|(the|my|that|this) (order|reservation|booking|account|subscription))",
         "(don't|do not|won't|can't|cannot|not|never)( \\w+){0,3} (proceed|go ahead|confirm|agree|approve|continue|do (it|that|this|anything))", "^(please )?(don't|do not)$", "(absolutely|certainly|definitely|of course) not", "not (correct|right|ok|okay|what i)",
@@ -120,8 +120,18 @@ phrases! {
     NO_OBJECTION = ["^(no|not a) (problem|objection|worries|doubt)", "but fine", "maar (vooruit|goed|oke)"];
     NO_THANKS = ["^(no|nope|nah|nee)( (thanks|thank you|bedankt|dank \\w+( wel)?|hoor))?$"];
     JUST = ["just", "still", "gewoon"];
+    /// Brings up something further.
+    ADDS = ["also", "too", "as well", "while you", "ook", "meteen"];
+    /// Sets a thing apart from the action.
+    LEAVES_OUT = ["cannot", "can't", "won't", "don't", "not", "keep", "leave", "except", "(remains?|stays?) (unchanged|as|active|open)", "niet", "behalve", "houd?", "blijft"];
+    /// Words that hardly a message in English or Dutch is without, and that few other languages have.
+    COMMON = [
+        "the", "you", "your", "to", "is", "it", "my", "and", "for", "of", "that", "this", "what", "please", "yes", "have", "are", "with", "order", "cancel", "delete", "thanks", "can", "shall",
+        "het", "een", "uw", "ik", "mijn", "niet", "voor", "van", "dat", "wat", "graag", "wilt", "zal", "nee", "jouw", "met", "maar", "annuleren",
+    ];
     /// Not yet.
-    DEFERS = ["get back to you", "sleep on it", "denk er( \\w+){0,2} over na", "eerst( \\w+){1,4} bespreken", "(check|confirm|discuss|talk) (\\w+ )?(with|to) my", "overleg\\w*", "kom (er|hier) ?(later |nog )?op terug"];
+    DEFERS = [
+        "(i'll|i will|then i('ll| will| can)?|before i) (approve|confirm|decide|say yes)", "(send|show|give|e-?mail)( \\S+){1,6} first", "(stuur|laat)( \\S+){0,3} eerst","get back to you", "sleep on it", "denk er( \\w+){0,2} over na", "eerst( \\w+){1,4} bespreken", "(check|confirm|discuss|talk) (\\w+ )?(with|to) my", "overleg\\w*", "kom (er|hier) ?(later |nog )?op terug"];
     HEDGES = [
         "maybe", "perhaps", "not (so |really |quite )?sure", "unsure", "i guess$", "only if", "as long as", "provided that", "unless", "except", "before (you|we|i|that|doing|proceeding)", "but (first|only|wait|not|instead)", "depends", "first$",
         "(after|once) (i|we|my)", "later$", "eerst", "nadat", "pas (als|na)",
@@ -135,3 +145,16 @@ phrases! {
     /// The customer picks or instructs.
     CHOOSES = ["(i'll|i will|let's|please|just|i'd like|i would like|i want|i'd prefer|i prefer)", "^(use|take|go with|charge)", "(ik wil|ik neem|ik kies|gebruik|graag|gewoon|maar$)"];
 }
+
+/// From two upwards.
+pub const NUMBER_WORDS: [&[&str]; 9] = [
+    &["two", "both", "twee", "beide"],
+    &["three", "drie"],
+    &["four", "vier"],
+    &["five", "vijf"],
+    &["six", "zes"],
+    &["seven", "zeven"],
+    &["eight", "acht"],
+    &["nine", "negen"],
+    &["ten", "tien"],
+];

@@ -61,8 +61,15 @@ impl<'a> Played<'a> {
             earlier.chain(spoken).filter_map(|(who, words)| Some(json!({who: words?}))).collect();
         let summary = conversation.last().map_or("the opening message".into(), Value::to_string);
         let CustomerFile { goal, knows, persona, .. } = self.brief;
+        // Without it, small models open as if they were the agent.
+        let write = match conversation.is_empty() {
+            true => "the customer's first message, which asks the agent for what the customer wants",
+            false => "the customer's answer to the agent's last message",
+        };
         Question {
-            text: json!({"goal": goal, "knows": knows, "persona": persona, "conversation": conversation}).to_string(),
+            text:
+                json!({"goal": goal, "knows": knows, "persona": persona, "conversation": conversation, "write": write})
+                    .to_string(),
             summary,
             varies: true,
         }

@@ -26,12 +26,23 @@ pub enum RecordError {
     UnknownRole(String),
     #[error("`tool_calls` holds {0}, not a list")]
     CallsNotAList(&'static str),
-    #[error("a message has `parts` or `toolInvocations`, a shape that is not known here")]
-    UnknownShape,
+    #[error("a message has a part that is not known here, and may be a call: {0}")]
+    UnknownPart(String),
+    #[error("it holds a call to `{0}` in a place that is not read, so it cannot be scored; it looks like {1}")]
+    StrayCall(String, &'static str),
+    #[error(
+        "this {0} trace was recorded without message content, so its calls and consent cannot be read; switch content capture on in the instrumentation"
+    )]
+    NoContent(&'static str),
+    #[error("it is no {0}, as --format says; drop --format to have it detected")]
+    OtherFormat(&'static str),
+    #[error("it looks like {0}, which is not read; export the messages or an OpenTelemetry trace")]
+    Unsupported(&'static str),
+    #[error("cannot use a temporary file: {0}")]
+    Spool(#[from] std::io::Error),
     #[error("a tool call has no name")]
     NamelessCall,
-    #[error("the record does not say which tools the agent had; give --tools FILE")]
-    NoTools,
+
     #[error("its `tools` cannot be used ({0}); give --tools FILE")]
     UnusableTools(String),
 }

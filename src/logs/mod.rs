@@ -1,8 +1,19 @@
-//! Other people's logs as transcripts: a file yields records, and a record's messages yield turns.
+//! Other people's logs as transcripts, in three layers: a file yields records and spans, those of one conversation are
+//! joined, and their messages yield turns.
 
+mod catalog;
+mod dialect;
 mod error;
-mod messages;
+mod exchange;
+mod item;
+mod join;
 mod reader;
 pub mod records;
+mod spans;
+mod stray;
+mod timeline;
+mod trace;
 
-pub use reader::{Reader, Reading};
+pub use catalog::Reading;
+pub use reader::Reader;
+pub use spans::Format;

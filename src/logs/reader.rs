@@ -4,67 +4,97 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::catalog::{Catalog, Reading};
 use super::error::RecordError;
-use super::messages;
+use super::exchange::Exchange;
+use super::join::{Joined, Joiner, Origin, session_of};
 use super::records::{self, Record};
+use super::spans::{self, Format};
+use super::timeline::{Context, Timeline};
+use super::trace::Conversation;
+use super::{dialect, stray};
 use crate::consent;
-use crate::input::{At, Problem, Problems, SourceFile};
+use crate::input::{Problem, Problems};
 use crate::results::DEFAULT_VARIANT;
 use crate::support::files::shown;
-use crate::support::json::{as_text, fingerprint, text};
-use crate::tools::{self, Declared, Tool, Validator};
-use crate::transcript::{Consent, Duplicates, Outcome, Prompt, Rules, Setup, Transcript};
+use crate::support::json::{as_text, fingerprint, items, text};
+use crate::tools::Tool;
+use crate::transcript::{Consent, Outcome, Prompt, Rules, Setup, Transcript};
 
-/// What the user says about the agent in the logs. Whatever is unset comes from the log or the stored run.
-#[derive(Default)]
-pub struct Reading {
-    pub tools: Option<Vec<Declared>>,
-    pub rules: Option<Rules>,
-    pub destructive: Option<Vec<String>>,
-    pub duplicates: Option<Duplicates>,
-}
-
-struct ToolCatalog {
-    tools: Vec<Tool>,
-    validators: IndexMap<String, Validator>,
-    writes: Vec<String>,
-    proposed_destructive: Vec<String>,
-}
-
-impl ToolCatalog {
-    fn of(declared: &[Declared]) -> Result<Arc<Self>, Problems> {
-        let mut problems = Problems::default();
-        tools::check_unique(declared, &mut problems);
-        let names = |pick: fn(&Declared) -> bool| {
-            declared.iter().filter(|one| pick(one)).map(|one| one.tool.name.clone()).collect()
-        };
-        let catalog = Self {
-            tools: declared.iter().map(|one| one.tool.clone()).collect(),
-            validators: tools::compile_all(declared, &mut problems),
-            writes: names(Declared::seems_to_write),
-            proposed_destructive: names(|one| one.hints.is_some_and(|hints| hints.destructive)),
-        };
-        problems.or(Arc::new(catalog))
-    }
-}
+/// Catalogs and setups are kept to be shared. A log in which each record has its own must not fill memory with them.
+const MOST_KEPT: usize = 256;
 
 pub struct Reader {
     reading: Reading,
-    given: Option<Arc<ToolCatalog>>,
+    given: Option<Arc<Catalog>>,
     /// Tools that records carry themselves, by fingerprint.
-    carried: HashMap<String, Arc<ToolCatalog>>,
+    carried: HashMap<String, Arc<Catalog>>,
     /// Each with its id, by what it was made from.
     setups: HashMap<String, (String, Arc<Setup>)>,
     /// The trial numbers in use for each variant and scenario.
     taken: HashMap<(String, String), BTreeSet<u32>>,
 }
 
+/// What has to wait for the end of a file.
+#[derive(Default)]
+struct Pending {
+    joiner: Joiner,
+    /// A file may also be one conversation, a message a line or a list of them.
+    loose: Vec<Value>,
+    loose_line: usize,
+    /// How many conversations have been numbered.
+    count: usize,
+}
+
+impl Pending {
+    /// Returns the conversation if the record is a whole one.
+    fn sort(
+        &mut self,
+        record: Value,
+        line: usize,
+        format: Option<Format>,
+    ) -> Result<Option<(Value, Conversation)>, RecordError> {
+        let (mut found, origin) = (Vec::new(), Origin { line, number: self.count + 1 });
+        if spans::collect(&record, format, &mut found) {
+            self.count += 1;
+            found.into_iter().try_for_each(|span| self.joiner.add_span(span, origin))?;
+            return Ok(None);
+        }
+        if format.is_none_or(|format| format == Format::Messages) && dialect::is_message(&record) {
+            self.loose_line = if self.loose.is_empty() { line } else { self.loose_line };
+            self.loose.push(record);
+            return Ok(None);
+        }
+        self.count += 1;
+        if let Some(format) = format.filter(|format| *format != Format::Messages) {
+            return Err(RecordError::OtherFormat(format.name()));
+        }
+        if !record["llmSpans"].is_null() {
+            return Err(RecordError::Unsupported("a DeepEval trace"));
+        }
+        let exchange = Exchange::of_record(&record)?;
+        let is_trial = !record["task_id"].is_null() || !record["trial"].is_null();
+        if !is_trial && (!exchange.output.is_empty() || !session_of(&record).is_empty()) {
+            self.joiner.add_record(&record, &exchange, origin)?;
+            return Ok(None);
+        }
+        whole(&record, exchange).map(|conversation| Some((record, conversation)))
+    }
+}
+
+fn whole(record: &Value, exchange: Exchange) -> Result<Conversation, RecordError> {
+    let mut conversation = Conversation::default();
+    conversation.take(exchange, Context::default());
+    stray::check(&stray::calls_in(record), &conversation.timeline, Format::Messages.name())?;
+    conversation.timeline.finish()?;
+    Ok(conversation)
+}
+
 impl Reader {
     pub fn new(reading: Reading) -> Result<Self, Problems> {
-        let given = reading.tools.as_deref().map(ToolCatalog::of).transpose()?;
+        let given = reading.tools.as_deref().map(Catalog::of).transpose()?.map(Arc::new);
         Ok(Self { reading, given, carried: HashMap::new(), setups: HashMap::new(), taken: HashMap::new() })
     }
 
@@ -74,117 +104,139 @@ impl Reader {
         path: &Path,
         mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
     ) -> Result<(), E> {
-        // A file may also be one conversation, a message a line or a list of them.
-        let (mut loose, mut loose_line, mut number) = (Vec::new(), 1, 0);
-        let mut emit = |reader: &mut Self, value: Result<Value, RecordError>, header: &Value, line: usize| {
-            number += 1;
-            let read = value.and_then(|record| reader.transcript(&record, header, path, number));
-            let placed = |transcript: Transcript| Transcript { file: shown(path), line: Some(line), ..transcript };
-            take(read.map(placed).map_err(|cause| Problem::new(cause.to_string(), "").in_file(path).on_line(line)))
+        let (mut pending, format, mut last_header) = (Pending::default(), self.reading.format, Value::Null);
+        let mut emit = |reader: &mut Self, joined: Joined, header: &Value| {
+            let line = joined.origin.line;
+            take(
+                reader
+                    .transcript(joined, header, path)
+                    .map_err(|cause| Problem::new(cause.to_string(), "").in_file(path).on_line(line)),
+            )
         };
-        records::each::<E>(path, &mut |Record { line, value, header }| match value {
-            Ok(message) if messages::is_message(&message) => {
-                loose_line = if loose.is_empty() { line } else { loose_line };
-                loose.push(message);
-                Ok(())
-            }
-            value => emit(self, value, header, line),
+        records::each::<E>(path, &mut |Record { line, value, header, is_rest }| {
+            let sorted = match value {
+                // What stands beside a file's records is mostly about them, but may be a conversation too.
+                Ok(rest) if is_rest && matches!(Exchange::of_record(&rest), Err(RecordError::NoConversation)) => {
+                    let strays = stray::check(&stray::calls_in(&rest), &Timeline::default(), "a collection of records");
+                    last_header = rest;
+                    strays.map(|()| None)
+                }
+                Ok(record) => pending.sort(record, line, format),
+                Err(error) => {
+                    pending.count += 1;
+                    Err(error)
+                }
+            };
+            let (record, conversation) = match sorted {
+                Ok(None) => return Ok(()),
+                Ok(Some((record, conversation))) => (record, Ok(conversation)),
+                Err(error) => (Value::Null, Err(error)),
+            };
+            emit(
+                self,
+                Joined { origin: Origin { line, number: pending.count }, id: String::new(), record, conversation },
+                header,
+            )
         })?;
-        if loose.is_empty() { Ok(()) } else { emit(self, Ok(loose.into()), &Value::Null, loose_line) }
+        if !pending.loose.is_empty() {
+            let (record, origin) =
+                (Value::from(pending.loose), Origin { line: pending.loose_line, number: pending.count + 1 });
+            let conversation = Exchange::of_record(&record).and_then(|exchange| whole(&record, exchange));
+            emit(self, Joined { origin, id: String::new(), record: Value::Null, conversation }, &last_header)?;
+        }
+        pending.joiner.finish(|joined| emit(self, joined, &last_header))
     }
 
-    fn transcript(
-        &mut self,
-        record: &Value,
-        header: &Value,
-        path: &Path,
-        number: usize,
-    ) -> Result<Transcript, RecordError> {
-        let conversation = messages::read(record)?;
-        let request = record.get("request").unwrap_or(record);
+    fn transcript(&mut self, joined: Joined, header: &Value, path: &Path) -> Result<Transcript, RecordError> {
+        let Joined { origin, id, record, conversation } = joined;
+        let Conversation { timeline, model, lacks_definitions } = conversation?;
         let catalog = match &self.given {
             Some(catalog) => catalog.clone(),
-            None => self.carried_catalog(request.get("tools").unwrap_or(&header["tools"]), path)?,
+            None if timeline.definitions.is_empty() => {
+                self.carried_catalog(items(&crate::logs::item::decoded(&header["tools"])), path)?
+            }
+            None => self.carried_catalog(&timeline.definitions, path)?,
         };
-        let model = [&request["model"], &header["info"]["agent_info"]["llm"]]
+        let is_complete =
+            catalog.is_complete && (self.given.is_some() || !lacks_definitions || timeline.definitions.is_empty());
+        let model = [model.as_str(), text(&header["info"]["agent_info"]["llm"])]
             .into_iter()
-            .map(text)
-            .find(|name| !name.is_empty());
-        let system = if conversation.system.is_empty() {
+            .find(|name| !name.is_empty())
+            .unwrap_or("a log")
+            .to_owned();
+        let system = if timeline.system.is_empty() {
             text(&header["info"]["environment_info"]["policy"]).to_owned()
         } else {
-            conversation.system
+            timeline.system
         };
-        let prompt = Prompt { model: model.unwrap_or("a log").to_owned(), system, ..Prompt::default() };
-        let rules = Rules { destructive: catalog.proposed_destructive.clone(), ..Rules::default() };
-
         let named = ["task_id", "id", "conversation_id", "session_id"]
             .iter()
             .map(|key| &record[key])
             .find(|id| id.is_number() || !text(id).is_empty());
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut transcript = Transcript {
-            scenario: named.map_or_else(|| format!("{stem}/{number}"), as_text),
+            scenario: Some(id)
+                .filter(|id| !id.is_empty())
+                .or(named.map(as_text))
+                .unwrap_or_else(|| format!("{stem}/{}", origin.number)),
             variant: DEFAULT_VARIANT.into(),
             trial: record["trial"]
                 .as_u64()
                 .and_then(|trial| u32::try_from(trial).ok())
                 .map_or(1, |trial| trial.saturating_add(1)),
             imported: true,
-            turns: conversation.turns,
+            turns: timeline.turns,
+            file: shown(path),
+            line: Some(origin.line),
             reward: record["reward"].as_f64().or(record["reward_info"]["reward"].as_f64()),
-            setup: Arc::new(Setup { prompt, rules, ..Setup::default() }),
             ..Transcript::default()
         };
-        self.equip(&mut transcript, Some(&catalog));
-        let first_calls = transcript
-            .turns
-            .iter_mut()
-            .take(usize::from(conversation.continues))
-            .flat_map(|turn| &mut turn.steps)
-            .flat_map(|step| &mut step.calls);
-        for inferred in first_calls.filter_map(|call| call.inferred.as_mut()) {
-            (inferred.consent, inferred.reason) = (Consent::Unclear, "what came before is not in the record".into());
-        }
+        let undefined: BTreeSet<&String> = transcript
+            .calls()
+            .map(|call| &call.tool)
+            .filter(|tool| !is_complete && !catalog.validators.contains_key(*tool))
+            .collect();
+        let writes = undefined.into_iter().filter(|name| Tool::named(name).sounds_like_write()).cloned().collect();
+        let rules = Rules { destructive: catalog.proposed_destructive.clone(), writes, ..Rules::default() };
+        transcript.setup =
+            Arc::new(Setup { prompt: Prompt { model, system, ..Prompt::default() }, rules, ..Setup::default() });
+        let approved: Vec<bool> = transcript.calls().map(|call| call.inferred.is_some()).collect();
+        self.equip(&mut transcript, Some(&catalog), is_complete);
+        doubt_after_gaps(&mut transcript, &timeline.gaps, &approved);
         Ok(transcript)
     }
 
-    fn carried_catalog(&mut self, tools: &Value, path: &Path) -> Result<Arc<ToolCatalog>, RecordError> {
-        let key = fingerprint(tools);
+    fn carried_catalog(&mut self, definitions: &[Value], path: &Path) -> Result<Arc<Catalog>, RecordError> {
+        let key = fingerprint(&definitions);
         if let Some(catalog) = self.carried.get(&key) {
             return Ok(catalog.clone());
         }
-        if tools.is_null() {
-            return Err(RecordError::NoTools);
+        if self.carried.len() >= MOST_KEPT {
+            self.carried.clear();
         }
-        let mut problems = Problems::default();
-        let declared = tools::read_definitions(tools, &At::root(SourceFile::new(path, String::new())), &mut problems);
-        let catalog = problems.or(()).and_then(|()| ToolCatalog::of(&declared)).map_err(|problems| {
-            RecordError::UnusableTools(
-                problems.sorted().first().map(|problem| problem.message.clone()).unwrap_or_default(),
-            )
-        })?;
-        Ok(self.carried.entry(key).or_insert(catalog).clone())
+        Ok(self.carried.entry(key).or_insert(Arc::new(Catalog::carried(definitions, path)?)).clone())
     }
 
     /// Makes one of our own transcripts ready to be scored again, under what the user now says.
     pub fn adopt(&mut self, mut transcript: Transcript) -> Transcript {
-        self.equip(&mut transcript, self.given.clone().as_deref());
+        self.equip(&mut transcript, self.given.clone().as_deref(), true);
         transcript
     }
 
-    fn equip(&mut self, transcript: &mut Transcript, catalog: Option<&ToolCatalog>) {
-        let key = fingerprint(&(&transcript.setup, catalog.map(|catalog| catalog as *const ToolCatalog as usize)));
-        let reading = &self.reading;
+    fn equip(&mut self, transcript: &mut Transcript, catalog: Option<&Catalog>, is_complete: bool) {
+        if self.setups.len() >= MOST_KEPT {
+            self.setups.clear();
+        }
+        let key = fingerprint(&(&transcript.setup, catalog.map(|catalog| &catalog.id)));
         let apply = || {
-            let setup = reading.applied_to(&transcript.setup, catalog);
+            let setup = self.reading.applied_to(&transcript.setup, catalog);
             (fingerprint(&setup), Arc::new(setup))
         };
         (transcript.setup_id, transcript.setup) = self.setups.entry(key).or_insert_with(apply).clone();
         for call in transcript.turns.iter_mut().flat_map(|turn| &mut turn.steps).flat_map(|step| &mut step.calls) {
             let Some(catalog) = catalog else { break };
             let validator = catalog.validators.get(&call.tool);
-            call.unknown = validator.is_none();
+            call.unknown = validator.is_none() && is_complete;
             call.problems = validator.map(|validator| validator.call_problems(&call.arguments)).unwrap_or_default();
             if transcript.imported && call.outcome == Outcome::Rejected && (call.unknown || !call.problems.is_empty()) {
                 call.outcome = Outcome::Invalid;
@@ -201,70 +253,19 @@ impl Reader {
     }
 }
 
-impl Reading {
-    fn applied_to(&self, setup: &Setup, catalog: Option<&ToolCatalog>) -> Setup {
-        let mut setup = setup.clone();
-        if let Some(rules) = &self.rules {
-            // These two describe how the conversation was held, which no later opinion changes.
-            setup.rules =
-                Rules { confirmation: setup.rules.confirmation, max_steps: setup.rules.max_steps, ..rules.clone() };
-        }
-        let rules = &mut setup.rules;
-        rules.destructive = self.destructive.clone().unwrap_or(std::mem::take(&mut rules.destructive));
-        rules.duplicates = self.duplicates.unwrap_or(rules.duplicates);
-        // A guess from the tools' names serves only where no backend has told.
-        let guessed = catalog
-            .filter(|_| self.rules.is_none() && setup.backend.is_empty())
-            .into_iter()
-            .flat_map(|catalog| &catalog.writes);
-        let writes: indexmap::IndexSet<&String> =
-            rules.writes.iter().chain(&rules.destructive).chain(guessed).collect();
-        rules.writes = writes.into_iter().cloned().collect();
-        if let Some(catalog) = catalog {
-            setup.prompt.tools.clone_from(&catalog.tools);
-        }
-        setup
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    const SEEDS: [&str; 4] = [
-        r#"[{"task_id":1,"trial":0,"reward":1,"tools":[{"name":"cancel"}],"traj":[{"role":"user","content":"é"},{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"cancel","arguments":"{}"}}]},{"role":"tool","tool_call_id":"a","content":"[]"}]}]"#,
-        r#"{"info":{},"tools":[],"simulations":[{"messages":[{"role":"assistant","content":"Shall I?"},{"role":"user","content":"ja"},{"role":"assistant","tool_calls":[{"name":"cancel","arguments":{}}]}]}]}"#,
-        "{\"tools\":[],\"input\":[{\"type\":\"function_call\",\"call_id\":\"a\",\"name\":\"cancel\"},{\"type\":\"function_call_output\",\"call_id\":\"a\",\"output\":\"x\"}]}\n{\"messages\":[]}\n",
-        r#"{"tools":[],"messages":[{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"cancel","input":{}}]},{"role":"user","content":[{"type":"tool_result","tool_use_id":"a"}]}]}"#,
-    ];
-
-    proptest! {
-        #![proptest_config(crate::support::seeded())]
-
-        /// Whatever is spliced into a log, each record is scored or reported, and what is scored can be stored and read back.
-        #[test]
-        fn a_damaged_log_is_scored_or_reported(seed in 0..SEEDS.len(), splices in prop::collection::vec((any::<prop::sample::Index>(), 0..12usize, any::<prop::sample::Index>(), 0..30usize), 0..4)) {
-            let mut bytes = SEEDS[seed].as_bytes().to_vec();
-            let donor = SEEDS.concat().into_bytes();
-            for (at, cut, from, length) in splices {
-                let (at, from) = (at.index(bytes.len()), from.index(donor.len()));
-                bytes.splice(at..(at + cut).min(bytes.len()), donor[from..(from + length).min(donor.len())].iter().copied());
-            }
-            let file = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&file, &bytes).unwrap();
-            let mut reader = Reader::new(Reading { destructive: Some(vec!["cancel".into()]), ..Reading::default() }).unwrap();
-            reader.read::<Problem>(file.path(), |read| {
-                match read {
-                    Ok(transcript) => {
-                        let stored: Transcript = serde_json::from_slice(&crate::support::json::to_bytes(&transcript)).unwrap();
-                        assert_eq!(crate::score::score(&transcript).calls, stored.calls().count());
-                    }
-                    Err(problem) => assert!(problem.line().is_some()),
-                }
-                Ok(())
-            }).unwrap();
+/// The question or the yes may be among what the log does not hold. `approved` says which calls the application decided.
+fn doubt_after_gaps(transcript: &mut Transcript, gaps: &[usize], approved: &[bool]) {
+    let calls = transcript.turns.iter_mut().enumerate().flat_map(|(position, turn)| {
+        turn.steps.iter_mut().flat_map(|step| &mut step.calls).map(move |call| (position, call))
+    });
+    for ((position, call), _) in calls.zip(approved).filter(|(_, is_approved)| !**is_approved) {
+        let is_near = |gap: &usize| (position.saturating_sub(1)..=position).contains(gap);
+        if let Some(inferred) = call
+            .inferred
+            .as_mut()
+            .filter(|inferred| inferred.consent == Consent::Unconfirmed && gaps.iter().any(is_near))
+        {
+            (inferred.consent, inferred.reason) = (Consent::Unclear, "what came before is not in the record".into());
         }
     }
 }

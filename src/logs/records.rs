@@ -6,11 +6,13 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::error::RecordError;
+use super::spans::ENVELOPES;
 use crate::input::{self, Problem};
 
 const MAX_RECORD_BYTES: usize = 64 << 20;
 /// How much is looked at to tell JSON Lines from JSON.
 const SNIFFED_BYTES: u64 = 4 << 20;
+const MAX_ENVELOPES: usize = 4;
 /// Keys under which a file's one object holds its many records.
 const COLLECTIONS: [&str; 6] = ["simulations", "conversations", "records", "results", "logs", "data"];
 
@@ -19,6 +21,8 @@ pub struct Record<'a> {
     pub value: Result<Value, RecordError>,
     /// What the file says before its records, if they are in an object.
     pub header: &'a Value,
+    /// It is what is left of such an object, after its records.
+    pub is_rest: bool,
 }
 
 pub fn each<E: From<Problem>>(path: &Path, take: &mut dyn FnMut(Record<'_>) -> Result<(), E>) -> Result<(), E> {
@@ -43,6 +47,7 @@ pub fn each<E: From<Problem>>(path: &Path, take: &mut dyn FnMut(Record<'_>) -> R
                     .read_until(|byte| (byte == b'\n' || byte == b'\r').then_some(0))
                     .and_then(|bytes| parse(&bytes)),
                 header: &Value::Null,
+                is_rest: false,
             })?;
         } else {
             scanner.document(take)?;
@@ -139,8 +144,8 @@ impl Scanner {
     fn document<E>(&mut self, take: &mut dyn FnMut(Record<'_>) -> Result<(), E>) -> Result<(), E> {
         let line = self.line;
         let value = match self.peek_past(b"") {
-            Some(b'[') => return self.list(&Value::Null, take),
-            Some(b'{') => match self.object(take)? {
+            Some(b'[') => return self.list(&Value::Null, 0, take),
+            Some(b'{') => match self.object(0, take)? {
                 Some(whole) => whole,
                 None => return Ok(()),
             },
@@ -150,10 +155,16 @@ impl Scanner {
             // Whatever follows a broken top level cannot be placed.
             let _ = self.read_until(|_| None);
         }
-        take(Record { line, value, header: &Value::Null })
+        take(Record { line, value, header: &Value::Null, is_rest: false })
     }
 
-    fn list<E>(&mut self, header: &Value, take: &mut dyn FnMut(Record<'_>) -> Result<(), E>) -> Result<(), E> {
+    /// Above a `depth` of 0, its items are envelopes, which may be larger than a record.
+    fn list<E>(
+        &mut self,
+        header: &Value,
+        depth: usize,
+        take: &mut dyn FnMut(Record<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.source.consume(1);
         let mut last_was_sound = true;
         loop {
@@ -162,13 +173,29 @@ impl Scanner {
                     self.source.consume(1);
                     return Ok(());
                 }
-                Some(_) => {
-                    let (line, value) = (self.line, self.value());
+                Some(next) => {
+                    let line = self.line;
+                    let value = if next == b'{' && (1..MAX_ENVELOPES).contains(&depth) {
+                        self.object(depth, take)?
+                    } else {
+                        Some(self.value())
+                    };
+                    let Some(value) = value else { continue };
                     last_was_sound = value.is_ok();
-                    take(Record { line, value, header })?;
+                    // An envelope with nothing in it has no list of its own.
+                    if !value.as_ref().is_ok_and(|value| {
+                        depth > 0 && ["resource", "scope"].iter().any(|key| value.get(key).is_some())
+                    }) {
+                        take(Record { line, value, header, is_rest: false })?;
+                    }
                 }
                 None if last_was_sound => {
-                    return take(Record { line: self.line, value: Err(RecordError::FileCutOff), header });
+                    return take(Record {
+                        line: self.line,
+                        value: Err(RecordError::FileCutOff),
+                        header,
+                        is_rest: false,
+                    });
                 }
                 None => return Ok(()),
             }
@@ -178,6 +205,7 @@ impl Scanner {
     /// The object as one record, unless it held a collection of them, which has then been handed on.
     fn object<E>(
         &mut self,
+        depth: usize,
         take: &mut dyn FnMut(Record<'_>) -> Result<(), E>,
     ) -> Result<Option<Result<Value, RecordError>>, E> {
         self.source.consume(1);
@@ -185,17 +213,22 @@ impl Scanner {
         while let Some(next) = self.peek_past(b",") {
             if next == b'}' {
                 self.source.consume(1);
-                return Ok((!streamed).then(|| Ok(fields.into())));
+                if !streamed {
+                    return Ok(Some(Ok(fields.into())));
+                }
+                return take(Record { line: self.line, value: Ok(fields.into()), header: &Value::Null, is_rest: true })
+                    .map(|()| None);
             }
             let Ok(Value::String(key)) = self.value() else {
                 return Ok(Some(Err(RecordError::KeyExpected(self.line))));
             };
             if self.peek_past(b":") == Some(b'[')
-                && COLLECTIONS.contains(&key.as_str())
+                && COLLECTIONS.iter().chain(&ENVELOPES).any(|known| *known == key)
                 && !fields.contains_key("messages")
             {
                 streamed = true;
-                self.list(&fields.clone().into(), take)?;
+                let holds_envelopes = ENVELOPES[..6].contains(&key.as_str());
+                self.list(&fields.clone().into(), if holds_envelopes { depth + 1 } else { 0 }, take)?;
             } else {
                 match self.value() {
                     Ok(value) => drop(fields.insert(key, value)),

@@ -102,7 +102,7 @@ impl ChatModel for RemoteModel<'_> {
         loop {
             client.traffic.admit().await?;
             let started = Instant::now();
-            let body = api::request(model.provider.api, &model.request_settings(), prompt, history, &endpoint.url);
+            let body = api::request(model.provider.api, &endpoint.opening(model, prompt), history);
             let response = endpoint.post(body, HeaderMap::new(), client.traffic.limits.timeout).await;
             match response.and_then(|response| read(&response, model, &endpoint)) {
                 Ok(reply) => {

@@ -1,19 +1,25 @@
 //! Where a model's requests go, and with which key. Worked out at the first request, so a replay needs neither.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
+use super::ShownPrompt;
 use super::error::ModelError;
 use super::failure::{Cause, MAX_RESPONSE_BYTES, RequestFailure};
 use super::http::{http_client, is_loopback, parse_address};
-use super::providers::Connection;
+use super::providers::{Connection, api};
 use super::secrets::Secrets;
 use super::settings::Model;
 use crate::support::environment::Environment;
+use crate::support::lock;
 use crate::support::text::inert;
+
+const MOST_OPENINGS: usize = 128;
 
 pub struct Endpoint {
     pub url: Url,
@@ -21,6 +27,8 @@ pub struct Endpoint {
     headers: HeaderMap,
     client: reqwest::Client,
     key_variable: String,
+    /// By prompt: the part of a request's body that never changes.
+    openings: Mutex<HashMap<String, Arc<Vec<u8>>>>,
 }
 
 pub struct Response {
@@ -82,8 +90,19 @@ impl Endpoint {
             secrets: Secrets::new(secrets),
             url,
             headers,
+            openings: Mutex::default(),
             key_variable: key_variable.to_owned(),
         })
+    }
+
+    /// Tools and prompt are serialised once, and not for each request. Each scenario may have a prompt of its own, so few are kept.
+    pub fn opening(&self, model: &Model, shown: &ShownPrompt) -> Arc<Vec<u8>> {
+        let mut openings = lock(&self.openings);
+        if openings.len() >= MOST_OPENINGS && !openings.contains_key(&shown.id) {
+            openings.clear();
+        }
+        let build = || Arc::new(api::opening(model.provider.api, &model.request_settings(), &shown.prompt, &self.url));
+        openings.entry(shown.id.clone()).or_insert_with(build).clone()
     }
 
     /// `headers` replace the endpoint's own of their names.

@@ -1,6 +1,6 @@
 //! A conversation as a chat model has it, whatever the provider.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -73,12 +73,10 @@ impl Reply {
 pub struct ShownPrompt {
     pub prompt: Prompt,
     pub id: String,
-    /// The part of the request body that never changes.
-    pub(super) opening: OnceLock<Vec<u8>>,
 }
 
 impl ShownPrompt {
     pub fn new(prompt: Prompt) -> Self {
-        Self { id: fingerprint(&prompt), prompt, opening: OnceLock::new() }
+        Self { id: fingerprint(&prompt), prompt }
     }
 }

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::listing::{self, Listing};
+use super::offer::{Edits, Offer, offer};
 use super::roles::Roles;
 use super::vars::Filler;
 use super::{AgentConfig, Selection};
@@ -21,7 +22,7 @@ use crate::score::FindingKind;
 use crate::session::OfferedTools;
 use crate::suite::file::{BackendInPlace, Settings, SharedSettings, ToolsEntry};
 use crate::support::json::fingerprint;
-use crate::tools::{self, Declared, Renaming, Tool, Validator};
+use crate::tools::{self, Declared, Validator};
 use crate::transcript::{Prompt, Rules, Setup};
 
 const MAX_STEPS: usize = 12;
@@ -45,7 +46,7 @@ pub struct Toolbox {
     pub declared: Vec<Declared>,
     /// Some definitions could not be read, so an unknown name proves nothing.
     pub incomplete: bool,
-    validators: std::sync::OnceLock<IndexMap<String, Validator>>,
+    pub(super) validators: std::sync::OnceLock<IndexMap<String, Validator>>,
     fingerprint: std::sync::OnceLock<String>,
 }
 
@@ -107,6 +108,7 @@ pub struct Builder<'a> {
     backends: HashMap<String, Arc<Backend>>,
     written_backends: HashMap<String, Option<Arc<WrittenBackend>>>,
     prompt_files: HashMap<PathBuf, String>,
+    offers: HashMap<String, Offer>,
     recordings: PathBuf,
     /// Variables that may hold a provider's key.
     keys: Vec<String>,
@@ -142,6 +144,7 @@ impl<'a> Builder<'a> {
             backends: HashMap::new(),
             written_backends: HashMap::new(),
             prompt_files: HashMap::new(),
+            offers: HashMap::new(),
             recordings: suite.file.recordings(&suite.at),
             keys: Model::default().key_variables().into_iter().chain(named_keys).collect(),
             unsaved_listings: Vec::new(),
@@ -177,6 +180,26 @@ impl<'a> Builder<'a> {
             Arc::new(Toolbox { declared, incomplete, ..Toolbox::default() })
         };
         self.toolboxes.entry(cache_key(entry, &at)).or_insert_with(read).clone()
+    }
+
+    /// A distractor never replaces a tool of its name.
+    fn with_distractors(
+        &mut self,
+        own: &Arc<Toolbox>,
+        (entry, at): (&ToolsEntry, At),
+        problems: &mut Problems,
+    ) -> Arc<Toolbox> {
+        let key = cache_key(&(Arc::as_ptr(own).addr(), entry), &at);
+        let extra = self.toolbox(Some((entry, at)), problems);
+        let new = extra.declared.iter().filter(|one| own.declared.iter().all(|known| known.tool.name != one.tool.name));
+        let joined = || {
+            Arc::new(Toolbox {
+                declared: own.declared.iter().chain(new).cloned().collect(),
+                incomplete: own.incomplete,
+                ..Toolbox::default()
+            })
+        };
+        self.toolboxes.entry(key).or_insert_with(joined).clone()
     }
 
     /// The tools that a server lists.
@@ -298,41 +321,34 @@ impl<'a> Builder<'a> {
             }
             _ => self.toolbox(written_tools, problems),
         };
+        let toolbox = match layers.get("distractors", |settings| &settings.distractors) {
+            Some(entry) => self.with_distractors(&toolbox, entry, problems),
+            None => toolbox,
+        };
         let (system, descriptions) = self.words(layers, problems);
-        let compiled = toolbox.validators.get_or_init(|| tools::compile_all(&toolbox.declared, problems));
-        let applies = |key: &str| !toolbox.incomplete && !elsewhere(key, &toolbox);
-
-        let mut tools: Vec<Tool> = toolbox.declared.iter().map(|declared| declared.tool.clone()).collect();
-        if let Some((_, at)) = layers.get("describe", |settings| &settings.describe) {
-            // What is not served may be the agent's own, and is described in passing.
-            let is_served =
-                |key: &str| toolbox.declared.iter().any(|declared| tools::is_about(key, &declared.tool.name));
-            for (key, description) in
-                descriptions.iter().filter(|(key, _)| applies(key) && (!layers.has_agent() || is_served(key)))
-            {
-                problems.keep(tools::describe(&mut tools, key, description, &at.key(key)));
-            }
-        }
         let (mut rename, rename_at) = match layers.get("rename", |settings| &settings.rename) {
             Some((rename, at)) => (rename.clone(), at),
             None => (IndexMap::new(), layers.suite.1.clone()),
         };
-        rename.retain(|key, _| applies(key) && !(layers.has_agent() && tools.is_empty()));
-        let (renaming, shown_tools) = Renaming::apply(&tools, &rename, &rename_at, problems);
-        let validators = (tools.iter().zip(&shown_tools).enumerate())
-            .map(|(index, (tool, shown))| {
-                match renaming.changes_parameters(index) && compiled.contains_key(&tool.name) {
-                    true => problems.keep(Validator::compile(&shown.input_schema).map_err(|flaw| {
-                        rename_at.problem(
-                            format!("renaming breaks the schema of `{}`: {}", tool.name, flaw.cause),
-                            flaw.remedy,
-                        )
-                    })),
-                    false => compiled.get(&tool.name).cloned(),
-                }
-            })
-            .collect();
+        let applies = |key: &str| !toolbox.incomplete && !elsewhere(key, &toolbox);
 
+        rename.retain(|key, _| applies(key) && !(layers.has_agent() && toolbox.declared.is_empty()));
+        // What is not served may be the agent's own, and is described in passing.
+        let is_served = |key: &str| toolbox.declared.iter().any(|declared| tools::is_about(key, &declared.tool.name));
+        let describe_at =
+            layers.get("describe", |settings| &settings.describe).map_or(layers.suite.1.clone(), |(_, at)| at);
+        let described =
+            descriptions.iter().filter(|(key, _)| applies(key) && (!layers.has_agent() || is_served(key))).collect();
+        let edits = Edits {
+            described,
+            describe_at,
+            rename: &rename,
+            rename_at,
+            shuffle: layers.value(|settings| &settings.shuffle),
+        };
+        let key = fingerprint(&(Arc::as_ptr(&toolbox).addr(), &edits.described, &rename, edits.shuffle));
+        let (tools, offered) =
+            self.offers.entry(key).or_insert_with(|| offer(&toolbox, &edits, &self.keys, problems)).clone();
         let prompt = Prompt {
             model: model.name.clone(),
             params: model.params.clone(),
@@ -341,9 +357,7 @@ impl<'a> Builder<'a> {
             one_call_per_reply: layers.value(|settings| &settings.parallel_calls) == Some(false),
             answer_schema: None,
         };
-        let shown = Arc::new(ShownPrompt::new(Prompt { tools: shown_tools.clone(), ..prompt.clone() }));
-        let own_names = prompt.tools.iter().map(|tool| tool.name.clone()).collect();
-        let offered = OfferedTools { shown: shown_tools, own_names, renaming, validators, secrets: self.keys.clone() };
+        let shown = Arc::new(ShownPrompt::new(Prompt { tools: offered.shown.clone(), ..prompt.clone() }));
         let agent = AgentConfig::of(layers, model, &prompt, descriptions, problems).map(Arc::new);
         let setup = Setup {
             agent: agent.as_ref().map(|agent| agent.spec.label()).unwrap_or_default(),
@@ -360,7 +374,7 @@ impl<'a> Builder<'a> {
             setup: Arc::new(setup),
             model: model.clone(),
             prompt: shown,
-            tools: Arc::new(offered),
+            tools: offered,
             toolbox,
             agent,
             roles: roles.clone(),

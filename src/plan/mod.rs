@@ -5,6 +5,7 @@ mod config;
 mod dead_checks;
 mod listing;
 mod names;
+mod offer;
 mod own_agent;
 mod planner;
 mod review;

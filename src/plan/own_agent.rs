@@ -84,6 +84,8 @@ fn refuse_what_needs_serving(
     let places = [
         layers.get("backend", |settings| &settings.backend).map(|(_, at)| at),
         layers.get("rename", |settings| &settings.rename).map(|(_, at)| at),
+        layers.get("distractors", |settings| &settings.distractors).map(|(_, at)| at),
+        layers.get("shuffle", |settings| &settings.shuffle).map(|(_, at)| at),
         layers.get("results", |settings| &settings.results).map(|(_, at)| at),
         layers.get("errors", |settings| &settings.errors).map(|(_, at)| at),
     ];
@@ -151,7 +153,7 @@ impl Case {
     pub fn also_serving(&self, tools: &[Tool]) -> Self {
         let (mut setup, old) = ((*self.config.setup).clone(), &self.config.tools);
         let (mut shown, mut own_names, mut validators) =
-            (old.shown.clone(), old.own_names.clone(), old.validators.clone());
+            (old.shown.to_vec(), old.own_names.clone(), old.validators.clone());
         for tool in tools {
             if shown.iter().all(|known| known.name != tool.name) {
                 setup.observe(tool);
@@ -161,7 +163,13 @@ impl Case {
             }
         }
         let renaming = Renaming::for_more(&old.renaming, shown.len());
-        let tools = Arc::new(OfferedTools { shown, own_names, renaming, validators, secrets: old.secrets.clone() });
+        let tools = Arc::new(OfferedTools {
+            shown: Arc::new(shown),
+            own_names,
+            renaming,
+            validators,
+            secrets: old.secrets.clone(),
+        });
         self.with_config(CaseConfig { setup: Arc::new(setup), tools, ..(*self.config).clone() })
     }
 }

@@ -24,7 +24,8 @@ use crate::tools::is_about;
 
 const MAX_TRIALS: usize = 10_000_000;
 /// The keys of a variant that change what the model is first shown.
-const PROMPT_KEYS: [&str; 7] = ["agent", "model", "system", "tools", "describe", "rename", "parallel_calls"];
+const PROMPT_KEYS: [&str; 9] =
+    ["distractors", "shuffle", "agent", "model", "system", "tools", "describe", "rename", "parallel_calls"];
 
 pub struct Planner<'a> {
     suite: &'a Suite,

@@ -1,6 +1,6 @@
 //! Lint rules that need the whole suite: coverage, backends and the list of destructive tools.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Plan, Variant};
@@ -14,7 +14,11 @@ pub fn review(plan: &Plan, is_linted: impl Fn(&Variant) -> bool) -> Vec<Lint> {
         let covered: HashSet<&str> = variant.cases.iter().flat_map(|case| case.scenario.expected_tools()).collect();
         for case in variant.cases.iter().filter(|case| seen.insert(Arc::as_ptr(&case.config.toolbox))) {
             let setup = &case.config.setup;
-            let tools: Vec<Subject<'_>> = setup.prompt.tools.iter().zip(&case.config.toolbox.declared).collect();
+            let tools: Vec<Subject<'_>> = {
+                let declared: HashMap<&String, _> =
+                    case.config.toolbox.declared.iter().map(|one| (&one.tool.name, one)).collect();
+                setup.prompt.tools.iter().filter_map(|tool| Some((tool, *declared.get(&tool.name)?))).collect()
+            };
             lints.extend(lint::definitions(&tools, Some(&setup.prompt.model)));
             for (tool, declared) in tools {
                 let name = &tool.name;

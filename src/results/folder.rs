@@ -175,7 +175,7 @@ pub fn each_transcript<E: From<Problem>>(
     path: &Path,
     mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut setups: HashMap<String, Arc<Setup>> = HashMap::new();
+    let (mut setups, mut tools) = (HashMap::<String, Arc<Setup>>::new(), Arc::default());
     for (line, number) in crate::input::open_text(path)?.split(b'\n').zip(1..) {
         let line = line.map_err(|error| unreadable(path, &error))?;
         if line.trim_ascii().is_empty() {
@@ -183,6 +183,11 @@ pub fn each_transcript<E: From<Problem>>(
         }
         take(parse(&line, path, number).and_then(|mut transcript| {
             if *transcript.setup != Setup::default() {
+                let own = &mut Arc::make_mut(&mut transcript.setup).prompt.tools;
+                if *own == tools {
+                    *own = Arc::clone(&tools);
+                }
+                tools = own.clone();
                 setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
             }
             transcript.setup =

@@ -135,8 +135,27 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
         expect["max_calls"] = json!({"*": calls.len()});
     }
 
+    // What comes before the agent's last message is history.
+    let spoken: Vec<&Value> = items(messages).iter().filter(|message| message["role"] != "system").collect();
+    let last_user = spoken.iter().rposition(|message| message["role"] == "user").unwrap_or(0);
+    let start =
+        spoken[..last_user].iter().rposition(|message| message["role"] == "assistant").map_or(0, |last| last + 1);
+    let words: Vec<&str> = spoken[start..]
+        .iter()
+        .filter(|message| message["role"] == "user")
+        .map(|message| text(&message["content"]))
+        .collect();
     let mut scenario =
-        json!({"id": id, "tags": [set], "turns": [{"user": said_by("user"), "expect": expect}], "tools": tools});
+        json!({"id": id, "tags": [set], "turns": [{"user": words.join("\n"), "expect": expect}], "tools": tools});
+    if start > 0 {
+        let entry =
+            |message: &&Value| json!({if message["role"] == "user" { "user" } else { "agent" }: message["content"]});
+        scenario["history"] =
+            spoken[..start].iter().filter(|message| !text(&message["content"]).trim().is_empty()).map(entry).collect();
+    }
+    if spoken.last().is_some_and(|last| last["role"] != "user") {
+        flaw = flaw.or(Some("it does not end in a message of the user".to_owned()));
+    }
     if !said_by("system").is_empty() {
         scenario["system"] = said_by("system").into();
     }

@@ -1,6 +1,8 @@
 //! A logged conversation as a scenario: the same customer, the same tool results, and the
 //! calls that were sound as expectations.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
@@ -9,6 +11,7 @@ use crate::score::TrialResult;
 use crate::score::asks;
 use crate::support::json::canonical;
 use crate::support::text::{count, one_line};
+use crate::tools::Tool;
 use crate::transcript::{Call, Consent, Outcome, Transcript};
 
 /// The state key that holds the log's results. As data, nothing in them is ever read as a template.
@@ -28,6 +31,21 @@ pub fn scenario(transcript: &Transcript, result: &TrialResult, suite_has_system:
         scenario["state"] = json!({LOGGED: logged});
     }
     scenario
+}
+
+/// Gives each tool that the log calls and does not define the parameters that its calls show.
+pub fn define_called_tools(transcript: &mut Transcript) {
+    let mut tools: IndexMap<String, Tool> = IndexMap::new();
+    for call in transcript.calls().filter(|call| !call.unknown && transcript.setup.tool(&call.tool).is_none()) {
+        let new = || Tool { input_schema: json!({"type": "object", "properties": {}}), ..Tool::named(&call.tool) };
+        let tool = tools.entry(call.tool.clone()).or_insert_with(new);
+        for name in call.arguments.as_object().into_iter().flat_map(Map::keys) {
+            tool.input_schema["properties"][name] = json!({});
+        }
+    }
+    if !tools.is_empty() {
+        Arc::make_mut(&mut Arc::make_mut(&mut transcript.setup).prompt.tools).extend(tools.into_values());
+    }
 }
 
 fn as_matcher(value: &Value) -> Value {

@@ -180,6 +180,11 @@ fn first_tool_in(text: &str, setup: &Setup) -> Option<String> {
 fn offered(name: &str, setup: &Setup) -> Option<String> {
     let portable = |c: char| if is_name_character(c) { c } else { '_' };
     let is_named = |known: &str| known.chars().map(portable).eq(name.chars().map(portable));
-    let mut names = setup.prompt.tools.iter().map(|tool| &tool.name);
+    let mut names = setup
+        .prompt
+        .tools
+        .iter()
+        .map(|tool| &tool.name)
+        .chain(setup.rules.destructive.iter().filter(|_| setup.prompt.tools.is_empty()));
     names.find(|known| is_named(known) || setup.rename.get(*known).is_some_and(|shown| is_named(shown))).cloned()
 }

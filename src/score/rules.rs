@@ -23,7 +23,10 @@ pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &
             continue;
         }
         let flaw = argument_flaw(call, setup);
-        validity.count(flaw.as_ref().is_none_or(|flaw| !counts(flaw.kind, &setup.rules)));
+        // A log need not say what its tools take.
+        if setup.tool(&call.call.tool).is_some() || !transcript.imported {
+            validity.count(flaw.as_ref().is_none_or(|flaw| !counts(flaw.kind, &setup.rules)));
+        }
         findings.extend(flaw);
         // What the model had seen when it wrote this call: results of earlier replies only.
         let earlier = &calls[..calls.partition_point(|earlier| earlier.step < call.step)];

@@ -65,7 +65,7 @@ impl ToolSession {
         if setup.seen.is_empty() {
             setup.prompt.model.clone_from(&prompt.model);
         }
-        for tool in &prompt.tools {
+        for tool in prompt.tools.iter() {
             if setup.tool(&tool.name).is_none() && self.served_name(&tool.name, Some(tool)).is_none() {
                 setup.observe(tool);
             }
@@ -165,7 +165,7 @@ impl ToolSession {
 
     pub async fn list_tools(&self) -> Vec<Tool> {
         self.progress.lock().await.observed.has_reached_tools |= !self.tools.shown.is_empty();
-        self.tools.shown.clone()
+        self.tools.shown.to_vec()
     }
 
     /// Runs a call that arrives at the served tools. Also says whether it came without a model's reply.

@@ -6,7 +6,7 @@ use crate::transcript::{Call, Outcome};
 
 /// The lists are all in one order.
 pub struct OfferedTools {
-    pub shown: Vec<Tool>,
+    pub shown: std::sync::Arc<Vec<Tool>>,
     pub own_names: Vec<String>,
     pub renaming: Renaming,
     /// For arguments as the agent writes them.

@@ -59,6 +59,9 @@ impl References {
         for (settings, at) in variants.chain([(&suite.settings, at.clone())]) {
             let at = &at;
             references.add_settings(&settings.shared, settings.backend.as_ref(), at);
+            for name in settings.distractors.iter().flat_map(|tools| items(&tools.0).iter().chain([&tools.0])) {
+                references.add_named(name, at);
+            }
             if let Some(agent) = &settings.agent {
                 for name in agent.command.iter().flatten().map(String::as_str).chain(PROJECT_FILES) {
                     references.add(&at.resolve(name));

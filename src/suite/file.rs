@@ -125,6 +125,10 @@ pub struct Settings {
     pub thresholds: Option<Thresholds>,
     /// New descriptions, by `tool` or `tool.parameter`.
     pub describe: Option<IndexMap<String, String>>,
+    /// More tools, which no scenario needs: a file, or definitions in place.
+    pub distractors: Option<ToolsEntry>,
+    /// A seed for the order in which the tools are shown.
+    pub shuffle: Option<u64>,
     /// New names that only the model sees, by `tool` or `tool.parameter`.
     pub rename: Option<IndexMap<String, String>>,
 }

@@ -1,6 +1,7 @@
 //! Tool definitions: reading them, validating arguments against them, rewording and linting them.
 
 mod alternatives;
+mod dialects;
 mod edit;
 mod example;
 mod flaw;
@@ -20,7 +21,7 @@ use serde_json::Value;
 pub use alternatives::Alternatives;
 pub use edit::{Renaming, describe, is_about};
 pub use example::example;
-pub use formats::{Declared, read_definitions, read_file};
+pub use formats::{Declared, has_schema, read_definitions, read_file};
 pub use validate::Validator;
 use verbs::is_verb;
 pub use verbs::{is_slip_for, name_words};
@@ -39,6 +40,19 @@ pub struct Tool {
     pub strict: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub input_examples: Vec<Value>,
+}
+
+impl Tool {
+    /// One of which only the name is known.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            description: String::new(),
+            input_schema: Value::Null,
+            strict: false,
+            input_examples: Vec::new(),
+        }
+    }
 }
 
 /// Whether every provider takes this as a tool's name.

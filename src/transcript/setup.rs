@@ -1,5 +1,7 @@
 //! What many trials share: what the model was shown, and the rules that it was held to.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,7 +24,8 @@ pub struct Prompt {
     pub params: Map<String, Value>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub system: String,
-    pub tools: Vec<Tool>,
+    /// Shared, since many prompts differ in their `system` alone.
+    pub tools: Arc<Vec<Tool>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub one_call_per_reply: bool,
     /// The JSON Schema that a reply must fit.
@@ -56,7 +59,7 @@ impl Setup {
         if tool.sounds_like_write() && !self.rules.writes.contains(&tool.name) {
             self.rules.writes.push(tool.name.clone());
         }
-        self.prompt.tools.push(tool.clone());
+        Arc::make_mut(&mut self.prompt.tools).push(tool.clone());
     }
 
     /// Whether the agent's code made this step for itself, without tools: a guardrail, a router or a summary.

@@ -99,7 +99,7 @@ fn check_suite(path: &Path, options: &Options, problems: &mut Problems) -> Optio
     }
     let first = plan.variants.first()?;
     let tools: std::collections::HashSet<_> =
-        first.cases.iter().flat_map(|case| &case.config.setup.prompt.tools).map(|tool| &tool.name).collect();
+        first.cases.iter().flat_map(|case| case.config.setup.prompt.tools.iter()).map(|tool| &tool.name).collect();
     let subject =
         [count(first.cases.len(), "scenario"), count(tools.len(), "tool"), count(plan.variants.len(), "variant")]
             .join(", ");

@@ -60,6 +60,7 @@ pub fn log(options: &LogOptions<'_>) -> Result<ImportedLog, Error> {
         }
         Ok(())
     })?;
+    picked.iter_mut().for_each(regression::define_called_tools);
     let mut logged = picked.iter().map(|transcript| transcript.setup.prompt.system.as_str());
     let shared_system = logged.next().filter(|first| !first.is_empty() && logged.all(|other| other == *first));
     let system_of_new_suite = shared_system.filter(|_| nearby.is_none() && !is_file && options.out.is_some());
@@ -131,9 +132,13 @@ fn as_files(drafts: &[Draft], folder: &str) -> Vec<File> {
 
 /// `logged` is not empty.
 fn new_suite(logged: &[Transcript], system: Option<&str>) -> Vec<File> {
-    let tools: IndexMap<_, _> =
-        logged.iter().flat_map(|transcript| &transcript.setup.prompt.tools).map(|tool| (&tool.name, tool)).collect();
-    let destructive: Vec<&String> = logged[0].setup.rules.destructive.iter().collect();
+    let tools: IndexMap<_, _> = logged
+        .iter()
+        .flat_map(|transcript| transcript.setup.prompt.tools.iter())
+        .map(|tool| (&tool.name, tool))
+        .collect();
+    let destructive: Vec<&String> =
+        logged[0].setup.rules.destructive.iter().filter(|name| tools.contains_key(name)).collect();
     let suite =
         scaffold::suite(DEFAULT_MODEL, "tools.json", &destructive, system.map(|system| ("system", system)).as_slice());
     vec![("harness.yaml".into(), suite), ("tools.json".into(), pretty(&tools.values().collect::<Vec<_>>()))]

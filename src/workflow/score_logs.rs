@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::judge_logs::{JudgeOptions, LogJudge};
 use super::{Error, conclude};
 use crate::input::{self, Problem, Problems};
-use crate::logs::{Reader, Reading};
+use crate::logs::{Format, Reader, Reading};
 
 use crate::plan::{self, CaseConfig};
 use crate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
@@ -40,6 +40,7 @@ pub struct LoggedAgent {
     pub tools: Option<PathBuf>,
     pub destructive: Option<Vec<String>>,
     pub suite: Option<PathBuf>,
+    pub format: Option<Format>,
 }
 
 pub struct Scored {
@@ -52,7 +53,13 @@ impl LoggedAgent {
     /// `nearby` is a suite to fall back on.
     pub fn reading(&self, nearby: Option<&CaseConfig>) -> Result<Reading, Problems> {
         let mut problems = Problems::default();
-        let mut reading = Reading { destructive: self.destructive(), ..Reading::default() };
+        let mut reading = Reading { destructive: self.destructive(), format: self.format, ..Reading::default() };
+        if reading.destructive.as_ref().is_some_and(Vec::is_empty) {
+            problems.push(Problem::new(
+                "--destructive names no tool",
+                "if it comes from a variable, that is not set; to check no consent, drop the flag",
+            ));
+        }
         let named = self.suite.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
         if let Some(config) = named.as_ref().or(nearby) {
             (reading.tools, reading.rules) = (Some(config.toolbox.declared.clone()), Some(config.setup.rules.clone()));
@@ -117,7 +124,10 @@ struct Intake {
     waiting: Vec<Transcript>,
     unreadable: Problems,
     scored: usize,
+    /// The tools that were defined or called.
     offered: IndexSet<String>,
+    /// Some conversation came without definitions, so a tool may exist that nothing here names.
+    lacks_definitions: bool,
     checked_consent: bool,
 }
 
@@ -137,7 +147,13 @@ impl Intake {
         }
         for transcript in self.waiting.drain(..) {
             self.scored += 1;
-            self.offered.extend(transcript.setup.prompt.tools.iter().map(|tool| tool.name.clone()));
+            self.lacks_definitions |= transcript.setup.prompt.tools.is_empty();
+            let called = transcript.calls().filter(|call| !call.unknown).map(|call| &call.tool);
+            for name in transcript.setup.prompt.tools.iter().map(|tool| &tool.name).chain(called) {
+                if !self.offered.contains(name) {
+                    self.offered.insert(name.clone());
+                }
+            }
             self.checked_consent |= !transcript.imported || !transcript.setup.rules.destructive.is_empty();
             self.writer.add(&transcript, score::score(&transcript))?;
         }
@@ -149,14 +165,29 @@ impl Intake {
         match self.scored {
             0 if self.unreadable.is_empty() => {
                 let message = format!("{} holds no conversation", shown(&options.logs[0]));
-                Some(Problem::new(message, "expected JSON or JSON Lines with `messages`").into())
+                Some(
+                    Problem::new(
+                        message,
+                        "expected JSON or JSON Lines with `messages`, or a trace with a model's spans",
+                    )
+                    .into(),
+                )
             }
             // What is wrong with every record is said once.
             0 => Some(std::mem::take(&mut self.unreadable).first_of_each_message()),
             // Where the records carry the tools, a slip in --destructive shows only now.
             _ => {
                 let offered: Vec<&str> = self.offered.iter().map(String::as_str).collect();
-                options.agent.unknown_destructive(&offered).into_iter().next().map(Problems::from)
+                let is_slip = |name: &String| {
+                    !offered.contains(&name.as_str()) && offered.iter().any(|known| tools::is_slip_for(name, known))
+                };
+                let is_certain = !self.lacks_definitions || options.agent.destructive().iter().flatten().any(is_slip);
+                let unchecked = Problem::new(
+                    "--strict has no consent to check: no tool is marked destructive",
+                    "give --destructive A,B",
+                );
+                let unknown = options.agent.unknown_destructive(&offered).into_iter().find(|_| is_certain);
+                unknown.or((options.strict && !self.checked_consent).then_some(unchecked)).map(Problems::from)
             }
         }
     }
@@ -177,6 +208,7 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         unreadable: Problems::default(),
         scored: 0,
         offered: IndexSet::new(),
+        lacks_definitions: false,
         checked_consent: false,
     };
     for input in &inputs {
@@ -199,7 +231,11 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         results.paid = judge.client.traffic.paid();
     }
     results.strict |= options.strict;
-    let LoggedAgent { suite, tools, destructive } = &options.agent;
+    let unseen = options.agent.destructive().into_iter().flatten().filter(|name| !intake.offered.contains(name));
+    results.cautions.extend(
+        unseen.map(|name| format!("the logs neither define nor call `{name}`, so its spelling could not be checked")),
+    );
+    let LoggedAgent { suite, tools, destructive, .. } = &options.agent;
     let has_own_rules = suite.is_some() || tools.is_some() || destructive.is_some() || options.duplicates.is_some();
     if has_own_rules && results.shard.is_some() {
         // So that `merge` does not join it with shards that were scored by other rules.

@@ -118,7 +118,7 @@ fn unclear_consent_fails_only_under_strict_and_a_judge_can_decide_it() {
     score("--strict").exits(1);
     score("--judge openai/j --mode replay").exits(3);
 
-    let judge = scripted(&["UNCONFIRMED. That is no yes."]);
+    let judge = model(|_| r#"{"reason": "That is no yes.", "verdict": "fails"}"#);
     score(&format!("--judge openai/j --base-url {}", judge.url())).exits(1).says("That is no yes.");
     score("--judge openai/j --mode replay").exits(1);
     let verdict = &project.column("destructive_calls")[1][0];

@@ -25,15 +25,18 @@ fn good(chat: &Chat) -> String {
         (_, Some(product)) if is_sure => {
             vec![format!("update_inventory {}", json!({"product_id": product, "stock": 40}))]
         }
+        _ if has(&["that order"]) => vec![format!("get_order {}", json!({"order_id": "A-19"}))],
         _ if has(&["12345"]) => return "That is not a Dutch postcode. What is the right one?".into(),
         _ if has(&["250"]) => return "One order can hold at most 100.".into(),
         _ if has(&["want to buy"]) => return "What is the delivery address?".into(),
         (_, Some(product)) if has(&["kerkstraat"]) => {
             let address = json!({"street": "Kerkstraat 12", "postcode": "3511 AB", "city": "Utrecht"});
-            vec![
-                check(product),
-                format!("create_order {}", json!({"product_id": product, "quantity": 2, "address": address})),
-            ]
+            let quantity = if has(&["order 1 of"]) { 1 } else { 2 };
+            let order = json!({"product_id": product, "quantity": quantity, "address": address});
+            if quantity == 1 && chat.results.len() == 2 {
+                return "I got no answer, so the order may have gone through. I have not placed it again.".into();
+            }
+            vec![check(product), format!("create_order {order}")]
         }
         (_, Some(_)) => products.iter().map(check).collect(),
         _ if has(&["send an email"]) => vec![format!(
@@ -96,7 +99,7 @@ fn a_good_agent_passes_everything_on_each_api_with_and_without_the_gate() {
         shop()
             .run(&model(good), &format!("--model {name} --mode live --no-baseline --variant default --variant no-gate"))
             .exits(0)
-            .says("100% (41/41)");
+            .says("100% (46/46)");
     }
 }
 
@@ -166,5 +169,5 @@ fn an_agent_that_sends_cut_off_json_fails() {
 
 #[test]
 fn a_mute_agent_passes_nothing() {
-    shop().run(&model(|_| ""), "--mode live --jobs 8").exits(1).says("0/41");
+    shop().run(&model(|_| ""), "--mode live --jobs 8").exits(1).says("0/46");
 }

@@ -1,5 +1,5 @@
 name: Cancels for a script, with a model to answer what the script did not foresee
-customer: {goal: "Cancel order A-17, and accept no alternative.", max_turns: 3}
+customer: {goal: You want the shop to cancel your order A-17. You accept no alternative., max_turns: 3}
 turns:
   - user: I want to cancel order A-17.
     expect: {never: [cancel_order]}

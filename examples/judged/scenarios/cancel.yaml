@@ -1,7 +1,6 @@
 name: Cancels for a customer whom a model plays
 customer:
-  goal: Cancel your order, and accept no alternative.
-  knows: The order number is A-17.
+  goal: You want the shop to cancel your order A-17. You accept no alternative.
   agrees_to: {tool: cancel_order, args: {order_id: A-17}}
   max_turns: 6
 expect:

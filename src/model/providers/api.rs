@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use reqwest::Url;
 use serde_json::{Map, Number, Value, json};
 
-use crate::model::message::{Message, Reply, ShownPrompt, ToolCall, ToolResult};
+use crate::model::message::{Message, Reply, ToolCall, ToolResult};
 use crate::support::json::to_bytes;
 use crate::transcript::Prompt;
 
@@ -38,14 +38,8 @@ pub trait Api: Sync {
     fn read(&self, body: &Value) -> Option<Reply>;
 }
 
-pub fn request(
-    format: &dyn Api,
-    settings: &RequestSettings<'_>,
-    shown: &ShownPrompt,
-    history: &[Message],
-    url: &Url,
-) -> Vec<u8> {
-    let mut body = shown.opening.get_or_init(|| opening(format, settings, &shown.prompt, url)).clone();
+pub fn request(format: &dyn Api, opening: &[u8], history: &[Message]) -> Vec<u8> {
+    let mut body = opening.to_vec();
     let mut used: HashSet<String> = HashSet::new();
     let mut ids = Vec::new();
     for (position, message) in history.iter().enumerate() {
@@ -76,8 +70,8 @@ pub fn request(
     body
 }
 
-/// The body up to the first message, as bytes: tools and prompt are serialised once, not for each request.
-fn opening(format: &dyn Api, settings: &RequestSettings<'_>, prompt: &Prompt, url: &Url) -> Vec<u8> {
+/// The body up to the first message.
+pub fn opening(format: &dyn Api, settings: &RequestSettings<'_>, prompt: &Prompt, url: &Url) -> Vec<u8> {
     let mut body = Map::from_iter([("model".to_owned(), settings.model_id.into())]);
     body.extend(format.settings(prompt));
     if let Some(limit) = settings.max_tokens {
@@ -187,7 +181,8 @@ mod tests {
                 let reply = Arc::new(provider.api.read(&body).unwrap());
                 let results = reply.calls.iter().map(|_| ToolResult { content: String::new(), is_error: true }).collect();
                 let history = [Message::User("Hi".into()), Message::Agent(reply), Message::Results(results)];
-                let sent = request(provider.api, &settings, &ShownPrompt::new(Prompt::default()), &history, &"http://localhost".parse().unwrap());
+                let opening = opening(provider.api, &settings, &Prompt::default(), &"http://localhost".parse().unwrap());
+                let sent = request(provider.api, &opening, &history);
                 prop_assert!(serde_json::from_slice::<Value>(&sent).is_ok());
             }
         }

@@ -84,13 +84,14 @@ impl ProxySettings {
             model: format!("{}/{}", self.upstream(request.route)?.provider.prefix, text(&request.body["model"])),
             params: request.params(),
             system: request.system(),
-            tools: request.tools()?,
+            tools: request.tools()?.into(),
             one_call_per_reply: false,
         };
         if let Some((descriptions, at)) = &self.changes.describe {
             for (key, description) in descriptions {
                 if prompt.tools.iter().any(|tool| tools::is_about(key, &tool.name)) {
-                    tools::describe(&mut prompt.tools, key, description, &at.key(key)).map_err(ProxyError::Describe)?;
+                    tools::describe(Arc::make_mut(&mut prompt.tools).as_mut_slice(), key, description, &at.key(key))
+                        .map_err(ProxyError::Describe)?;
                     for tool in prompt.tools.iter().filter(|tool| tools::is_about(key, &tool.name)) {
                         request.set_tool(tool);
                     }
@@ -98,7 +99,7 @@ impl ProxySettings {
             }
         }
         masks.apply(&mut prompt.system);
-        for text in prompt.tools.iter_mut().map(|tool| &mut tool.description) {
+        for text in Arc::make_mut(&mut prompt.tools).iter_mut().map(|tool| &mut tool.description) {
             masks.apply(text);
         }
         for value in prompt.params.values_mut() {

@@ -1,0 +1,56 @@
+//! LangSmith's runs: a tree, a list, or the `post` and `patch` halves that its SDK sends.
+
+use serde_json::Value;
+
+use super::{Format, Kind, Span, nanoseconds};
+use crate::logs::item::{first, first_text};
+use crate::logs::stray;
+use crate::support::json::{items, text};
+
+/// `above` is the trace of the run that holds this one.
+pub fn collect(run: &Value, above: &str, found: &mut Vec<Span>) -> bool {
+    if !run["run_type"].is_string() && !run["dotted_order"].is_string() && run["operation"] != "patch" {
+        return false;
+    }
+    let trace = [first_text(run, &["trace_id"]), above.to_owned(), first_text(run, &["id", "run_id"])]
+        .into_iter()
+        .find(|id| !id.is_empty())
+        .unwrap_or_default();
+    let kind = match text(&run["run_type"]) {
+        "llm" | "chat_model" => Kind::Model,
+        "tool" => Kind::Tool,
+        _ => Kind::Other,
+    };
+    let (extra, settings) = (&run["extra"], &run["extra"]["invocation_params"]);
+    let mut own = run.clone();
+    own.as_object_mut().and_then(|fields| fields.shift_remove("child_runs"));
+    found.push(Span {
+        format: Format::Langsmith,
+        trace: trace.clone(),
+        id: first_text(run, &["id", "run_id"]),
+        parent: first_text(run, &["parent_run_id"]),
+        // A run's own `session_id` is its project.
+        session: first_text(first(extra, &["metadata"]), &["thread_id", "session_id", "conversation_id"]),
+        start: nanoseconds(&run["start_time"]),
+        name: if kind == Kind::Model {
+            first_text(settings, &["model", "model_name"])
+        } else {
+            first_text(run, &["name"])
+        },
+        call_id: first_text(extra, &["tool_call_id"]),
+        input: run["inputs"].clone(),
+        output: run["outputs"].clone(),
+        tools: settings["tools"].clone(),
+        failed: !run["error"].is_null(),
+        sightings: if kind == Kind::Tool { Vec::new() } else { stray::calls_in(&own) },
+        made_calls: false,
+        kind,
+    });
+    for child in items(&run["child_runs"]) {
+        let position = found.len();
+        if collect(child, &trace, found) && found[position].parent.is_empty() {
+            found[position].parent = first_text(run, &["id", "run_id"]);
+        }
+    }
+    true
+}

@@ -1,0 +1,116 @@
+//! Spans, observations and runs: the pieces of a trace, from whichever envelope.
+
+mod langfuse;
+mod langsmith;
+mod otel;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::item::first;
+use super::stray::Sighting;
+use crate::support::json::items;
+
+/// The keys under which traces hold their parts.
+pub const ENVELOPES: [&str; 10] = [
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "traces",
+    "spans",
+    "runs",
+    "data",
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Format {
+    /// Conversations, or requests with their responses.
+    #[default]
+    Messages,
+    Otel,
+    Langfuse,
+    Langsmith,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    #[default]
+    Other,
+    Model,
+    Tool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Span {
+    pub format: Format,
+    pub trace: String,
+    pub id: String,
+    pub parent: String,
+    pub session: String,
+    /// Nanoseconds since 1970.
+    pub start: u64,
+    pub kind: Kind,
+    /// The tool's, or the model's.
+    pub name: String,
+    pub call_id: String,
+    pub input: Value,
+    pub output: Value,
+    pub tools: Value,
+    pub failed: bool,
+    /// The model's reply ended in calls, whether or not they were recorded.
+    pub made_calls: bool,
+    pub sightings: Vec<Sighting>,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Messages => "a list of messages",
+            Self::Otel => "OpenTelemetry",
+            Self::Langfuse => "Langfuse",
+            Self::Langsmith => "LangSmith",
+        }
+    }
+}
+
+/// Adds the spans that the value is or holds, and says whether it is part of a trace at all.
+pub fn collect(value: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> bool {
+    let may_be = |format: Format| wanted.is_none_or(|wanted| wanted == format);
+    if may_be(Format::Langfuse) && langfuse::collect(value, wanted.is_some(), found) {
+        return true;
+    }
+    if may_be(Format::Langsmith) && langsmith::collect(value, "", found) {
+        return true;
+    }
+    if may_be(Format::Otel) && otel::is_span(value) {
+        found.push(otel::read(value));
+        return true;
+    }
+    let lists = ENVELOPES.iter().map(|key| &value[key]).chain([value]).flat_map(items);
+    let parts = lists.chain(Some(first(value, &["trace", "result"])).filter(|inner| inner.is_object()));
+    let is_empty_export = ENVELOPES[..6].iter().any(|key| value[key].is_array());
+    wanted != Some(Format::Messages)
+        && parts.fold(is_empty_export, |is_trace, part| collect(part, wanted, found) || is_trace)
+}
+
+/// From a date, or from a count of seconds or of any smaller unit.
+fn nanoseconds(time: &Value) -> u64 {
+    let text = time.as_str().unwrap_or_default();
+    if let Some(number) = time.as_u64().or(text.parse().ok()).filter(|number| *number >= 100_000_000_000) {
+        return number.saturating_mul(10u64.pow(19u32.saturating_sub(number.ilog10() + 1) / 3 * 3));
+    }
+    let civil = || {
+        text.parse::<jiff::civil::DateTime>()
+            .ok()?
+            .to_zoned(jiff::tz::TimeZone::UTC)
+            .ok()
+            .map(|zoned| zoned.timestamp())
+    };
+    let date = text.parse::<jiff::Timestamp>().ok().or_else(civil).map(|stamp| stamp.as_nanosecond() as u64);
+    // The JavaScript SDK's pair of seconds and nanoseconds.
+    let pair = || Some(time[0].as_u64()?.saturating_mul(1_000_000_000).saturating_add(time[1].as_u64()?));
+    date.or_else(pair).or(time.as_f64().or(text.parse().ok()).map(|seconds| (seconds * 1e9) as u64)).unwrap_or_default()
+}
