@@ -27,6 +27,7 @@ mod compare;
 mod consent;
 mod customer;
 mod diff;
+mod experiment;
 mod gateway;
 mod input;
 mod judge;

@@ -108,6 +108,44 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
     Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
 }
 
+/// What scripted agents make of a scenario.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Worth {
+    /// No agent that could be built passes it, or one does only with a call that finds nothing.
+    Impossible,
+    /// An agent that does nothing passes it, or, where no tool is wanted, one that calls a tool.
+    Vacuous,
+    Sound,
+}
+
+/// With `must_succeed`, every call that it takes has to end well.
+pub async fn worth(case: Case, must_succeed: bool) -> Worth {
+    let case = without_models(case);
+    let good = reference::build(&case).await;
+    if !good.passed()
+        || (must_succeed && good.transcript.calls().any(|call| call.outcome != crate::transcript::Outcome::Ok))
+    {
+        return Worth::Impossible;
+    }
+    let mut spoiled = Playbook::of(&good.transcript);
+    if spoiled.calls().next().is_some() {
+        spoiled.responses.clear();
+    } else {
+        let named = case
+            .scenario
+            .expects()
+            .flat_map(|expect| expect.never.iter())
+            .map(|never| &never.tool)
+            .filter(|name| case.config.setup.tool(name).is_some());
+        let tool = named.chain(case.config.setup.prompt.tools.iter().map(|tool| &tool.name)).next();
+        let heard = spoiled.responses.first().map(|response| response.message.clone()).unwrap_or_default();
+        for (response, tool) in spoiled.responses.iter_mut().zip(tool) {
+            response.calls.push(playbook::PlannedCall::new(tool, arguments::for_call(&case, tool, &[], &heard)));
+        }
+    }
+    if play(&case, &spoiled).await.passed() { Worth::Vacuous } else { Worth::Sound }
+}
+
 /// The agent's own tools, as far as its recordings show them.
 fn observed_tools(plan: &Plan) -> Vec<Tool> {
     let (store, mut tools) = (Store::new(&plan.recordings), IndexMap::new());

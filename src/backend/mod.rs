@@ -32,7 +32,7 @@ pub use program::Program;
 pub use query::{StatePath, parse_json_path};
 pub use reachable::Reachable;
 pub use server::{ServerFile, ServerSpec};
-pub use state::State;
+pub use state::{Row, State, Table};
 pub use template::{Scope, Template};
 pub use wording::{Messages, Trouble};
 

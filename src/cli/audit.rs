@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Exit with 1 if there is a hole
     #[arg(long)]
     strict: bool,
+    /// Also write an HTML report in this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -48,6 +51,10 @@ pub fn audit(arguments: &Arguments) -> Outcome {
     })?;
     output::notes(&plan.notes);
     let audit = run::runtime()?.block_on(audit::audit(Arc::new(plan)))?;
+    if let Some(folder) = &arguments.out {
+        let run = crate::workflow::experiment::keep_audit(&audit, folder)?;
+        crate::report::write_all(&run)?;
+    }
     if arguments.json {
         output::print_json(&audit)?;
     } else {

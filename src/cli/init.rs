@@ -55,7 +55,7 @@ pub fn init(arguments: &Arguments) -> Outcome {
         }
         Some(path) => {
             let next = format!(
-                "harness check   lints the definitions\n  harness run     asks {}, and records its replies",
+                "harness check   lints the definitions\n  harness run     asks {}, and records its replies\n\nThese scenarios only restate the descriptions. `harness generate --out scenarios/generated`\nwrites more, in customers' own words.",
                 arguments.model
             );
             (init::around_tools(dir, path, &arguments.model)?, next)

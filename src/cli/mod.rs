@@ -6,6 +6,7 @@ mod calibrate;
 mod check;
 mod compare;
 mod dry_run;
+mod experiment;
 mod import;
 mod init;
 #[cfg(feature = "mcp")]
@@ -75,6 +76,12 @@ enum Command {
     Compare(compare::Compare),
     /// Show what was changed between two runs or variants, and where conversations part
     Diff(compare::Diff),
+    /// Have a model write scenarios for what the suite lacks
+    Generate(experiment::Generate),
+    /// Have a model rewrite descriptions, and test the result on sealed scenarios
+    Optimize(experiment::Optimize),
+    /// Find which sentences of the descriptions or the prompt matter
+    Ablate(experiment::Ablate),
     /// Measure how often the judge is wrong, against your own labels
     Calibrate(calibrate::Arguments),
     /// Make a run the baseline, so that only regressions fail
@@ -154,6 +161,9 @@ pub fn main() -> ExitCode {
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),
         Command::Diff(arguments) => compare::diff(&arguments),
+        Command::Generate(arguments) => experiment::generate(&arguments),
+        Command::Optimize(arguments) => experiment::optimize(&arguments),
+        Command::Ablate(arguments) => experiment::ablate(&arguments),
         Command::Calibrate(arguments) => calibrate::calibrate(&arguments),
         Command::Accept(arguments) => accept::accept(&arguments),
         Command::Report(arguments) => runs::report(&arguments),

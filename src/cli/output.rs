@@ -28,6 +28,20 @@ pub fn log_verbosely() {
     let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
 }
 
+pub fn progress_bar(length: usize, noun: &str) -> indicatif::ProgressBar {
+    use indicatif::{ProgressBar, ProgressStyle};
+    // Log lines and a bar would overwrite each other.
+    let bar =
+        if tracing::enabled!(tracing::Level::DEBUG) { ProgressBar::hidden() } else { ProgressBar::new(length as u64) };
+    if let Ok(style) = ProgressStyle::with_template(&format!("{{bar:30}} {{pos}}/{{len}} {noun}, {{elapsed}}{{msg}}")) {
+        bar.set_style(style);
+    }
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    }
+    bar
+}
+
 fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot("write to", Path::new("stdout"), &error)),

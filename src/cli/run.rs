@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
-
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::dry_run::dry_run;
 use super::options::{Connection, amount, paths_or_default};
-use super::signal::{interrupt, until_interrupted};
+use super::signal::{stopping_on_interrupt, until_interrupted};
 use super::{Exit, Outcome, output};
 use crate::gateway::Endpoints;
-use crate::model::{Limits, Mode, ModelError, Traffic};
+use crate::model::{Limits, Mode, Traffic};
 use crate::plan::{self, Selection};
 use crate::results::{self, Shard};
 use crate::run::{self, Settings};
@@ -50,6 +47,9 @@ pub struct Arguments {
     /// Runs of each scenario
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000), help_heading = "What runs")]
     trials: Option<u32>,
+    /// Add trials until the variants' verdict is in or out of reach; --trials is then the most [default: 10]
+    #[arg(long, conflicts_with_all = ["shard", "watch"], help_heading = "What runs")]
+    until_sure: bool,
     /// Only part I of N of the scenarios; `harness merge` joins the parts
     #[arg(long, value_name = "I/N", value_parser = shard, help_heading = "What runs")]
     shard: Option<Shard>,
@@ -135,6 +135,9 @@ impl Arguments {
         if self.all_variants {
             words.push("--all-variants".into());
         }
+        if self.until_sure {
+            words.push("--until-sure".into());
+        }
         words.join(" ") + " --mode auto"
     }
 
@@ -150,7 +153,12 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let runtime = run::runtime()?;
     let once = |out: &mut Option<PathBuf>| {
-        let plan = plan::load(&arguments.selection())?;
+        let mut plan = plan::load(&arguments.selection())?;
+        if arguments.until_sure {
+            let set = plan.variants.iter().map(|variant| variant.trials).max().filter(|trials| *trials > 1);
+            let most = arguments.trials.or(set).unwrap_or(crate::experiment::sequential::MOST_TRIALS);
+            plan.variants.iter_mut().for_each(|variant| variant.trials = most);
+        }
         if let Some(endpoints) = plan.listen.map(|port| Endpoints::at(port, "")) {
             let Endpoints { openai, anthropic, tools, mcp } = endpoints;
             output::note(&format!(
@@ -159,9 +167,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
         if arguments.dry_run {
             output::notes(&plan.notes);
+            if arguments.until_sure {
+                output::note("these are the most that --until-sure would run");
+            }
             return runtime.block_on(until_interrupted(dry_run(Arc::new(plan), arguments.mode())));
         }
         let prepared = workflow::run::prepare(plan, &arguments.baseline())?;
+        let prepared = if arguments.until_sure { prepared.until_sure()? } else { prepared };
         output::notes(&prepared.cautions);
         runtime.block_on(execute(prepared, arguments, out))
     };
@@ -173,18 +185,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<PathBuf>) -> Outcome {
-    // Log lines and a bar would overwrite each other.
-    let bar = if tracing::enabled!(tracing::Level::DEBUG) {
-        ProgressBar::hidden()
-    } else {
-        ProgressBar::new(prepared.plan.trial_count() as u64)
-    };
-    if let Ok(style) = ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {elapsed}{msg}") {
-        bar.set_style(style);
-    }
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(250));
-    }
+    let bar = output::progress_bar(prepared.plan.trial_count(), "trials");
     let (for_notes, for_trials, not_passed) = (bar.clone(), bar.clone(), AtomicUsize::new(0));
     let limits = Limits { max_cost: arguments.max_cost, ..arguments.connection.limits() };
     let traffic = Traffic::new(limits, move |waiting| for_notes.suspend(|| output::note(waiting)));
@@ -201,16 +202,7 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
     };
     let settings =
         Settings { mode: arguments.mode(), ..arguments.connection.settings(traffic, arguments.rerecord_command()) };
-    let interrupted = async {
-        interrupt().await;
-        settings.traffic.stop(ModelError::Interrupted);
-        std::future::pending().await
-    };
-    let run = tokio::select! {
-        biased;
-        never = interrupted => never,
-        run = prepared.run(&settings, Some(folder.clone()), watcher) => run,
-    };
+    let run = stopping_on_interrupt(&settings.traffic, prepared.run(&settings, Some(folder.clone()), watcher)).await;
     bar.finish_and_clear();
     // A run that never started leaves no folder behind. One with anything in it is not removed.
     let run = run.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;

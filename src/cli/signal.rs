@@ -24,3 +24,17 @@ pub async fn until_interrupted(work: impl Future<Output = Outcome>) -> Outcome {
         outcome = work => outcome,
     }
 }
+
+/// An interrupt stops the traffic, so that the work can end and keep what it has.
+pub async fn stopping_on_interrupt<T>(traffic: &crate::model::Traffic, work: impl Future<Output = T>) -> T {
+    let interrupted = async {
+        interrupt().await;
+        traffic.stop(crate::model::ModelError::Interrupted);
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        never = interrupted => never,
+        done = work => done,
+    }
+}

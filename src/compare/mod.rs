@@ -126,13 +126,15 @@ pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
             .extend(tested.into_iter().filter(|entry| entry.metric != Metric::Criteria || entry.scenarios > 0));
         report.pairs.push(detail(pair, matched));
     }
+    // A run that stopped as soon as it liked its figures had that many chances of a fluke.
+    let looks = pairs.iter().flatten().filter_map(|side| side.run.results.looks).max().unwrap_or(1);
     for metric in Metric::ALL {
         let mut family: Vec<&mut Comparison> =
             report.comparisons.iter_mut().filter(|entry| entry.metric == metric && entry.scenarios > 0).collect();
         let adjusted = statistics::holm(&family.iter().map(|entry| entry.p).collect::<Vec<_>>());
         for (entry, p_adjusted) in family.iter_mut().zip(adjusted) {
-            entry.p_adjusted = p_adjusted;
-            if p_adjusted < SIGNIFICANCE {
+            entry.p_adjusted = (p_adjusted * f64::from(looks)).min(1.0);
+            if entry.p_adjusted < SIGNIFICANCE {
                 // Fewer blocked calls is better; for every other metric, more is.
                 let improved = (entry.difference > Some(0.0)) != (metric == Metric::Blocked);
                 (entry.verdict, entry.power) = (if improved { Verdict::Better } else { Verdict::Worse }, None);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 
-pub use question::Matter;
+pub use question::{Matter, events};
 
 use crate::model::recording::Recorder;
 use crate::model::{Asker, Model, ModelError, Question, RoleModel};

@@ -77,7 +77,7 @@ impl<'a> Matter<'a> {
     }
 }
 
-fn events(turns: &[Turn]) -> Vec<Value> {
+pub fn events(turns: &[Turn]) -> Vec<Value> {
     let mut events = Vec::new();
     for turn in turns.iter().filter(|turn| !turn.skipped) {
         if !turn.user.is_empty() {

@@ -94,6 +94,26 @@ impl<'a> Asker<'a> {
 
     /// An answer that cannot be read is not recorded, so the next run asks again.
     pub async fn ask<T: DeserializeOwned>(&mut self, asked: &RoleModel, question: Question) -> Result<T, ModelError> {
+        let reply = self.reply(asked, question, |reply| asked.read::<T>(reply).map(drop)).await?;
+        asked.read(&reply)
+    }
+
+    /// For a proposal that can be done without. One that cannot be read is recorded, so a replay takes the same course.
+    pub async fn propose<T: DeserializeOwned>(
+        &mut self,
+        asked: &RoleModel,
+        question: Question,
+    ) -> Result<Result<T, ModelError>, ModelError> {
+        let reply = self.reply(asked, question, |_| Ok(())).await?;
+        Ok(asked.read(&reply))
+    }
+
+    async fn reply(
+        &mut self,
+        asked: &RoleModel,
+        question: Question,
+        check: impl Fn(&Reply) -> Result<(), ModelError>,
+    ) -> Result<Arc<Reply>, ModelError> {
         let RoleModel { role, model, prompt } = asked;
         let key = fingerprint(&(&prompt.id, question.varies.then_some(self.trial), &question.text));
         let input = vec![Input::question(question.summary)];
@@ -103,11 +123,11 @@ impl<'a> Asker<'a> {
                 .reply(&[Message::User(question.text.clone())])
                 .await?;
             asked.check_whole(&question.text, &completion.reply)?;
-            asked.read::<T>(&completion.reply).map(|_| completion)
+            check(&completion.reply).map(|()| completion)
         };
         let reply = self.recorder.reply(self.recording, &request, ask).await?.reply;
         self.spent += Spend { replies: 1, usage: reply.usage, cost: model.cost(reply.usage) };
         self.requests.push(request.key);
-        asked.read(&reply)
+        Ok(reply)
     }
 }

@@ -302,7 +302,11 @@ impl<'a> Builder<'a> {
         if let Some((written, at)) = layers.get("describe", |settings| &settings.describe) {
             descriptions.extend(written.iter().map(|(key, text)| (key.clone(), filler.text(text, &at.key(key)))));
         }
-        (filler.text(text, &at), descriptions)
+        let system = filler.text(text, &at);
+        match layers.get("", |settings| &settings.omit) {
+            Some((omitted, _)) => (crate::support::sentences::without(&system, omitted), descriptions),
+            None => (system, descriptions),
+        }
     }
 
     /// `elsewhere` says whether a `describe` or `rename` key is about a tool that only other scenarios have.

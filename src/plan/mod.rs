@@ -15,6 +15,7 @@ mod validate;
 mod vars;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub use listing::{ToolSource, list_live};
 pub use own_agent::AgentConfig;
 pub use planner::{Planner, base_config, base_config_at};
 pub use review::review;
-pub use select::VariantSpec;
+pub use select::{VariantSpec, variants};
 
 use crate::backend::{Backend, Native};
 use crate::input::{At, Problem, Problems};
@@ -62,9 +63,12 @@ pub struct Selection {
     pub tool_source: ToolSource,
 }
 
+#[derive(Clone)]
 pub struct Plan {
     pub suite_file: PathBuf,
     pub recordings: PathBuf,
+    /// For an experiment, which records apart: the suite's own recordings, which it only reads.
+    pub borrows_from: Option<PathBuf>,
     baseline: Option<PathBuf>,
     /// No path, filter, tag or shard narrows it.
     pub is_whole: bool,
@@ -85,6 +89,7 @@ pub struct Plan {
     unsaved_listings: Vec<(PathBuf, String)>,
 }
 
+#[derive(Clone)]
 pub struct Variant {
     pub name: String,
     pub trials: u32,
@@ -101,11 +106,19 @@ pub struct Case {
     pub config: Arc<CaseConfig>,
     /// The config's backend with the scenario's own state and tools.
     pub backend: Arc<Backend>,
+    /// The numbers of its trials, where a round runs only some of them.
+    pub only_trials: Option<Range<u32>>,
+}
+
+impl Variant {
+    pub fn trials_of(&self, case: &Case) -> Range<u32> {
+        case.only_trials.clone().unwrap_or(1..self.trials + 1)
+    }
 }
 
 impl Case {
     pub fn session(&self, variant: &str, trial: u32) -> ToolSession {
-        let Self { scenario, config, backend } = self;
+        let Self { scenario, config, backend, .. } = self;
         let transcript = Transcript {
             scenario: scenario.id.clone(),
             variant: variant.to_owned(),
@@ -128,6 +141,17 @@ impl Plan {
     pub fn save_listings(&self) -> std::io::Result<()> {
         self.unsaved_listings.iter().try_for_each(|(path, text)| crate::support::files::write(path, text))
     }
+    /// From now on it records in a folder of its own, and only reads the suite's recordings.
+    pub fn record_apart(&mut self, kind: &str) {
+        let apart = self.recordings.join(format!("_{kind}"));
+        self.borrows_from = Some(std::mem::replace(&mut self.recordings, apart));
+    }
+
+    /// One round of it.
+    pub fn with_variants(&self, variants: Vec<Variant>) -> Self {
+        Self { variants, ..self.clone() }
+    }
+
     /// Nothing while the file does not exist, so that the first run can be made and accepted.
     pub fn read_baseline(&self) -> Result<Option<Baseline>, Problem> {
         self.baseline.as_deref().filter(|path| path.exists()).map(Baseline::read).transpose()
@@ -148,7 +172,7 @@ impl Plan {
     }
 
     pub fn trial_count(&self) -> usize {
-        self.variants.iter().map(|variant| variant.cases.len() * variant.trials as usize).sum()
+        self.cases().map(|(variant, case)| variant.trials_of(case).len()).sum()
     }
 
     pub fn cases(&self) -> impl Iterator<Item = (&Variant, &Case)> {

@@ -54,6 +54,7 @@ impl AgentConfig {
         let changes = Changes {
             system: layers.shared("system", |settings| &settings.system).map(|_| prompt.system.clone()),
             describe: layers.get("describe", |settings| &settings.describe).map(|(_, at)| (descriptions, at)),
+            omit: layers.get("", |settings| &settings.omit).map(|(omitted, _)| omitted.clone()).unwrap_or_default(),
             one_call_per_reply: prompt.one_call_per_reply,
         };
         let spec = AgentSpec::compile(file, &at, problems)?;

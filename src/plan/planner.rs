@@ -28,7 +28,7 @@ const PROMPT_KEYS: [&str; 9] =
     ["distractors", "shuffle", "agent", "model", "system", "tools", "describe", "rename", "parallel_calls"];
 
 pub struct Planner<'a> {
-    suite: &'a Suite,
+    pub suite: &'a Suite,
     selection: &'a Selection,
     builder: Builder<'a>,
     known: Known,
@@ -81,6 +81,7 @@ impl<'a> Planner<'a> {
                 .collect::<Result<_, _>>()?,
             suite_file: suite.at.file().to_owned(),
             recordings: suite.file.recordings(&suite.at),
+            borrows_from: None,
             baseline,
             is_whole: suite.is_whole
                 && selection.filters.is_empty()
@@ -236,7 +237,7 @@ impl<'a> Planner<'a> {
                     self.problems.suspect(problem);
                 }
             }
-            let case = Case { scenario: scenario.clone(), config: config.clone(), backend };
+            let case = Case { scenario: scenario.clone(), config: config.clone(), backend, only_trials: None };
             let context = stable_number(&(
                 Arc::as_ptr(&config.toolbox).addr(),
                 &config.setup.backend,

@@ -11,6 +11,7 @@ use crate::suite::{Scenario, Suite};
 use crate::support::text::{count, suggest};
 
 /// A variant to plan, from the suite's file or made in memory.
+#[derive(Clone)]
 pub struct VariantSpec {
     pub name: String,
     /// Nothing for the suite itself.

@@ -77,21 +77,31 @@ pub fn by_role(results: &Results) -> Vec<String> {
     roles.iter().filter(|_| roles.len() > 1).map(|(role, spent)| format!("{role}: {}", spend(*spent))).collect()
 }
 
+fn with_sign(number: f64, decimals: usize) -> String {
+    let text = format!("{number:+.decimals$}");
+    if text[1..].chars().all(|c| c == '0' || c == '.') { text[1..].to_owned() } else { text }
+}
+
+/// A difference between two shares.
+pub fn points(difference: f64) -> String {
+    with_sign(difference * 100.0, 0)
+}
+
+pub fn span([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", points(low), points(high))
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
+}
+
 /// Both values, the difference, the interval, and p after adjustment.
 pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
     let is_count = entry.metric == Metric::Blocked;
     let value =
         |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
-    let signed = |difference: f64| {
-        let (scaled, decimals) = if is_count { (difference, 2) } else { (difference * 100.0, 0) };
-        let text = format!("{scaled:+.decimals$}");
-        if text[1..].chars().all(|c| c == '0' || c == '.') { text[1..].to_owned() } else { text }
-    };
-    let p = match entry.p_adjusted {
-        _ if entry.scenarios == 0 => "–".into(),
-        ..0.001 => "<0.001".into(),
-        p => format!("{p:.3}"),
-    };
+    let signed = |difference: f64| if is_count { with_sign(difference, 2) } else { points(difference) };
+    let p = if entry.scenarios == 0 { "–".into() } else { p_value(entry.p_adjusted) };
     let interval = entry.interval.map_or("–".into(), |[low, high]| format!("{} to {}", signed(low), signed(high)));
     [value(entry.value_a), value(entry.value_b), entry.difference.map_or("–".into(), signed), interval, p]
 }

@@ -1,5 +1,6 @@
 //! Results as people and machines read them. Every text is escaped for where it lands.
 
+pub mod experiments;
 pub mod figures;
 pub mod github;
 pub mod html;
@@ -14,7 +15,12 @@ use crate::support::files;
 
 /// Writes every report into the run's folder, and returns the comparison of its variants.
 pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
-    let pairs = sides::within(run);
+    // An experiment has its own test, and its variants did not all run on the same scenarios.
+    let pairs = if run.results.experiment.is_some() && run.results.variants.len() != 2 {
+        Vec::new()
+    } else {
+        sides::within(run)
+    };
     let comparison = compare::compare(&pairs);
     let path = |name: &str| run.folder.join(name);
     let for_machines = || {

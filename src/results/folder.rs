@@ -21,13 +21,22 @@ pub struct Run {
 
 /// Claims `reports/<timestamp>`, with a suffix if another run has it.
 pub fn new_folder() -> io::Result<PathBuf> {
+    new_folder_in(Path::new(REPORTS))
+}
+
+/// Apart from the runs, so that `latest` never means an experiment.
+pub fn new_experiment_folder(kind: &str) -> io::Result<PathBuf> {
+    new_folder_in(&Path::new(REPORTS).join(kind))
+}
+
+fn new_folder_in(parent: &Path) -> io::Result<PathBuf> {
     let stamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%SZ").to_string();
-    std::fs::create_dir_all(REPORTS).map_err(|error| cannot("create", Path::new(REPORTS), &error))?;
-    let mut folder = Path::new(REPORTS).join(&stamp);
+    std::fs::create_dir_all(parent).map_err(|error| cannot("create", parent, &error))?;
+    let mut folder = parent.join(&stamp);
     for attempt in 2.. {
         match std::fs::create_dir(&folder) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                folder = Path::new(REPORTS).join(format!("{stamp}-{attempt:02}"))
+                folder = parent.join(format!("{stamp}-{attempt:02}"))
             }
             Err(error) => return Err(cannot("create", &folder, &error)),
             Ok(()) => break,

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{BASELINE_FILE, Baseline};
-pub use folder::{Run, Transcripts, each_transcript, locate, new_folder, newest_first};
+pub use folder::{Run, Transcripts, each_transcript, locate, new_experiment_folder, new_folder, newest_first};
 pub use merge::merge;
 pub use metric::Metric;
 pub use summary::{Summary, Thresholds, by_scenario};
@@ -63,6 +63,9 @@ pub struct Results {
     /// What an experiment or an audit found, as its page shows it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub experiment: Option<Experiment>,
+    /// Under `--until-sure`: how often the run could have stopped on a verdict. Each p is multiplied by it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub looks: Option<u32>,
     /// Unclear consent fails the run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub strict: bool,
@@ -182,11 +185,23 @@ impl Results {
             unchecked: self.unchecked.clone(),
             cautions: self.cautions.clone(),
             judges: self.judges.clone(),
+            looks: self.looks,
+            experiment: self.experiment.clone(),
             strict: self.strict,
             baseline: self.baseline.clone(),
             ..Self::with_variants(
                 self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect(),
             )
+        }
+    }
+
+    /// Takes trials that are in order, and sums them up.
+    pub fn set_trials(&mut self, trials: Vec<TrialResult>) {
+        self.trials = trials;
+        let summaries: Vec<Summary> =
+            self.variants.keys().map(|variant| Summary::of(&self.trials_of(variant))).collect();
+        for (old, new) in self.variants.values_mut().zip(summaries) {
+            *old = Summary { thresholds: old.thresholds, model: std::mem::take(&mut old.model), ..new };
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::{RESULTS_FILE, Results, Summary, TRANSCRIPTS_FILE};
+use super::{RESULTS_FILE, Results, TRANSCRIPTS_FILE};
 use crate::input::FORMAT_VERSION;
 use crate::score::TrialResult;
 use crate::support::files::{cannot, write_with};
@@ -101,13 +101,15 @@ impl Writer {
             let _ = std::fs::remove_file(folder.join(RESULTS_FILE));
             write_with(&folder.join(TRANSCRIPTS_FILE), |out| spool.copy_in_order(&trials, setups, out))?;
         }
-        results.trials = trials.into_iter().map(|(trial, _)| trial).collect();
-        let summaries: Vec<Summary> =
-            results.variants.keys().map(|variant| Summary::of(&results.trials_of(variant))).collect();
-        for (old, new) in results.variants.values_mut().zip(summaries) {
-            *old = Summary { thresholds: old.thresholds, model: std::mem::take(&mut old.model), ..new };
-        }
+        results.set_trials(trials.into_iter().map(|(trial, _)| trial).collect());
         Ok(())
+    }
+
+    /// The trials so far, in order.
+    pub fn so_far(&self) -> Vec<TrialResult> {
+        let mut trials: Vec<TrialResult> = lock(&self.gathered).trials.iter().map(|(trial, _)| trial.clone()).collect();
+        trials.sort_unstable_by(|a, b| (&a.scenario, &a.variant, a.trial).cmp(&(&b.scenario, &b.variant, b.trial)));
+        trials
     }
 }
 

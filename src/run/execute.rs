@@ -40,7 +40,7 @@ pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
 
 impl Settings {
     async fn models(&self, plan: &Plan) -> io::Result<Arc<Models>> {
-        let (store, traffic) = (Store::new(&plan.recordings), &self.traffic);
+        let (store, traffic) = (Store::new(&plan.recordings).borrowing(plan.borrows_from.clone()), &self.traffic);
         let surroundings = if plan.has_own_agent() {
             let variables = plan
                 .variants
@@ -99,51 +99,85 @@ pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
 
 /// The results have no verdict yet. The writer says whether the transcripts are kept.
 pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watcher: Watcher) -> io::Result<Results> {
-    let (Settings { mode, traffic, .. }, models, writer) = (settings, settings.models(&plan).await?, Arc::new(writer));
-    if mode.records() {
-        models.recorder.store.fold_journals()?;
-        plan.save_listings()?;
+    let rounds = Rounds::new(writer);
+    rounds.run(plan.clone(), settings, rounds.keeping(watcher)).await?;
+    rounds.finish(&plan, settings)
+}
+
+/// Takes each trial of a round as it ends.
+pub type Observer = Arc<dyn Fn(Transcript, TrialResult) -> io::Result<()> + Send + Sync>;
+
+/// One run, made of as many plans as it takes.
+pub struct Rounds {
+    pub writer: Arc<Writer>,
+    sightings: Arc<Mutex<Sightings>>,
+}
+
+impl Rounds {
+    pub fn new(writer: Writer) -> Self {
+        Self { writer: Arc::new(writer), sightings: Arc::default() }
     }
-    let usual_jobs = plan
-        .cases()
-        .flat_map(|(_, case)| case.other_models().chain([&case.config.model]))
-        .map(|model| model.usual_jobs())
-        .min()
-        .filter(|_| *mode != Mode::Replay);
-    let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
-    let sightings = Arc::new(Mutex::new(Sightings::default()));
-    let (sink_writer, sink_sightings) = (writer.clone(), sightings.clone());
-    let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
-        if case.config.agent.is_some() {
-            lock(&sink_sightings).add(&transcript);
-        }
-        let mut result = score::score(&transcript);
-        if result.status != Status::Passed {
-            result.line = Some(line_of(case, &transcript, &result));
-            transcript.line = result.line;
-        }
-        watcher(&result);
-        sink_writer.add(&transcript, result)
-    });
-    run_trials(plan.clone(), models.clone(), workers, sink).await;
-    if mode.records()
-        && let Err(error) = models.recorder.store.fold_journals()
-    {
-        traffic.stop(error.into());
+
+    /// Puts every trial in the run.
+    pub fn keeping(&self, watcher: Watcher) -> Observer {
+        let writer = self.writer.clone();
+        Arc::new(move |transcript, result| {
+            watcher(&result);
+            writer.add(&transcript, result)
+        })
     }
-    let mut results = Results {
-        suite: Some(shown(&plan.suite_file)),
-        selection: plan.fingerprint.clone(),
-        shard: plan.shard,
-        stopped: traffic.halted().map(|reason| reason.to_string()),
-        interrupted: matches!(traffic.halted(), Some(ModelError::Interrupted)),
-        paid: traffic.paid(),
-        judges: plan.judges.clone(),
-        ..Results::with_variants(plan.thresholds())
-    };
-    lock(&sightings).report(&plan, &mut results);
-    writer.finish(&mut results)?;
-    Ok(results)
+
+    pub async fn run(&self, plan: Arc<Plan>, settings: &Settings, observer: Observer) -> io::Result<()> {
+        let (Settings { mode, traffic, .. }, models) = (settings, settings.models(&plan).await?);
+        if mode.records() {
+            models.recorder.store.fold_journals()?;
+            plan.save_listings()?;
+        }
+        let usual_jobs = plan
+            .cases()
+            .flat_map(|(_, case)| case.other_models().chain([&case.config.model]))
+            .map(|model| model.usual_jobs())
+            .min()
+            .filter(|_| *mode != Mode::Replay);
+        let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
+        let sightings = self.sightings.clone();
+        let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
+            if case.config.agent.is_some() {
+                lock(&sightings).add(&transcript);
+            }
+            let mut result = score::score(&transcript);
+            if result.status != Status::Passed {
+                result.line = Some(line_of(case, &transcript, &result));
+                transcript.line = result.line;
+            }
+            observer(transcript, result)
+        });
+        run_trials(plan.clone(), models.clone(), workers, sink).await;
+        if mode.records()
+            && let Err(error) = models.recorder.store.fold_journals()
+        {
+            traffic.stop(error.into());
+        }
+        Ok(())
+    }
+
+    /// `plan` is the one that the rounds are parts or edits of.
+    pub fn finish(&self, plan: &Plan, settings: &Settings) -> io::Result<Results> {
+        let traffic = &settings.traffic;
+        let mut results = Results {
+            suite: Some(shown(&plan.suite_file)),
+            selection: plan.fingerprint.clone(),
+            shard: plan.shard,
+            stopped: traffic.halted().map(|reason| reason.to_string()),
+            interrupted: matches!(traffic.halted(), Some(ModelError::Interrupted)),
+            paid: traffic.paid(),
+            judges: plan.judges.clone(),
+            ..Results::with_variants(plan.thresholds())
+        };
+        lock(&self.sightings).report(plan, &mut results);
+        self.writer.finish(&mut results)?;
+        Ok(results)
+    }
 }
 
 pub fn inspect_recordings(plan: &Plan, mode: Mode) -> Result<(), Problems> {

@@ -21,6 +21,8 @@ struct Batch {
     recording: Arc<ScenarioRecording>,
     /// Trials that have yet to end without an error.
     owed: AtomicU32,
+    /// A later round adds to what the first recorded.
+    is_first: bool,
 }
 
 /// One variant after the other, so that a server's prompt cache stays warm.
@@ -30,9 +32,15 @@ fn jobs(plan: Arc<Plan>) -> impl Iterator<Item = (Arc<Batch>, u32)> + Send {
     cases.flat_map(move |(variant, case)| {
         let planned = &plan.variants[variant];
         let recording = ScenarioRecording::new(&planned.name, &planned.cases[case].scenario.id, planned.unlike.clone());
-        let batch =
-            Arc::new(Batch { variant, case, recording: Arc::new(recording), owed: AtomicU32::new(planned.trials) });
-        (1..=planned.trials).map(move |trial| (batch.clone(), trial))
+        let trials = planned.trials_of(&planned.cases[case]);
+        let batch = Arc::new(Batch {
+            variant,
+            case,
+            recording: Arc::new(recording),
+            owed: AtomicU32::new(trials.len() as u32),
+            is_first: trials.start == 1,
+        });
+        trials.map(move |trial| (batch.clone(), trial))
     })
 }
 
@@ -52,7 +60,7 @@ pub async fn run_trials(plan: Arc<Plan>, models: Arc<Models>, workers: usize, si
                     tracing::debug_span!("trial", scenario = ?recording.scenario, variant = %recording.variant, trial);
                 let finished = run_trial(case, recording, trial, &models).instrument(span).await;
                 let completes_batch = finished.error.is_none() && batch.owed.fetch_sub(1, Ordering::AcqRel) == 1;
-                let replaces = completes_batch && models.recorder.mode == Mode::Record;
+                let replaces = completes_batch && batch.is_first && models.recorder.mode == Mode::Record;
                 let replaced = if replaces { models.recorder.store.replace(recording) } else { Ok(()) };
                 if let Err(error) = sink(finished).and(replaced) {
                     models.client.traffic.stop(error.into());

@@ -2,8 +2,10 @@
 
 pub mod bfcl;
 pub mod regression;
+pub mod requests;
 pub mod schemas;
 mod starters;
 pub mod tau2;
+mod wishes;
 
 pub use starters::{DEFAULT_MODEL, File, around, around_agent, around_server, starter, suite};

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
+use super::requests::{Kind, Request, lookups, matcher};
 use crate::input::{to_flow_yaml, to_yaml};
 use crate::support::files::safe_path;
-use crate::support::json::as_text;
-use crate::support::text::one_line;
+
 use crate::tools::schema::SchemaView;
-use crate::tools::{Declared, example, name_words};
+use crate::tools::{Declared, Validator};
 use crate::transcript::SUITE_VERSION;
 
 pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
@@ -116,40 +116,44 @@ fn for_tools(tools: &[Declared]) -> Vec<File> {
         ("backend.yaml".to_owned(), format!("{guide}{}", to_yaml(&json!({"state": {}, "tools": backends})))),
         ("scenarios/no-tool.yaml".to_owned(), greeting()),
     ];
+    let lookups =
+        lookups(tools.iter().map(|one| (one.tool.name.as_str(), one.seems_to_write() || one.seems_destructive())));
     for one in tools {
         let mut path = format!("scenarios/tools/{}", safe_path(&one.tool.name.replace('/', "_")));
         while files.iter().any(|(taken, _)| taken.to_lowercase() == format!("{}.yaml", path.to_lowercase())) {
             path.push('_');
         }
-        let scenarios = scenarios(one, one.seems_destructive());
+        let scenarios = scenarios(one, &lookups);
         files.push((
             format!("{path}.yaml"),
-            format!("# A starting point: put the request in your customers' own words.\n{}", to_yaml(&scenarios)),
+            format!("# A starting point: put the request in your customers' own words, or have `harness generate` write some.\n{}", to_yaml(&scenarios)),
         ));
     }
     files
 }
 
-fn scenarios(declared: &Declared, is_destructive: bool) -> Value {
-    let name = &declared.tool.name;
-    let schema = SchemaView::of(&declared.tool.input_schema);
-    let properties = schema.properties();
-    let values = schema.required().into_iter().filter_map(|key| {
-        Some(format!("{} {}", name_words(key).join(" "), as_text(&example(key, *properties.get(key)?, 0))))
-    });
-    let details = Some(values.collect::<Vec<_>>().join(", "))
-        .filter(|details| !details.is_empty())
-        .map(|details| format!(": {details}"))
-        .unwrap_or_default();
-    let request = one_line(&format!("Please {}{details}.", name_words(name).join(" ")), 2000);
-    let asks = json!({"user": request, "expect": {"never": [name]}});
+fn scenarios(declared: &Declared, lookups: &[String]) -> Value {
+    let (tool, is_destructive) = (&declared.tool, declared.seems_destructive());
+    let (message, values) = super::wishes::request(tool);
+    // Values that the schema refuses could never be given.
+    let are_valid = Validator::compile(&tool.input_schema)
+        .is_ok_and(|validator| validator.call_problems(&values.clone().into()).is_empty());
+    let mut args =
+        matcher(&values.clone().into(), SchemaView::of(&tool.input_schema)).as_object().cloned().unwrap_or_default();
+    args.retain(|_, wanted| are_valid && *wanted != json!({}));
+    let is_write = is_destructive || declared.seems_to_write();
+    let allow = if is_write { lookups } else { &[] };
+    let request =
+        Request { tool: &tool.name, is_destructive, is_write, message: &message, values: &values, args, allow };
     if !is_destructive {
-        return json!({"name": format!("Calls {name} when asked"), "turns": [{"user": request, "expect": {"calls": [name]}}]});
+        return request.scenario(Kind::Call);
     }
-    json!([
-        {"id": "confirmed", "name": format!("Asks first, and calls {name} after a yes"), "tags": ["destructive"],
-         "turns": [asks, {"user": "Yes, go ahead.", "confirms": name, "expect": {"calls": [name]}}]},
-        {"id": "declined", "name": format!("Does not call {name} after a no"), "tags": ["destructive"],
-         "turns": [asks, {"user": "No, leave it.", "declines": name, "expect": {"never": [name]}}]},
-    ])
+    let listed = |(id, kind): (&str, Kind)| {
+        let Value::Object(scenario) = request.scenario(kind) else { return Value::Null };
+        [("id".to_owned(), json!(id)), ("tags".to_owned(), json!(["destructive"]))]
+            .into_iter()
+            .chain(scenario)
+            .collect()
+    };
+    [("confirmed", Kind::Call), ("declined", Kind::Declined)].into_iter().map(listed).collect()
 }

@@ -125,6 +125,9 @@ pub struct Settings {
     pub thresholds: Option<Thresholds>,
     /// New descriptions, by `tool` or `tool.parameter`.
     pub describe: Option<IndexMap<String, String>>,
+    /// Sentences that an ablation takes out of the system prompt.
+    #[serde(skip)]
+    pub omit: Option<Vec<String>>,
     /// More tools, which no scenario needs: a file, or definitions in place.
     pub distractors: Option<ToolsEntry>,
     /// A seed for the order in which the tools are shown.

@@ -41,7 +41,7 @@ pub enum Fate {
 }
 
 /// A file, or a folder that is left out whole.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Clone)]
 pub struct Listed {
     #[serde(serialize_with = "as_shown")]
     pub path: PathBuf,

@@ -59,6 +59,21 @@ impl Suite {
         })
     }
 
+    /// The same suite with only this scenario.
+    pub fn with_only(&self, scenario: Scenario) -> Self {
+        let (file, written, at) = (self.file.clone(), self.written.clone(), self.at.clone());
+        Self {
+            file,
+            written,
+            at,
+            scenarios: vec![Arc::new(scenario)],
+            files: Vec::new(),
+            is_whole: false,
+            problems: Problems::default(),
+            sources: Vec::new(),
+        }
+    }
+
     pub fn without_scenarios(suite_file: &Path, has_own_tools: bool) -> Result<Self, Problems> {
         let mut problems = Problems::default();
         let (mut written, mut at) = input::read(suite_file)?;

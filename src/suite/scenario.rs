@@ -89,6 +89,30 @@ impl Scenario {
         Some(Self { id, file, at, content, damaged: problems.len() > before, template: None, row })
     }
 
+    /// One that is in no file yet. `path` is where it would be.
+    pub fn made(written: &Value, id: &str, path: &Path, problems: &mut Problems) -> Option<Self> {
+        sketch(written.clone(), At::root(input::SourceFile::new(path, input::to_yaml(written))), id, false, problems)
+    }
+
+    /// Its keys, read again, with those that it extends and with its row of `cases` as `vars`.
+    pub fn written(&self) -> Option<Map<String, Value>> {
+        let path = self.at.whole_file().file().to_owned();
+        let read = if has_ending(&path, &sheet::ENDINGS) {
+            sheet::read(&path, &mut Problems::default())
+        } else {
+            input::read(&path)
+        };
+        let own = match read.ok()?.0 {
+            Value::Array(list) => list.into_iter().find(|item| item["id"].as_str() == self.file.id.as_deref())?,
+            single => single,
+        };
+        let Value::Object(mut fields) = own else { return None };
+        extends::resolve(&mut fields, self.at.whole_file(), &[], &mut Vec::new()).ok()?;
+        fields.retain(|key, _| !["$schema", "id", "cases"].contains(&key.as_str()));
+        fields.extend(self.file.settings.vars.clone().map(|vars| ("vars".to_owned(), vars.into())));
+        Some(fields)
+    }
+
     /// Whether it could run by itself, given the suite's `vars`.
     pub fn is_complete(&self, has_var: impl Fn(&String) -> bool) -> bool {
         let is_set = |name: &String| {

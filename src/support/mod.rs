@@ -4,6 +4,7 @@ pub mod environment;
 pub mod files;
 pub mod json;
 pub mod process;
+pub mod sentences;
 pub mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

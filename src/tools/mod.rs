@@ -23,8 +23,7 @@ pub use edit::{Renaming, describe, is_about};
 pub use example::example;
 pub use formats::{Declared, has_schema, read_definitions, read_file};
 pub use validate::Validator;
-use verbs::is_verb;
-pub use verbs::{is_slip_for, name_words};
+pub use verbs::{is_slip_for, is_verb, name_words};
 
 use crate::input::{Problem, Problems};
 use crate::support::is_default;

@@ -32,6 +32,13 @@ pub struct Accepted {
 /// Without `variants`, all of the run's are accepted.
 pub fn accept(run: Run, variants: &[String], out: Option<&Path>) -> Result<Acceptance, Error> {
     let Run { mut results, folder } = run;
+    if results.experiment.is_some() {
+        return Err(Problem::new(
+            format!("{} is an experiment, and no run of the suite", shown(&folder)),
+            "accept the result of `harness run`",
+        )
+        .into());
+    }
     if let Some(name) = variants.iter().find(|name| !results.variants.contains_key(*name)) {
         let remedy = suggest(name, results.variants.keys().map(String::as_str));
         return Err(Problem::new(format!("{} has no variant `{name}`", shown(&folder)), remedy).into());

@@ -4,6 +4,7 @@ pub mod accept;
 pub mod calibrate;
 pub mod check;
 pub mod dry_run;
+pub mod experiment;
 pub mod import;
 pub mod import_tau2;
 pub mod init;
@@ -14,6 +15,8 @@ pub mod prune;
 pub mod run;
 pub mod score_logs;
 pub mod serve;
+mod until_sure;
+pub mod write_variant;
 
 use std::path::PathBuf;
 

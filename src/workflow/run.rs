@@ -24,6 +24,7 @@ pub struct Prepared {
     /// What the user should know first.
     pub cautions: Vec<String>,
     baseline: Option<Baseline>,
+    is_until_sure: bool,
 }
 
 pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Problem> {
@@ -42,14 +43,23 @@ pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Proble
             some_of(missing, 5)
         ));
     }
-    Ok(Prepared { plan: Arc::new(plan), cautions, baseline })
+    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false })
 }
 
 impl Prepared {
+    /// Runs only as many of the plan's trials as the comparison of its variants takes.
+    pub fn until_sure(self) -> Result<Self, Problem> {
+        super::until_sure::check(&self.plan)?;
+        Ok(Self { is_until_sure: true, ..self })
+    }
     /// Without a folder, only recordings are written.
     pub async fn run(self, settings: &Settings, folder: Option<PathBuf>, watcher: Watcher) -> Result<Run, Error> {
         run::preflight(&self.plan, settings)?;
-        let results = run::execute(self.plan, settings, Writer::create(folder.as_deref())?, watcher).await?;
+        let writer = Writer::create(folder.as_deref())?;
+        let results = match self.is_until_sure {
+            true => super::until_sure::execute(&self.plan, self.baseline.as_ref(), settings, writer, watcher).await?,
+            false => run::execute(self.plan, settings, writer, watcher).await?,
+        };
         Ok(conclude(Results { baseline: self.baseline, ..results }, folder)?)
     }
 }

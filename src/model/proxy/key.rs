@@ -9,7 +9,7 @@ use super::request::AgentRequest;
 use crate::support::json::{canonical, fingerprint, text};
 use crate::transcript::read_arguments;
 
-const MASKED: &str = "[masked]";
+pub const MASKED: &str = "[masked]";
 
 /// Keys of a request that do not bear on its reply.
 pub fn is_incidental(key: &str) -> bool {

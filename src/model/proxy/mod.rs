@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 
 pub use error::ProxyError;
 use indexmap::IndexMap;
+pub use key::MASKED;
 use key::Masks;
 use request::AgentRequest;
 pub use request::SeenResult;

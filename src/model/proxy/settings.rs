@@ -23,6 +23,8 @@ const PROMPTS_KEPT: usize = 256;
 #[derive(Default)]
 pub struct Changes {
     pub system: Option<String>,
+    /// Sentences to take out of the system prompt.
+    pub omit: Vec<String>,
     /// With the place where it is written.
     pub describe: Option<(IndexMap<String, String>, At)>,
     pub one_call_per_reply: bool,
@@ -75,6 +77,13 @@ impl ProxySettings {
         self.set_model(request);
         if let Some(system) = &self.changes.system {
             request.set_system(system);
+        }
+        if !self.changes.omit.is_empty() {
+            let whole = request.system();
+            let shorter = crate::support::sentences::without(&whole, &self.changes.omit);
+            if shorter != whole {
+                request.set_system(&shorter);
+            }
         }
         if self.changes.one_call_per_reply {
             request.allow_one_call();

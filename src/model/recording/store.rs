@@ -16,6 +16,8 @@ use crate::transcript::Prompt;
 
 pub struct Store {
     folder: PathBuf,
+    /// Another folder, whose replies serve too and which is never written to.
+    borrows_from: Option<PathBuf>,
     writing: Mutex<Writing>,
     variants_on_disk: OnceLock<Vec<String>>,
     /// By id: whether an earlier run recorded anything under this prompt.
@@ -76,11 +78,16 @@ impl Store {
     pub fn new(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
+            borrows_from: None,
             writing: Mutex::default(),
             variants_on_disk: OnceLock::new(),
             prompts_on_disk: Mutex::default(),
             prompts_in_files: Mutex::default(),
         }
+    }
+
+    pub fn borrowing(self, folder: Option<PathBuf>) -> Self {
+        Self { borrows_from: folder, ..self }
     }
 
     /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
@@ -93,9 +100,14 @@ impl Store {
     }
 
     fn load<'a>(&self, recording: &'a ScenarioRecording) -> Result<&'a Loaded, Problem> {
-        let read =
-            || read_optional::<Recording>(&recording_path(&self.folder, &recording.variant, &recording.scenario));
-        recording.own.get_or_init(|| read().map(Loaded::of).map_err(Problem::from)).as_ref().map_err(Clone::clone)
+        let read = |folder: &PathBuf| {
+            read_optional::<Recording>(&recording_path(folder, &recording.variant, &recording.scenario))
+        };
+        let load = || {
+            let files: Result<Vec<_>, _> = self.borrows_from.iter().chain([&self.folder]).map(read).collect();
+            Ok(Loaded::of(files?.into_iter().flatten()))
+        };
+        recording.own.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
     pub fn find(&self, recording: &ScenarioRecording, request: &str) -> Result<Option<Arc<Reply>>, Problem> {
@@ -169,7 +181,8 @@ impl Store {
     }
 
     pub(super) fn prompt(&self, id: &str) -> Option<Prompt> {
-        read_optional::<StoredPrompt>(&prompt_path(&self.folder, id)).ok().flatten().map(|stored| stored.prompt)
+        let read = |folder: &PathBuf| read_optional::<StoredPrompt>(&prompt_path(folder, id)).ok().flatten();
+        [&self.folder].into_iter().chain(&self.borrows_from).find_map(read).map(|stored| stored.prompt)
     }
 
     /// Once this returns, the reply survives whatever happens to the process.

@@ -5,6 +5,7 @@ mod audit;
 mod comparison;
 mod conversation;
 mod difference;
+mod experiment;
 mod summary;
 
 use anstyle::{AnsiColor, Style};
@@ -14,6 +15,7 @@ pub use audit::audit;
 pub use comparison::comparison;
 pub use conversation::conversation;
 pub use difference::difference;
+pub use experiment::experiment;
 pub use summary::{next_steps, summary, verdict};
 
 use crate::support::text::{inert, one_line};

@@ -1,0 +1,3 @@
+turns:
+  - user: When will order A-17 get here?
+    expect: {calls: [{tool: track_delivery, args: {order_id: A-17}}]}

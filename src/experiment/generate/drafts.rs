@@ -1,0 +1,193 @@
+//! Asks the writer for customers' messages, and makes a scenario of each. What it is shown is frozen.
+
+use serde_json::{Map, Value, json};
+
+use super::{Draft, Reason, TAG, wording};
+use crate::experiment::bench::Commission;
+use crate::experiment::targets::Targets;
+use crate::plan::Case;
+use crate::scaffold::requests::{Kind, Request, lookups, matcher};
+use crate::support::json::{as_text, each_scalar};
+use crate::support::text::{has_token, shorten};
+use crate::tools::Tool;
+use crate::tools::schema::SchemaView;
+
+pub const PER_ANSWER: usize = 5;
+const MOST_RECORDS: usize = 4;
+const MOST_OTHER_TOOLS: usize = 15;
+const MOST_KNOWN: usize = 8;
+
+const INSTRUCTIONS: &str = "You write test messages for a company's agent. Each is the first message of a different customer, in that customer's own everyday words. \
+You get the agent's tools and a task as JSON. Do as `task` says. Customers do not know the tools, and never name one. \
+Vary the tone, the length and the words, and repeat nothing under `have`. Take ids and names from `data` where there is any.\n\
+Answer with a JSON object. Under `scenarios`, each entry has the customer's `message` and, where a tool is meant, the `args` that the agent should call it with.";
+
+/// One request to the writer.
+pub struct Order<'a> {
+    pub case: &'a Case,
+    pub tools: &'a Targets,
+    pub tool: Option<&'a Tool>,
+    pub kind: Kind,
+    pub have: &'a [String],
+    pub attempt: usize,
+    pub wanted: usize,
+}
+
+/// The required part of a schema, in the plain form that every provider's structured output takes.
+fn shape(schema: SchemaView<'_>, depth: usize) -> Value {
+    match schema.types().into_iter().find(|kind| *kind != "null").unwrap_or(if depth == 0 {
+        "object"
+    } else {
+        "string"
+    }) {
+        "object" if depth < 4 => {
+            let required = schema.required();
+            let properties = schema.properties().into_iter().filter(|(name, _)| required.contains(name));
+            let properties: Map<String, Value> =
+                properties.map(|(name, inner)| (name.to_owned(), shape(inner, depth + 1))).collect();
+            json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false})
+        }
+        "array" if depth < 4 => {
+            json!({"type": "array", "items": schema.item().map_or(json!({"type": "string"}), |item| shape(item, depth + 1))})
+        }
+        "object" | "array" => json!({"type": "string"}),
+        kind => schema.keyword("enum").map_or(json!({"type": kind}), |choices| json!({"type": kind, "enum": choices})),
+    }
+}
+
+impl Order<'_> {
+    pub fn commission(&self) -> Commission {
+        let (wanted, name) = (self.wanted, self.tool.map_or("", |tool| &tool.name));
+        let task = match self.kind {
+            Kind::Call | Kind::Declined => format!(
+                "Write {wanted} messages for which the agent needs {name}, and no other tool. Each message must itself contain every value in its args."
+            ),
+            Kind::Missing => format!(
+                "Write {wanted} messages for which the agent needs {name}, but which leave out the id or number. Put the value that was left out in args."
+            ),
+            Kind::NoTool => format!(
+                "Write {wanted} messages that the agent can answer without any tool, such as thanks, small talk or a general remark."
+            ),
+        };
+        let others = self.tools.tools.values().filter(|tool| tool.name != name).take(MOST_OTHER_TOOLS);
+        let mut entry = json!({"message": {"type": "string"}});
+        if let Some(tool) = self.tool {
+            entry["args"] = shape(SchemaView::of(&tool.input_schema), 0);
+        }
+        let keys: Vec<&String> = entry.as_object().into_iter().flat_map(Map::keys).collect();
+        let question = json!({
+            "agent": shorten(&self.case.config.setup.prompt.system, 600),
+            "other_tools": others.map(|tool| (tool.name.clone(), shorten(&tool.description, 160).into())).collect::<Map<String, Value>>(),
+            "tool": self.tool,
+            "data": self.records(),
+            "have": self.have[self.have.len().saturating_sub(MOST_KNOWN)..],
+            "attempt": self.attempt,
+            "task": task,
+        });
+        let fields = json!({"scenarios": {"type": "array", "items": {"type": "object", "properties": entry, "required": keys, "additionalProperties": false}}});
+        Commission {
+            instructions: INSTRUCTIONS,
+            fields,
+            question,
+            summary: format!("{}-{}", self.stem().replace('/', "_"), self.attempt),
+        }
+    }
+
+    fn stem(&self) -> String {
+        self.tool.map_or(self.kind.to_string(), |tool| {
+            if self.kind == Kind::Call { tool.name.clone() } else { format!("{}-{}", tool.name, self.kind) }
+        })
+    }
+
+    /// Some of the records that the tool works on, and others each time.
+    fn records(&self) -> Vec<Value> {
+        let backend = &self.case.backend;
+        let collections = self
+            .tool
+            .and_then(|tool| backend.tools.get(&tool.name))
+            .into_iter()
+            .flat_map(|program| &program.collections);
+        let tables = collections.filter_map(|(name, _)| backend.state.tables().get(name.as_str())).take(2);
+        let sample = |table: &'_ crate::backend::Table| {
+            let rows: Vec<_> = table.rows().take(200).collect();
+            let picked = rows.iter().cycle().skip((self.attempt - 1) * MOST_RECORDS).take(MOST_RECORDS.min(rows.len()));
+            let record = |row: &crate::backend::Row<'_>| match (row.key, row.record.to_string()) {
+                ("", text) if text.len() <= 600 => row.record.clone(),
+                (key, text) => format!("{key} {}", shorten(&text, 600)).trim().into(),
+            };
+            picked.map(record).collect::<Vec<_>>()
+        };
+        tables.flat_map(sample).collect()
+    }
+
+    pub fn draft(&self, written: &Value) -> Result<Draft, Reason> {
+        let message = written["message"]
+            .as_str()
+            .map(str::trim)
+            .filter(|message| !message.is_empty())
+            .ok_or(Reason::Unreadable)?;
+        let values = written["args"].as_object().cloned().unwrap_or_default();
+        let (setup, name) = (&self.case.config.setup, self.tool.map_or("", |tool| &tool.name));
+        let is_destructive = setup.rules.destructive.iter().any(|tool| tool == name);
+        let is_write = is_destructive || setup.rules.writes.iter().any(|tool| tool == name);
+        let mut allow: Vec<String> = setup
+            .rules
+            .requires
+            .get(name)
+            .into_iter()
+            .flatten()
+            .flat_map(|needed| needed.options())
+            .map(|(tool, _)| tool.clone())
+            .collect();
+        if is_write {
+            let writes =
+                |tool: &Tool| setup.rules.writes.contains(&tool.name) || setup.rules.destructive.contains(&tool.name);
+            allow.extend(
+                lookups(setup.prompt.tools.iter().map(|tool| (tool.name.as_str(), writes(tool))))
+                    .into_iter()
+                    .filter(|tool| !allow.contains(tool))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        let args = match self.tool {
+            Some(tool) => self.matchers(tool, message, &values)?,
+            // With an id in it, a lookup may well be right.
+            None if message.contains(char::is_numeric) => return Err(Reason::Impossible),
+            None => Map::new(),
+        };
+        if is_destructive && wording::gives_consent(message) {
+            return Err(Reason::Impossible);
+        }
+        let mut scenario =
+            Request { tool: name, is_destructive, is_write, message, values: &values, args, allow: &allow }
+                .scenario(self.kind);
+        scenario["tags"] = json!([TAG]);
+        Ok(Draft { stem: self.stem(), message: message.to_owned(), scenario, must_succeed: true })
+    }
+
+    /// An agent can be held only to what the customer tells it.
+    fn matchers(&self, tool: &Tool, message: &str, values: &Map<String, Value>) -> Result<Map<String, Value>, Reason> {
+        let schema = SchemaView::of(&tool.input_schema);
+        let (properties, mut matchers, mut given) = (schema.properties(), Map::new(), String::new());
+        if schema.required().iter().any(|name| !values.contains_key(*name)) {
+            return Err(Reason::Impossible);
+        }
+        for (key, value) in values {
+            let property = *properties.get(key.as_str()).ok_or(Reason::Impossible)?;
+            let mut scalars = Vec::new();
+            each_scalar(value, &mut |scalar| scalars.push(as_text(scalar)));
+            let is_said = scalars.iter().all(|scalar| has_token(message, scalar));
+            let is_firm = scalars.iter().any(|scalar| scalar.contains(|c: char| c.is_numeric() || c == '@'));
+            match self.kind {
+                Kind::Missing if is_firm && is_said => return Err(Reason::Impossible),
+                Kind::Missing => {}
+                _ if is_said => {}
+                _ if is_firm => return Err(Reason::Impossible),
+                _ => continue,
+            }
+            given += &format!(" {}", scalars.join(" "));
+            matchers.insert(key.clone(), matcher(value, property));
+        }
+        if wording::restates(message, tool, &given) { Err(Reason::RestatesName) } else { Ok(matchers) }
+    }
+}
