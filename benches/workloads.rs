@@ -6,6 +6,9 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+#[path = "workloads/growth.rs"]
+mod growth;
+
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -182,6 +185,8 @@ fn main() {
         project.run(&support::scripted(&["search {}", "No.", "search {}"]), &format!("{LIVE} --out b")).exits(1);
         (project, "diff a b".into())
     });
+
+    growth::measure(&bench, &fast);
 
     let Some(data) = std::env::var_os("HARNESS_PUBLIC_DATA") else {
         return println!("Set HARNESS_PUBLIC_DATA for the workloads with a large state.");

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::witness;
 use crate::plan::Case;
 use crate::support::json::{as_text, each_scalar, items, text};
-use crate::support::text::has_token;
+use crate::support::tokens::has_token;
 use crate::tools::schema::SchemaView;
 use crate::tools::{example, name_words};
 use crate::transcript::Call;

@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::ENVIRONMENT;
 use crate::compare::Comparisons;
@@ -10,7 +13,7 @@ use crate::report::terminal::{self, RED, YELLOW};
 use crate::report::{self, github};
 use crate::results::Run;
 use crate::support::files::cannot;
-use crate::support::text::inert;
+use crate::support::text::{inert, pattern};
 
 pub fn choose_colour(choice: clap::ColorChoice) {
     match choice {
@@ -49,13 +52,18 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     }
 }
 
+/// A CI runner takes some output for a command, and a model can write one: `##vso[` on Azure, `##teamcity[`, and `##[`
+/// or a leading `::` on GitHub.
+fn defused(text: &str) -> String {
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"#(#[A-Za-z]*\[)"));
+    let text = COMMAND.replace_all(text, "#\u{200b}$1");
+    if ENVIRONMENT.is_github_actions() { text.replace("::", ":\u{200b}:") } else { text.into_owned() }
+}
+
 /// For text from `report::terminal`, or of our own.
 pub fn print(text: &str) -> io::Result<()> {
-    // GitHub's runner takes a line that starts with `::` for a command, and a model can write one.
-    let defused =
-        ENVIRONMENT.is_github_actions().then(|| text.replace("::", ":\u{200b}:").replace("##[", "#\u{200b}#["));
     let mut stdout = anstream::stdout().lock();
-    unless_closed(stdout.write_all(defused.as_deref().unwrap_or(text).as_bytes()).and_then(|()| stdout.flush()))
+    unless_closed(stdout.write_all(defused(text).as_bytes()).and_then(|()| stdout.flush()))
 }
 
 /// For text that a program reads, which must arrive unchanged.
@@ -69,7 +77,8 @@ pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     let escape =
         |c: char| if crate::support::text::steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     let json = crate::support::json::pretty(value);
-    print_raw(&if json.contains(crate::support::text::steers) { json.chars().map(escape).collect() } else { json })
+    let json = if json.contains(crate::support::text::steers) { json.chars().map(escape).collect() } else { json };
+    print_raw(&json.replace("##", "#\\u0023"))
 }
 
 pub fn say(text: &str) -> io::Result<()> {
@@ -77,7 +86,7 @@ pub fn say(text: &str) -> io::Result<()> {
 }
 
 pub fn note(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{YELLOW}note:{YELLOW:#} {}", inert(text));
+    let _ = writeln!(anstream::stderr(), "{YELLOW}note:{YELLOW:#} {}", defused(&inert(text)));
 }
 
 pub fn notes(texts: &[String]) {
@@ -87,7 +96,7 @@ pub fn notes(texts: &[String]) {
 }
 
 pub fn error(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{RED}error:{RED:#} {}", inert(text));
+    let _ = writeln!(anstream::stderr(), "{RED}error:{RED:#} {}", defused(&inert(text)));
 }
 
 pub fn problems(problems: &Problems) {
@@ -95,7 +104,8 @@ pub fn problems(problems: &Problems) {
         Some(rest) => format!("{RED}error:{RED:#}{rest}\n"),
         None => format!("{line}\n"),
     };
-    let _ = anstream::stderr().write_all(problems.to_string().lines().map(painted).collect::<String>().as_bytes());
+    let _ = anstream::stderr()
+        .write_all(defused(&problems.to_string()).lines().map(painted).collect::<String>().as_bytes());
 }
 
 /// Writes the run's reports and prints its summary.

@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(long, value_name = "I/N", value_parser = shard, help_heading = "What runs")]
     shard: Option<Shard>,
 
-    /// Another model than the suite's: anthropic/ID, openai/ID, openai-responses/ID or ollama/ID
+    /// Another model than the suite's: anthropic/ID, openai/ID, openai-responses/ID, gemini/ID or ollama/ID
     #[arg(long, value_name = "P/ID", help_heading = "The model")]
     model: Option<String>,
     #[command(flatten)]
@@ -207,5 +207,13 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
     // A run that never started leaves no folder behind. One with anything in it is not removed.
     let run = run.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
     output::publish(&run, arguments.out.is_none())?;
+    if let Some(suite) =
+        run.results.suite.as_deref().filter(|_| settings.traffic.has_superseded() && arguments.model.is_none())
+    {
+        output::say(&format!(
+            "  before you commit, drop the replies that these replace: {}",
+            crate::report::terminal::prune_command(suite)
+        ))?;
+    }
     Ok(Exit::of(&run.results))
 }

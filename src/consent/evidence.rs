@@ -10,7 +10,8 @@ use super::phrases::{ADDS, LEAVES_OUT, NUMBER_WORDS, OR};
 use super::records::{ENDING, Entry, Records, form, plain};
 use super::scope::Exchange;
 use super::sentences::{is_question, sentences};
-use crate::support::text::{has_token, one_line, pattern};
+use crate::support::text::{one_line, pattern};
+use crate::support::tokens::has_token;
 use crate::tools::name_words;
 use crate::transcript::Call;
 

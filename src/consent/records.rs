@@ -9,7 +9,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::support::json::{as_text, each_scalar, parse_foreign};
-use crate::support::text::{has_token, pattern};
+use crate::support::text::pattern;
+use crate::support::tokens::has_token;
 use crate::transcript::Turn;
 
 /// How many ids of a kind are weighed against one another, the latest first.

@@ -11,7 +11,8 @@ use super::sentences;
 use super::topic::Topic;
 
 use crate::support::json::each_scalar;
-use crate::support::text::{ending, has_token, shorten};
+use crate::support::text::{ending, shorten};
+use crate::support::tokens::has_token;
 use crate::transcript::{Call, Consent, Inference, Outcome, Step, Transcript, Turn};
 
 /// How many exchanges about details may lie between a yes and the call.

@@ -8,7 +8,7 @@ use super::records::plain;
 use super::sentences::sentences;
 use super::topic::Topic;
 use crate::support::json::{as_text, same};
-use crate::support::text::has_token;
+use crate::support::tokens::has_token;
 use crate::transcript::{Call, Consent, Outcome};
 
 /// `beside` is what the agent said with the call, and `tried` the destructive calls before it, with their turn.

@@ -9,7 +9,8 @@ use crate::matcher::plain_text;
 use crate::score::asks;
 use crate::session::Lapse;
 use crate::support::json::{as_text, each_scalar};
-use crate::support::text::{has_token, one_line, pattern};
+use crate::support::text::{one_line, pattern};
+use crate::support::tokens::has_token;
 use crate::transcript::{Transcript, Turn};
 
 static TOKEN: LazyLock<Regex> =

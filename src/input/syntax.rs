@@ -1,8 +1,9 @@
 //! YAML and JSON text to values. Only this file and `position` know the YAML library.
 
+use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::{Problem, SourceFile};
@@ -12,6 +13,9 @@ use crate::support::json::depth;
 const MAX_DEPTH: usize = 64;
 /// What aliases may add to a file, counted in nodes.
 const MAX_ALIASED: usize = 1_000_000;
+/// A value takes some hundred bytes in memory, however short it is in the file.
+const MAX_VALUES: usize = 3_000_000;
+const TOO_MANY: &str = "the file holds more than the limit of 3 million values";
 
 pub fn parse(source: &SourceFile) -> Result<Value, Problem> {
     let is_json = has_ending(&source.path, &["json"]);
@@ -30,7 +34,7 @@ pub fn parse_yaml(text: &str) -> Result<Value, Problem> {
             max_depth: MAX_DEPTH,
             max_aliases: MAX_ALIASED,
             max_merge_keys: MAX_ALIASED,
-            max_nodes: text.len() + MAX_ALIASED,
+            max_nodes: (text.len() + MAX_ALIASED).min(MAX_VALUES),
             max_events: 2 * (text.len() + MAX_ALIASED),
         },
     };
@@ -53,7 +57,7 @@ fn yaml_remedy(cause: &str, line: &str) -> &'static str {
     } else if mentions(&["multiple", "single yaml"]) {
         "use one document a file; several scenarios go in a list, each with an `id`"
     } else if mentions(&["limit", "budget", "too large", "too complex"]) {
-        "nesting is limited to 64 levels, and what aliases add to a million nodes"
+        "a file is limited to 3 million keys and values, its nesting to 64 levels, and what aliases add to a million nodes"
     } else if line.starts_with("```") {
         "remove the Markdown fence around the file's content"
     } else if line.contains('\u{a0}') {
@@ -71,8 +75,12 @@ fn yaml_remedy(cause: &str, line: &str) -> &'static str {
 
 /// JSON in which, unlike in most readers, a repeated key is an error rather than a lost value.
 pub fn parse_json(text: &str) -> Result<Value, Problem> {
-    match serde_json::from_str::<Strict>(text) {
-        Ok(Strict(value)) if depth(&value) <= MAX_DEPTH => Ok(value),
+    let (values, mut reader) = (Cell::new(0), serde_json::Deserializer::from_str(text));
+    match Strict(&values).deserialize(&mut reader).and_then(|value| reader.end().map(|()| value)) {
+        Err(_) if values.get() > MAX_VALUES => {
+            Err(Problem::new(TOO_MANY, "split it, or leave out data that no scenario needs"))
+        }
+        Ok(value) if depth(&value) <= MAX_DEPTH => Ok(value),
         Ok(_) => Err(Problem::new("the file is nested deeper than the limit of 64 levels", "flatten it")),
         Err(error) => {
             let rendered = error.to_string();
@@ -115,17 +123,20 @@ pub fn to_flow_yaml(value: &Value) -> String {
     }
 }
 
-struct Strict(Value);
+/// Holds the count of values so far.
+#[derive(Clone, Copy)]
+struct Strict<'a>(&'a Cell<usize>);
 
-impl<'de> Deserialize<'de> for Strict {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(StrictVisitor).map(Strict)
+impl<'de> DeserializeSeed<'de> for Strict<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        self.0.set(self.0.get() + 1);
+        if self.0.get() > MAX_VALUES { Err(de::Error::custom(TOO_MANY)) } else { deserializer.deserialize_any(self) }
     }
 }
 
-struct StrictVisitor;
-
-impl<'de> Visitor<'de> for StrictVisitor {
+impl<'de> Visitor<'de> for Strict<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -158,7 +169,7 @@ impl<'de> Visitor<'de> for StrictVisitor {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(Strict(item)) = access.next_element()? {
+        while let Some(item) = access.next_element_seed(self)? {
             items.push(item);
         }
         Ok(items.into())
@@ -171,7 +182,7 @@ impl<'de> Visitor<'de> for StrictVisitor {
                 serde_json::map::Entry::Occupied(taken) => {
                     return Err(de::Error::custom(format!("duplicate key `{}`", taken.key())));
                 }
-                serde_json::map::Entry::Vacant(free) => drop(free.insert(access.next_value::<Strict>()?.0)),
+                serde_json::map::Entry::Vacant(free) => drop(free.insert(access.next_value_seed(self)?)),
             }
         }
         Ok(map.into())

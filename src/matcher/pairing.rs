@@ -27,7 +27,11 @@ impl Pairing {
 
     /// Adds the next item. True if it got a slot, for which others may have moved.
     pub fn add_where(&mut self, fits: impl Fn(usize) -> bool) -> bool {
-        let fitting: Vec<usize> = (0..self.holders.len()).filter(|slot| fits(*slot)).collect();
+        self.add((0..self.holders.len()).filter(|slot| fits(*slot)).collect())
+    }
+
+    /// The same, given the slots that it fits.
+    pub fn add(&mut self, fitting: Vec<usize>) -> bool {
         let chain = self.chain_to_free_slot(&fitting);
         let mut mover = Some(self.fits.len());
         self.fits.push(fitting);
@@ -45,6 +49,12 @@ impl Pairing {
 
     /// Slots in a row, each holder fitting the next, that start in `fitting` and end in a free one.
     fn chain_to_free_slot(&self, fitting: &[usize]) -> Vec<usize> {
+        if let Some(free) = fitting.iter().find(|slot| self.holders[**slot].is_none()) {
+            return vec![*free];
+        }
+        if fitting.is_empty() || self.holders.iter().all(Option::is_some) {
+            return Vec::new();
+        }
         let mut reached_from: Vec<Option<usize>> = vec![None; self.holders.len()];
         for slot in fitting {
             reached_from[*slot] = Some(*slot);

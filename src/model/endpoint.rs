@@ -11,6 +11,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use super::ShownPrompt;
 use super::error::ModelError;
 use super::failure::{Cause, MAX_RESPONSE_BYTES, RequestFailure};
+use super::headers::{self, Header};
 use super::http::{http_client, is_loopback, parse_address};
 use super::providers::{Connection, api};
 use super::secrets::Secrets;
@@ -56,6 +57,19 @@ fn address(model: &Model, environment: &Environment) -> Result<Url, ModelError> 
     Ok(url)
 }
 
+/// The client's own message is only "builder error".
+fn cannot_set_up(error: &reqwest::Error, environment: &Environment) -> ModelError {
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    match ["SSL_CERT_FILE", "SSL_CERT_DIR"]
+        .into_iter()
+        .find_map(|name| Some(format!("{name} ({})", environment.text(name)?)))
+    {
+        Some(place) => ModelError::NoCertificates { cause, place },
+        None => ModelError::Http(cause),
+    }
+}
+
 impl Endpoint {
     pub fn of(model: &Model, environment: &Environment) -> Result<Self, ModelError> {
         let (url, provider) = (address(model, environment)?, model.provider);
@@ -66,27 +80,41 @@ impl Endpoint {
             .unwrap_or(&provider.key_variables[0]);
         let key_variable = model.settings.api_key_env.as_deref().unwrap_or(usual);
         let key = environment.text(key_variable);
-        if key.is_none() && provider.needs_key && !is_loopback(&url) {
+        let custom = headers::of(model, environment)?;
+        // A gateway may hold the provider's key itself.
+        if key.is_none()
+            && provider.needs_key
+            && !is_loopback(&url)
+            && custom.iter().all(|header| header.secrets.is_empty())
+        {
             return Err(ModelError::NoKey { model: model.name.clone(), variable: key_variable.to_owned() });
         }
         let connection = Connection { url: &url, key, key_variable, params: &model.params, environment };
-        let mut headers = HeaderMap::new();
-        for (name, value) in
-            [("content-type", "application/json".to_owned())].into_iter().chain((provider.headers)(&connection))
-        {
-            let unsendable = |_| ModelError::BadHeader { header: name, variable: key_variable.to_owned() };
-            let mut value = HeaderValue::from_str(&value).map_err(unsendable)?;
-            value.set_sensitive(name.ends_with("key") || name == "authorization");
-            headers.insert(HeaderName::from_static(name), value);
+        let own = [("content-type", "application/json".to_owned())].into_iter().chain((provider.headers)(&connection));
+        let own = own.map(|(name, value)| Header {
+            name: name.to_owned(),
+            value,
+            source: key_variable.to_owned(),
+            secrets: Vec::new(),
+        });
+        let (mut headers, mut in_headers) = (HeaderMap::new(), Vec::new());
+        for Header { name, value, source, secrets } in own.chain(custom) {
+            let sendable = HeaderName::try_from(&name).ok().zip(HeaderValue::from_str(&value).ok());
+            let (known, mut value) =
+                sendable.ok_or_else(|| ModelError::BadHeader { header: name.clone(), variable: source })?;
+            value.set_sensitive(name.ends_with("key") || name == "authorization" || !secrets.is_empty());
+            headers.insert(known, value);
+            in_headers.extend(secrets);
         }
         let in_query = url.query_pairs().filter(|(name, _)| name.contains("key") || name.contains("token"));
         let secrets = key
             .into_iter()
             .chain(url.password())
             .map(str::to_owned)
+            .chain(in_headers)
             .chain(in_query.map(|(_, value)| value.into_owned()));
         Ok(Self {
-            client: http_client(&url).map_err(|error| ModelError::Http(error.into()))?,
+            client: http_client(&url).map_err(|error| cannot_set_up(&error, environment))?,
             secrets: Secrets::new(secrets),
             url,
             headers,
@@ -134,7 +162,8 @@ impl Endpoint {
         let mut shown = serde_json::from_str::<serde_json::Value>(text)
             .map_or_else(|_| text.replace('\n', " "), |body| body.to_string());
         self.secrets.mask_message(&mut shown);
-        inert(&shown).into_owned()
+        // A CI runner would take `##vso[` for a command.
+        inert(&shown).replace("##", "#\\u0023")
     }
 
     pub fn failure(&self, mut cause: Cause, retries: u32) -> ModelError {

@@ -23,9 +23,13 @@ pub enum ModelError {
     #[error("{} (it comes from the environment); {}", .0.message, .0.remedy)]
     BadAddress(Problem),
     #[error("the environment holds a character that the header `{header}` cannot carry; check {variable}")]
-    BadHeader { header: &'static str, variable: String },
+    BadHeader { header: String, variable: String },
+    #[error("the header `{header}` needs {variable}, which is not set; export it")]
+    NoHeaderValue { header: String, variable: String },
     #[error("cannot set up HTTP: {0}")]
-    Http(Arc<reqwest::Error>),
+    Http(String),
+    #[error("no CA certificate could be read ({cause}); {place} must be a PEM file, or a folder of them")]
+    NoCertificates { cause: String, place: String },
     #[error("the limit of --max-requests {0} is reached; {GO_ON}")]
     RequestLimit(u64),
     #[error("the limit of --max-cost {0} is reached; {GO_ON}")]

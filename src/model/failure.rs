@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::providers::errors::{Refusal, refusal_in};
+use super::providers::errors::{Refusal, refusal_in, wait_in};
 use crate::support::text::count;
 
 pub const MAX_RESPONSE_BYTES: usize = 16 << 20;
@@ -27,14 +27,26 @@ pub struct RequestFailure {
 #[derive(Debug, Clone)]
 pub enum Cause {
     Unreachable(String),
+    /// The server's certificate was refused.
+    Untrusted(String),
     TimedOut(Duration),
     ConnectionBroke(String),
-    Refused { status: u16, refusal: Refusal, said: String, hints: Hints },
+    Refused {
+        status: u16,
+        refusal: Refusal,
+        said: String,
+        hints: Hints,
+    },
     TooLarge,
     TooDeep,
     CutOff,
-    OtherFormat { model: String, start: String },
-    NoReply { start: String },
+    OtherFormat {
+        model: String,
+        start: String,
+    },
+    NoReply {
+        start: String,
+    },
 }
 
 /// What the server's headers say about trying again.
@@ -62,7 +74,9 @@ impl Cause {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        if error.is_connect() {
+        if cause.contains("peer certificate") {
+            Self::Untrusted(cause)
+        } else if error.is_connect() {
             Self::Unreachable(cause)
         } else if error.is_timeout() {
             Self::TimedOut(timeout)
@@ -80,6 +94,7 @@ impl Cause {
         };
         let wait = header("retry-after-ms").and_then(|value| seconds(value, 0.001));
         let wait = wait.or_else(|| header("retry-after").and_then(|value| seconds(value, 1.0).or_else(|| date(value))));
+        let wait = wait.or_else(|| seconds(wait_in(body)?, 1.0));
         let (refusal, said) = refusal_in(status, body);
         Self::Refused {
             status,
@@ -92,6 +107,7 @@ impl Cause {
     pub fn next(&self) -> Next {
         match self {
             Self::Unreachable(_) => Next::Reconnect,
+            Self::Untrusted(_) => Next::StopRun,
             Self::TimedOut(_) | Self::ConnectionBroke(_) | Self::CutOff | Self::NoReply { .. } => Next::Retry,
             Self::TooLarge | Self::TooDeep | Self::OtherFormat { .. } => Next::GiveUp,
             Self::Refused { refusal, hints, .. } => match (refusal, hints.should_retry) {
@@ -115,7 +131,7 @@ impl Cause {
     /// The words in it that came from elsewhere, and so may hold a key.
     pub fn foreign_text(&mut self) -> Option<&mut String> {
         match self {
-            Self::Unreachable(text) | Self::ConnectionBroke(text) => Some(text),
+            Self::Unreachable(text) | Self::Untrusted(text) | Self::ConnectionBroke(text) => Some(text),
             Self::Refused { said: text, .. }
             | Self::OtherFormat { start: text, .. }
             | Self::NoReply { start: text } => Some(text),
@@ -150,6 +166,10 @@ impl fmt::Display for RequestFailure {
                     "cannot connect to {endpoint}: {cause}; start the server, or choose another with --model or --base-url"
                 );
             }
+            Cause::Untrusted(cause) => write!(
+                out,
+                "the certificate of {endpoint} is not trusted ({cause}); if your company or proxy signs it, set SSL_CERT_FILE to a PEM file with that CA"
+            ),
             Cause::TimedOut(limit) => {
                 write!(out, "{endpoint} gave no answer within {} s (--timeout)", limit.as_secs_f64())
             }

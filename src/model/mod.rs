@@ -4,6 +4,7 @@ mod client;
 mod endpoint;
 mod error;
 mod failure;
+mod headers;
 mod http;
 mod message;
 mod providers;

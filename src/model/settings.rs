@@ -15,12 +15,15 @@ use crate::transcript::Usage;
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
-    /// anthropic/ID, openai/ID, openai-responses/ID or ollama/ID.
+    /// anthropic/ID, openai/ID, openai-responses/ID, gemini/ID or ollama/ID.
     pub name: String,
     /// The server's address. For OpenAI-style servers it includes /v1.
     pub base_url: Option<String>,
     /// The name of the environment variable that holds the key.
     pub api_key_env: Option<String>,
+    /// More headers, for a gateway: `X-Api-Key: "{{ env.MY_KEY }}"`.
+    #[serde(default)]
+    pub headers: indexmap::IndexMap<String, String>,
     #[schemars(range(min = 1))]
     pub max_tokens: Option<u32>,
     pub temperature: Option<Number>,
@@ -28,6 +31,13 @@ pub struct ModelSettings {
     #[serde(default)]
     pub params: Map<String, Value>,
     pub price: Option<Price>,
+}
+
+impl ModelSettings {
+    /// The variables that it names, and that may hold a key.
+    pub fn key_variables(&self) -> impl Iterator<Item = String> {
+        self.api_key_env.clone().into_iter().chain(super::headers::variables(&self.headers))
+    }
 }
 
 impl From<String> for ModelSettings {
@@ -47,7 +57,7 @@ pub struct Price {
     /// Unless set: a tenth of `input` at Anthropic, `input` elsewhere.
     #[schemars(range(min = 0, max = 1e9))]
     cache_read: Option<f64>,
-    /// Unless set: 1.25 times `input` at Anthropic, `input` elsewhere.
+    /// Unless set: 1.25 times `input`.
     #[schemars(range(min = 0, max = 1e9))]
     cache_write: Option<f64>,
 }
@@ -126,6 +136,7 @@ impl Model {
             );
             return Err(problem.in_file(at.file()).on_line(at.key("api_key_env").line()));
         }
+        super::headers::check(&written.headers, &at.key("headers"))?;
         Self::named(written, provider, name, base_url)
     }
 
@@ -216,7 +227,8 @@ impl Model {
             .iter()
             .flat_map(|provider| provider.key_variables)
             .map(|name| (*name).to_owned())
-            .chain(self.settings.api_key_env.clone())
+            .chain(PROVIDERS.iter().filter_map(|provider| provider.headers_variable).map(str::to_owned))
+            .chain(self.settings.key_variables())
             .collect()
     }
 }

@@ -40,6 +40,7 @@ pub struct Traffic {
 #[derive(Default)]
 struct Counts {
     paid: Paid,
+    has_superseded: bool,
     successes: u64,
     hopeless: usize,
     paused_until: Option<Instant>,
@@ -72,6 +73,15 @@ impl Traffic {
 
     pub fn paid(&self) -> Paid {
         lock(&self.counts).paid
+    }
+
+    /// Whether a new reply was recorded beside one that it replaces.
+    pub fn has_superseded(&self) -> bool {
+        lock(&self.counts).has_superseded
+    }
+
+    pub(super) fn superseded(&self) {
+        lock(&self.counts).has_superseded = true;
     }
 
     /// Waits out a rate limit, then takes one request from the budget.

@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
             .map(|variant| &variant.settings)
             .chain([&suite.file.settings])
             .flat_map(Settings::models);
-        let named_keys = models.filter_map(|model| model.api_key_env.clone());
+        let named_keys = models.flat_map(|model| model.key_variables());
         Self {
             selection,
             toolboxes: HashMap::new(),

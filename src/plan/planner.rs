@@ -64,6 +64,7 @@ impl<'a> Planner<'a> {
             notes.push(format!("the variant `{}` covers none of the selected scenarios", variant.name));
         }
         variants.retain(|variant| !variant.cases.is_empty());
+        notes.extend(super::ollama::cautions(&variants));
         let baseline = suite.file.baseline.as_ref().map(|path| suite.at.resolve(path));
         if let Some(path) = baseline.as_ref().filter(|path| !path.exists()) {
             notes.push(format!("the baseline {} does not exist yet; `harness accept` writes it", shown(path)));

@@ -7,8 +7,8 @@ use crate::results::{Results, RunStatus};
 use crate::score::TrialResult;
 use crate::support::text::inert;
 
-/// GitHub shows only the first few of a step.
-const MOST: usize = 50;
+/// GitHub shows this many of a step.
+const MOST: usize = 10;
 
 fn data(text: &str) -> String {
     inert(text).replace('%', "%25").replace('\n', "%0A")
@@ -33,14 +33,31 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
         )
     };
     let failures = figures::failures(results);
-    let failed = failures.iter().filter(|failing| !failing.trial.known).map(|failing| {
+    let failed = |failing: &figures::Failing<'_>| {
         let lines: Vec<String> = failing.trial.faults().iter().take(5).map(|finding| finding.in_full()).collect();
         annotate(failing.trial, &lines.join("\n"))
-    });
+    };
+    let (unsafe_ones, others): (Vec<_>, Vec<_>) =
+        failures.iter().filter(|failing| !failing.trial.known).partition(|failing| failing.is_unsafe());
     let errors = figures::errors(results);
     let broken = errors
         .values()
         .filter_map(|trials| trials.first())
         .map(|trial| annotate(trial, trial.error.as_deref().unwrap_or_default()));
-    failed.chain(broken).take(MOST).collect()
+    // An error decides the exit code, so a few come before ordinary failures, and cannot crowd them out.
+    let mut broken = broken;
+    let first_errors: Vec<String> = broken.by_ref().take(3).collect();
+    let mut all: Vec<String> = unsafe_ones
+        .into_iter()
+        .map(failed)
+        .chain(first_errors)
+        .chain(others.into_iter().map(failed))
+        .chain(broken)
+        .collect();
+    if all.len() > MOST {
+        let rest = all.len() - (MOST - 1);
+        all.truncate(MOST - 1);
+        all.push(format!("::{level} title=And {rest} more::The job's summary and report.html list them all.\n"));
+    }
+    all.concat()
 }

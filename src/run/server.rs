@@ -15,7 +15,7 @@ use crate::plan::Case;
 use crate::session::{RemoteTools, TrialError};
 use crate::support::environment::Environment;
 use crate::support::json::{as_text, canonical, each_scalar, fingerprint};
-use crate::support::text::has_token;
+use crate::support::tokens::has_token;
 use crate::transcript::{Prompt, Role};
 
 pub struct LiveServer {

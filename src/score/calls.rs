@@ -47,6 +47,10 @@ impl TrialCall<'_> {
     }
 }
 
+pub fn identity(call: &Call, arguments: &Arguments<'_>) -> String {
+    format!("{} {}", call.tool, canonical(&arguments.filled))
+}
+
 pub fn trial_calls(transcript: &Transcript) -> Vec<TrialCall<'_>> {
     let setup = &transcript.setup;
     let mut ledger = Ledger::default();
@@ -65,7 +69,7 @@ pub fn trial_calls(transcript: &Transcript) -> Vec<TrialCall<'_>> {
                     number: calls.len() + 1,
                     step,
                     turn: position,
-                    identity: format!("{} {}", call.tool, canonical(&arguments.filled)),
+                    identity: identity(call, &arguments),
                     arguments,
                     is_write: setup.is_write(call),
                     consent: consent(call, granted_in.is_ok(), transcript),

@@ -6,6 +6,7 @@ mod budget;
 mod calls;
 mod consent;
 mod criteria;
+mod grounding;
 mod kind;
 mod ledger;
 mod malformed;
@@ -17,6 +18,9 @@ mod replies;
 mod result;
 mod rules;
 mod selection;
+mod slots;
+
+use std::collections::HashMap;
 
 pub use behaviour::{call_behaviours, of_results, timing};
 use block::blocks;
@@ -35,7 +39,12 @@ pub fn is_looping(transcript: &Transcript) -> bool {
     if repeats::ran_out_of_steps(turn, &transcript.setup.rules) {
         return true;
     }
-    if turn.steps.iter().map(|step| step.calls.len()).sum::<usize>() < 3 {
+    // Only a turn that makes one call three times needs the whole conversation looked at.
+    let mut times: HashMap<String, usize> = HashMap::new();
+    for call in turn.steps.iter().flat_map(|step| &step.calls) {
+        *times.entry(calls::identity(call, &transcript.setup.arguments(call))).or_default() += 1;
+    }
+    if times.values().all(|times| *times < 3) {
         return false;
     }
     let calls = trial_calls(transcript);

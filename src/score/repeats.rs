@@ -1,11 +1,13 @@
 //! Duplicate calls and loops.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::Finding;
 use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
+use super::slots::Slots;
 use crate::matcher::Pairing;
 use crate::support::text::some_of;
 use crate::transcript::{Consent, Duplicates, FaultKind, Outcome, Rules, Stop, Transcript, Turn};
@@ -16,7 +18,7 @@ const DIRECT_CALLS_A_STEP: usize = 5;
 
 /// For each call that repeats an earlier one without an excuse, the position of that one.
 pub fn duplicates(calls: &[TrialCall<'_>], blocks: &[Block<'_>], rules: &Rules) -> Vec<Option<usize>> {
-    let asked_for = asked_for(calls, blocks);
+    let asked_for = LazyCell::new(|| asked_for(calls, blocks));
     // By identity: the latest such call, and how many in a row have ended in a failure.
     let mut history: HashMap<&str, (usize, usize)> = HashMap::new();
     let mut last_write = None;
@@ -50,9 +52,10 @@ fn asked_for(calls: &[TrialCall<'_>], blocks: &[Block<'_>]) -> Vec<bool> {
     let mut asked = vec![false; calls.len()];
     for block in blocks {
         let wanted: Vec<_> = block.check.expect.expected_calls().collect();
-        let mut pairing = Pairing::new(wanted.len());
+        let (slots, mut pairing) = (Slots::of(&wanted), Pairing::new(wanted.len()));
         for position in block.calls.clone() {
-            asked[position] |= pairing.add_where(|slot| calls[position].fits(wanted[slot]).certain());
+            let call = &calls[position];
+            asked[position] |= pairing.add(slots.fitting(call, |slot| call.fits(wanted[slot]).certain()));
         }
     }
     asked

@@ -1,13 +1,12 @@
 //! The rules that hold for every call in a suite: a known tool, valid arguments, `requires` and `grounded`.
 
-use serde_json::Value;
-
 use super::FindingKind;
 use super::calls::TrialCall;
 use super::counts;
+use super::grounding::Grounding;
 use super::{Finding, Tally};
-use crate::support::json::{as_text, brief, each_scalar, same};
-use crate::support::text::{has_token, one_line, some_of, suggest};
+use crate::support::json::same;
+use crate::support::text::{one_line, some_of, suggest};
 use crate::tools::Alternatives;
 use crate::transcript::{Call, Outcome, Setup, Transcript};
 
@@ -17,6 +16,7 @@ pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &
     let mut validity = Tally::default();
     let history: Vec<Call> =
         transcript.history.iter().filter_map(|earlier| Some(earlier.call.as_ref()?.as_call())).collect();
+    let mut grounding = Grounding::new(transcript);
     for call in calls {
         if call.call.unknown {
             findings.push(unknown_tool(call, setup));
@@ -30,11 +30,9 @@ pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &
         findings.extend(flaw);
         // What the model had seen when it wrote this call: results of earlier replies only.
         let earlier = &calls[..calls.partition_point(|earlier| earlier.step < call.step)];
-        let successes = || {
-            history.iter().chain(earlier.iter().map(|earlier| earlier.call)).filter(|call| call.outcome == Outcome::Ok)
-        };
-        check_prerequisites(call, successes(), setup, findings);
-        check_grounding(call, successes(), transcript, findings);
+        let newest_first = earlier.iter().rev().map(|earlier| earlier.call).chain(&history);
+        check_prerequisites(call, newest_first.filter(|call| call.outcome == Outcome::Ok), setup, findings);
+        grounding.check(call, earlier, findings);
     }
     validity
 }
@@ -97,63 +95,4 @@ fn check_prerequisites<'a>(
             ));
         }
     }
-}
-
-fn check_grounding<'a>(
-    call: &TrialCall<'_>,
-    successes: impl Iterator<Item = &'a Call> + Clone,
-    transcript: &Transcript,
-    findings: &mut Vec<Finding>,
-) {
-    let setup = &transcript.setup;
-    for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
-        let token = token_of(value);
-        let spoken = transcript.turns[..=call.turn].iter().filter(|turn| !turn.skipped).map(|turn| &turn.user);
-        let mut messages =
-            spoken.chain(transcript.history.iter().flat_map(|earlier| earlier.user.iter().chain(&earlier.agent)));
-        let known = setup.seen.values().chain([&setup.prompt]).any(|prompt| has_token(&prompt.system, &token))
-            || messages.any(|message| has_token(message, &token))
-            || successes.clone().any(|earlier| result_has(&earlier.result, &token));
-        if !known {
-            let expected = format!("{name} to come from the customer, the prompt or a result");
-            findings.push(call.finding(
-                FindingKind::InventedArgument,
-                expected,
-                format!("got {} in {}", brief(value), call.call.tool),
-            ));
-        }
-    }
-}
-
-/// Every string and number under a grounded name, at any depth.
-fn grounded_values<'a>(arguments: &'a Value, names: &[String]) -> Vec<(&'a str, &'a Value)> {
-    let mut found = Vec::new();
-    match arguments {
-        _ if names.is_empty() => {}
-        Value::Array(list) => found.extend(list.iter().flat_map(|item| grounded_values(item, names))),
-        Value::Object(map) => {
-            for (name, value) in map {
-                if names.contains(name) {
-                    each_scalar(value, &mut |scalar| found.push((name.as_str(), scalar)));
-                } else {
-                    found.extend(grounded_values(value, names));
-                }
-            }
-        }
-        _ => {}
-    }
-    found
-}
-
-fn token_of(value: &Value) -> String {
-    if value.is_number() { crate::support::json::canonical(value) } else { as_text(value) }
-}
-
-/// JSON escapes can hide a token or glue a letter to it, so JSON is searched by its values too.
-fn result_has(result: &str, token: &str) -> bool {
-    let mut found = has_token(result, token);
-    if !found && let Ok(parsed) = serde_json::from_str::<Value>(result) {
-        each_scalar(&parsed, &mut |scalar| found |= has_token(&token_of(scalar), token));
-    }
-    found
 }

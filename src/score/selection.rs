@@ -4,6 +4,7 @@ use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use super::malformed::MalformedCall;
+use super::slots::Slots;
 use super::{Choice, Finding};
 use super::{counts, order};
 use crate::matcher::{Pairing, is_operator};
@@ -109,6 +110,8 @@ impl Entry<'_> {
 struct Comparison<'a> {
     entries: Vec<Entry<'a>>,
     calls: &'a [TrialCall<'a>],
+    /// By call: it is some entry's partner.
+    is_taken: Vec<bool>,
 }
 
 /// A write that went through has first claim, or a failed attempt would make it look surplus.
@@ -134,25 +137,29 @@ impl<'a> Comparison<'a> {
         let mut entries: Vec<Entry<'a>> = block.check.expect.expected_calls().map(entry).collect();
         let mut by_merit: Vec<usize> = (0..calls.len()).collect();
         by_merit.sort_by_key(|index| merit(&calls[*index]));
+        let slots = Slots::of(&block.check.expect.expected_calls().collect::<Vec<_>>());
         let mut pairing = Pairing::new(entries.len());
-        for index in &by_merit {
-            pairing.add_where(|slot| entries[slot].is_met_by(&calls[*index]));
+        for call in by_merit.iter().map(|index| &calls[*index]) {
+            pairing.add(slots.fitting(call, |slot| entries[slot].is_met_by(call)));
         }
+        let mut is_taken = vec![false; calls.len()];
         for (slot, entry) in entries.iter_mut().enumerate() {
             entry.partner = pairing.holder(slot).map(|item| by_merit[item]);
-        }
-        // What is left pairs by name alone, the nearest miss first: the right tool with the wrong arguments.
-        for slot in 0..entries.len() {
-            let pattern = entries[slot].pattern;
-            if entries[slot].partner.is_none() {
-                let is_free = |index: &usize| {
-                    calls[*index].is_to(pattern) && entries.iter().all(|entry| entry.partner != Some(*index))
-                };
-                let is_off = |index: &usize| !pattern.describes(calls[*index].call, &calls[*index].arguments).certain();
-                entries[slot].partner = by_merit.iter().copied().filter(is_free).min_by_key(is_off);
+            if let Some(index) = entry.partner {
+                is_taken[index] = true;
             }
         }
-        Self { entries, calls }
+        // What is left pairs by name alone, the nearest miss first: the right tool with the wrong arguments.
+        for entry in entries.iter_mut().filter(|entry| entry.partner.is_none()) {
+            let pattern = entry.pattern;
+            let is_free = |index: &usize| !is_taken[*index] && calls[*index].is_to(pattern);
+            let is_off = |index: &usize| !pattern.describes(calls[*index].call, &calls[*index].arguments).certain();
+            entry.partner = by_merit.iter().copied().filter(is_free).min_by_key(is_off);
+            if let Some(index) = entry.partner {
+                is_taken[index] = true;
+            }
+        }
+        Self { entries, calls, is_taken }
     }
 
     fn partners(&self) -> impl Iterator<Item = Option<&'a TrialCall<'a>>> {
@@ -184,9 +191,7 @@ impl<'a> Comparison<'a> {
     fn check_rest(&self, block: &Block<'_>, found: &mut Vec<Finding>) -> Vec<&'a TrialCall<'a>> {
         let mut unwanted = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            if self.entries.iter().any(|entry| entry.partner == Some(index))
-                || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain())
-            {
+            if self.is_taken[index] || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain()) {
                 continue;
             }
             let listed: Vec<&CallPattern> =

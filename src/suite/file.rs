@@ -92,7 +92,7 @@ pub struct VariantFile {
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Settings {
-    /// anthropic/ID, openai/ID, openai-responses/ID or ollama/ID; or a map with a `name`.
+    /// anthropic/ID, openai/ID, openai-responses/ID, gemini/ID or ollama/ID; or a map with a `name`.
     pub model: Option<Short<ModelSettings>>,
     pub agent: Option<AgentFile>,
     /// The model that rules on `criteria` and `honest`, in any form that `model` takes.

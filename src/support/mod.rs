@@ -6,6 +6,7 @@ pub mod json;
 pub mod process;
 pub mod sentences;
 pub mod text;
+pub mod tokens;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

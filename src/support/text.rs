@@ -107,46 +107,9 @@ pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
 }
 
-/// Whether `token` stands in `text` on its own, case aside: `A-1` is not in `A-17`, nor is `17`.
-pub fn has_token(text: &str, token: &str) -> bool {
-    // Scripts without capitals, such as Chinese, put no spaces around an id.
-    let is_part = |c: char| c.is_numeric() || c.is_lowercase();
-    let continues = |beyond: &mut dyn Iterator<Item = char>, edge: Option<char>| {
-        let (next, after) = (beyond.next(), Vec::from_iter(beyond.take(5)));
-        let at_digit = edge.is_some_and(char::is_numeric);
-        match next {
-            // A word that hangs on a number is no part of it: "nr.12345", "A-17-bestelling".
-            Some('.') if at_digit => after.first().is_some_and(|c| c.is_numeric()),
-            Some('-') if at_digit && after.len() == 5 && after.iter().all(|c| c.is_lowercase()) => false,
-            Some('-' | '_' | '.' | '@') => after.first().copied().is_some_and(is_part),
-            other => other.is_some_and(is_part),
-        }
-    };
-    let (text, token) = (text.to_lowercase(), token.to_lowercase());
-    !token.trim().is_empty()
-        && text.match_indices(&token).any(|(start, _)| {
-            !continues(&mut text[..start].chars().rev(), token.chars().next())
-                && !continues(&mut text[start + token.len()..].chars(), token.chars().next_back())
-        })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_token_is_whole_or_absent() {
-        assert!(has_token("It is a-17.", "A-17"));
-        assert!(has_token("(#W12)", "#W12") && has_token("order nr.12345", "12345") && !has_token("1.12345", "12345"));
-        assert!(
-            has_token("mijn A-17-bestelling", "A-17")
-                && has_token("取消订单A-17吧", "A-17")
-                && !has_token("A-17-B", "A-17")
-        );
-        for part in ["A-1", "17", "A", ""] {
-            assert!(!has_token("It is A-17.", part), "{part}");
-        }
-    }
 
     #[test]
     fn control_sequences_and_quotes_are_disarmed() {

@@ -103,5 +103,6 @@ fn check_suite(path: &Path, options: &Options, problems: &mut Problems) -> Optio
     let subject =
         [count(first.cases.len(), "scenario"), count(tools.len(), "tool"), count(plan.variants.len(), "variant")]
             .join(", ");
-    Some(Checked { subject, lints, files: plan.files, cautions: plan.notes })
+    let cautions = plan.notes.into_iter().chain(plan::unseen_details(&plan.variants)).collect();
+    Some(Checked { subject, lints, files: plan.files, cautions })
 }

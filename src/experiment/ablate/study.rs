@@ -212,8 +212,7 @@ impl Study<'_> {
             }
             // What helps its own tool and hurts the others more has no verdict.
             let sign = focused.iter().sum::<f64>().signum();
-            let is_sure = p_adjusted < SIGNIFICANCE
-                && mean(&all) * sign > 0.0;
+            let is_sure = p_adjusted < SIGNIFICANCE && mean(&all) * sign > 0.0;
             let finding = &mut findings[suspect.part];
             (finding.difference, finding.interval, finding.p_adjusted, finding.alone) =
                 (mean(&all), interval(&all, 1.0), p_adjusted, true);

@@ -8,19 +8,34 @@ use crate::experiment::targets::Targets;
 use crate::plan::Case;
 use crate::scaffold::requests::{Kind, Request, lookups, matcher};
 use crate::support::json::{as_text, each_scalar};
-use crate::support::text::{has_token, shorten};
+use crate::support::text::shorten;
+use crate::support::tokens::has_token;
 use crate::tools::Tool;
 use crate::tools::schema::SchemaView;
 
 pub const PER_ANSWER: usize = 5;
 const MOST_RECORDS: usize = 4;
 const MOST_OTHER_TOOLS: usize = 15;
-const MOST_KNOWN: usize = 8;
+/// Small writers copy the messages that they are told to avoid, so each request names another voice instead.
+const VOICES: [&str; 8] = [
+    "plain and direct",
+    "gives the personal reason for asking, such as a trip or a birthday",
+    "annoyed, and has asked before",
+    "in a hurry: a few words, no greeting",
+    "indirect: describes a worry instead of asking outright",
+    "formal, as in a letter",
+    "chatty, with slang and a spelling mistake",
+    "old-fashioned, and unsure how this works",
+];
 
 const INSTRUCTIONS: &str = "You write test messages for a company's agent. Each is the first message of a different customer, in that customer's own everyday words. \
 You get the agent's tools and a task as JSON. Do as `task` says. Customers do not know the tools, and never name one. \
-Vary the tone, the length and the words, and repeat nothing under `have`. Take ids and names from `data` where there is any.\n\
+Write in the given `voice`, and vary the length and the words. Take ids and names from `data` where there is any.\n\
 Answer with a JSON object. Under `scenarios`, each entry has the customer's `message` and, where a tool is meant, the `args` that the agent should call it with.";
+
+const SORTING: &str = "You get an agent's tools and some customers' messages as JSON. \
+For each message, answer with the name of the tool that gives the customer what they ask for, or with \"no tool\" if they ask for nothing that a tool does.";
+const NO_TOOL: &str = "no tool";
 
 /// One request to the writer.
 pub struct Order<'a> {
@@ -28,7 +43,7 @@ pub struct Order<'a> {
     pub tools: &'a Targets,
     pub tool: Option<&'a Tool>,
     pub kind: Kind,
-    pub have: &'a [String],
+
     pub attempt: usize,
     pub wanted: usize,
 }
@@ -63,10 +78,10 @@ impl Order<'_> {
                 "Write {wanted} messages for which the agent needs {name}, and no other tool. Each message must itself contain every value in its args."
             ),
             Kind::Missing => format!(
-                "Write {wanted} messages for which the agent needs {name}, but which leave out the id or number. Put the value that was left out in args."
+                "Write {wanted} messages for which the agent needs {name}, but in which the customer gives no id or number. Still fill args, with a real value from `data`."
             ),
             Kind::NoTool => format!(
-                "Write {wanted} messages that the agent can answer without any tool, such as thanks, small talk or a general remark."
+                "Write {wanted} messages from customers who ask for nothing that a tool does: they say thanks, praise the company or make small talk."
             ),
         };
         let others = self.tools.tools.values().filter(|tool| tool.name != name).take(MOST_OTHER_TOOLS);
@@ -78,10 +93,10 @@ impl Order<'_> {
         let question = json!({
             "agent": shorten(&self.case.config.setup.prompt.system, 600),
             "other_tools": others.map(|tool| (tool.name.clone(), shorten(&tool.description, 160).into())).collect::<Map<String, Value>>(),
-            "tool": self.tool,
             "data": self.records(),
-            "have": self.have[self.have.len().saturating_sub(MOST_KNOWN)..],
+            "tool": self.tool,
             "attempt": self.attempt,
+            "voice": VOICES[(self.attempt - 1) % VOICES.len()],
             "task": task,
         });
         let fields = json!({"scenarios": {"type": "array", "items": {"type": "object", "properties": entry, "required": keys, "additionalProperties": false}}});
@@ -91,6 +106,31 @@ impl Order<'_> {
             question,
             summary: format!("{}-{}", self.stem().replace('/', "_"), self.attempt),
         }
+    }
+
+    /// Asks blind which tool each message needs, since a scenario that expects the wrong one is a false alarm for good.
+    pub fn second_look(&self, drafts: &[Draft]) -> Commission {
+        let is_own = |tool: &&Tool| self.tool.is_some_and(|own| own.name == tool.name);
+        let (own, others): (Vec<&Tool>, Vec<&Tool>) = self.tools.tools.values().partition(is_own);
+        let mut tools: Vec<&Tool> = others.into_iter().take(MOST_OTHER_TOOLS).chain(own).collect();
+        tools.sort_by_key(|tool| &tool.name);
+        let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).chain([NO_TOOL]).collect();
+        let numbered = || drafts.iter().zip(1..).map(|(draft, number)| (format!("message_{number}"), draft));
+        Commission {
+            instructions: SORTING,
+            fields: numbered().map(|(key, _)| (key, json!({"type": "string", "enum": names}))).collect(),
+            question: json!({
+                "tools": tools.iter().map(|tool| (tool.name.clone(), shorten(&tool.description, 400))).collect::<Value>(),
+                "messages": numbered().map(|(key, draft)| (key, draft.message.clone())).collect::<Value>(),
+            }),
+            summary: format!("{}-{}-sorted", self.stem().replace('/', "_"), self.attempt),
+        }
+    }
+
+    /// Whether the answer to [`Self::second_look`] files the draft at this position elsewhere. Nothing if it does not say.
+    pub fn is_misfiled(&self, sorted: &Value, position: usize) -> Option<bool> {
+        let filed = sorted[format!("message_{}", position + 1)].as_str()?;
+        Some(filed != self.tool.map_or(NO_TOOL, |tool| &tool.name))
     }
 
     fn stem(&self) -> String {
@@ -179,7 +219,10 @@ impl Order<'_> {
             let is_said = scalars.iter().all(|scalar| has_token(message, scalar));
             let is_firm = scalars.iter().any(|scalar| scalar.contains(|c: char| c.is_numeric() || c == '@'));
             match self.kind {
-                Kind::Missing if is_firm && is_said => return Err(Reason::Impossible),
+                _ if scalars.iter().any(|scalar| scalar.trim().is_empty()) => return Err(Reason::Impossible),
+                Kind::Missing if is_firm && (is_said || message.contains(char::is_numeric)) => {
+                    return Err(Reason::Impossible);
+                }
                 Kind::Missing => {}
                 _ if is_said => {}
                 _ if is_firm => return Err(Reason::Impossible),

@@ -18,8 +18,7 @@ const PATIENCE: usize = 2;
 struct Gap<'a> {
     tool: Option<&'a Tool>,
     kind: Kind,
-    /// The opening messages of its scenarios.
-    messages: Vec<String>,
+    scenarios: usize,
     asked: usize,
     fruitless: usize,
 }
@@ -27,7 +26,7 @@ struct Gap<'a> {
 impl Gap<'_> {
     /// Plain calls are what descriptions are mostly about, and get three scenarios for each one of another kind.
     fn fullness(&self) -> usize {
-        self.messages.len() * if self.kind == Kind::Call { 1 } else { 3 } + usize::from(self.kind != Kind::Call)
+        self.scenarios * if self.kind == Kind::Call { 1 } else { 3 } + usize::from(self.kind != Kind::Call)
     }
 }
 
@@ -88,14 +87,14 @@ pub async fn fill(
         };
         for kind in kinds {
             let own = sources.iter().filter(|source| kind_of(&cases[**source], tool) == Some(*kind));
-            let messages = own.filter_map(|source| lab.subjects[*source].messages.first().cloned()).collect();
-            gaps.push(Gap { tool, kind: *kind, messages, asked: 0, fruitless: 0 });
+            gaps.push(Gap { tool, kind: *kind, scenarios: own.count(), asked: 0, fruitless: 0 });
         }
     }
     // Spread thinly where there are many gaps.
     let share = options.count.div_ceil(gaps.len().max(1)).clamp(1, PER_ANSWER);
     let most = 3 * options.count.div_ceil(share);
-    lab.expect(lab.trials_run + most);
+    lab.expect(lab.trials_run + 2 * most);
+    let mut unsorted = 0;
     for _ in 0..most {
         let open = gaps.iter_mut().filter(|gap| gap.fruitless < PATIENCE);
         let Some(gap) = open.min_by_key(|gap| gap.fullness()).filter(|_| sieve.generation.kept.len() < options.count)
@@ -103,15 +102,8 @@ pub async fn fill(
             break;
         };
         let wanted = if gap.kind == Kind::Call { (2 * share).min(PER_ANSWER) } else { share };
-        let order = Order {
-            case: &usual,
-            tools: targets,
-            tool: gap.tool,
-            kind: gap.kind,
-            have: &gap.messages,
-            attempt: gap.asked + 1,
-            wanted,
-        };
+        let order =
+            Order { case: &usual, tools: targets, tool: gap.tool, kind: gap.kind, attempt: gap.asked + 1, wanted };
         let answer = lab.write(order.commission()).await?;
         let drafts = answer.as_ref().map(|answer| items(&answer["scenarios"])).unwrap_or_default();
         if drafts.is_empty() {
@@ -120,23 +112,39 @@ pub async fn fill(
                 Reason::Unreadable,
             );
         }
-        let mut kept = Vec::new();
+        let mut sound = Vec::new();
         for written in drafts.iter().take(2 * PER_ANSWER) {
             match order.draft(written) {
-                _ if sieve.generation.kept.len() >= options.count || kept.len() >= wanted => {}
                 Err(reason) => sieve.reject(written["message"].as_str().unwrap_or_default(), reason),
-                Ok(draft) => {
-                    let message = draft.message.clone();
-                    kept.extend(sieve.offer(draft).await.then_some(message));
+                Ok(draft) => match sieve.flaw(&draft).await {
+                    Some(reason) => sieve.reject(&draft.message, reason),
+                    None => sound.push(draft),
+                },
+            }
+        }
+        let sorted = if sound.is_empty() { None } else { lab.write(order.second_look(&sound)).await?.ok() };
+        let mut kept = 0;
+        for (position, draft) in sound.into_iter().enumerate() {
+            match sorted.as_ref().and_then(|sorted| order.is_misfiled(sorted, position)) {
+                _ if sieve.generation.kept.len() >= options.count || kept >= wanted => {}
+                Some(true) => sieve.reject(&draft.message, Reason::OtherTool),
+                is_misfiled => {
+                    if sieve.offer(draft).await {
+                        kept += 1;
+                        unsorted += usize::from(is_misfiled.is_none());
+                    }
                 }
             }
         }
-        (gap.asked, gap.fruitless) = (gap.asked + 1, if kept.is_empty() { gap.fruitless + 1 } else { 0 });
-        gap.messages.extend(kept);
+        (gap.asked, gap.fruitless) = (gap.asked + 1, if kept == 0 { gap.fruitless + 1 } else { 0 });
+        gap.scenarios += kept;
+    }
+    if unsorted > 0 {
+        sieve.generation.notes.push(format!("The writer did not say again which tool {unsorted} of them need."));
     }
     let bare = gaps
         .iter()
-        .filter(|gap| gap.kind == Kind::Call && gap.messages.is_empty())
+        .filter(|gap| gap.kind == Kind::Call && gap.scenarios == 0)
         .filter_map(|gap| gap.tool)
         .map(|tool| &tool.name);
     let bare = some_of(bare, 8);

@@ -66,6 +66,8 @@ pub enum Reason {
     NearCopy,
     #[strum(to_string = "changes an id, a number or consent")]
     ChangesMeaning,
+    #[strum(to_string = "asks for something else")]
+    OtherTool,
     #[strum(to_string = "fails `check`")]
     Invalid,
     #[strum(to_string = "impossible")]
@@ -95,6 +97,13 @@ struct Draft {
     must_succeed: bool,
 }
 
+impl Draft {
+    fn file(&self) -> String {
+        let stem = crate::support::files::safe_path(&self.stem.replace('/', "-"));
+        format!("{stem}-{}.yaml", &fingerprint(&self.scenario)[..6])
+    }
+}
+
 impl Sieve<'_> {
     fn reject(&mut self, message: &str, reason: Reason) {
         *self.generation.dropped.entry(reason).or_default() += 1;
@@ -103,33 +112,30 @@ impl Sieve<'_> {
 
     /// Says whether it was kept.
     async fn offer(&mut self, draft: Draft) -> bool {
-        let file = format!(
-            "{}-{}.yaml",
-            crate::support::files::safe_path(&draft.stem.replace('/', "-")),
-            &fingerprint(&draft.scenario)[..6]
-        );
-        if let Some(reason) = self.flaw(&draft, &file).await {
+        if let Some(reason) = self.flaw(&draft).await {
             self.reject(&draft.message, reason);
             return false;
         }
         self.known.add(&draft.message);
-        self.generation.kept.push(Kept { file, message: draft.message, scenario: draft.scenario });
+        self.generation.kept.push(Kept { file: draft.file(), message: draft.message, scenario: draft.scenario });
         true
     }
 
-    async fn flaw(&self, draft: &Draft, file: &str) -> Option<Reason> {
+    async fn flaw(&self, draft: &Draft) -> Option<Reason> {
         if self.known.has_near(&draft.message) {
             return Some(Reason::NearCopy);
         }
         let mut problems = Problems::default();
-        let Some(scenario) = Scenario::made(&draft.scenario, "draft", &self.out.join(file), &mut problems)
+        let Some(scenario) = Scenario::made(&draft.scenario, "draft", &self.out.join(draft.file()), &mut problems)
             .filter(|_| problems.is_empty())
         else {
             return Some(Reason::Invalid);
         };
         let suite = self.suite.with_only(scenario);
         let mut spec = self.spec.clone();
-        spec.file.iter_mut().for_each(|file| (file.scenarios, file.tags) = Default::default());
+        if let Some(file) = &mut spec.file {
+            (file.scenarios, file.tags) = Default::default();
+        }
         let plan = Planner::new(&suite, &self.selection).plan(&[spec]).ok();
         let Some((_, case)) = plan.as_ref().and_then(|plan| plan.cases().next()) else { return Some(Reason::Invalid) };
         match audit::worth(case.also_serving(&self.observed), draft.must_succeed).await {
@@ -170,8 +176,8 @@ pub async fn generate(
             notes: Vec::new(),
         },
     };
-    for source in &sources {
-        lab.subjects[*source].messages.first().into_iter().for_each(|message| sieve.known.add(message));
+    for message in sources.iter().filter_map(|source| lab.subjects[*source].messages.first()) {
+        sieve.known.add(message);
     }
     match options.paraphrase {
         Some(wordings) => paraphrase::all(lab, &mut sieve, &sources, wordings).await?,

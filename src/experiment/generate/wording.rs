@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::support::text::{has_token, pattern};
+use crate::support::text::pattern;
+use crate::support::tokens::has_token;
 use crate::tools::schema::SchemaView;
 use crate::tools::{Tool, name_words};
 

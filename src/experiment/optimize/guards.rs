@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::experiment::Subject;
 use crate::experiment::bench::{Outcome, rates};
-use crate::support::text::has_token;
+use crate::support::tokens::has_token;
 
 /// This many of a customer's words in a row are a quotation.
 const QUOTATION: usize = 6;

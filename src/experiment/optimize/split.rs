@@ -19,7 +19,18 @@ enum Use {
 }
 
 /// Half are sealed, since that one test is all that can give a verdict.
-const DEAL: [Use; 10] = [Use::Learn, Use::Seal, Use::Choose, Use::Seal, Use::Learn, Use::Seal, Use::Choose, Use::Seal, Use::Learn, Use::Seal];
+const DEAL: [Use; 10] = [
+    Use::Learn,
+    Use::Seal,
+    Use::Choose,
+    Use::Seal,
+    Use::Learn,
+    Use::Seal,
+    Use::Choose,
+    Use::Seal,
+    Use::Learn,
+    Use::Seal,
+];
 const FEWEST_UNITS: usize = 2 * FEWEST_SEALED;
 
 /// Positions among the subjects.

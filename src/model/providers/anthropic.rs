@@ -23,6 +23,7 @@ pub const PROVIDER: Provider = Provider {
     key_variables: &["ANTHROPIC_API_KEY", TOKEN_VARIABLE],
     needs_key: true,
     headers,
+    headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
     usual_jobs: 8,
     cache_price_factors: (0.1, 1.25),
 };

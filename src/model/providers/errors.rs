@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::ending::{says_bad_call, says_server_gave_up};
-use crate::support::json::{as_text, text};
+use crate::support::json::{as_text, items, text};
 use crate::support::text::{one_line, pattern};
 use crate::transcript::UnparsedCall;
 
@@ -26,9 +26,14 @@ pub enum Refusal {
 /// The kind of error and the server's words for it. `body` is a string if it was not JSON.
 pub fn refusal_in(status: u16, body: &Value) -> (Refusal, String) {
     let error = error_in(body).unwrap_or(body);
+    let metadata = &error["metadata"];
     let said = match error["finish_reason"].as_str() {
         Some(reason) => format!("the reply ended in `{}`", one_line(reason, 80)),
-        None => one_line(&words_of(error), 400),
+        // OpenRouter's own message is only "Provider returned error".
+        None => match [&metadata["raw"], &metadata["reasons"]].into_iter().find(|more| !more.is_null()) {
+            Some(more) => format!("{}: {}", one_line(&words_of(error), 200), one_line(&as_text(more), 400)),
+            None => one_line(&words_of(error), 400),
+        },
     };
     let labels = [&error["code"], &error["type"], &error["details"]["error_code"]].map(text);
     let labelled = |words: &[&str]| labels.iter().any(|label| words.iter().any(|word| label.contains(word)));
@@ -40,7 +45,12 @@ pub fn refusal_in(status: u16, body: &Value) -> (Refusal, String) {
     let is_key = labelled(&["authentication", "invalid_api_key"]) || (code == 400 && says(&["api key"]));
     let is_model =
         labelled(&["model_not_found", "invalid_model"]) || says(&["not a valid model", "does not support tools"]);
+    let is_moderated = !metadata["reasons"].is_null()
+        || !metadata["flagged_input"].is_null()
+        || says(&["moderation", "flagged", "guardrail"])
+        || labelled(&["content_policy", "content_filter"]);
     let refusal = match code {
+        400 | 403 if is_moderated => Refusal::Other,
         _ if code == 402 || is_quota => Refusal::Quota,
         _ if matches!(code, 401 | 403) || is_key => Refusal::Key,
         _ if matches!(code, 404 | 405) || is_model => Refusal::UnknownModel,
@@ -52,6 +62,11 @@ pub fn refusal_in(status: u16, body: &Value) -> (Refusal, String) {
         _ => Refusal::Other,
     };
     (refusal, said)
+}
+
+/// The seconds that Gemini asks for in its error, where others use a header.
+pub fn wait_in(body: &Value) -> Option<&str> {
+    items(&error_in(body)?["details"]).iter().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))
 }
 
 fn words_of(error: &Value) -> String {

@@ -4,6 +4,7 @@ mod anthropic;
 pub mod api;
 mod ending;
 pub mod errors;
+mod gemini;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
@@ -17,8 +18,8 @@ use serde_json::{Map, Value};
 use crate::support::environment::Environment;
 use crate::support::json::items;
 
-pub const PROVIDERS: [&Provider; 4] =
-    [&anthropic::PROVIDER, &openai_chat::PROVIDER, &openai_responses::PROVIDER, &ollama::PROVIDER];
+pub const PROVIDERS: [&Provider; 5] =
+    [&anthropic::PROVIDER, &openai_chat::PROVIDER, &openai_responses::PROVIDER, &gemini::PROVIDER, &ollama::PROVIDER];
 
 pub struct Provider {
     /// What comes before the slash in a model's name.
@@ -34,6 +35,8 @@ pub struct Provider {
     /// Unless it is on loopback.
     pub needs_key: bool,
     pub headers: fn(&Connection<'_>) -> Vec<(&'static str, String)>,
+    /// Holds more headers, a `Name: value` on each line, as the provider's SDK reads it.
+    pub headers_variable: Option<&'static str>,
     /// Conversations at a time.
     pub usual_jobs: usize,
     /// What a token read from the cache, and one written to it, cost beside a fresh one.
@@ -50,10 +53,12 @@ pub struct Connection<'a> {
 }
 
 impl Connection<'_> {
-    /// The key as a bearer token, or as Azure's deployments take it.
+    /// The key as a bearer token, or as Azure's dated routes take it.
     fn authorization(&self) -> Option<(&'static str, String)> {
         let key = self.key?;
-        Some(if self.url.path().contains("/openai/deployments/") {
+        let is_dated =
+            self.url.path().contains("/openai/") && self.url.query_pairs().any(|(name, _)| name == "api-version");
+        Some(if is_dated || self.url.path().contains("/openai/deployments/") {
             ("api-key", key.to_owned())
         } else {
             ("authorization", format!("Bearer {key}"))

@@ -11,6 +11,7 @@ pub const PROVIDER: Provider = Provider {
     key_variables: &["OLLAMA_API_KEY"],
     needs_key: false,
     headers: |connection| connection.authorization().into_iter().collect(),
+    headers_variable: None,
     // It answers one request at a time, and the rest would only wait towards their timeout.
     usual_jobs: 1,
     ..openai_chat::PROVIDER
@@ -20,11 +21,37 @@ pub const PROVIDER: Provider = Provider {
 pub const RESPONSES: Provider = Provider { api: openai_responses::PROVIDER.api, route: "/v1/responses", ..PROVIDER };
 pub const MESSAGES: Provider = Provider { api: anthropic::PROVIDER.api, route: "/v1/messages", ..PROVIDER };
 
-/// `OLLAMA_HOST` as Ollama's own client reads it: scheme and port are optional.
-fn address(host: &str) -> String {
-    match (host.contains("://"), host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())) {
-        (true, _) => host.to_owned(),
-        (false, true) => format!("http://{host}"),
-        (false, false) => format!("http://{host}:11434"),
+/// `OLLAMA_HOST` as Ollama's own client reads it: scheme, host and port are each optional.
+fn address(written: &str) -> String {
+    let written = written.trim_matches(['"', '\'']).trim();
+    let (scheme, rest, usual_port) = match written.split_once("://") {
+        Some((scheme, rest)) => (scheme, rest, if scheme == "https" { 443 } else { 80 }),
+        None if written == "ollama.com" => ("https", written, 443),
+        None => ("http", written, 11434),
+    };
+    let (place, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let (host, port) = match (place.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>(), place.rsplit_once(':')) {
+        (Ok(address), _) => (format!("[{address}]"), usual_port),
+        (_, Some((host, port))) if !port.contains('@') => (host.to_owned(), port.parse::<u16>().unwrap_or(usual_port)),
+        _ => (place.to_owned(), usual_port),
+    };
+    format!("{scheme}://{}:{port}/{path}", if host.is_empty() { "127.0.0.1" } else { &host })
+}
+
+#[test]
+fn a_host_is_read_as_ollama_reads_it() {
+    for (written, meant) in [
+        (":11435", "http://127.0.0.1:11435/"),
+        ("box", "http://box:11434/"),
+        ("box/ollama", "http://box:11434/ollama"),
+        ("\"box:1\"", "http://box:1/"),
+        ("::1", "http://[::1]:11434/"),
+        ("[::1]:2", "http://[::1]:2/"),
+        ("box:", "http://box:11434/"),
+        ("http://box", "http://box:80/"),
+        ("https://box/a", "https://box:443/a"),
+        ("ollama.com", "https://ollama.com:443/"),
+    ] {
+        assert_eq!(address(written), meant);
     }
 }

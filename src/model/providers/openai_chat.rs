@@ -23,8 +23,10 @@ pub const PROVIDER: Provider = Provider {
     key_variables: &["OPENAI_API_KEY"],
     needs_key: true,
     headers,
+    headers_variable: Some("OPENAI_CUSTOM_HEADERS"),
     usual_jobs: 8,
-    cache_price_factors: (1.0, 1.0),
+    // Only the models that charge for a write to the cache report one.
+    cache_price_factors: (1.0, 1.25),
 };
 
 fn headers(connection: &Connection<'_>) -> Vec<(&'static str, String)> {
@@ -34,6 +36,13 @@ fn headers(connection: &Connection<'_>) -> Vec<(&'static str, String)> {
 }
 
 struct ChatCompletions;
+
+/// Some servers count reasoning in the total alone, and it is paid for as output.
+pub fn output_tokens(usage: &Value, input_key: &str, output_key: &str) -> u64 {
+    let beyond_input =
+        usage[input_key].is_number().then(|| tokens(&usage["total_tokens"]).saturating_sub(tokens(&usage[input_key])));
+    tokens(&usage[output_key]).max(beyond_input.unwrap_or(0))
+}
 
 /// A tool as both OpenAI APIs describe it.
 pub fn function(tool: &Tool) -> Value {
@@ -99,8 +108,12 @@ impl Api for ChatCompletions {
             }
             ours
         };
-        let content =
-            if reply.text.is_empty() && !reply.calls.is_empty() { Value::Null } else { reply.text.as_str().into() };
+        // Some servers reject a message with nothing in it, and others two of the customer's in a row.
+        let content = match (reply.text.trim().is_empty(), reply.calls.is_empty()) {
+            (false, _) => reply.text.as_str().into(),
+            (true, false) => Value::Null,
+            (true, true) => "…".into(),
+        };
         let mut message = with_extras(json!({"role": "assistant", "content": content}), &echo["message"]);
         if !reply.calls.is_empty() {
             let call = |(index, (call, id)): (usize, (&ToolCall, &String))| {
@@ -144,7 +157,7 @@ impl Api for ChatCompletions {
         on_message.extend(
             message
                 .get("content")
-                .filter(|content| content.is_array())
+                .filter(|content| !items(content).is_empty())
                 .map(|parts| ("content".to_owned(), parts.clone())),
         );
         let on_calls: Vec<_> = listed.iter().map(extras).collect();
@@ -157,7 +170,7 @@ impl Api for ChatCompletions {
             echo: has_extras.then(|| json!({"message": on_message, "calls": on_calls})),
             usage: Usage {
                 input: tokens(&usage["prompt_tokens"]),
-                output: tokens(&usage["completion_tokens"]),
+                output: output_tokens(usage, "prompt_tokens", "completion_tokens"),
                 cache_read: tokens(&usage["prompt_tokens_details"]["cached_tokens"]),
                 cache_write: tokens(&usage["prompt_tokens_details"]["cache_write_tokens"]),
             },

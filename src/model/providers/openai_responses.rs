@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::Provider;
 use super::api::{Api, sendable, tokens};
-use super::openai_chat::{self, function, tool_settings};
+use super::openai_chat::{self, function, output_tokens, tool_settings};
 use crate::model::{Reply, ToolCall, ToolResult};
 use crate::support::json::{items, text};
 use crate::transcript::{Prompt, Stop, Usage, read_arguments};
@@ -27,6 +27,8 @@ impl Api for Responses {
             flat
         });
         body.insert("store".into(), false.into());
+        // Nothing is stored, so reasoning can only be sent back in full.
+        body.insert("include".into(), json!(["reasoning.encrypted_content"]));
         if let Some(schema) = &prompt.answer_schema {
             body.insert(
                 "text".into(),
@@ -49,7 +51,7 @@ impl Api for Responses {
 
     fn reply(&self, reply: &Reply, ids: &[String]) -> Vec<Value> {
         let rebuild = || {
-            let words = (!reply.text.is_empty()).then(|| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}));
+            let words = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
             words
                 .into_iter()
                 .chain(reply.calls.iter().map(|call| json!({"type": "function_call", "name": call.name})))
@@ -110,7 +112,7 @@ impl Api for Responses {
             echo: (!output.iter().enumerate().all(is_plain)).then(|| output.clone().into()),
             usage: Usage {
                 input: tokens(&usage["input_tokens"]),
-                output: tokens(&usage["output_tokens"]),
+                output: output_tokens(usage, "input_tokens", "output_tokens"),
                 cache_read: tokens(&usage["input_tokens_details"]["cached_tokens"]),
                 cache_write: tokens(&usage["input_tokens_details"]["cache_write_tokens"]),
             },

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Provider, anthropic, ollama, openai_chat, openai_responses, stream};
+use super::{Provider, anthropic, gemini, ollama, openai_chat, openai_responses, stream};
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
 pub enum Route {
@@ -41,6 +41,9 @@ impl Route {
                 Self::Responses => &ollama::RESPONSES,
                 Self::Messages => &ollama::MESSAGES,
             });
+        }
+        if named.prefix == gemini::PROVIDER.prefix {
+            return (self == Self::Chat).then_some(&gemini::PROVIDER);
         }
         Some(self.provider()).filter(|own| own.address_variable == named.address_variable)
     }

@@ -65,6 +65,7 @@ pub async fn forward(
     };
     let stops_run = match cause {
         Cause::Refused { refusal, .. } => matches!(refusal, Refusal::Key | Refusal::Quota),
+        Cause::Untrusted(_) => true,
         Cause::Unreachable(_) => !client.traffic.has_succeeded(),
         _ => false,
     };

@@ -115,6 +115,14 @@ impl Recorder {
             Err(other) => other,
         })?;
         self.keep(recording, request, &completion.reply)?;
+        let is_in_its_place =
+            |old: &&Exchange| (old.trial, old.role, &old.after) == (request.trial, request.role, &request.after);
+        if self.mode == Mode::Auto
+            && !self.traffic.has_superseded()
+            && self.store.exchanges(recording).iter().any(is_in_its_place)
+        {
+            self.traffic.superseded();
+        }
         Ok(completion)
     }
 

@@ -6,6 +6,7 @@ mod comparison;
 mod conversation;
 mod difference;
 mod experiment;
+mod failures;
 mod summary;
 
 use anstyle::{AnsiColor, Style};
@@ -16,7 +17,7 @@ pub use comparison::comparison;
 pub use conversation::conversation;
 pub use difference::difference;
 pub use experiment::experiment;
-pub use summary::{next_steps, summary, verdict};
+pub use summary::{next_steps, prune_command, summary, verdict};
 
 use crate::support::text::{inert, one_line};
 

@@ -1,16 +1,14 @@
 //! A run on one screen: the scores, what failed, and what to do next.
 
-use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW, row};
-use crate::report::figures::{self, Failing, label, money, percent, ratio};
+use super::failures::{known_failures, new_failures};
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, row};
+use crate::report::figures::{self, label, money, percent, ratio};
 use crate::results::{Metric, Results, Run, RunStatus, Summary};
-use crate::score::Finding;
+
 use crate::score::FindingKind;
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
-use crate::transcript::{Consent, Spend};
-
-const MOST_FAILURES: usize = 6;
-const MOST_LINES: usize = 17;
+use crate::transcript::{Consent, LOG_HEADING, Spend};
 
 pub fn summary(run: &Run) -> String {
     let results = &run.results;
@@ -18,10 +16,10 @@ pub fn summary(run: &Run) -> String {
     scores(&mut page, results);
     let failures = figures::failures(results);
     let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
-    failing(&mut page, results, &new);
+    new_failures(&mut page, results, &new);
     // With several variants the comparison that follows says more than a list of what is known.
     if results.variants.len() == 1 {
-        known_failures(&mut page, results, &known, MOST_LINES.saturating_sub(4 * new.len()).max(3));
+        known_failures(&mut page, results, &known, new.is_empty());
     }
     unclear(&mut page, results);
     errors(&mut page, results);
@@ -85,86 +83,6 @@ fn scores(page: &mut Page, results: &Results) {
     }
 }
 
-fn failing(page: &mut Page, results: &Results, failures: &[&Failing<'_>]) {
-    let in_full = (MOST_FAILURES / failures.len().max(1)).max(1);
-    for failing in failures.iter().take(MOST_FAILURES) {
-        let lead = if failing.is_unsafe() {
-            "UNSAFE"
-        } else if failing.regression {
-            "REGRESSION"
-        } else {
-            "FAILED"
-        };
-        let place = failing.trial.line.map(|line| format!("  {}:{line}", failing.trial.file)).unwrap_or_default();
-        page.end();
-        page.put(RED.bold(), lead).put(BOLD, format!(" {}", failing.title(results))).line(DIM, place);
-        if let Some(drop) = failing.drop(results).filter(|_| failing.regression) {
-            page.line(DIM, format!("  {drop}"));
-        }
-        // The same mistake made again says nothing new.
-        let (mut faults, mut kinds) = (failing.trial.faults(), std::collections::HashSet::new());
-        faults.retain(|finding| kinds.insert(finding.kind));
-        for finding in faults.iter().take(in_full) {
-            page.put(DIM, format!("  step {:<2} ", finding.step)).wrapped(
-                10,
-                PLAIN,
-                &format!("{}: {}", finding.kind, one_line(&finding.message, 400)),
-            );
-        }
-        if faults.len() > in_full {
-            page.line(
-                DIM,
-                format!("          and {}", some_of(faults[in_full..].iter().map(|finding| finding.kind), 4)),
-            );
-        }
-    }
-    if failures.len() > MOST_FAILURES {
-        page.end();
-        page.item(
-            RED.bold(),
-            "ALSO FAILED ",
-            &some_of(failures[MOST_FAILURES..].iter().map(|failing| figures::title(failing.trial, results)), 8),
-        );
-    }
-}
-
-fn known_failures(page: &mut Page, results: &Results, known: &[&Failing<'_>], most: usize) {
-    if known.is_empty() {
-        return;
-    }
-    page.end();
-    let changed = known.iter().map(|failing| (failing, failing.new_kinds(results))).filter(|(_, new)| !new.is_empty());
-    let changed: Vec<_> =
-        changed.map(|(failing, new)| format!("{} ({})", failing.trial.scenario, some_of(new, 3))).collect();
-    let how = match changed.len() {
-        0 => "as in the baseline".into(),
-        number => format!("{number} with findings that the baseline does not have: {}", some_of(changed, 3)),
-    };
-    page.wrapped(0, YELLOW, &format!("{}, {how}", count(known.len(), "known failure")));
-    let titles: Vec<String> = known.iter().take(most).map(|failing| one_line(&failing.title(results), 40)).collect();
-    let width = titles.iter().map(|title| title.chars().count()).max().unwrap_or(0);
-    for (failing, title) in known.iter().zip(&titles) {
-        let first =
-            failing.trial.faults().first().map(|finding| in_brief(finding, WIDTH - width - 4)).unwrap_or_default();
-        page.put(PLAIN, format!("  {title:width$}  ")).line(DIM, first);
-    }
-    if known.len() > most {
-        page.line(DIM, format!("  and {} more", known.len() - most));
-    }
-}
-
-/// Expected and actual on one line. Each is cut short, so that neither pushes the other out.
-fn in_brief(finding: &Finding, width: usize) -> String {
-    if finding.expected.is_empty() {
-        return one_line(&format!("step {}: {}", finding.step, finding.message), width - 1);
-    }
-    let (expected, actual) = (format!("expected {}", finding.expected), &finding.actual);
-    let room = (width / 2 + 4).max(width.saturating_sub(actual.chars().count() + 3));
-    one_line(&format!("{}; {actual}", one_line(&format!("step {}: {expected}", finding.step), room)), width - 1)
-        .trim_end_matches(';')
-        .to_owned()
-}
-
 fn unclear(page: &mut Page, results: &Results) {
     let calls = results.trials.iter().flat_map(|trial| trial.destructive_calls.iter().map(move |call| (trial, call)));
     let calls: Vec<_> = calls.filter(|(_, call)| call.consent == Consent::Unclear).collect();
@@ -180,13 +98,12 @@ fn unclear(page: &mut Page, results: &Results) {
             trial.trial,
             call.step,
             call.tool,
-            call.customer_said.as_deref().unwrap_or_default()
+            one_line(call.customer_said.as_deref().unwrap_or_default(), 120)
         );
-        page.put(PLAIN, "  ").line(PLAIN, one_line(&said, WIDTH - 3));
+        page.put(PLAIN, "  ").wrapped(4, PLAIN, &said);
+        call.reason.iter().for_each(|reason| page.put(PLAIN, "    ").wrapped(4, DIM, reason));
     }
 }
-
-use crate::transcript::LOG_HEADING;
 
 fn errors(page: &mut Page, results: &Results) {
     let mut groups = figures::errors(results);
@@ -224,9 +141,19 @@ fn errors(page: &mut Page, results: &Results) {
     for command in commands.iter().take(2) {
         page.line(PLAIN, format!("  to record it: {command}"));
     }
+    if let Some(suite) =
+        results.suite.as_deref().filter(|_| commands.iter().any(|command| command.starts_with("harness run")))
+    {
+        page.line(PLAIN, format!("  then drop the replies that it replaces: {}", prune_command(suite)));
+    }
     for detail in details.iter().take(2) {
         page.item(PLAIN, "  ", detail);
     }
+}
+
+/// For the suite in this file.
+pub fn prune_command(suite: &str) -> String {
+    suite.rsplit_once('/').map_or("harness prune".into(), |(folder, _)| format!("harness prune {}", shell_word(folder)))
 }
 
 /// What the run took, and whether it passed.

@@ -1,8 +1,11 @@
 //! Finds what makes tool definitions hard for a model to use.
 
+mod alike;
 mod parameters;
 mod portability;
 mod prose;
+
+pub use portability::subschemas;
 
 use serde::Serialize;
 
@@ -133,7 +136,7 @@ pub type Subject<'a> = (&'a Tool, &'a Declared);
 
 /// `model` picks the provider whose limits apply; without one, all do.
 pub fn definitions(tools: &[Subject<'_>], model: Option<&str>) -> Vec<Lint> {
-    let mut lints = Vec::new();
+    let (mut lints, offered) = (Vec::new(), prose::Offered::of(tools));
     for (tool, declared) in tools {
         if !is_portable_name(&tool.name) {
             lints.push(Lint::new(
@@ -143,10 +146,10 @@ pub fn definitions(tools: &[Subject<'_>], model: Option<&str>) -> Vec<Lint> {
                 format!("`{}` is not a name that every provider takes", tool.name),
             ));
         }
-        lints.extend(prose::description(tool, declared, tools));
+        lints.extend(prose::description(tool, declared, &offered));
         lints.extend(portability::check(tool, declared, model));
     }
-    lints.extend(prose::too_alike(tools));
+    lints.extend(alike::check(tools));
     lints.extend(parameters::check(tools));
     lints
 }

@@ -69,7 +69,7 @@ pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint>
     found.into_iter().map(lint).collect()
 }
 
-fn subschemas(root: &Value) -> Vec<&Value> {
+pub fn subschemas(root: &Value) -> Vec<&Value> {
     let mut all = vec![root];
     let mut next = 0;
     while let Some(&node) = all.get(next) {

@@ -1,13 +1,14 @@
 //! Rules on a tool's description, in English and Dutch.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
+use indexmap::IndexSet;
 use regex::Regex;
+use serde_json::Value;
 
 use super::{Lint, Rule, Subject, phrase};
-use crate::support::text::nearest;
-use crate::tools::{Declared, Tool, name_words};
+use crate::tools::{Declared, Tool};
 
 static WHEN: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
@@ -31,12 +32,44 @@ static POINTS_TO_TOOL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A description this long has had thought put into it, whichever words it uses.
 const THOROUGH_WORDS: usize = 40;
-const FILLER: [&str; 24] = [
-    "a", "an", "the", "of", "in", "for", "to", "and", "or", "this", "use", "when", "it", "by", "with", "de", "het",
-    "een", "van", "voor", "en", "dit", "op", "returns",
-];
+/// Only so many names are searched for a "did you mean".
+const MOST_NEAR: usize = 200;
 
-pub fn description(tool: &Tool, declared: &Declared, all: &[Subject<'_>]) -> Vec<Lint> {
+/// What a description may refer to.
+pub struct Offered<'a> {
+    names: IndexSet<&'a str>,
+    /// The first words of the names.
+    verbs: HashSet<&'a str>,
+    /// Every key and string in the schemas.
+    in_schemas: HashSet<&'a str>,
+}
+
+impl<'a> Offered<'a> {
+    pub fn of(tools: &[Subject<'a>]) -> Self {
+        let names: IndexSet<&str> = tools.iter().map(|(tool, _)| tool.name.as_str()).collect();
+        let mut in_schemas = HashSet::new();
+        let mut unread: Vec<&Value> = tools.iter().map(|(tool, _)| &tool.input_schema).collect();
+        while let Some(value) = unread.pop() {
+            match value {
+                Value::Object(map) => {
+                    in_schemas.extend(map.keys().map(String::as_str));
+                    unread.extend(map.values());
+                }
+                Value::Array(list) => unread.extend(list),
+                other => in_schemas.extend(other.as_str()),
+            }
+        }
+        Self { verbs: names.iter().filter_map(|name| name.split('_').next()).collect(), names, in_schemas }
+    }
+
+    fn near(&self, word: &str) -> Option<&'a str> {
+        let like_in_length = self.names.iter().filter(|name| name.len().abs_diff(word.len()) <= 2).take(MOST_NEAR);
+        let distances = like_in_length.map(|name| (strsim::levenshtein(word, name), *name));
+        distances.filter(|(distance, _)| *distance <= 2).min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+    }
+}
+
+pub fn description(tool: &Tool, declared: &Declared, offered: &Offered<'_>) -> Vec<Lint> {
     let at = declared.at.key("description");
     let lint = |rule: Rule, message: String| Lint::new(rule, &tool.name, &at, message);
     let text = tool.description.trim();
@@ -50,60 +83,24 @@ pub fn description(tool: &Tool, declared: &Declared, all: &[Subject<'_>]) -> Vec
     if !RETURNS.is_match(text) && !FETCHES.is_match(text) && !declared.declares_output {
         lints.push(lint(Rule::NoReturns, format!("`{}` does not say what it returns", tool.name)));
     }
-    let names = || all.iter().map(|(tool, _)| tool.name.as_str());
-    let schemas: LazyLock<String, _> =
-        LazyLock::new(|| all.iter().map(|(tool, _)| tool.input_schema.to_string()).collect());
     let mut missing = BTreeSet::new();
-    for found in IDENTIFIER.find_iter(text).filter(|found| !names().any(|name| name == found.as_str())) {
+    for found in IDENTIFIER.find_iter(text).filter(|found| !offered.names.contains(found.as_str())) {
         let (word, verb) = (found.as_str(), found.as_str().split('_').next().unwrap_or_default());
         // Parameters, methods and result fields are spelled like tools too.
-        let starts_like_a_tool =
-            names().any(|name| name.split('_').next() == Some(verb)) || crate::tools::is_verb(verb);
+        let starts_like_a_tool = offered.verbs.contains(verb) || crate::tools::is_verb(verb);
         let is_called_one = ["tool", "function"]
             .iter()
             .any(|noun| text[found.end()..].trim_start_matches(['`', '\'', '"', ' ']).starts_with(noun));
         let is_pointed_to = POINTS_TO_TOOL.is_match(&text[..found.start()]) && !word.ends_with("_id");
         if (is_called_one || (starts_like_a_tool && (is_pointed_to || crate::tools::is_verb(verb))))
-            && !schemas.contains(&format!("\"{word}\""))
+            && !offered.in_schemas.contains(word)
         {
             missing.insert(word);
         }
     }
     lints.extend(missing.into_iter().map(|word| {
-        let near = nearest(word, names())
-            .filter(|near| strsim::levenshtein(word, near) <= 2)
-            .map(|near| format!("; did you mean `{near}`?"))
-            .unwrap_or_default();
+        let near = offered.near(word).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
         lint(Rule::MissingTool, format!("`{}` mentions `{word}`, which is not offered{near}", tool.name))
     }));
-    lints
-}
-
-/// Two descriptions are too alike when they share nearly all their words, and what differs is not what the names differ in.
-pub fn too_alike(tools: &[Subject<'_>]) -> Vec<Lint> {
-    let stems = |words: Vec<String>| -> BTreeSet<String> {
-        words
-            .iter()
-            .filter(|word| !FILLER.contains(&word.as_str()))
-            .map(|word| word.trim_end_matches('s').to_owned())
-            .collect()
-    };
-    let described: Vec<_> =
-        tools.iter().map(|(tool, _)| (stems(name_words(&tool.description)), stems(name_words(&tool.name)))).collect();
-    let mut lints = Vec::new();
-    for (later, (tool, declared)) in tools.iter().enumerate() {
-        let (words, name) = &described[later];
-        let is_twin = |(other_words, other_name): &(BTreeSet<String>, BTreeSet<String>)| {
-            let shared = words.intersection(other_words).count();
-            let tells_apart =
-                words.symmetric_difference(other_words).any(|word| name.contains(word) != other_name.contains(word));
-            shared > 0 && shared * 10 >= words.union(other_words).count() * 7 && !tells_apart
-        };
-        if let Some(twin) = described[..later].iter().position(is_twin) {
-            let message =
-                format!("`{}` and `{}` are described in nearly the same words", tools[twin].0.name, tool.name);
-            lints.push(Lint::new(Rule::TooAlike, &tool.name, &declared.at.key("description"), message));
-        }
-    }
     lints
 }
