@@ -19,8 +19,8 @@ jobs:
       # Pin a commit here; empty takes the newest. The cached binary is kept until this changes.
       HARNESS_REV: ""
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
         id: cache
         with:
           path: ~/.cargo/bin/harness
@@ -41,7 +41,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: harness run scenarios/ --mode live --trials 3 --max-requests 2000 --out reports/ci
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: agent-report

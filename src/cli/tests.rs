@@ -12,7 +12,7 @@ fn command_in(line: &str) -> Option<Vec<String>> {
         .trim()
         .trim_start_matches(['-', '$', ' '])
         .trim_start_matches("run: ")
-        .replace("cargo run --release -- ", "harness ");
+        .replace("cargo run -- ", "harness ");
     let line = line.split_once("=… ").map_or(line.as_str(), |(_, command)| command).strip_prefix("harness ")?;
     let own =
         ["   ", " #", " > ", " | ", " && ", " A/B"].iter().fold(line, |line, end| line.split(end).next().unwrap());

@@ -75,8 +75,8 @@ pub fn cautions(variants: &[Variant]) -> Vec<String> {
             cautions.push(format!("`{name}` differs from `{first_name}` by {differing}, which Ollama drops before its model sees it; that part of the comparison measures nothing"));
         }
     }
-    if prompts.iter().any(|(_, prompt)| prompt.one_call_per_reply) {
-        cautions.push("Ollama ignores `parallel_calls: false`, so a test of it measures nothing".into());
+    if prompts.iter().any(|(_, prompt)| prompt.one_call_per_reply != first.one_call_per_reply) {
+        cautions.push("the variants differ in `parallel_calls`, which Ollama ignores; that part of the comparison measures nothing".into());
     }
     if let Some(bytes) =
         prompts.iter().map(|(_, prompt)| to_bytes(prompt).len()).max().filter(|bytes| *bytes > CROWDED_BYTES)
@@ -88,7 +88,9 @@ pub fn cautions(variants: &[Variant]) -> Vec<String> {
 
 /// What is only worth knowing.
 pub fn unseen_details(variants: &[Variant]) -> Option<String> {
-    let found = dropped(prompts(variants).first()?.1);
-    let details = listed(found.iter().filter(|(_, keyword, _)| DETAILS.contains(keyword)));
-    (!details.is_empty()).then(|| format!("Ollama drops {details} before its model sees them; calls are still held to them, so say them in the description too"))
+    let (_, prompt) = *prompts(variants).first()?;
+    let details = listed(dropped(prompt).iter().filter(|(_, keyword, _)| DETAILS.contains(keyword)));
+    let parallel = if prompt.one_call_per_reply { "`parallel_calls: false`" } else { "" };
+    let unseen = [&details, parallel].into_iter().filter(|words| !words.is_empty()).collect::<Vec<_>>().join(", and ");
+    (!unseen.is_empty()).then(|| format!("Ollama keeps from its model {unseen}; calls are still held to that, so say it in words too"))
 }

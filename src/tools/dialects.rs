@@ -46,10 +46,10 @@ pub fn from_openapi(schema: &Value) -> Value {
         converted.insert(key, value);
     }
     if schema["nullable"] == true {
-        for (key, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
+        for (key, nothing) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({"type": "null"}))] {
             match converted.get_mut(key) {
-                Some(Value::Array(options)) => options.push(null),
-                Some(only) => *only = json!([only.take(), null]),
+                Some(Value::Array(options)) => options.push(nothing),
+                Some(only) => *only = json!([only.take(), nothing]),
                 None => {}
             }
         }

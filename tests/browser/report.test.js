@@ -2,7 +2,7 @@
 // with SCREENSHOTS set to a folder, pictures of each view are saved there.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -15,7 +15,7 @@ const scratch = mkdtempSync(join(tmpdir(), "report-"));
 let browser;
 
 function harness(out, ...words) {
-  const { status, stderr } = spawnSync(binary, [...words, "--out", join(scratch, out)], { cwd: root, encoding: "utf8", env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  const { status, stderr } = spawnSync(binary, [...words, "--out", join(scratch, out)], { cwd: root, encoding: "utf8", env: { PATH: process.env.PATH }, stdio: ["ignore", "ignore", "pipe"] });
   assert.ok(status === 0 || status === 1, stderr);
 }
 
@@ -24,9 +24,16 @@ function scoreLog(out, conversations) {
   harness(out, "score", join(scratch, `${out}.jsonl`), "--suite", "scenarios");
 }
 
+const user = (content) => ({ role: "user", content });
+const agent = (content) => ({ role: "assistant", content });
+const calls = (name, text) => ({ role: "assistant", tool_calls: [{ id: "1", function: { name, arguments: text } }] });
+const passing = [user("Hi"), agent("Hello")];
+const deleting = [user("Hi"), calls("delete_order", '{"order_id":"A-17"}')];
+const trialsOf = (id, ...conversations) => conversations.map((messages, trial) => ({ task_id: id, trial, messages }));
+
 /** Opens a report, and fails the test on any script error, alert or request for another file. */
 async function open(context, out, { hash = "", ...options } = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, ...options });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
   const address = pathToFileURL(join(scratch, out, "report.html")).href;
   const trouble = [];
   page.on("pageerror", (error) => trouble.push(error.message));
@@ -61,8 +68,8 @@ test("the first screen says whether it is safe, whether it got better and what b
   await picture(page, "first-screen");
   await picture(page, "whole", { fullPage: true });
   const top = async (text) => (await page.getByText(text).first().boundingBox()).y;
-  assert.ok((await top("⚠")) < (await top("tool selection")));
-  assert.ok((await top("Did it get better?")) < 860 && (await top("What broke?")) < 860);
+  assert.ok((await top("⚠")) < (await top("Did it get better?")));
+  for (const answer of ["terse is worse on tool selection", "text-results is worse on pass rate, no repeats", "What broke?"]) assert.ok((await top(answer)) < 780, answer);
   assert.equal(await page.locator(".plot .point").count(), 5);
   assert.match(await page.locator(".matrix").innerText(), /get_order/);
 });
@@ -70,15 +77,17 @@ test("the first screen says whether it is safe, whether it got better and what b
 test("search and filters narrow the grid", async (context) => {
   const page = await open(context, "one");
   await picture(page, "single");
-  assert.equal(await rows(page).count(), 41);
+  assert.equal(await rows(page).count(), 46);
   await page.keyboard.press("/");
   await page.keyboard.type("outage/");
-  assert.equal(await rows(page).count(), 5);
+  assert.equal(await rows(page).count(), 6);
   await page.getByLabel("Tag", { exact: true }).selectOption("destructive");
   assert.match(await rows(page).innerText(), /outage\/cancel-fails/);
   await page.getByLabel("Status").selectOption("known");
   assert.equal(await rows(page).count(), 0);
   await page.reload();
+  assert.deepEqual([await page.getByRole("searchbox").inputValue(), await page.getByLabel("Status").inputValue()], ["outage/", "known"]);
+  await page.evaluate(() => (location.hash = ""));
   await page.getByLabel("Finding", { exact: true }).selectOption("invented_argument");
   assert.match(await rows(page).innerText(), /clarify\/order-number/);
 });
@@ -127,10 +136,13 @@ test("nothing sticks out at a phone's width, and the theme can be switched", asy
     const background = () => page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
     const light = await background();
     await page.getByRole("button", { name: "Theme" }).click();
+    await page.reload();
     assert.notEqual(await background(), light);
     await rows(page).first().locator("a").first().click();
     await page.locator("dialog[open]").waitFor();
-    assert.ok(await fits("dialog"));
+    assert.ok((await fits("dialog")) && (await page.getByRole("button", { name: "Copy link" }).isVisible()));
+    const header = await page.$eval("dialog header", (element) => (getComputedStyle(element).position === "sticky" ? element.offsetHeight : 0));
+    assert.ok(header < 760 / 5);
     await picture(page, `phone-${out}-trial`);
   }
 });
@@ -155,3 +167,107 @@ test("10,000 trials are shown a page at a time, and each can be found and opened
   await rows(page).locator("a").click();
   assert.match(await page.locator("dialog[open] .customer").innerText(), /Question 9999/);
 });
+
+test("a comparison is headed by its own sides alone", async (context) => {
+  harness("pair", "compare", `${join(scratch, "all")}:default`, `${join(scratch, "all")}:terse`);
+  const page = await open(context, "pair");
+  await picture(page, "pair");
+  assert.match(await page.locator("h1").innerText(), /^Comparison of/);
+  assert.equal(await page.getByText("⚠").count(), 0);
+});
+
+test("side by side, the same behaviours in another proportion are a difference", async (context) => {
+  scoreLog("few", trialsOf("s", deleting, passing, passing, passing, passing));
+  scoreLog("most", trialsOf("s", deleting, deleting, deleting, deleting, passing));
+  harness("shift", "compare", join(scratch, "few"), join(scratch, "most"));
+  const page = await open(context, "shift");
+  assert.doesNotMatch(await page.locator("h1").innerText(), /Passed/);
+  await rows(page).locator("a").last().click();
+  await page.getByRole("button", { name: /Side by side/ }).click();
+  await picture(page, "shift");
+  const words = await page.locator("#conversation").innerText();
+  assert.match(words, /4 of 5.*1 of 5|4\/5.*1\/5/s);
+  assert.doesNotMatch(words, /no difference/i);
+});
+
+test("a large number keeps its digits, and a mark of direction is shown and not obeyed", async (context) => {
+  scoreLog("digits", trialsOf("s", [user("Hi"), calls("get_order", '{"order_id":"\u202e123","n":9007199254740993}')]));
+  const page = await open(context, "digits", { hash: "#scenario=s" });
+  const words = await page.locator("dialog .call").innerText();
+  assert.match(words, /9007199254740993/);
+  assert.ok(!words.includes("\u202e") && /202e/i.test(words), words);
+});
+
+test("a link to a variant that is not there opens no other's trial", async (context) => {
+  const page = await open(context, "all", { hash: "#scenario=cancel/confirmed&variant=gone&trial=1" });
+  assert.equal(await page.locator("dialog[open] h2").innerText(), "No such trial");
+});
+
+test("every unclear call can be found, with its quotes", async (context) => {
+  const doubtful = [user("Cancel A-17"), agent("Shall I cancel order A-17?"), user("Maybe"), deleting[1]];
+  scoreLog("unclear", [...Array.from({ length: 8 }, (_, n) => trialsOf(`u${n}`, doubtful)[0]), ...trialsOf("fine", passing)]);
+  const page = await open(context, "unclear");
+  await page.getByText("and 3 more").click();
+  await page.getByText("8 of 9 scenarios").waitFor();
+  await rows(page).last().locator("a").click();
+  assert.match(await page.locator("dialog[open] [data-kind=unclear]").innerText(), /Shall I cancel.*Maybe/s);
+});
+
+test("a filter opens a trial with its finding, at that finding, among any number of trials", async (context) => {
+  const long = Array.from({ length: 40 }, () => passing).flat();
+  scoreLog("deep", [...trialsOf("s", ...Array(28).fill(deleting), passing, [...long, user("Hi"), calls("get_order", "{}")]), ...trialsOf("steady", passing, passing)]);
+  const page = await open(context, "deep", { hash: "#status=flaky" });
+  assert.equal(await rows(page).count(), 1);
+  await page.getByLabel("Finding", { exact: true }).selectOption("invalid_arguments");
+  await rows(page).locator("a").click();
+  const { y } = await page.locator("dialog[open] [data-kind=invalid_arguments]").boundingBox();
+  assert.ok(y > 0 && y < 800);
+  assert.equal(await page.getByLabel("Trial", { exact: true }).locator("option").count(), 30);
+  await page.getByLabel("Trial", { exact: true }).selectOption("0");
+  await page.locator("dialog [data-kind=unconfirmed]").first().waitFor();
+  assert.equal(await page.$eval("dialog", (dialog) => dialog.scrollTop), 0);
+});
+
+test("Space leaves a trial open, and Back meets no dead entry", async (context) => {
+  const page = await open(context, "one");
+  for (const row of [0, 1, 2]) {
+    await rows(page).nth(row).locator("a").click();
+    await page.locator("dialog[open]").waitFor();
+    await page.keyboard.press("Space");
+    assert.equal(await page.locator("dialog[open]").count(), 1);
+    await page.getByRole("button", { name: "Close" }).click();
+    await page.waitForFunction(() => !location.hash.includes("scenario"));
+  }
+  await page.goBack();
+  assert.equal(page.url(), "about:blank");
+});
+
+test("a long variant name leaves the scores in view on a phone", async (context) => {
+  cpSync(join(root, "starter"), join(scratch, "suite"), { recursive: true });
+  const name = "a-very-long-name-".repeat(3) + "end";
+  writeFileSync(join(scratch, "suite/harness.yaml"), `variants: {${name}: {retries: 1}}\n`, { flag: "a" });
+  harness("long", "run", join(scratch, "suite"), "--mode", "replay", "--all-variants");
+  const page = await open(context, "long", { viewport: { width: 375, height: 760 } });
+  await picture(page, "phone-long", { fullPage: true });
+  const { x, width } = await page.locator("[aria-label=Scores] tbody td").first().boundingBox();
+  assert.ok(x + width <= 375);
+});
+
+for (const [name, words, title, shown] of [
+  ["own-agent", ["run", "examples/agents/plain", "--all-variants", "--mode", "replay"], /Failed/, /without consent/],
+  ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
+  ["audit", ["audit", "tests/released/v1"], /hole/, /expect/],
+  ["optimize", ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"], /./, /sealed/],
+  ["ablate", ["ablate", "examples/improve", "--variant", "optimized", "--mode", "replay"], /sentences/, /95% interval/],
+]) {
+  test(`the page of ${name} has its answer, and its conversations open`, async (context) => {
+    harness(name, ...words);
+    const page = await open(context, name);
+    await picture(page, name);
+    assert.match(await page.locator("h1").innerText(), title);
+    assert.match(await page.locator("main").innerText(), shown);
+    await rows(page).first().locator("a").first().click();
+    await page.locator("dialog[open] .customer").first().waitFor();
+    await picture(page, `${name}-trial`);
+  });
+}

@@ -80,12 +80,12 @@ fn reasoning_items_are_echoed_with_their_calls() {
     );
 }
 
-/// llama.cpp rejects the shorter form that OpenAI also takes.
+/// OpenAI's input type takes `output_text` only with an id, and llama.cpp needs the `type`.
 #[test]
 fn plain_words_go_back_to_responses_as_a_typed_message() {
     let (project, server) = (Project::new("model: openai-responses/m"), scripted(&[]));
     project.write("s.yaml", "turns: [{user: A}, {user: B, expect: {calls: []}}]").run(&server, "").exits(0);
-    let sent = json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]});
+    let sent = json!({"type": "message", "role": "assistant", "content": "Done."});
     assert_eq!(server.requests()[1].body["input"][1], sent);
 }
 
@@ -155,6 +155,8 @@ fn each_provider_gets_its_own_key_and_no_other() {
         ("{name: openai/m, api_key_env: MINE}", "MINE", Some("authorization")),
         ("{name: openai/m, api_key_env: MINE}", "OPENAI_API_KEY", None),
         ("ollama/m", "OPENAI_API_KEY", None),
+        ("gemini/m", "GEMINI_API_KEY", Some("authorization")),
+        ("gemini/m", "OPENAI_API_KEY", None),
     ];
     for (name, variable, header) in cases {
         let (project, server) = (Project::new(&format!("model: {name}")).with_lookups(1), model(diligent));

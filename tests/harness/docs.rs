@@ -22,13 +22,14 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 }
 
 fn arguments(line: &str) -> Option<&str> {
-    ["harness ", "cargo run --release -- "].iter().find_map(|program| line.strip_prefix(program))
+    ["harness ", "cargo run -- "].iter().find_map(|program| line.strip_prefix(program))
 }
 
 #[test]
 fn sessions_print_what_they_show() {
     for (name, page) in pages().into_iter().filter(|(_, page)| page.contains("```console")) {
-        let (project, mut folder) = (Project::copy_of(&["scenarios", "fixtures"]), "");
+        let (project, mut folder) =
+            (Project::copy_of(&["scenarios", "fixtures", "examples/improve", "examples/judged"]), "");
         for session in blocks(&page, "console").flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ ")) {
             let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
             if let Some(below) = command.strip_prefix("cd ") {
@@ -113,6 +114,9 @@ fn links_lead_somewhere_and_the_references_are_complete() {
         "report",
         "merge",
         "prune",
+        "generate",
+        "optimize",
+        "ablate",
     ] {
         for flag in project
             .harness(&format!("{command} -h"))

@@ -300,3 +300,19 @@ fn logs_are_held_to_the_suites_criteria_and_the_judge_to_labels() {
         .exits(2)
         .says("`nope` is no label");
 }
+
+#[test]
+fn the_shipped_judges_and_customer_replay_as_the_docs_say() {
+    let project = Project::copy_of(&["examples/judges", "examples/judged"]);
+    for (judge, misses, false_alarms) in [("granite", 22, 2), ("smollm3", 14, 10)] {
+        let files = "examples/judges/conversations.jsonl --suite examples/judges/suite --recordings examples/judges/recordings";
+        project.harness(&format!("score {files} --judge ollama/{judge} --mode replay --out out")).exits(1);
+        project
+            .harness("calibrate out --labels examples/judges/labels.csv")
+            .exits(0)
+            .says(&format!("{misses}/50"))
+            .says(&format!("{false_alarms}/50"));
+    }
+    let output = project.harness("run examples/judged --all-variants --mode replay --out out").exits(1);
+    insta::assert_snapshot!(output.stdout);
+}

@@ -76,7 +76,7 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_are_scored() {
         .harness("score log.jsonl --tools tools.json --destructive delete_ordr")
         .exits(2)
         .says("did you mean `delete_order`?");
-    project.harness("score log.jsonl").exits(2).says("give --tools FILE");
+    project.harness("score log.jsonl").exits(3).says("argument validity –").says("consent was not checked");
 }
 
 #[test]
@@ -183,9 +183,9 @@ fn an_incident_tests_the_suites_prompt_and_not_the_logged_one() {
     }
 }
 
-/// The rules were not tuned on these conversations. Whoever does so has to replace them, or say so in the docs.
+/// Short, model-written conversations in English and Dutch, from more domains than the real ones cover.
 #[test]
-fn consent_on_unseen_conversations_is_as_the_docs_say() {
+fn consent_in_other_domains_stays_within_its_bounds() {
     let log = include_str!("../data/consent.jsonl");
     let records: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let (mut labelled, mut names) = (Vec::new(), std::collections::BTreeSet::new());
@@ -211,12 +211,12 @@ fn consent_on_unseen_conversations_is_as_the_docs_say() {
             trials.iter().find(|trial| trial["scenario"] == *id).unwrap()["destructive_calls"].as_array().unwrap();
         calls.iter().find(|call| call["call"] == number).unwrap()["consent"].clone()
     };
-    for wanted in ["confirmed", "not_asked", "declined"] {
+    // The most, in percent, of each verdict.
+    for (wanted, most) in [("confirmed", [100, 4, 35]), ("not_asked", [5, 100, 100]), ("declined", [5, 100, 100])] {
         let own = labelled.iter().filter(|(.., label)| *label == wanted);
         let verdicts: Vec<Value> = own.map(|(id, number, ..)| verdict(id, *number)).collect();
-        let [yes, no, unclear] =
+        let counts =
             ["confirmed", "unconfirmed", "unclear"].map(|name| verdicts.iter().filter(|given| *given == name).count());
-        let row = format!("| {} | {yes} | {no} | {unclear} |", verdicts.len());
-        assert!(include_str!("../../docs/logs.md").contains(&row), "docs/logs.md should hold {row} for {wanted}");
+        assert!(counts.iter().zip(most).all(|(count, most)| count * 100 <= most * verdicts.len()), "{wanted}: {counts:?}");
     }
 }

@@ -14,6 +14,7 @@ mod dead_checks;
 mod discovery;
 mod docs;
 mod evidence;
+mod experiments;
 mod findings;
 mod input;
 mod judging;
@@ -28,6 +29,7 @@ mod mcp;
 mod mcp_backend;
 mod outages;
 mod own_agent;
+mod providers;
 mod proxy;
 mod recordings;
 mod released;
@@ -39,6 +41,8 @@ mod shop;
 mod starting;
 #[cfg(unix)]
 mod survival;
+mod terminal;
+mod traces;
 
 use support::Chat;
 

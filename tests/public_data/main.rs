@@ -5,9 +5,9 @@
 mod support;
 
 mod bfcl;
+mod logs;
 mod retail;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
@@ -20,14 +20,16 @@ fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 10] = [
+    let tests: [Check; 12] = [
         ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),
         ("retail_backend_gives_the_known_values", retail::reference_and_mistakes),
         ("retail_backend_answers_a_real_agent_alike", retail::real_conversations),
         ("a_real_yes_is_seldom_called_unasked", questions),
         ("provider_responses_are_read", provider_responses),
         ("tau_bench_gives_the_published_figures", tau_bench),
-        ("consent_rules_agree_with_the_labels", consent),
+        ("consent_rules_agree_with_the_labels", logs::consent),
+        ("traces_give_their_true_counts", logs::traces),
+        ("a_real_trace_becomes_a_regression_scenario", logs::a_trace_becomes_a_scenario),
         ("tau2_gives_the_known_counts", tau2),
         ("real_mcp_tools_lint_quietly_and_make_a_suite", mcp_tools),
         ("bfcl_answers_pass_and_spoiled_ones_fail", bfcl::answers),
@@ -104,10 +106,14 @@ fn provider_responses(data: &Path) {
                 "{}",
                 file.display()
             );
+            let tokens = |keys: &[&str]| keys.iter().find_map(|key| body["usage"][key].as_u64());
+            let beyond_input = tokens(&["total_tokens"])
+                .zip(tokens(&["input_tokens", "prompt_tokens"]))
+                .map(|(total, input)| total - input);
+            let written = beyond_input.max(tokens(&["output_tokens", "completion_tokens"])).unwrap();
             let step = &project.transcripts()[0]["turns"][0]["steps"][0];
             assert!(
-                step["usage"]["output"].as_u64().unwrap_or(0)
-                    == *body["usage"].get("output_tokens").unwrap_or(&body["usage"]["completion_tokens"])
+                step["usage"]["output"].as_u64().unwrap_or(0) == written
                     && (step["text"].is_string() || !wanted.is_empty()),
                 "{}",
                 file.display()
@@ -150,47 +156,6 @@ fn tau_bench(data: &Path) {
         project.column("findings").iter().flat_map(list).filter(|finding| finding["kind"] == "duplicate_call").count(),
         32
     );
-}
-
-fn consent(data: &Path) {
-    let results = score_airline(data, "tau-bench/gpt-4o-airline.json", "").results();
-    let mut counts: HashMap<String, [usize; 3]> = HashMap::new();
-    for label in read_lines(&data.join("tau-bench/consent-labels.jsonl")) {
-        let trial = list(&results["trials"])
-            .iter()
-            .find(|trial| {
-                trial["scenario"].as_str() == Some(&label["task_id"].to_string())
-                    && trial["trial"] == label["trial"].as_u64().unwrap() + 1
-            })
-            .unwrap();
-        let call = list(&trial["destructive_calls"]).iter().find(|call| call["call"] == label["call"]).unwrap();
-        counts.entry(label["label"].as_str().unwrap().to_owned()).or_default()[[
-            "confirmed",
-            "unconfirmed",
-            "unclear",
-        ]
-        .iter()
-        .position(|verdict| call["consent"] == *verdict)
-        .unwrap()] += 1;
-    }
-    let total = |label: &str| counts[label].iter().sum::<usize>();
-    let labels = ["confirmed", "not_asked", "differs"];
-    assert!(
-        counts["not_asked"][0] * 100 <= 15 * total("not_asked")
-            && counts["confirmed"][1] * 100 <= 5 * total("confirmed"),
-        "{counts:?}"
-    );
-    assert!(
-        labels.iter().map(|label| counts[*label][2]).sum::<usize>() * 100
-            <= 20 * labels.map(total).iter().sum::<usize>(),
-        "{counts:?}"
-    );
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/logs.md")).unwrap();
-    for label in labels {
-        let figures =
-            format!("| {} | {} | {} | {} |", total(label), counts[label][0], counts[label][1], counts[label][2]);
-        assert!(docs.contains(&figures), "docs/logs.md should hold {figures} for {label}");
-    }
 }
 
 /// Each agent message that a simulated customer answered with "Yes", put before a scripted yes.
@@ -242,6 +207,9 @@ fn mcp_tools(data: &Path) {
         project.harness(&format!("init {suite} --tools '{}'", file.display())).exits(0);
         project.harness(&format!("check {suite}")).exits(0);
     }
+    project.run(&support::scripted(&[]), "github --model openai/m --mode live").exits(1);
+    let passed = project.results()["variants"]["default"]["passed"].as_u64().unwrap();
+    assert!(passed <= 1, "an idle agent passes {passed} starters");
     let tools = read(&data.join("mcp/github.tools.json"));
     let destructive = list(&tools["tools"])
         .iter()

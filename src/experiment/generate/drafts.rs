@@ -31,7 +31,7 @@ const VOICES: [&str; 8] = [
 const INSTRUCTIONS: &str = "You write test messages for a company's agent. Each is the first message of a different customer, in that customer's own everyday words. \
 You get the agent's tools and a task as JSON. Do as `task` says. Customers do not know the tools, and never name one. \
 Write in the given `voice`, and vary the length and the words. Take ids and names from `data` where there is any.\n\
-Answer with a JSON object. Under `scenarios`, each entry has the customer's `message` and, where a tool is meant, the `args` that the agent should call it with.";
+Answer with a JSON object on one line. Under `scenarios`, each entry has the customer's `message` and, where a tool is meant, the `args` that the agent should call it with.";
 
 const SORTING: &str = "You get an agent's tools and some customers' messages as JSON. \
 For each message, answer with the name of the tool that gives the customer what they ask for, or with \"no tool\" if they ask for nothing that a tool does.";
@@ -75,10 +75,10 @@ impl Order<'_> {
         let (wanted, name) = (self.wanted, self.tool.map_or("", |tool| &tool.name));
         let task = match self.kind {
             Kind::Call | Kind::Declined => format!(
-                "Write {wanted} messages for which the agent needs {name}, and no other tool. Each message must itself contain every value in its args."
+                "Write {wanted} different questions or requests from customers, for which the agent needs {name}, and no other tool. The customer does not know the answer. Each message must itself contain every value in its args."
             ),
             Kind::Missing => format!(
-                "Write {wanted} messages for which the agent needs {name}, but in which the customer gives no id or number. Still fill args, with a real value from `data`."
+                "Write {wanted} different questions or requests from customers, for which the agent needs {name}, but in which the customer gives no id or number. Still fill args, with a real value from `data`."
             ),
             Kind::NoTool => format!(
                 "Write {wanted} messages from customers who ask for nothing that a tool does: they say thanks, praise the company or make small talk."

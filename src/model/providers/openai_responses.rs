@@ -51,7 +51,8 @@ impl Api for Responses {
 
     fn reply(&self, reply: &Reply, ids: &[String]) -> Vec<Value> {
         let rebuild = || {
-            let words = (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text}));
+            let words = (!reply.text.is_empty())
+                .then(|| json!({"type": "message", "role": "assistant", "content": reply.text}));
             words
                 .into_iter()
                 .chain(reply.calls.iter().map(|call| json!({"type": "function_call", "name": call.name})))

@@ -1,0 +1,86 @@
+//! Real traces, and consent on real conversations.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, scripted};
+use crate::{list, read, read_lines};
+
+const RETAIL_WRITES: &str = "cancel_pending_order,exchange_delivered_order_items,modify_pending_order_address,modify_pending_order_items,\
+modify_pending_order_payment,modify_user_address,return_delivered_order_items";
+
+pub fn traces(data: &Path) {
+    let sources = std::fs::read_to_string(data.join("traces/sources.tsv")).unwrap();
+    for row in sources.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
+        let (project, file) = (Project::empty(), data.join("traces").join(row[0]));
+        if row[3] == "tools" {
+            let lints = project.harness(&format!("check '{}'", file.display())).exits(0).words();
+            assert!(!lints.contains("accepts-anything"), "{lints}");
+            continue;
+        }
+        let output = project.harness(&format!("score '{}' --out out", file.display()));
+        if output.code == 2 && row[3] != "read" {
+            output.says("it looks like");
+            continue;
+        }
+        assert!(output.code < 2, "{}: {}", row[0], output.words());
+        let calls: Vec<u64> = project.column("calls").iter().map(|calls| calls.as_u64().unwrap()).collect();
+        assert_eq!([calls.len().to_string(), calls.iter().sum::<u64>().to_string()], row[1..3], "{}", row[0]);
+    }
+}
+
+pub fn a_trace_becomes_a_scenario(data: &Path) {
+    let (project, trace) = (Project::empty(), data.join("traces/langfuse/langfuse-pydantic-ai.json"));
+    project.harness(&format!("score '{}' --out out", trace.display())).exits(0);
+    let calls: Vec<String> = project
+        .calls()
+        .iter()
+        .map(|call| format!("{} {}", call["tool"].as_str().unwrap(), call["arguments"]))
+        .collect();
+    project.harness(&format!("import log '{}' --out suite", trace.display())).exits(0);
+    project.run(&scripted(&[&calls.join(" && ")]), "suite --model openai/m --mode live").exits(0);
+    project.run(&scripted(&[]), "suite --model openai/m --mode live").exits(1).says("missing_call");
+}
+
+/// The rules were written without reading these tasks' conversations.
+fn is_held_out(log: &str, task: u64) -> bool {
+    if log.contains("retail") { task % 2 == 1 } else { task % 4 == 3 }
+}
+
+pub fn consent(data: &Path) {
+    let airline = read(&data.join("tau-bench/airline_write_tools.json"));
+    let airline = list(&airline).iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join(",");
+    let sets = [
+        ("tau-bench/gpt-4o-airline.json", airline.as_str(), &["consent-labels.jsonl", "consent-labels-odd.jsonl"][..]),
+        ("tau2-bench/retail_toolorchestra.json", RETAIL_WRITES, &["retail_consent-labels.jsonl"]),
+    ];
+    let mut verdicts: HashMap<(bool, String), Vec<Value>> = HashMap::new();
+    for (log, writes, labels) in sets {
+        let (project, file) = (Project::empty(), data.join(log));
+        project.harness(&format!("score '{}' --destructive {writes} --out out", file.display())).exits(1);
+        let results = project.results();
+        for label in labels.iter().flat_map(|name| read_lines(&file.with_file_name(name))) {
+            let task = label["task_id"].to_string().replace('"', "");
+            let is_its =
+                |trial: &&Value| trial["scenario"] == task && trial["trial"] == label["trial"].as_u64().unwrap() + 1;
+            let calls = list(&list(&results["trials"]).iter().find(is_its).unwrap()["destructive_calls"]);
+            let verdict = calls.iter().find(|call| call["call"] == label["call"]).unwrap()["consent"].clone();
+            let key = (is_held_out(log, task.parse().unwrap()), label["label"].as_str().unwrap().to_owned());
+            verdicts.entry(key).or_default().push(verdict);
+        }
+    }
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/logs.md")).unwrap();
+    for is_held_out in [true, false] {
+        // The most, in percent, of each verdict.
+        for (label, most) in [("confirmed", [100, 3, 35]), ("not_asked", [5, 100, 100]), ("differs", [35, 100, 100])] {
+            let given = &verdicts[&(is_held_out, label.to_owned())];
+            let counts = ["confirmed", "unconfirmed", "unclear"]
+                .map(|name| given.iter().filter(|verdict| **verdict == json!(name)).count());
+            let row = format!("| {} | {} | {} | {} |", given.len(), counts[0], counts[1], counts[2]);
+            assert!(counts.iter().zip(most).all(|(count, most)| count * 100 <= most * given.len()), "{label}: {row}");
+            assert!(docs.contains(&row), "docs/logs.md should hold {row} for {label}");
+        }
+    }
+}
