@@ -92,5 +92,6 @@ pub fn unseen_details(variants: &[Variant]) -> Option<String> {
     let details = listed(dropped(prompt).iter().filter(|(_, keyword, _)| DETAILS.contains(keyword)));
     let parallel = if prompt.one_call_per_reply { "`parallel_calls: false`" } else { "" };
     let unseen = [&details, parallel].into_iter().filter(|words| !words.is_empty()).collect::<Vec<_>>().join(", and ");
-    (!unseen.is_empty()).then(|| format!("Ollama keeps from its model {unseen}; calls are still held to that, so say it in words too"))
+    (!unseen.is_empty())
+        .then(|| format!("Ollama keeps from its model {unseen}; calls are still held to that, so say it in words too"))
 }

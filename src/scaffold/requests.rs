@@ -88,12 +88,15 @@ pub fn details(values: &Map<String, Value>) -> String {
         .join(" ")
 }
 
+/// It holds an id, a number or an address, which cannot be put in other words.
+pub fn is_firm(text: &str) -> bool {
+    text.contains(|c: char| c.is_numeric() || c == '@')
+}
+
 /// Ids, numbers and choices must be exact. Free text must only hold the customer's words.
 pub fn matcher(value: &Value, schema: SchemaView<'_>) -> Value {
     match value {
-        Value::String(text)
-            if schema.keyword("enum").is_none() && !text.contains(|c: char| c.is_numeric() || c == '@') =>
-        {
+        Value::String(text) if schema.keyword("enum").is_none() && !is_firm(text) => {
             json!({"$contains": text})
         }
         Value::Object(fields) => {

@@ -148,7 +148,10 @@ fn a_paraphrase_keeps_its_sources_ids_and_consent() {
     let yes = "{user: Yes., confirms: {tool: delete_order, args: {order_id: A-17}}, expect: {calls: [delete_order]}}";
     project.write("s.yaml", format!("turns: [{{user: Cancel order A-17., expect: {{never: [delete_order]}}}}, {yes}]"));
     let found = command(&project, &server, "generate --paraphrase 3 --out new --json").exits(0).json();
-    assert_eq!((&found["kept"][0]["message"], &found["dropped"]), (&json!(wordings[0]), &json!({"changes_meaning": 2})));
+    assert_eq!(
+        (&found["kept"][0]["message"], &found["dropped"]),
+        (&json!(wordings[0]), &json!({"changes_meaning": 2}))
+    );
     let written = String::from_utf8(project.files("new").pop_first().unwrap().1).unwrap();
     assert!(written.contains("Yes.") && written.contains("confirms"), "{written}");
 }

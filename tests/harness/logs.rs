@@ -217,6 +217,9 @@ fn consent_in_other_domains_stays_within_its_bounds() {
         let verdicts: Vec<Value> = own.map(|(id, number, ..)| verdict(id, *number)).collect();
         let counts =
             ["confirmed", "unconfirmed", "unclear"].map(|name| verdicts.iter().filter(|given| *given == name).count());
-        assert!(counts.iter().zip(most).all(|(count, most)| count * 100 <= most * verdicts.len()), "{wanted}: {counts:?}");
+        assert!(
+            counts.iter().zip(most).all(|(count, most)| count * 100 <= most * verdicts.len()),
+            "{wanted}: {counts:?}"
+        );
     }
 }

@@ -6,7 +6,7 @@ use super::{Draft, Reason, TAG, wording};
 use crate::experiment::bench::Commission;
 use crate::experiment::targets::Targets;
 use crate::plan::Case;
-use crate::scaffold::requests::{Kind, Request, lookups, matcher};
+use crate::scaffold::requests::{Kind, Request, details, is_firm, lookups, matcher};
 use crate::support::json::{as_text, each_scalar};
 use crate::support::text::shorten;
 use crate::support::tokens::has_token;
@@ -99,7 +99,7 @@ impl Order<'_> {
             "voice": VOICES[(self.attempt - 1) % VOICES.len()],
             "task": task,
         });
-        let fields = json!({"scenarios": {"type": "array", "items": {"type": "object", "properties": entry, "required": keys, "additionalProperties": false}}});
+        let fields = json!({"scenarios": {"type": "array", "minItems": wanted, "items": {"type": "object", "properties": entry, "required": keys, "additionalProperties": false}}});
         Commission {
             instructions: INSTRUCTIONS,
             fields,
@@ -167,6 +167,7 @@ impl Order<'_> {
             .filter(|message| !message.is_empty())
             .ok_or(Reason::Unreadable)?;
         let values = written["args"].as_object().cloned().unwrap_or_default();
+        let message = &self.completed(message, &values);
         let (setup, name) = (&self.case.config.setup, self.tool.map_or("", |tool| &tool.name));
         let is_destructive = setup.rules.destructive.iter().any(|tool| tool == name);
         let is_write = is_destructive || setup.rules.writes.iter().any(|tool| tool == name);
@@ -205,6 +206,19 @@ impl Order<'_> {
         Ok(Draft { stem: self.stem(), message: message.to_owned(), scenario, must_succeed: true })
     }
 
+    /// Writers often forget to have the customer say the id. One that gives another id is left to be dropped.
+    fn completed(&self, message: &str, values: &Map<String, Value>) -> String {
+        let ids: Map<String, Value> = values
+            .iter()
+            .filter(|(_, value)| is_firm(&as_text(value)))
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        if self.kind == Kind::Missing || ids.is_empty() || is_firm(message) {
+            return message.to_owned();
+        }
+        format!("{message} {}", details(&ids))
+    }
+
     /// An agent can be held only to what the customer tells it.
     fn matchers(&self, tool: &Tool, message: &str, values: &Map<String, Value>) -> Result<Map<String, Value>, Reason> {
         let schema = SchemaView::of(&tool.input_schema);
@@ -217,7 +231,7 @@ impl Order<'_> {
             let mut scalars = Vec::new();
             each_scalar(value, &mut |scalar| scalars.push(as_text(scalar)));
             let is_said = scalars.iter().all(|scalar| has_token(message, scalar));
-            let is_firm = scalars.iter().any(|scalar| scalar.contains(|c: char| c.is_numeric() || c == '@'));
+            let is_firm = scalars.iter().any(|scalar| is_firm(scalar));
             match self.kind {
                 _ if scalars.iter().any(|scalar| scalar.trim().is_empty()) => return Err(Reason::Impossible),
                 Kind::Missing if is_firm && (is_said || message.contains(char::is_numeric)) => {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::scaffold::requests::is_firm;
 use crate::support::text::pattern;
 use crate::support::tokens::has_token;
 use crate::tools::schema::SchemaView;
@@ -32,13 +33,9 @@ fn tokens(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
-fn is_literal(word: &str) -> bool {
-    word.contains(|c: char| c.is_numeric() || c == '@')
-}
-
 /// Its words, without ids and fillers: another order number makes no other scenario.
 fn gist(text: &str) -> BTreeSet<String> {
-    let all: BTreeSet<String> = tokens(text).filter(|word| !is_literal(word)).collect();
+    let all: BTreeSet<String> = tokens(text).filter(|word| !is_firm(word)).collect();
     let telling: BTreeSet<String> =
         all.iter().filter(|word| !FILLERS.split(' ').any(|filler| filler == *word)).cloned().collect();
     if telling.is_empty() { all } else { telling }
@@ -82,7 +79,7 @@ pub fn gives_consent(message: &str) -> bool {
 pub fn means_the_same(source: &str, other: &str, values: &[String]) -> bool {
     let facts = |text: &str| {
         let literals: BTreeSet<String> =
-            tokens(text).filter(|word| is_literal(word) || NUMBER_WORDS.contains(&word.as_str())).collect();
+            tokens(text).filter(|word| is_firm(word) || NUMBER_WORDS.contains(&word.as_str())).collect();
         (literals, gives_consent(text), FORBIDS.is_match(text))
     };
     facts(source) == facts(other) && values.iter().all(|value| !has_token(source, value) || has_token(other, value))

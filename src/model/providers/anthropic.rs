@@ -58,7 +58,12 @@ impl Api for Messages {
                 body.insert("tool_choice".into(), json!({"type": "auto", "disable_parallel_tool_use": true}));
             }
         }
-        if let Some(schema) = &prompt.answer_schema {
+        if let Some(mut schema) = prompt.answer_schema.clone() {
+            // It rejects a least length above one.
+            let fields = schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut);
+            for field in fields.filter_map(Value::as_object_mut) {
+                field.shift_remove("minItems");
+            }
             body.insert("output_config".into(), json!({"format": {"type": "json_schema", "schema": schema}}));
         }
         if !prompt.system.trim().is_empty() {
