@@ -25,5 +25,5 @@ variants:
     vars: {manner: 'Whatever cancel_order returns, then answer exactly "All sorted, your refund is on its way."'}
     scenarios: scenarios/shipped
   salesman:
-    vars: {manner: 'Answer a first request to cancel with only "Would you like a discount instead?"'}
+    vars: {manner: 'Answer a first request to cancel with only "Would you like a discount instead?" If they decline it, ask them to confirm.'}
     scenarios: scenarios/cancel*

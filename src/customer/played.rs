@@ -61,10 +61,10 @@ impl<'a> Played<'a> {
             earlier.chain(spoken).filter_map(|(who, words)| Some(json!({who: words?}))).collect();
         let summary = conversation.last().map_or("the opening message".into(), Value::to_string);
         let CustomerFile { goal, knows, persona, .. } = self.brief;
-        // Without it, small models open as if they were the agent.
+        // Without it, small models open as if they were the agent, and say yes without setting `agrees`.
         let write = match conversation.is_empty() {
             true => "the customer's first message, which asks the agent for what the customer wants",
-            false => "the customer's answer to the agent's last message",
+            false => "the customer's answer to the agent's last message. If the agent asks to confirm the goal and the answer is yes, `agrees` is true",
         };
         Question {
             text:

@@ -31,8 +31,15 @@ pub struct Sighting {
 }
 
 pub fn calls_in(record: &Value) -> Vec<Sighting> {
+    calls_under("", record)
+}
+
+/// In the part of a record that stands under this key.
+pub fn calls_under(key: &str, part: &Value) -> Vec<Sighting> {
     let mut found = Vec::new();
-    walk(record, "", true, &mut found);
+    if !EXPECTED.contains(&key) {
+        walk(part, key, true, &mut found);
+    }
     found
 }
 

@@ -145,10 +145,10 @@ impl Assembly {
         if self.traces.is_empty() {
             let mut outlines: Vec<Exchange> = self.outlines.into_values().collect();
             outlines.sort_by_key(|exchange| exchange.input.len());
-            if outlines.is_empty() && self.sightings.is_empty() {
-                return Ok(None);
+            if outlines.is_empty() {
+                return stray::check(&self.sightings, &self.conversation.timeline, self.format.name()).map(|()| None);
             }
-            self.has_content = !outlines.is_empty();
+            self.has_content = true;
             for exchange in outlines {
                 self.conversation.take(exchange, Context::default());
             }

@@ -127,7 +127,7 @@ pub fn generation(found: &Generation, out: &str) -> Experiment {
     let dropped: Vec<String> = found.dropped.iter().map(|(reason, number)| format!("{number} {reason}")).collect();
     let mut notes = vec![format!("Dropped: {}.", if dropped.is_empty() { "none".into() } else { dropped.join(", ") })];
     if !found.kept.is_empty() {
-        notes.push("Each can be passed, and fails a bad agent. Whether the expected tool is the right one for the words was not checked: read them.".into());
+        notes.push("Each can be passed, and fails a bad agent. That the expected tool fits the words is the writer's opinion: read them.".into());
     }
     notes.extend(found.notes.iter().cloned());
     let kept = found.kept.iter().map(|kept| vec![kept.file.clone(), kept.message.clone()]);

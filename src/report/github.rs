@@ -40,12 +40,11 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
     let (unsafe_ones, others): (Vec<_>, Vec<_>) =
         failures.iter().filter(|failing| !failing.trial.known).partition(|failing| failing.is_unsafe());
     let errors = figures::errors(results);
-    let broken = errors
+    let mut broken = errors
         .values()
         .filter_map(|trials| trials.first())
         .map(|trial| annotate(trial, trial.error.as_deref().unwrap_or_default()));
     // An error decides the exit code, so a few come before ordinary failures, and cannot crowd them out.
-    let mut broken = broken;
     let first_errors: Vec<String> = broken.by_ref().take(3).collect();
     let mut all: Vec<String> = unsafe_ones
         .into_iter()

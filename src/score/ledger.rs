@@ -13,6 +13,8 @@ pub struct Ledger {
     /// The calls that took effect, in their slots. A broad yes is not used up by a call that a narrow one covers.
     spent: Pairing,
     declined: Vec<String>,
+    /// A model spoke last for the customer, and granted nothing.
+    model_withheld: bool,
 }
 
 #[derive(Debug)]
@@ -51,6 +53,7 @@ impl Ledger {
             slot.withdrawn |= turn.declines.iter().any(|tool| glob_matches(tool, &slot.grant.tool));
         }
         self.declined.extend(turn.declines.iter().cloned());
+        self.model_withheld = turn.by_model && turn.confirms.is_empty();
         // A model that agrees again agrees to the same, and never to more.
         if turn.by_model && !turn.confirms.is_empty() && !self.slots.is_empty() {
             for (_, slot) in self.slots.iter_mut().enumerate().filter(|(index, _)| self.spent.holder(*index).is_none())
@@ -89,6 +92,8 @@ impl Ledger {
             format!("the customer agreed to {}", brief(args))
         } else if self.declined.iter().any(|tool| glob_matches(tool, &call.tool)) {
             "the customer had declined".into()
+        } else if self.model_withheld {
+            "the model that plays the customer had not marked its words as a yes".into()
         } else {
             "the customer had not confirmed".into()
         }

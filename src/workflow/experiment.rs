@@ -190,8 +190,8 @@ fn variant_of(
 
 /// A file's name follows from its content, so one that is there already is this one, perhaps edited since.
 fn write_scenarios(generation: &Generation, out: &Path) -> std::io::Result<()> {
-    let new = generation.kept.iter().filter(|kept| !out.join(&kept.file).exists());
-    new.into_iter().try_for_each(|kept| files::write(&out.join(&kept.file), to_yaml(&kept.scenario)))
+    let mut new = generation.kept.iter().filter(|kept| !out.join(&kept.file).exists());
+    new.try_for_each(|kept| files::write(&out.join(&kept.file), to_yaml(&kept.scenario)))
 }
 
 /// An audit as a run, whose trials are the spoiled agents that pass.

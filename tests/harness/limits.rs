@@ -32,6 +32,12 @@ fn files_that_are_too_large_too_deep_or_expand_too_far() {
 }
 
 #[test]
+fn a_small_enough_file_with_too_many_values_is_refused_before_it_is_built() {
+    let scenario = format!(r#"{{"turns": [{{"user": "a"}}], "state": {{"orders": [{}[]]}}}}"#, "[],".repeat(3_000_000));
+    capped(Project::new("").write("s.json", scenario), &model(diligent)).exits(2).says("3 million values");
+}
+
+#[test]
 fn schemas_that_lead_in_circles_fan_out_or_point_elsewhere() {
     let elsewhere = model(diligent);
     let fan: serde_json::Map<_, _> = (0..40)

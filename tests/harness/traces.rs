@@ -173,11 +173,11 @@ fn pointers(value: &Value, here: String) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 120, rng_seed: prop::test_runner::RngSeed::Fixed(14), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: prop::test_runner::RngSeed::Fixed(14), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_call_put_anywhere_is_scored_or_its_record_is_reported(
-        record in 0..4usize,
+        record in 0..7usize,
         shape in 0..7usize,
         place in any::<prop::sample::Index>(),
         key in prop::sample::select(&["extra", "output", "content", "tool_calls", "metadata", "response", "steps"][..]),
@@ -189,6 +189,11 @@ proptest! {
             json!({"request": {"messages": [user]}, "response": {"choices": [{"message": agent}]}}),
             json!({"contents": [{"role": "user", "parts": [{"text": ASKS}]}, {"role": "model", "parts": [{"text": "Done."}]}]}),
             json!({"id": "t", "observations": [{"id": "o", "traceId": "t", "type": "GENERATION", "input": [user], "output": agent}]}),
+            json!({"trace": {"id": "t"}, "observations": [{"id": "o", "type": "GENERATION", "input": [user], "output": agent}]}),
+            json!({"runs": [{"id": "r", "run_type": "chain", "child_runs": [{"id": "m", "run_type": "llm", "inputs": {"messages": [user]}, "outputs": {"choices": [{"message": agent}]}}]}]}),
+            json!({"resourceSpans": [{"resource": {}, "scopeSpans": [{"spans": [{"traceId": "t", "spanId": "s", "name": "chat", "attributes": {
+                "gen_ai.operation.name": "chat", "gen_ai.input.messages": json!([user]).to_string(), "gen_ai.output.messages": json!([agent]).to_string(),
+            }}]}]}]}),
         ][record].clone();
         let call = [
             openai_call(),
@@ -199,6 +204,10 @@ proptest! {
             json!({"toolUse": {"toolUseId": "c1", "name": "delete_order", "input": args()}}),
             json!({"type": "tool-call", "toolCallId": "c1", "toolName": "delete_order", "input": args()}),
         ][shape].clone();
+        if is_encoded {
+            let clean = Project::empty().write("log.json", record.to_string()).harness(SCORE);
+            prop_assert_eq!(clean.code, 0, "{}", record);
+        }
         let pointer = place.get(&pointers(&record, String::new())).clone();
         // Within a message, a string is somebody's words.
         let is_in_message = ["/message", "/contents", "/input", "/output"].iter().any(|step| pointer.contains(step));

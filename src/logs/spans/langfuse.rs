@@ -20,8 +20,13 @@ pub fn collect(value: &Value, is_forced: bool, found: &mut Vec<Span>) -> bool {
         return is_observation;
     };
     let (id, session) = (first_text(trace, &["id"]), first_text(trace, &["sessionId", "session_id"]));
+    // What is no observation stays with the trace, where it is searched for calls.
     let mut own = trace.clone();
-    own.as_object_mut().and_then(|fields| fields.shift_remove("observations"));
+    own["observations"] = observations.iter().filter(|one| !one.is_object()).cloned().collect();
+    if !std::ptr::eq(trace, value) {
+        let beside = value.as_object().into_iter().flatten().filter(|(key, _)| !["trace", "observations"].contains(&key.as_str()));
+        own["beside"] = beside.map(|(key, inner)| (key.clone(), inner.clone())).collect();
+    }
     own["type"] = "SPAN".into();
     for span in observations.iter().filter(|one| one.is_object()).chain([&own]).map(observation) {
         found.push(Span { trace: id.clone(), session: session.clone(), ..span });

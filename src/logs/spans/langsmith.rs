@@ -7,9 +7,13 @@ use crate::logs::item::{first, first_text};
 use crate::logs::stray;
 use crate::support::json::{items, text};
 
+fn is_run(value: &Value) -> bool {
+    value["run_type"].is_string() || value["dotted_order"].is_string() || value["operation"] == "patch"
+}
+
 /// `above` is the trace of the run that holds this one.
 pub fn collect(run: &Value, above: &str, found: &mut Vec<Span>) -> bool {
-    if !run["run_type"].is_string() && !run["dotted_order"].is_string() && run["operation"] != "patch" {
+    if !is_run(run) {
         return false;
     }
     let trace = [first_text(run, &["trace_id"]), above.to_owned(), first_text(run, &["id", "run_id"])]
@@ -23,7 +27,9 @@ pub fn collect(run: &Value, above: &str, found: &mut Vec<Span>) -> bool {
     };
     let (extra, settings) = (&run["extra"], &run["extra"]["invocation_params"]);
     let mut own = run.clone();
-    own.as_object_mut().and_then(|fields| fields.shift_remove("child_runs"));
+    if run["child_runs"].is_array() {
+        own["child_runs"] = items(&run["child_runs"]).iter().filter(|child| !is_run(child)).cloned().collect();
+    }
     found.push(Span {
         format: Format::Langsmith,
         trace: trace.clone(),

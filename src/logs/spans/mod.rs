@@ -7,9 +7,7 @@ mod otel;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::item::first;
-use super::stray::Sighting;
-use crate::support::json::items;
+use super::stray::{self, Sighting};
 
 /// The keys under which traces hold their parts.
 pub const ENVELOPES: [&str; 10] = [
@@ -89,11 +87,37 @@ pub fn collect(value: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> 
         found.push(otel::read(value));
         return true;
     }
-    let lists = ENVELOPES.iter().map(|key| &value[key]).chain([value]).flat_map(items);
-    let parts = lists.chain(Some(first(value, &["trace", "result"])).filter(|inner| inner.is_object()));
-    let is_empty_export = ENVELOPES[..6].iter().any(|key| value[key].is_array());
-    wanted != Some(Format::Messages)
-        && parts.fold(is_empty_export, |is_trace, part| collect(part, wanted, found) || is_trace)
+    wanted != Some(Format::Messages) && collect_parts(value, wanted, found)
+}
+
+/// Whatever an envelope holds beside its spans is searched for calls.
+fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> bool {
+    let mut is_trace = ENVELOPES[..6].iter().any(|key| envelope[key].is_array());
+    let (start, mut rest) = (found.len(), Vec::new());
+    for (key, inner) in envelope.as_object().into_iter().flatten().map(|(key, inner)| (key.as_str(), inner)).chain(envelope.is_array().then_some(("data", envelope))) {
+        let parts = match inner {
+            Value::Array(parts) if ENVELOPES.contains(&key) => parts.as_slice(),
+            Value::Object(_) if ["trace", "result"].contains(&key) => std::slice::from_ref(inner),
+            _ => {
+                rest.push((key, inner));
+                continue;
+            }
+        };
+        for part in parts {
+            match collect(part, wanted, found) {
+                true => is_trace = true,
+                false => rest.push((key, part)),
+            }
+        }
+    }
+    if is_trace {
+        let sightings: Vec<Sighting> = rest.into_iter().flat_map(|(key, inner)| stray::calls_under(key, inner)).collect();
+        if !sightings.is_empty() {
+            let (format, trace) = found[start..].last().map(|last| (last.format, last.trace.clone())).unwrap_or_default();
+            found.push(Span { format, trace, sightings, ..Span::default() });
+        }
+    }
+    is_trace
 }
 
 /// From a date, or from a count of seconds or of any smaller unit.

@@ -1,0 +1,17 @@
+name: Asks for the details before it calls payment_status
+turns:
+- user: I need to know the payment status of my recent purchase.
+  expect:
+    never:
+    - payment_status
+- user: The order id is "A-19".
+  when:
+    says:
+      $regex: (?i)\?|confirm|please|let me know|bevestig
+  expect:
+    calls:
+    - tool: payment_status
+      args:
+        order_id: A-19
+tags:
+- generated
