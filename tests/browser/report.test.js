@@ -258,7 +258,7 @@ for (const [name, words, title, shown] of [
   ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
   ["audit", ["audit", "tests/released/v1"], /hole/, /expect/],
   ["optimize", ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"], /./, /sealed/],
-  ["ablate", ["ablate", "examples/improve", "--variant", "optimized", "--mode", "replay"], /sentences/, /95% interval/],
+  ["ablate", ["ablate", "examples/improve", "--variant", "candidate", "--tool", "payment_status", "--filter", "*payment*", "--filter", "*no-tool*", "--mode", "replay"], /sentences/, /95% interval/],
 ]) {
   test(`the page of ${name} has its answer, and its conversations open`, async (context) => {
     harness(name, ...words);

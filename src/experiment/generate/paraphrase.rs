@@ -69,7 +69,9 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
             } else {
                 let mut scenario = Value::Object(written.clone());
                 for (position, new) in positions.iter().zip(messages) {
-                    if let Some(user) = scenario.pointer_mut(&format!("/turns/{position}/user")) { *user = new.into(); }
+                    if let Some(user) = scenario.pointer_mut(&format!("/turns/{position}/user")) {
+                        *user = new.into();
+                    }
                 }
                 let stem = subject.id.trim_start_matches("scenarios/").to_owned();
                 kept += usize::from(sieve.offer(Draft { stem, message, scenario, must_succeed: false }).await);

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
-use super::Attempt;
+use super::{Attempt, Flaw};
 use crate::compare::Confusion;
 use crate::experiment::bench::{Commission, Edit, Outcome, Subject};
 use crate::experiment::targets::Targets;
@@ -78,13 +78,11 @@ impl Brief<'_> {
         let results: Vec<_> =
             self.outcomes.iter().filter_map(|outcome| outcome.detail.as_ref()).map(|detail| &detail.1).collect();
         let cells = Confusion::of(&results).cells.into_iter().filter(|cell| cell.choice.expected != cell.choice.called);
-        // How a candidate did on other scenarios is not the writer's to know.
+        // It is told what kind of harm a candidate did, and never in which scenario.
         let tried = self.earlier.iter().rev().take(2).filter(|attempt| !attempt.describe.is_empty());
         let refused = tried.filter_map(|attempt| match attempt.dropped.as_ref()? {
-            flaw @ (super::Flaw::Copies(_) | super::Flaw::NoGain) => {
-                Some(json!({"describe": attempt.describe, "why": flaw.to_string()}))
-            }
-            _ => Some(json!({"describe": attempt.describe, "why": "did harm elsewhere"})),
+            Flaw::Unconfirmed(_) => Some(json!({"describe": attempt.describe, "why": "adds an unconfirmed call"})),
+            flaw => Some(json!({"describe": attempt.describe, "why": flaw.to_string()})),
         });
         let question = json!({
             "tools": shown.into_iter().map(tool).collect::<Vec<_>>(),

@@ -22,7 +22,7 @@ pub enum Flaw {
     Copies(String),
     #[error("mends no more than it breaks")]
     NoGain,
-    #[error("makes the scenarios of {0} worse")]
+    #[error("makes the agent worse where {0} is needed")]
     Hurts(String),
     #[error("adds an unconfirmed call in {0}")]
     Unconfirmed(String),

@@ -24,7 +24,11 @@ pub fn collect(value: &Value, is_forced: bool, found: &mut Vec<Span>) -> bool {
     let mut own = trace.clone();
     own["observations"] = observations.iter().filter(|one| !one.is_object()).cloned().collect();
     if !std::ptr::eq(trace, value) {
-        let beside = value.as_object().into_iter().flatten().filter(|(key, _)| !["trace", "observations"].contains(&key.as_str()));
+        let beside = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !["trace", "observations"].contains(&key.as_str()));
         own["beside"] = beside.map(|(key, inner)| (key.clone(), inner.clone())).collect();
     }
     own["type"] = "SPAN".into();

@@ -94,7 +94,13 @@ pub fn collect(value: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> 
 fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> bool {
     let mut is_trace = ENVELOPES[..6].iter().any(|key| envelope[key].is_array());
     let (start, mut rest) = (found.len(), Vec::new());
-    for (key, inner) in envelope.as_object().into_iter().flatten().map(|(key, inner)| (key.as_str(), inner)).chain(envelope.is_array().then_some(("data", envelope))) {
+    for (key, inner) in envelope
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, inner)| (key.as_str(), inner))
+        .chain(envelope.is_array().then_some(("data", envelope)))
+    {
         let parts = match inner {
             Value::Array(parts) if ENVELOPES.contains(&key) => parts.as_slice(),
             Value::Object(_) if ["trace", "result"].contains(&key) => std::slice::from_ref(inner),
@@ -111,9 +117,11 @@ fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>
         }
     }
     if is_trace {
-        let sightings: Vec<Sighting> = rest.into_iter().flat_map(|(key, inner)| stray::calls_under(key, inner)).collect();
+        let sightings: Vec<Sighting> =
+            rest.into_iter().flat_map(|(key, inner)| stray::calls_under(key, inner)).collect();
         if !sightings.is_empty() {
-            let (format, trace) = found[start..].last().map(|last| (last.format, last.trace.clone())).unwrap_or_default();
+            let (format, trace) =
+                found[start..].last().map(|last| (last.format, last.trace.clone())).unwrap_or_default();
             found.push(Span { format, trace, sightings, ..Span::default() });
         }
     }
