@@ -40,7 +40,8 @@ def measure(title: str, command: list[str], folder: Path, port: str) -> None:
 
 def inspect(folder: Path, port: str) -> None:
     shutil.copy(Path(__file__).with_name("inspect_task.py"), folder)
-    command = "inspect eval inspect_task.py -T count=1000 --model openai/m -M responses_api=false --display none".split()
+    command = ["inspect", "eval", "inspect_task.py", "-T", "count=1000", "--model", "openai/m"]
+    command += ["-M", "responses_api=false", "--display", "none"]
     command += ["--max-connections", JOBS, "--max-samples", JOBS]
     cached = [*command, "--cache", "1D"]
     for title, words in [("live", command), ("filling the cache", cached), ("cached", cached)]:

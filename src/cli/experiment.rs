@@ -246,7 +246,7 @@ impl Shared {
     /// Each round depends on the last, so nothing is known beyond the first reply that is not recorded.
     fn forecast(&self, ending: &Ending) -> Outcome {
         let is_all_paid = matches!(self.connection.mode(), Mode::Live | Mode::Record);
-        let replayed = if is_all_paid { 0 } else { ending.trials + ending.written.replies as usize };
+        let replayed = if is_all_paid { 0 } else { ending.trials + ending.written.replies };
         let steps = "trials and answers of the writer";
         let paid = match (&ending.found, ending.most) {
             (Err((cause, false)), _) => {

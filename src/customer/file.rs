@@ -112,8 +112,10 @@ pub struct CustomerFile {
 impl CustomerFile {
     /// A script that says the same, for where no model may be asked.
     pub fn as_turns(&self) -> Vec<TurnFile> {
-        let opening =
-            TurnFile::saying([&[self.goal.clone()], &self.knows[..]].concat().join("\n"), OneOrMany::default());
+        let opening = TurnFile::saying(
+            [std::slice::from_ref(&self.goal), &self.knows[..]].concat().join("\n"),
+            OneOrMany::default(),
+        );
         let yes =
             (!self.agrees_to.is_empty()).then(|| TurnFile::saying("Yes, go ahead.".into(), self.agrees_to.clone()));
         [opening].into_iter().chain(yes).collect()

@@ -123,11 +123,15 @@ fn ablate_finds_the_sentences_that_matter_and_no_others() {
     let truths: [(&str, Agent, usize); 4] = [
         (
             "A third of the scenarios each, across tools",
-            |shown, at| needing(shown, at / TOOLS % 3 == 0, at / TOOLS % 3 == 1),
+            |shown, at| needing(shown, (at / TOOLS).is_multiple_of(3), at / TOOLS % 3 == 1),
             90,
         ),
         ("The ten scenarios of its own tool", |shown, at| needing(shown, at % TOOLS == 1, at % TOOLS == 4), 90),
-        ("The same half of the scenarios", |shown, at| needing(shown, at / TOOLS % 2 == 0, at / TOOLS % 2 == 0), 90),
+        (
+            "The same half of the scenarios",
+            |shown, at| needing(shown, (at / TOOLS).is_multiple_of(2), (at / TOOLS).is_multiple_of(2)),
+            90,
+        ),
         ("A fifth of the scenarios each, across tools", |shown, at| needing(shown, at % 5 == 0, at % 5 == 1), 0),
     ];
     let mut table = String::new();

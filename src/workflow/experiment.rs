@@ -42,7 +42,7 @@ impl Task {
 #[serde(untagged)]
 pub enum Found {
     Ablation(Ablation),
-    Optimization(Optimization),
+    Optimization(Box<Optimization>),
     Generation(Generation),
 }
 
@@ -97,7 +97,7 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
         Task::Ablate(options) => ablate::ablate(&mut lab, options).await.map(Found::Ablation),
         Task::Optimize(options) => {
             optimize::foresee(&lab.subjects)?.inspect(|caution| (context.caution)(caution));
-            optimize::optimize(&mut lab, options).await.map(Found::Optimization)
+            optimize::optimize(&mut lab, options).await.map(Box::new).map(Found::Optimization)
         }
         Task::Generate(options) => {
             generate::generate(&mut lab, &suite, &spec, selection, options).await.map(Found::Generation)

@@ -40,7 +40,7 @@ pub async fn execute(
 ) -> std::io::Result<Results> {
     let mut units: IndexSet<&str> = plan.cases().map(|(_, case)| unit_of(case)).collect();
     // In the order of the files, an early look would see only the first folder.
-    units.sort_by_cached_key(|unit| stable_number(unit));
+    units.sort_by_cached_key(stable_number);
     let most_trials = plan.variants.iter().map(|variant| variant.trials).max().unwrap_or(1);
     let (schedule, rounds) = (Schedule::new(units.len(), most_trials, plan.variants.len() - 1), Rounds::new(writer));
     let (mut total, mut standing) = (0, Standing::Open);

@@ -303,7 +303,7 @@ fn logs_are_held_to_the_suites_criteria_and_the_judge_to_labels() {
 
 #[test]
 fn the_shipped_judges_and_customer_replay_as_the_docs_say() {
-    let project = Project::copy_of(&["examples/judges", "examples/judged"]);
+    let project = Project::copy_of(&["examples/judges", "examples/judged", "fixtures"]);
     for (judge, misses, false_alarms) in [("granite", 22, 2), ("smollm3", 14, 10)] {
         let files =
             "examples/judges/conversations.jsonl --suite examples/judges/suite --recordings examples/judges/recordings";

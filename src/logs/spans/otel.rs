@@ -60,7 +60,7 @@ fn indexed(attributes: &Value, prefix: &str) -> Value {
         if let Some((_, leaf)) = entries.iter().find(|(path, _)| path.is_empty() || depth == MAX_KEY_DEPTH) {
             return (*leaf).clone();
         }
-        let mut groups: BTreeMap<(Option<u64>, &str), Vec<(&str, &Value)>> = BTreeMap::new();
+        let mut groups = BTreeMap::<(Option<u64>, &str), Vec<_>>::new();
         for (path, value) in entries {
             let (step, rest) = path.split_once('.').unwrap_or((path, ""));
             groups.entry((step.parse().ok(), step)).or_default().push((rest, value));
@@ -316,6 +316,12 @@ pub fn read(span: &Value) -> Span {
     if let Value::Object(fields) = &mut rest {
         fields.retain(|key, _| ![".content", ".text", ".arguments"].iter().any(|end| key.ends_with(end)));
     }
-    read.sightings = stray::calls_in(&json!([rest, read.input, read.output]));
+    read.sightings = stray::calls_in(&json!([rest, events, read.input, read.output]));
+    if !first(span, &["attributes", "tags"]).is_null() {
+        let beside = span.as_object().into_iter().flatten();
+        let unread =
+            beside.filter(|(key, _)| !["attributes", "tags", "events", "logs", "span_events"].contains(&key.as_str()));
+        read.sightings.extend(unread.flat_map(|(key, part)| stray::calls_under(key, part)));
+    }
     read
 }
