@@ -33,6 +33,7 @@ pub struct ServerFile {
     pub timeout: Option<f64>,
 }
 
+#[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "only the MCP client starts a server"))]
 pub struct ServerSpec {
     pub written: ServerFile,
     /// Where the command runs.

@@ -158,7 +158,7 @@ pub fn read_table(path: &Path, problems: &mut Problems) -> Result<(Value, At), P
     let at_line =
         |line: usize, (message, remedy): Flaw| Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1);
     let (start, rows) = with_header(&text, &["id"]).ok_or_else(|| {
-        at_line(1, ("no row names the column `id`".into(), "start with a header: id, and a column for each variable"))
+        at_line(1, ("no row names the column `id`".into(), "start with a header that names each column, and has `id`"))
     })?;
     let header = &rows[start];
     let name = |cell: &String| if column_name(cell) == "id" { "id".to_owned() } else { cell.replace([' ', '-'], "_") };
