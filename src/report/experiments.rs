@@ -65,7 +65,7 @@ pub fn ablation(found: &Ablation) -> Experiment {
         notes,
         heads: heads(["no.", "verdict", "change", "95% interval", "p", "tokens", "sentence"]),
         rows: parts.into_iter().map(row).collect(),
-        snippet: String::new(),
+        ..Experiment::default()
     }
 }
 
@@ -120,6 +120,7 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
         heads: heads(["candidate", "change", "fate"]),
         rows: found.candidates.iter().enumerate().map(row).collect(),
         snippet: snippet.unwrap_or_default(),
+        is_audit: false,
     }
 }
 
@@ -147,7 +148,7 @@ pub fn generation(found: &Generation, out: &str) -> Experiment {
                     .map(|draft| vec![format!("dropped: {}", draft.reason), draft.message.clone()]),
             )
             .collect(),
-        snippet: String::new(),
+        ..Experiment::default()
     }
 }
 
@@ -176,5 +177,12 @@ pub fn audit(audit: &Audit) -> Experiment {
     notes.extend(
         (audit.holes() > 0).then(|| "Each trial below is a scripted bad agent that passes, and should not.".to_owned()),
     );
-    Experiment { title, notes, heads: heads(["scenario", "hole", "to close it"]), rows, snippet: String::new() }
+    Experiment {
+        title,
+        notes,
+        heads: heads(["scenario", "hole", "to close it"]),
+        rows,
+        snippet: String::new(),
+        is_audit: true,
+    }
 }

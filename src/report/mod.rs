@@ -15,13 +15,10 @@ use crate::support::files;
 
 /// Writes every report into the run's folder, and returns the comparison of its variants.
 pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
+    let experiment = run.results.experiment.as_ref();
+    let pairs = if experiment.is_some_and(|found| found.is_audit) { Vec::new() } else { sides::within(run) };
     // An experiment has its own test, and its variants did not all run on the same scenarios.
-    let pairs = if run.results.experiment.is_some() && run.results.variants.len() != 2 {
-        Vec::new()
-    } else {
-        sides::within(run)
-    };
-    let comparison = compare::compare(&pairs);
+    let comparison = compare::compare(if experiment.is_some() { &[] } else { &pairs });
     let path = |name: &str| run.folder.join(name);
     let for_machines = || {
         files::write_with(&path("junit.xml"), |out| junit::write(&run.results, out))?;

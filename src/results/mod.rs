@@ -92,6 +92,9 @@ pub struct Experiment {
     pub rows: Vec<Vec<String>>,
     /// YAML to paste.
     pub snippet: String,
+    /// The run's trials are an audit's bad agents, so each pass is a hole.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_audit: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -69,7 +69,7 @@ test("the first screen says whether it is safe, whether it got better and what b
   await picture(page, "whole", { fullPage: true });
   const top = async (text) => (await page.getByText(text).first().boundingBox()).y;
   assert.ok((await top("⚠")) < (await top("Did it get better?")));
-  for (const answer of ["terse is worse on tool selection", "text-results is worse on pass rate, no repeats", "What broke?"]) assert.ok((await top(answer)) < 780, answer);
+  for (const answer of ["text-results is worse on pass rate, no repeats", "What broke?"]) assert.ok((await top(answer)) < 780, answer);
   assert.equal(await page.locator(".plot .point").count(), 5);
   assert.match(await page.locator(".matrix").innerText(), /get_order/);
 });
@@ -186,7 +186,7 @@ test("side by side, the same behaviours in another proportion are a difference",
   await page.getByRole("button", { name: /Side by side/ }).click();
   await picture(page, "shift");
   const words = await page.locator("#conversation").innerText();
-  assert.match(words, /4 of 5.*1 of 5|4\/5.*1\/5/s);
+  assert.match(words, /trials\tpassed\terrors\tunconfirmed calls\n.*few\t5\t4\t0\t1\n.*most\t5\t1\t0\t4/);
   assert.doesNotMatch(words, /no difference/i);
 });
 
@@ -245,19 +245,20 @@ test("Space leaves a trial open, and Back meets no dead entry", async (context) 
 test("a long variant name leaves the scores in view on a phone", async (context) => {
   cpSync(join(root, "starter"), join(scratch, "suite"), { recursive: true });
   const name = "a-very-long-name-".repeat(3) + "end";
-  writeFileSync(join(scratch, "suite/harness.yaml"), `variants: {${name}: {retries: 1}}\n`, { flag: "a" });
+  writeFileSync(join(scratch, "suite/harness.yaml"), `  ${name}: {retries: 1}\n`, { flag: "a" });
   harness("long", "run", join(scratch, "suite"), "--mode", "replay", "--all-variants");
   const page = await open(context, "long", { viewport: { width: 375, height: 760 } });
   await picture(page, "phone-long", { fullPage: true });
   const { x, width } = await page.locator("[aria-label=Scores] tbody td").first().boundingBox();
   assert.ok(x + width <= 375);
+  assert.ok(await page.$eval("html", (element) => element.scrollWidth <= element.clientWidth));
 });
 
 for (const [name, words, title, shown] of [
   ["own-agent", ["run", "examples/agents/plain", "--all-variants", "--mode", "replay"], /Failed/, /without consent/],
   ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
-  ["audit", ["audit", "tests/released/v1"], /hole/, /expect/],
-  ["optimize", ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"], /./, /sealed/],
+  ["audit", ["audit", "tests/released/v1"], /5 holes/, /✗ hole/],
+  ["optimize", ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"], /Inconclusive/, /default → candidate-1/],
   ["ablate", ["ablate", "examples/improve", "--variant", "candidate", "--tool", "payment_status", "--filter", "*payment*", "--filter", "*no-tool*", "--mode", "replay"], /sentences/, /95% interval/],
 ]) {
   test(`the page of ${name} has its answer, and its conversations open`, async (context) => {

@@ -8,7 +8,7 @@ mod split;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::bench::Effect;
+use super::bench::{Effect, Outcome};
 use super::targets::Targets;
 use super::{Halt, Lab};
 use crate::input::Problem;
@@ -33,6 +33,9 @@ pub struct Optimization {
     pub learned_from: usize,
     pub chosen_by: usize,
     pub candidates: Vec<Attempt>,
+    /// Of the descriptions as they are and of each candidate, on the scenarios that are not sealed.
+    #[serde(skip)]
+    open_trials: Vec<Outcome>,
     pub notes: Vec<String>,
 }
 
@@ -71,7 +74,12 @@ pub async fn optimize(lab: &mut Lab<'_>, options: &Options) -> Result<Optimizati
     let search =
         Search { subjects: &subjects, split: &split, targets: &targets, trials: lab.trials(), rounds: options.rounds };
     lab.expect(search.most_trials());
-    search.run(lab, first).await
+    let found = search.run(lab, first).await?;
+    // With no winner, the report shows where the candidates went wrong.
+    if found.describe.is_empty() {
+        lab.report(&found.open_trials)?;
+    }
+    Ok(found)
 }
 
 /// What a suite of this size can show, to be said before anything is paid.

@@ -67,7 +67,7 @@ impl Search<'_> {
             bench.run_one(Arm { trials, ..self.arm(None, &Edit::default(), &self.split.learn, Purpose::Read) }).await?;
         let mut base = Candidate { learn: [first, more].concat(), ..Candidate::default() };
         base.learn.sort_by_key(|outcome| outcome.scenario);
-        let (mut pool, mut attempts) = (vec![base], Vec::new());
+        let (mut pool, mut attempts, mut tried) = (vec![base], Vec::new(), Vec::new());
         while let Some(parent) = parent(&pool).filter(|_| attempts.len() < self.rounds) {
             pool[parent].children += 1;
             let Candidate { edit, learn, .. } = &pool[parent];
@@ -95,6 +95,7 @@ impl Search<'_> {
                 dropped: dropped.clone(),
                 chosen: false,
             });
+            tried.extend(candidate.outcomes());
             pool.extend(dropped.is_none().then_some(candidate));
         }
         let winner = self.choose(&pool);
@@ -118,6 +119,7 @@ impl Search<'_> {
             learned_from: self.split.learn.len(),
             chosen_by: self.split.choose.len(),
             candidates: attempts,
+            open_trials: [pool[0].outcomes(), tried].concat(),
             notes,
         })
     }
@@ -165,10 +167,9 @@ impl Search<'_> {
             return Ok(Some(flaw));
         }
         candidate.choose =
-            bench.run_one(self.arm(Some(&name), &candidate.edit, &self.split.choose, Purpose::Count)).await?;
+            bench.run_one(self.arm(Some(&name), &candidate.edit, &self.split.choose, Purpose::Read)).await?;
         if pool[0].choose.is_empty() {
-            pool[0].choose =
-                bench.run_one(self.arm(None, &Edit::default(), &self.split.choose, Purpose::Count)).await?;
+            pool[0].choose = bench.run_one(self.arm(None, &Edit::default(), &self.split.choose, Purpose::Read)).await?;
         }
         if let Some(flaw) = unconfirmed(&pool[0].choose, &candidate.choose) {
             return Ok(Some(flaw));

@@ -22,6 +22,8 @@ function linesOf(id) {
 
 /** @type {Overview} */
 export const overview = JSON.parse(linesOf("overview")[0]);
+/** Its trials are scripted bad agents that pass. */
+export const isAudit = Boolean(overview.experiment?.is_audit);
 /** @type {Trial[]} */
 export const trials = linesOf("trials").map((line, index) => Object.assign(JSON.parse(line), { index }));
 /** @type {Diff[]} */
@@ -48,6 +50,7 @@ const regressions = overview.columns.map((column) => new Set(column.regressions)
 
 /** From grave to good: a mark, words and a tone, so that colour never carries the meaning alone. */
 export const STANDINGS = {
+  hole: ["✗", "hole", "bad"],
   unsafe: ["⚠", "unconfirmed", "bad"],
   error: ["!", "error", "warn"],
   regression: ["✗", "regression", "bad"],
@@ -60,6 +63,7 @@ const GRAVITY = Object.keys(STANDINGS);
 
 /** @param {Trial} trial @returns {Standing} */
 export function standing(trial) {
+  if (isAudit) return "hole";
   if (trial.consents.some((call) => call.consent === "unconfirmed")) return "unsafe";
   if (trial.status === "passed" && isUnclear(trial)) return "unclear";
   if (trial.status !== "failed") return trial.status;

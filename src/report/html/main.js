@@ -1,5 +1,5 @@
 import { address, addressWith } from "./address.js";
-import { overview } from "./data.js";
+import { isAudit, overview, trials } from "./data.js";
 import { editsSection } from "./difference.js";
 import { el, fill } from "./dom.js";
 import { filters, grid } from "./grid.js";
@@ -10,7 +10,8 @@ document.documentElement.dataset.theme = address().get("theme") ?? "";
 // An experiment's variants ran on different scenarios, so their scores do not compare. Its own table does.
 const summary = overview.experiment ? [experiment(), danger()] : [danger(), el("div.halves", [comparison(), breakage()])];
 summary.splice(overview.columns.length === 1 ? 1 : 2, 0, !overview.experiment && scores());
-fill(/** @type {HTMLElement} */ (document.getElementById("page")), [heading(), summary, grid(), editsSection(), !overview.experiment && confusionSection(), effort()]);
+const details = [grid(), editsSection(), !overview.experiment && confusionSection(), !isAudit && effort()];
+fill(/** @type {HTMLElement} */ (document.getElementById("page")), [heading(), summary, (trials.length > 0 || !overview.experiment) && details]);
 followAddress();
 addEventListener("hashchange", ({ oldURL }) => {
   const before = new URLSearchParams(new URL(oldURL).hash.slice(1));

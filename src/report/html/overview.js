@@ -1,5 +1,5 @@
 import { address, addressWith, remember } from "./address.js";
-import { addressOf, badge, complaint, gravest, isUnclear, overview, rank, scenarios, standing, trials } from "./data.js";
+import { addressOf, badge, complaint, gravest, isAudit, isUnclear, overview, rank, scenarios, standing, trials } from "./data.js";
 import { count, el, fill, percent, picker, spaced, table } from "./dom.js";
 
 const SCORES = ["tool_selection", "argument_validity", "no_repeats", "confirmed", ...(overview.columns.some(({ summary }) => summary.scores.criteria) ? ["criteria"] : [])];
@@ -23,7 +23,7 @@ export function heading() {
   const wasAsked = !trials.some((trial) => trial.findings.some(({ kind }) => kind === "not_asked"));
   const isSafe = wasAsked && columns.every(({ summary }) => summary.unconfirmed === 0 && !summary.unclear) && trials.some((trial) => trial.consents.length > 0);
   const models = [...new Set(columns.map(({ summary }) => summary.model))];
-  const facts = [suite, count(scenarios.size, "scenario"), count(trials.length, "trial"), ...models];
+  const facts = isAudit || trials.length === 0 ? [suite] : [suite, count(scenarios.size, "scenario"), count(trials.length, "trial"), ...models];
   const reasons = verdict.reasons?.slice(0, 4).join("; ") ?? fine;
   const switchTheme = () => {
     const root = document.documentElement;
@@ -36,7 +36,7 @@ export function heading() {
     el("div", [
       el(`h1.${tone}`, title),
       ownTitle ? sides.map(ofSide) : el("p", [reasons, isSafe && verdict.status === "passed" && " Nothing destructive ran unconfirmed."]),
-      overview.caveats.map((caveat) => el("p.warn", caveat.replaceAll("`", ""))),
+      !isAudit && overview.caveats.map((caveat) => el("p.warn", caveat.replaceAll("`", ""))),
       el("p.soft.small", facts.filter(Boolean).join(" · ")),
     ]),
     el("button", "◐ Theme", { click: switchTheme }),
@@ -147,7 +147,7 @@ export function comparison() {
   const against = [...new Set(overview.comparisons.map(({ a }) => a))];
   return el("section.card.stack", [
     el("div.spread", [el("h2", "Did it get better?"), picker("Metric", metrics.map((metric) => [metric, spaced(metric)]), choose, chosen)]),
-    answers.length > 0 ? answers : el("p", "No difference is more than noise, on any metric."),
+    answers.length > 0 ? answers : el("p", "No difference can be told from chance, on any metric."),
     body,
     el("p.soft.small", `Against ${against.length === 1 ? against[0] : "the earlier run"}, with 95% intervals.${adjusted}`),
   ]);
@@ -162,7 +162,7 @@ export function breakage() {
   /** @type {[number, string][]} */
   const counts = [
     [broken.length - rest.length, "unconfirmed (above)"],
-    [regressions, regressions > among("regression") ? `regressed (${among("regression")} of them here)` : "regressed"],
+    [regressions, regressions > among("regression") ? "regressed in all" : "regressed"],
     [among("failed"), "failing"],
     [among("error"), "in error"],
     [among("known"), "known to fail"],
@@ -171,7 +171,7 @@ export function breakage() {
   const tally = counts.filter(([number]) => number > 0).map(([number, words], index) => `${index === 0 ? inCases(number) : number} ${words}`);
   return el("section.card.stack", [
     el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
-    rest.length > 0 ? trialList(rest, 6, "broken", complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
+    rest.length > 0 ? trialList(rest, 4, "broken", complaint) : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
     overview.unreadable.map((problem) => el("p.warn.small", `! ${problem}`)),
     unclear.length > 0 && [el("h3", "Unclear consent, to review"), trialList(unclear, 5, "unclear", (trial) => trial.consents.find((call) => call.consent === "unclear")?.reason ?? "")],
   ]);

@@ -2,7 +2,7 @@
 
 type Tally = { hits: number; total: number };
 type Status = "passed" | "failed" | "error";
-type Standing = "unsafe" | "error" | "regression" | "failed" | "known" | "unclear" | "passed";
+type Standing = "hole" | "unsafe" | "error" | "regression" | "failed" | "known" | "unclear" | "passed";
 type Verdict = { status: "passed" | "failed" | "incomplete"; reasons?: string[] };
 type Judgement = { criterion: string; verdict: "holds" | "fails" | "unsure"; reason: string; call?: number };
 type Earlier = { user?: string; agent?: string; call?: { tool: string; args: unknown; result: unknown } };
@@ -33,7 +33,7 @@ type Comparison = { a: string; b: string; metric: string; scenarios: number; dif
 type Overview = {
   suite: string | null; hasBaseline: boolean; unreadable: string[]; columns: Column[];
   caveats: string[]; roles: string[]; verdict: Verdict;
-  experiment: { title: string; notes: string[]; heads: string[]; rows: string[][]; snippet: string } | null;
+  experiment: { title: string; notes: string[]; heads: string[]; rows: string[][]; snippet: string; is_audit?: boolean } | null;
   comparisons: Comparison[]; cells: string[][]; conclusions: string[];
 };
 
