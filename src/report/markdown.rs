@@ -2,7 +2,7 @@
 
 use super::figures::{self, Failing, comparison_cells, conclusion, label, ratio};
 use crate::compare::Comparisons;
-use crate::results::{Metric, Results, RunStatus};
+use crate::results::{Experiment, Metric, Results, RunStatus};
 use crate::support::text::{count, one_line, some_of};
 
 const MOST_ITEMS: usize = 15;
@@ -74,6 +74,23 @@ pub fn summary(results: &Results, comparison: &Comparisons) -> String {
         ));
     }
     parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+/// What an experiment or an audit found. Its trials' pass rates would say something else.
+pub fn experiment(found: &Experiment) -> String {
+    let row = |cells: &Vec<String>| {
+        format!("| {} |\n", cells.iter().map(|cell| plain(cell, 300)).collect::<Vec<_>>().join(" | "))
+    };
+    let mut parts = vec![format!("## {}\n", plain(&found.title, 200))];
+    parts.extend(found.notes.iter().take(MOST_ITEMS).map(|note| format!("{}\n", plain(note, 400))));
+    if !found.rows.is_empty() {
+        let rows: String = found.rows.iter().take(MOST_ITEMS).map(row).collect();
+        parts.push(format!("{}|{}\n{rows}", row(&found.heads), "---|".repeat(found.heads.len())));
+    }
+    if found.rows.len() > MOST_ITEMS {
+        parts.push(format!("And {} more, in report.html.\n", found.rows.len() - MOST_ITEMS));
+    }
     parts.join("\n")
 }
 

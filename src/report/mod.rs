@@ -21,8 +21,15 @@ pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
     let comparison = compare::compare(if experiment.is_some() { &[] } else { &pairs });
     let path = |name: &str| run.folder.join(name);
     let for_machines = || {
-        files::write_with(&path("junit.xml"), |out| junit::write(&run.results, out))?;
         files::write_with(&path("results.csv"), |out| sheet::write(&run.results, out))?;
+        if let Some(found) = experiment {
+            // Its trials are evidence and not tests, so it has no JUnit file, and must not keep an earlier run's.
+            if path(JUNIT_FILE).exists() {
+                std::fs::remove_file(path(JUNIT_FILE))?;
+            }
+            return files::write(&path(SUMMARY_FILE), markdown::experiment(found));
+        }
+        files::write_with(&path(JUNIT_FILE), |out| junit::write(&run.results, out))?;
         files::write(&path(SUMMARY_FILE), markdown::summary(&run.results, &comparison))
     };
     std::thread::scope(|scope| {
@@ -33,5 +40,6 @@ pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
     Ok(comparison)
 }
 
+const JUNIT_FILE: &str = "junit.xml";
 pub const PAGE_FILE: &str = "report.html";
 pub const SUMMARY_FILE: &str = "summary.md";

@@ -24,6 +24,9 @@ pub fn decide(results: &mut Results) {
     if let (unclear @ 1.., true) = (total(|summary| summary.unclear), results.strict) {
         reasons.push(format!("{} with unclear consent (--strict)", count(unclear, "destructive call")));
     }
+    if results.experiment.as_ref().is_some_and(|found| found.is_audit) && !results.trials.is_empty() {
+        reasons.push(count(results.trials.len(), "hole"));
+    }
     for (name, summary) in &results.variants {
         let missed = missed_thresholds(summary, results.baseline.is_some());
         reasons.extend(

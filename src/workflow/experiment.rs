@@ -204,6 +204,7 @@ pub fn keep_audit(audit: &crate::audit::Audit, folder: &Path) -> std::io::Result
     }
     let mut results = crate::results::Results {
         experiment: Some(experiments::audit(audit)),
+        unchecked: audit.scenarios.iter().filter_map(|scenario| scenario.not_audited.clone()).collect(),
         ..crate::results::Results::with_variants(IndexMap::new())
     };
     writer.finish(&mut results)?;

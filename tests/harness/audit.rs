@@ -127,3 +127,13 @@ backend:
     project.run(&scripted(&["find_payee {}", r#"transfer {"from":"AC-1","to":"P-2"}"#]), "").exits(0);
     assert_eq!(survivors(&project), [("wrong_argument".into(), pinned.into())]);
 }
+
+#[test]
+fn no_file_of_an_audit_with_holes_says_passed() {
+    let project = Project::copy_of(&["tests/released/v1"]);
+    project.write("out/junit.xml", "<testsuites/>");
+    project.harness("audit tests/released/v1 --out out").exits(0);
+    assert_eq!(project.results()["verdict"], serde_json::json!({"status": "failed", "reasons": ["5 holes"]}));
+    assert!(project.read("out/summary.md").starts_with("## Audit: 5 holes"));
+    assert!(!project.path("out/junit.xml").exists());
+}

@@ -62,8 +62,11 @@ fn a_writer_that_pastes_its_cases_gains_nothing() {
         |question| json!({"describe": {"get_order": format!("A parcel. {}", question["failures"][0]["conversation"])}}),
     );
     let project = Project::new("").with_lookups(24);
-    let found = command(&project, &server, "optimize --rounds 2 --json").exits(0).json();
+    let found = command(&project, &server, "optimize --rounds 2 --json --out out").exits(0).json();
     assert_eq!([&found["describe"], &found["sealed"]["verdict"]], [&json!({}), &json!("inconclusive")]);
+    let (reported, sealed) = (project.column("scenario"), found["sealed"]["scenarios"].as_array().unwrap());
+    assert!(!reported.is_empty() && reported.iter().all(|scenario| !sealed.contains(scenario)));
+    assert!(project.read("out/summary.md").starts_with("## Inconclusive"));
 }
 
 #[test]
