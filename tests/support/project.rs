@@ -8,12 +8,7 @@ use serde_json::Value;
 
 use super::Server;
 
-pub const TOOLS: &str = r#"[
-  {"name": "get_order", "description": "Look up an order.", "input_schema": {"type": "object", "required": ["order_id"], "additionalProperties": false,
-    "properties": {"order_id": {"type": "string"}, "verbose": {"type": "boolean", "default": false}}}},
-  {"name": "delete_order", "description": "Cancel an order.", "input_schema": {"type": "object", "required": ["order_id"], "properties": {"order_id": {"type": "string"}}}},
-  {"name": "search", "description": "Search products.", "input_schema": {"type": "object", "properties": {"query": {"type": "string"}, "max_price": {"type": "number"}}}}
-]"#;
+pub const TOOLS: &str = include_str!("tools.json").trim_ascii_end();
 
 const BACKEND: &str = r#"
 state:
