@@ -93,6 +93,15 @@ pub fn measure(bench: &Bench, server: &Server) {
             project.write("tools.json", tools(200 * scale).to_string());
             (project, "check tools.json".into())
         });
+        for (with, tool, code) in [("", "get_order", 0), (" with a typo each", "get_ordr", 2)] {
+            bench.time(&format!("growth: check, {} scenarios in one file{with}", 5000 * scale), 5, code, || {
+                let project = Project::new("");
+                let scenario =
+                    |n: usize| json!({"id": format!("s{n}"), "turns": [{"user": "Hi", "expect": {"calls": [tool]}}]});
+                project.write("s.json", format!("{:#}", (0..5000 * scale).map(scenario).collect::<Value>()));
+                (project, "check".into())
+            });
+        }
         bench.time(&format!("growth: replay, {} turns of three calls", 50 * scale), 5, 0, || {
             long_conversation(50 * scale, 3)
         });

@@ -12,7 +12,7 @@ use crate::support::files::folder_of;
 #[derive(Debug)]
 pub struct SourceFile {
     pub path: PathBuf,
-    pub text: String,
+    pub text: Arc<str>,
     outline: OnceLock<Node>,
 }
 
@@ -26,11 +26,11 @@ pub struct Node {
 
 impl SourceFile {
     pub fn new(path: &Path, text: String) -> Self {
-        Self { path: path.to_owned(), text, outline: OnceLock::new() }
+        Self { path: path.to_owned(), text: text.into(), outline: OnceLock::new() }
     }
 
     /// For a format whose reader knows the positions itself.
-    pub fn with_outline(path: &Path, text: String, outline: Node) -> Self {
+    pub fn with_outline(path: &Path, text: Arc<str>, outline: Node) -> Self {
         Self { path: path.to_owned(), text, outline: outline.into() }
     }
 }
@@ -185,6 +185,6 @@ impl At {
     }
 
     fn place(&self, problem: Problem, (line, column): (u32, u32)) -> Problem {
-        problem.in_file(self.file()).pointing_at(&self.source.text, line.max(1) as usize, column.max(1) as usize)
+        problem.in_file(self.file()).pointing_at(self.source.text.clone(), line.max(1) as usize, column.max(1) as usize)
     }
 }

@@ -1,7 +1,9 @@
 //! A mistake in the input: where it is, what is wrong and what to do about it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
@@ -23,9 +25,31 @@ pub struct Problem {
 pub struct Place {
     pub line: usize,
     pub column: usize,
-    /// The source line and the carets below it, where the text is at hand.
     #[serde(skip)]
-    excerpt: Option<String>,
+    text: FileText,
+}
+
+/// What an excerpt is cut from, where it is at hand. Cutting waits until a problem is shown, since a large file can
+/// have one on every line. The text is no part of a problem's identity, and may hold a key.
+#[derive(Clone, Default)]
+struct FileText(Option<Arc<str>>);
+
+impl PartialEq for FileText {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for FileText {}
+
+impl Hash for FileText {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl fmt::Debug for FileText {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("..")
+    }
 }
 
 impl Problem {
@@ -39,21 +63,13 @@ impl Problem {
     }
 
     pub fn on_line(mut self, line: usize) -> Self {
-        self.place = Some(Box::new(Place { line, column: 1, excerpt: None }));
+        self.place = Some(Box::new(Place { line, column: 1, text: FileText::default() }));
         self
     }
 
     /// Points at a place in `text`. Lines and columns count from 1.
-    pub fn pointing_at(mut self, text: &str, line: usize, column: usize) -> Self {
-        let may_hold_key = |source: &&str| {
-            ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign))
-        };
-        let excerpt = text
-            .lines()
-            .nth(line.saturating_sub(1))
-            .filter(|source| !may_hold_key(source))
-            .map(|source| excerpt(source, line, column));
-        self.place = Some(Box::new(Place { line, column, excerpt }));
+    pub fn pointing_at(mut self, text: Arc<str>, line: usize, column: usize) -> Self {
+        self.place = Some(Box::new(Place { line, column, text: FileText(Some(text)) }));
         self
     }
 
@@ -77,8 +93,12 @@ impl Problem {
     }
 }
 
-/// The line with carets under the word at the column.
-fn excerpt(source: &str, line: usize, column: usize) -> String {
+/// The line with carets under the word at the column. Nothing if the line may hold a key.
+fn excerpt(&Place { line, column, ref text }: &Place) -> Option<String> {
+    let source = text.0.as_ref()?.lines().nth(line.saturating_sub(1))?;
+    if ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign)) {
+        return None;
+    }
     // A minified file is one long line, of which only the neighbourhood helps.
     let skipped = column.saturating_sub(81);
     let mut chars = source.chars().map(|c| if c == '\t' { ' ' } else { c }).skip(skipped);
@@ -86,7 +106,7 @@ fn excerpt(source: &str, line: usize, column: usize) -> String {
     let after = inert(&chars.take(80).collect::<String>()).into_owned();
     let word = before.len()..before.len() + after.find([' ', ',', ':', ']', '}']).unwrap_or(after.len());
     let snippet = Snippet::source(before + &after).line_start(line).annotation(AnnotationKind::Primary.span(word));
-    Renderer::plain().term_width(1000).render(&[Group::with_level(Level::ERROR).element(snippet)])
+    Some(Renderer::plain().term_width(1000).render(&[Group::with_level(Level::ERROR).element(snippet)]))
 }
 
 impl fmt::Display for Problem {
@@ -95,7 +115,7 @@ impl fmt::Display for Problem {
         if let Some(location) = self.location() {
             writeln!(out, "  --> {location}")?;
         }
-        if let Some(Place { excerpt: Some(excerpt), .. }) = self.place.as_deref() {
+        if let Some(excerpt) = self.place.as_deref().and_then(excerpt) {
             for line in excerpt.lines().filter(|line| line.trim() != "|") {
                 writeln!(out, "  {line}")?;
             }

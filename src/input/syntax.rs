@@ -44,7 +44,7 @@ pub fn parse_yaml(text: &str) -> Result<Value, Problem> {
         let line = error.location().and_then(|place| text.lines().nth((place.line() as usize).saturating_sub(1)));
         let problem = Problem::new(format!("invalid YAML: {cause}"), yaml_remedy(cause, line.unwrap_or_default()));
         match error.location() {
-            Some(place) => problem.pointing_at(text, place.line() as usize, place.column() as usize),
+            Some(place) => problem.pointing_at(text.into(), place.line() as usize, place.column() as usize),
             None => problem,
         }
     })
@@ -87,7 +87,7 @@ pub fn parse_json(text: &str) -> Result<Value, Problem> {
             let cause = rendered.split(" at line ").next().unwrap_or_default();
             let remedy = "JSON needs double quotes and one value a file, and allows no comments, trailing commas or repeated keys";
             Err(Problem::new(format!("invalid JSON: {cause}"), remedy).pointing_at(
-                text,
+                text.into(),
                 error.line(),
                 error.column().max(1),
             ))

@@ -215,20 +215,14 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
     }
     let (content, before) = (stable_number(&value), problems.len());
 
-    let has_braces = at.file_text().contains("{{") || at.is_put_together();
-    let template = (has_braces && !names_in(&value).is_empty()).then(|| Arc::new(value.clone()));
+    let template = (!names_in(&value).is_empty()).then(|| Arc::new(value.clone()));
     let mut flaws = Problems::default();
     let file = SHAPE.read(value, &at, &mut flaws);
     if template.is_none() || file.is_none() {
         problems.absorb(flaws);
     }
     let file = file?;
-    let said = file
-        .turns
-        .iter()
-        .enumerate()
-        .filter(|_| has_braces)
-        .find_map(|(index, turn)| Some((index, bare_name_in(&turn.user)?)));
+    let said = file.turns.iter().enumerate().find_map(|(index, turn)| Some((index, bare_name_in(&turn.user)?)));
     if let Some((index, name)) = said {
         problems.note(unfilled(name, &at.key("turns").item(index)));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
@@ -46,9 +47,9 @@ type Cells<'a> = HashMap<&'static str, &'a str>;
 
 /// The sheet as the list of scenarios that a YAML file would hold, with each turn placed at its row.
 pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem> {
-    let text = input::read_text(path)?;
+    let text: Arc<str> = input::read_text(path)?.into();
     let at_line = |line: usize, message: String, remedy: &str| {
-        Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1)
+        Problem::new(message, remedy).in_file(path).pointing_at(text.clone(), line, 1)
     };
     let Some((start, rows)) = with_header(&text, &["id", "user"]) else {
         return Err(at_line(
@@ -154,9 +155,10 @@ fn with_header(text: &str, columns: &[&str]) -> Option<(usize, Vec<Row>)> {
 
 /// A sheet of `cases` as a list of maps. An empty cell is left out, and one that is plainly a number is one.
 pub fn read_table(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem> {
-    let text = input::read_text(path)?;
-    let at_line =
-        |line: usize, (message, remedy): Flaw| Problem::new(message, remedy).in_file(path).pointing_at(&text, line, 1);
+    let text: Arc<str> = input::read_text(path)?.into();
+    let at_line = |line: usize, (message, remedy): Flaw| {
+        Problem::new(message, remedy).in_file(path).pointing_at(text.clone(), line, 1)
+    };
     let (start, rows) = with_header(&text, &["id"]).ok_or_else(|| {
         at_line(1, ("no row names the column `id`".into(), "start with a header that names each column, and has `id`"))
     })?;

@@ -3,9 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
-
-use crate::support::{Output, Project, send};
+use crate::support::{Output, Project, interrupt, send};
 
 fn running(script: &str, timeout: f64) -> Project {
     let project = Project::new(&format!("agent: {{command: [sh, agent.sh], timeout: {timeout}}}"));
@@ -78,10 +76,9 @@ fn a_crash_a_hang_or_a_broken_protocol_is_an_error_with_the_end_of_the_log() {
 fn ctrl_c_leaves_no_child() {
     for line in ["run", "run --dry-run", "prune"] {
         let project = running("sleep 600 & echo $! > pid; wait", 60.0);
-        let mut harness = project.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let harness = project.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         line_in(&project, "pid");
-        kill_process(Pid::from_child(&harness), Signal::INT).unwrap();
-        assert_eq!(harness.wait().unwrap().code(), Some(130));
+        interrupt(harness);
         wait_until_gone(&project);
     }
 }

@@ -5,19 +5,13 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::diligent;
-use crate::support::{Chat, Project, Response, Server, model, reply};
+use crate::support::{Chat, Project, Response, Server, interrupt, model, reply};
 
 fn start(project: &Project, line: &str) -> Child {
     project.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-fn interrupt(mut child: Child) {
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
 }
 
 #[track_caller]

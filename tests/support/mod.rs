@@ -12,5 +12,5 @@ mod stream;
 pub use agent::{AgentCode, OwnAgent, agent_at, endpoint};
 pub use client::{Answer, send};
 pub use model::{Api, Chat, model, reply, scripted};
-pub use project::{Output, Project, TOOLS};
+pub use project::{Output, Project, TOOLS, interrupt};
 pub use server::{Request, Response, Server};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -213,6 +213,12 @@ impl Project {
             .collect();
         Vec::from_iter(kinds).join(" ")
     }
+}
+
+/// Ctrl-C, which must end the binary with its code for that.
+pub fn interrupt(mut harness: Child) {
+    Output::of(Command::new("sh").args(["-c", &format!("kill -INT {}", harness.id())])).exits(0);
+    assert_eq!(harness.wait().unwrap().code(), Some(130));
 }
 
 fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
