@@ -6,7 +6,7 @@ use super::{Exit, Outcome, output};
 use crate::compare::sides::{self, Pair, Pick};
 use crate::input::{FORMAT_VERSION, Problem};
 use crate::report::{PAGE_FILE, html, terminal};
-use crate::results::{self, Run};
+use crate::results::{self, Readers, Run};
 use crate::score::Status;
 use crate::support::files::shown;
 use crate::{compare, diff, plan};
@@ -135,7 +135,9 @@ pub fn diff(arguments: &Diff) -> Outcome {
     let picks = |scenario: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| plan::filter_picks(filter, scenario))
     };
-    let diffs = pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX)).collect::<Result<Vec<_>, _>>()?;
+    let mut readers = Readers::default();
+    let diffs =
+        pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX, &mut readers)).collect::<Result<Vec<_>, _>>()?;
     let differs = diffs.iter().any(|diff| diff.differs);
     // "No difference" must never be the answer to having compared nothing.
     if !differs && diffs.iter().all(|diff| diff.scenarios.len() + diff.unchanged == 0) {

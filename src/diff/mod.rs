@@ -9,7 +9,7 @@ pub use align::{Change, Line, Row};
 
 use crate::compare::sides::{self, Pair};
 use crate::input::Problem;
-use crate::results::{Run, Transcripts};
+use crate::results::{Readers, Run};
 use crate::score;
 use crate::score::{Tally, TrialResult};
 use crate::transcript::edits::{self, Edit};
@@ -85,14 +85,23 @@ pub fn complete(run: &mut Run) -> Result<(), Problem> {
 }
 
 /// `picks` chooses the scenarios. Only the first `most_aligned` that differ get their rows.
-pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) -> Result<Diff, Problem> {
+pub fn diff<'a>(
+    pair: &Pair<'a>,
+    picks: &dyn Fn(&str) -> bool,
+    most_aligned: usize,
+    readers: &mut Readers<'a>,
+) -> Result<Diff, Problem> {
     let mut matched = sides::match_scenarios(pair);
     matched.both.retain(|[a, _]| picks(&a[0].scenario));
-    let mut readers = [pair[0].run.transcripts()?, pair[1].run.transcripts()?];
+    // Transcripts that do not belong to their run are an error even where none has to be shown.
+    for side in pair {
+        readers.of(side.run)?;
+    }
     let mut differing: Vec<_> = matched.both.iter().filter_map(classify).collect();
     differing.sort_by_key(|(scenario, _)| scenario.kind);
     for (scenario, [a, b]) in differing.iter_mut().take(most_aligned) {
-        let (one, other) = (readers[0].get(pair[0].position(a))?, readers[1].get(pair[1].position(b))?);
+        let one = readers.of(pair[0].run)?.get(pair[0].position(a))?;
+        let other = readers.of(pair[1].run)?.get(pair[1].position(b))?;
         scenario.rows = align::align((&one, a), (&other, b));
     }
 
@@ -117,7 +126,7 @@ pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) 
         a: pair[0].label.clone(),
         b: pair[1].label.clone(),
         differs: unjudged || differing.iter().any(|(scenario, _)| scenario.kind != Kind::Reworded),
-        edits: edits_of(&matched.both, &mut readers)?,
+        edits: edits_of(pair, &matched.both, readers)?,
         unchanged: matched.both.len() - differing.len(),
         other_results: differing
             .iter()
@@ -133,12 +142,17 @@ pub fn diff(pair: &Pair<'_>, picks: &dyn Fn(&str) -> bool, most_aligned: usize) 
 }
 
 /// Scenarios may have prompts and tools of their own, so every pairing of setups is looked at.
-fn edits_of(scenarios: &[[Vec<&TrialResult>; 2]], readers: &mut [Transcripts<'_>; 2]) -> Result<Vec<Edit>, Problem> {
+fn edits_of<'a>(
+    pair: &Pair<'a>,
+    scenarios: &[[Vec<&TrialResult>; 2]],
+    readers: &mut Readers<'a>,
+) -> Result<Vec<Edit>, Problem> {
     let setups: indexmap::IndexSet<_> =
         scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
     let mut found = indexmap::IndexSet::new();
     for (a, b) in setups {
-        found.extend(edits::between_setups(&*readers[0].setup(a)?, &*readers[1].setup(b)?));
+        let (before, after) = (readers.of(pair[0].run)?.setup(a)?, readers.of(pair[1].run)?.setup(b)?);
+        found.extend(edits::between_setups(&before, &after));
     }
     Ok(found.into_iter().collect())
 }

@@ -5,6 +5,7 @@ mod folder;
 mod merge;
 mod metric;
 mod summary;
+mod transcripts;
 mod writer;
 
 use std::ops::AddAssign;
@@ -14,10 +15,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{BASELINE_FILE, Baseline};
-pub use folder::{Run, Transcripts, each_transcript, locate, new_experiment_folder, new_folder, newest_first};
+pub use folder::{Run, locate, new_experiment_folder, new_folder, newest_first};
 pub use merge::merge;
 pub use metric::Metric;
 pub use summary::{Summary, Thresholds, by_scenario};
+pub use transcripts::{Readers, each_transcript};
 pub use writer::Writer;
 
 use crate::input::FORMAT_VERSION;

@@ -148,3 +148,13 @@ fn an_endless_expression_is_refused() {
         assert_eq!(output.words().contains("4 KiB"), code == 2);
     }
 }
+
+#[test]
+fn more_variants_than_files_may_be_open_at_once() {
+    let (project, server) = (Project::new("").with_lookups(1), model(diligent));
+    let variant = |n: usize| (format!("v{n}"), json!({"describe": {"get_order": format!("Wording {n}.")}}));
+    project.configure(&format!("variants: {}", (1..100).map(variant).collect::<serde_json::Value>()));
+    project.limited("-n 64", &Project::run_line(&server, "--all-variants --jobs 2")).exits(0);
+    assert_eq!(project.column("variant").len(), 100);
+    assert!(project.read("out/report.html").contains("Wording 99."));
+}

@@ -11,7 +11,7 @@ use super::figures::{comparison_cells, conclusion};
 use crate::compare::sides::{Pair, Side};
 use crate::compare::{Comparisons, Confusion};
 use crate::input::Problem;
-use crate::results::Run;
+use crate::results::{Readers, Run};
 use crate::score::{Status, TrialResult};
 use crate::support::files::write_with;
 use crate::support::json::to_bytes;
@@ -101,8 +101,11 @@ pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: 
         consents: &trial.destructive_calls,
         error: trial.error.as_deref(),
     });
+    let mut readers = Readers::default();
     let diffs = pairs.iter().map(|pair| {
-        diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len()).map(|diff| to_bytes(&diff)).map_err(unreadable)
+        diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len(), &mut readers)
+            .map(|diff| to_bytes(&diff))
+            .map_err(unreadable)
     });
     write_with(path, |out| {
         out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
@@ -152,7 +155,7 @@ fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
         "suite": results.and_then(|results| results.suite.as_ref()),
         "verdict": results.map(|results| &results.verdict),
         "caveats": results.map(super::figures::caveats).unwrap_or_default(),
-    "roles": results.filter(|_| is_whole).map(super::figures::by_role).unwrap_or_default(),
+        "roles": results.filter(|_| is_whole).map(super::figures::by_role).unwrap_or_default(),
         "experiment": results.filter(|_| is_whole).and_then(|results| results.experiment.as_ref()),
         "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
         "unreadable": results.map(|results| &results.unreadable[..results.unreadable.len().min(100)]),
@@ -165,8 +168,7 @@ fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
 
 /// A line for each trial: its transcript, or `null` if there was no room.
 fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &TrialResult)>) -> io::Result<()> {
-    let mut readers =
-        columns.iter().map(|side| side.run.transcripts()).collect::<Result<Vec<_>, _>>().map_err(unreadable)?;
+    let (mut readers, run_of) = (Readers::default(), |index: usize| columns[trials[index].0].run);
     let positions: Vec<usize> = trials.iter().map(|(column, trial)| columns[*column].position(trial)).collect();
     let mut by_interest: Vec<usize> = (0..trials.len()).collect();
     by_interest.sort_by_key(|index| {
@@ -178,13 +180,14 @@ fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &T
     });
     let (mut included, mut room) = (vec![false; trials.len()], TRANSCRIPT_BYTES);
     for index in by_interest {
-        if let Some(left) = room.checked_sub(readers[trials[index].0].size(positions[index])) {
+        let size = readers.of(run_of(index)).map_err(unreadable)?.size(positions[index]);
+        if let Some(left) = room.checked_sub(size) {
             (included[index], room) = (true, left);
         }
     }
     let line = |index: usize| {
         if included[index] {
-            readers[trials[index].0].line(positions[index]).map_err(unreadable)
+            readers.of(run_of(index)).and_then(|reader| reader.line(positions[index])).map_err(unreadable)
         } else {
             Ok(b"null".to_vec())
         }
