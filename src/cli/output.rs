@@ -116,7 +116,7 @@ pub fn publish(run: &Run, is_latest: bool) -> io::Result<()> {
             terminal::summary(run),
             terminal::comparison(&comparison, false),
             terminal::verdict(&run.results),
-            terminal::next_steps(run, is_latest),
+            terminal::next_steps(run, &comparison, is_latest),
         ]
         .concat(),
     )?;

@@ -87,7 +87,8 @@ fn it_replays_without_a_key_or_a_server_and_writes_no_recording() {
 #[test]
 fn every_variant_replays_and_no_recorded_reply_is_unused() {
     let project = shop();
-    project.harness("run scenarios/ --all-variants --mode replay --out out").exits(1).says("without consent");
+    let run = project.harness("run scenarios/ --all-variants --mode replay --out out").exits(1);
+    run.says("without consent").says("why: harness diff out:default out:text-results");
     assert!(!project.column("status").contains(&json!("error")));
     project.harness("prune scenarios/ --dry-run").exits(0).says("would remove 0 unused replies");
     project.harness("check scenarios/ --strict").exits(0);

@@ -2,9 +2,9 @@
 
 use super::failures::{known_failures, new_failures};
 use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, row};
+use crate::compare::Comparisons;
 use crate::report::figures::{self, label, money, percent, ratio};
 use crate::results::{Metric, Results, Run, RunStatus, Summary};
-
 use crate::score::FindingKind;
 use crate::support::files::shown;
 use crate::support::text::{count, one_line, shell_word, some_of};
@@ -214,7 +214,7 @@ pub fn verdict(results: &Results) -> String {
 }
 
 /// The commands that show more.
-pub fn next_steps(run: &Run, is_latest: bool) -> String {
+pub fn next_steps(run: &Run, comparison: &Comparisons, is_latest: bool) -> String {
     let results = &run.results;
     let mut page = Page::default();
     let folder = shown(&run.folder);
@@ -238,17 +238,10 @@ pub fn next_steps(run: &Run, is_latest: bool) -> String {
     if let Some(trial) = results.trials.iter().find(is_tolerated).filter(|_| figures::failures(results).is_empty()) {
         page.put(DIM, "  more:    ").line(PLAIN, format!("harness show{named} {}", shell_word(&trial.scenario)));
     }
-    if let Some((second, _)) = results.variants.get_index(1) {
-        let (run, first) =
-            (if is_latest { "latest" } else { &folder }, results.variants.keys().next().unwrap_or(second));
-        page.put(DIM, "  why:     ").line(
-            PLAIN,
-            format!(
-                "harness diff {} {}",
-                shell_word(&format!("{run}:{first}")),
-                shell_word(&format!("{run}:{second}"))
-            ),
-        );
+    if let Some(clearest) = comparison.comparisons.iter().min_by(|one, other| one.p.total_cmp(&other.p)) {
+        let run = if is_latest { "latest" } else { &folder };
+        let [a, b] = [&clearest.a, &clearest.b].map(|variant| format!("{run}:{variant}"));
+        page.put(DIM, "  why:     ").line(PLAIN, format!("harness diff {} {}", shell_word(&a), shell_word(&b)));
     }
     page.put(DIM, "  report:  ").line(PLAIN, format!("{folder}/report.html"));
     page.finish()
