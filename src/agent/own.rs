@@ -14,6 +14,7 @@ use super::requests::{Vet, handle};
 use super::service::Service;
 use super::{Agent, AgentSpec, Keys, TurnEnd};
 use crate::gateway::{Gateway, Opening};
+use crate::model::Connections;
 use crate::model::proxy::{Proxy, ProxySettings, Upstream};
 use crate::session::{AgentError, ToolSession, TrialError};
 use crate::support::environment::Environment;
@@ -43,7 +44,7 @@ pub struct OwnAgent<'a> {
 
 enum Link<'a> {
     Process(Process),
-    Service(&'a Service),
+    Service(&'a Service, &'a Connections),
 }
 
 impl<'a> OwnAgent<'a> {
@@ -57,7 +58,7 @@ impl<'a> OwnAgent<'a> {
         let Surroundings { gateway, keys, environment } = surroundings;
         let (opening, conversation) = (gateway.open(), uuid::Uuid::new_v4().to_string());
         let link = match &spec.reached_by {
-            ReachedBy::Url(service) => Link::Service(service),
+            ReachedBy::Url(service) => Link::Service(service, &upstream.client.connections),
             ReachedBy::Command { words, folder } => Link::Process(
                 Process::start(words, folder, &opening.endpoints, keys, environment)
                     .map_err(|cause| AgentError::Unstartable { command: spec.label(), cause: cause.into() })?,
@@ -92,11 +93,13 @@ impl<'a> OwnAgent<'a> {
     /// Nothing if the agent was cut off.
     async fn exchange(&mut self, message: &Value, session: &ToolSession) -> Result<Option<String>, TrialError> {
         let Self { link, opening, proxy, vet, surroundings, history, timeout, .. } = self;
-        let is_service = matches!(link, Link::Service(_));
+        let is_service = matches!(link, Link::Service(..));
         let mut asking = pin!(async {
             match link {
                 Link::Process(process) => process.ask(message).await,
-                Link::Service(service) => service.ask(message, history, &surroundings.environment).await,
+                Link::Service(service, connections) => {
+                    service.ask(message, history, &surroundings.environment, connections).await
+                }
             }
         });
         let (mut running, mut reply, mut deadline) =

@@ -9,7 +9,7 @@ use serde_json_path::JsonPath;
 use super::{AgentFile, MAX_REPLY_BYTES};
 use crate::backend::{Scope, State, Template, TemplateError, parse_json_path};
 use crate::input::{At, Problem, Problems};
-use crate::model::{Secrets, http_client, parse_address};
+use crate::model::{Connections, Secrets, parse_address};
 use crate::session::AgentError;
 use crate::support::environment::Environment;
 use crate::support::json::{parse_foreign, to_bytes};
@@ -19,7 +19,6 @@ const VARIABLES: [&str; 5] = ["user", "conversation", "history", "endpoints", "e
 
 pub struct Service {
     url: Url,
-    client: reqwest::Client,
     request: Option<Template>,
     headers: IndexMap<String, Template>,
     reply: (String, JsonPath),
@@ -62,16 +61,13 @@ impl Service {
         });
         let path = problems.keep(path);
         // No excerpt: the address may hold a key.
-        let on_its_line = |message: String| {
-            Problem::new(message, "write it like http://127.0.0.1:8000/chat")
+        let not_an_address = |_| {
+            Problem::new("`url` is not an http or https address", "write it like http://127.0.0.1:8000/chat")
                 .in_file(at.file())
                 .on_line(at.key("url").line())
         };
-        let url = problems
-            .keep(parse_address(url).map_err(|_| on_its_line("`url` is not an http or https address".into())))?;
-        let client =
-            problems.keep(http_client(&url).map_err(|error| on_its_line(format!("cannot set up HTTP: {error}"))))?;
-        Some(Self { url, client, request, headers, reply: (source, path?), variables })
+        let url = problems.keep(parse_address(url).map_err(not_an_address))?;
+        Some(Self { url, request, headers, reply: (source, path?), variables })
     }
 
     pub fn address(&self) -> String {
@@ -84,6 +80,7 @@ impl Service {
         message: &Value,
         history: &[Value],
         environment: &Environment,
+        connections: &Connections,
     ) -> Result<String, AgentError> {
         let (headers, body) = self.fill_in(message, history, environment)?;
         let given = self.variables.iter().filter_map(|name| environment.text(name)).map(str::to_owned);
@@ -101,8 +98,9 @@ impl Service {
                 cause: causes.last().map(ToString::to_string).unwrap_or_default(),
             }
         };
+        let client = connections.to(&self.url).map_err(unreachable)?;
         let mut response =
-            self.client.post(self.url.clone()).headers(headers).body(body).send().await.map_err(unreachable)?;
+            client.post(self.url.clone()).headers(headers).body(body).send().await.map_err(unreachable)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             if bytes.len() + chunk.len() > MAX_REPLY_BYTES {

@@ -12,7 +12,7 @@ use super::endpoint::{Endpoint, Response};
 use super::failure::{Cause, LONGEST_WAIT, MAX_RESPONSE_DEPTH, Next};
 use super::providers::errors::{error_in, unparsed_call_in};
 use super::providers::{self, api};
-use super::{ChatModel, Completion, Message, Model, ModelError, Reply, ShownPrompt, Traffic};
+use super::{ChatModel, Completion, Connections, Message, Model, ModelError, Reply, ShownPrompt, Traffic};
 use crate::support::environment::Environment;
 use crate::support::json::{as_text, depth, parse_foreign};
 use crate::support::lock;
@@ -25,6 +25,7 @@ const RECONNECTS: u32 = 2;
 /// What all of a run's requests share.
 pub struct Client {
     pub traffic: Arc<Traffic>,
+    pub connections: Connections,
     environment: Environment,
     /// By the model's address in memory, which holding on to the model keeps from being used again.
     endpoints: Mutex<HashMap<usize, Connected>>,
@@ -34,7 +35,7 @@ type Connected = (Arc<Model>, Arc<Endpoint>);
 
 impl Client {
     pub fn new(traffic: Arc<Traffic>, environment: Environment) -> Self {
-        Self { traffic, environment, endpoints: Mutex::default() }
+        Self { traffic, connections: Connections::default(), environment, endpoints: Mutex::default() }
     }
 
     pub(super) fn endpoint(&self, model: &Arc<Model>) -> Result<Arc<Endpoint>, ModelError> {
@@ -42,7 +43,8 @@ impl Client {
         if let Some((_, endpoint)) = endpoints.get(&Arc::as_ptr(model).addr()) {
             return Ok(endpoint.clone());
         }
-        let endpoint = Arc::new(Endpoint::of(model, &self.environment).map_err(|error| self.traffic.stop(error))?);
+        let endpoint = Endpoint::of(model, &self.environment, &self.connections);
+        let endpoint = Arc::new(endpoint.map_err(|error| self.traffic.stop(error))?);
         endpoints.insert(Arc::as_ptr(model).addr(), (model.clone(), endpoint.clone()));
         Ok(endpoint)
     }

@@ -12,7 +12,7 @@ use super::ShownPrompt;
 use super::error::ModelError;
 use super::failure::{Cause, MAX_RESPONSE_BYTES, RequestFailure};
 use super::headers::{self, Header};
-use super::http::{http_client, is_loopback, parse_address};
+use super::http::{Connections, is_loopback, parse_address};
 use super::providers::{Connection, api};
 use super::secrets::Secrets;
 use super::settings::Model;
@@ -71,7 +71,7 @@ fn cannot_set_up(error: &reqwest::Error, environment: &Environment) -> ModelErro
 }
 
 impl Endpoint {
-    pub fn of(model: &Model, environment: &Environment) -> Result<Self, ModelError> {
+    pub fn of(model: &Model, environment: &Environment, connections: &Connections) -> Result<Self, ModelError> {
         let (url, provider) = (address(model, environment)?, model.provider);
         let usual = provider
             .key_variables
@@ -114,7 +114,7 @@ impl Endpoint {
             .chain(in_headers)
             .chain(in_query.map(|(_, value)| value.into_owned()));
         Ok(Self {
-            client: http_client(&url).map_err(|error| cannot_set_up(&error, environment))?,
+            client: connections.to(&url).map_err(|error| cannot_set_up(&error, environment))?,
             secrets: Secrets::new(secrets),
             url,
             headers,

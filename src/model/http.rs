@@ -1,10 +1,13 @@
 //! Addresses, and an HTTP client that keeps a key with its server.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::Url;
 
 use crate::input::Problem;
+use crate::support::lock;
 
 pub fn parse_address(address: &str) -> Result<Url, Problem> {
     let usable = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
@@ -16,6 +19,20 @@ pub fn parse_address(address: &str) -> Result<Url, Problem> {
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}
+
+/// An HTTP client for each server. With one for each variant, every variant would keep connections of its own open.
+#[derive(Default)]
+pub struct Connections(Mutex<HashMap<String, reqwest::Client>>);
+
+impl Connections {
+    pub fn to(&self, url: &Url) -> reqwest::Result<reqwest::Client> {
+        let (mut clients, server) = (lock(&self.0), url.origin().ascii_serialization());
+        if let Some(client) = clients.get(&server) {
+            return Ok(client.clone());
+        }
+        Ok(clients.entry(server).or_insert(http_client(url)?).clone())
+    }
 }
 
 /// A client that follows no redirect to another server, since the key would go with it.

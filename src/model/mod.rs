@@ -19,7 +19,9 @@ use std::sync::Arc;
 
 pub use client::{Client, RemoteModel};
 pub use error::{Miss, ModelError};
-pub use http::{http_client, is_loopback, parse_address};
+#[cfg(feature = "mcp")]
+pub use http::http_client;
+pub use http::{Connections, is_loopback, parse_address};
 pub use message::{Message, RawResponse, Reply, ShownPrompt, ToolCall, ToolResult};
 pub use recording::Mode;
 pub use secrets::Secrets;

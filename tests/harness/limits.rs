@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use crate::diligent;
-use crate::support::{Output, Project, Response, Server, model, scripted};
+use crate::support::{AgentCode, Output, OwnAgent, Project, Response, Server, agent_at, model, scripted};
 
 fn capped(project: &Project, server: &Server) -> Output {
     project.limited("-v 1048576", &Project::run_line(server, "--mode live"))
@@ -150,11 +150,15 @@ fn an_endless_expression_is_refused() {
 }
 
 #[test]
-fn more_variants_than_files_may_be_open_at_once() {
-    let (project, server) = (Project::new("").with_lookups(1), model(diligent));
+fn more_variants_than_files_and_connections_may_be_open_at_once() {
+    let (server, agent) = (model(diligent), OwnAgent::start(AgentCode::default()));
     let variant = |n: usize| (format!("v{n}"), json!({"describe": {"get_order": format!("Wording {n}.")}}));
-    project.configure(&format!("variants: {}", (1..100).map(variant).collect::<serde_json::Value>()));
-    project.limited("-n 64", &Project::run_line(&server, "--all-variants --jobs 2")).exits(0);
-    assert_eq!(project.column("variant").len(), 100);
-    assert!(project.read("out/report.html").contains("Wording 99."));
+    let variants = format!("variants: {}", (1..100).map(variant).collect::<serde_json::Value>());
+    let (built_in, own) = (Project::new(&variants), Project::empty());
+    own.write("harness.yaml", format!("{}\n{variants}", agent_at(&agent.server)));
+    for project in [built_in.with_lookups(1), own.with_lookups(1)] {
+        project.limited("-n 64", &Project::run_line(&server, "--all-variants --jobs 2")).exits(0);
+        assert_eq!(project.column("variant").len(), 100);
+        assert!(project.read("out/report.html").contains("Wording 99."));
+    }
 }
