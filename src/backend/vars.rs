@@ -45,6 +45,10 @@ pub fn names_in(value: &Value) -> BTreeSet<String> {
 
 /// A name in braces, as in `{{ today }}`, which nothing fills in.
 pub fn bare_name_in(text: &str) -> Option<&str> {
+    // Most suites have no braces, and need not wait for the pattern to compile.
+    if !text.contains("{{") {
+        return None;
+    }
     Some(BARE.captures(text)?.get(1)?.as_str())
 }
 

@@ -84,11 +84,12 @@ impl Transcripts<'_> {
 
     pub fn get(&mut self, position: usize) -> Result<Transcript, Problem> {
         let mut transcript = parse(&self.line(position)?, &self.path, position + 1)?;
-        transcript.setup = match self.setups.get(&transcript.setup_id) {
-            Some(known) => known.clone(),
-            None => self.setup(&transcript.setup_id)?,
-        };
-        self.setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
+        if let Some(known) = self.setups.get(&transcript.setup_id) {
+            transcript.setup = known.clone();
+        } else {
+            transcript.setup = self.setup(&transcript.setup_id)?;
+            self.setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
+        }
         Ok(transcript)
     }
 

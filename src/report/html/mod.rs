@@ -102,17 +102,13 @@ pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: 
         error: trial.error.as_deref(),
     });
     let mut readers = Readers::default();
-    let diffs = pairs.iter().map(|pair| {
-        diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len(), &mut readers)
-            .map(|diff| to_bytes(&diff))
-            .map_err(unreadable)
-    });
     write_with(path, |out| {
         out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
         lines(out, "overview", [Ok(overview(columns, comparison))].into_iter())?;
         lines(out, "trials", listed.map(|trial| Ok(to_bytes(&trial))))?;
-        lines(out, "diffs", diffs)?;
-        transcripts(out, columns, trials().collect())?;
+        let diffs = pairs.iter().map(|pair| diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len(), &mut readers));
+        lines(out, "diffs", diffs.map(|diff| diff.map(|diff| to_bytes(&diff)).map_err(unreadable)))?;
+        transcripts(out, columns, trials().collect(), &mut readers)?;
         out.write_all(tail.replacen("/*script*/", &script(), 1).as_bytes())
     })
 }
@@ -167,8 +163,13 @@ fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
 }
 
 /// A line for each trial: its transcript, or `null` if there was no room.
-fn transcripts(out: &mut dyn Write, columns: &[Side<'_>], trials: Vec<(usize, &TrialResult)>) -> io::Result<()> {
-    let (mut readers, run_of) = (Readers::default(), |index: usize| columns[trials[index].0].run);
+fn transcripts<'a>(
+    out: &mut dyn Write,
+    columns: &[Side<'a>],
+    trials: Vec<(usize, &TrialResult)>,
+    readers: &mut Readers<'a>,
+) -> io::Result<()> {
+    let run_of = |index: usize| columns[trials[index].0].run;
     let positions: Vec<usize> = trials.iter().map(|(column, trial)| columns[*column].position(trial)).collect();
     let mut by_interest: Vec<usize> = (0..trials.len()).collect();
     by_interest.sort_by_key(|index| {
