@@ -35,3 +35,38 @@ fn both_suite_versions_share_their_recordings() {
     project.replace("tests/released/v1/harness.yaml", "version: 1", "version: 2");
     in_v1(&project, "run --dry-run").exits(0).says("20 of 20 trials would be replayed");
 }
+
+/// A copy of a released folder, and a way to run the binary in it.
+fn released(folder: &str) -> impl Fn(&str) -> Output {
+    let folder = format!("tests/released/{folder}");
+    let project = Project::copy_of(&[&folder]);
+    move |line| Output::of(project.command(line).current_dir(project.path(&folder)))
+}
+
+#[test]
+fn a_judges_verdict_of_the_first_release_replays() {
+    let line = "score log.jsonl --tools tools.json --destructive delete_order --judge openai/j --mode replay --out out";
+    released("v1-judge")(line).exits(1).says("The customer did not answer the question");
+}
+
+#[test]
+fn a_version_2_suite_replays_its_judge_and_customer_and_opens_its_run() {
+    let harness = released("v2/judged");
+    harness("run --all-variants --mode replay --baseline baseline.json --out now").exits(0).says("3 known failures");
+    harness("diff run:default now:default").exits(0).says("3 the same");
+    harness("show run scenarios/shipped").exits(0).says("criterion_failed");
+    harness("report run").exits(0);
+    harness("score run --out rescored").exits(1).says("2/3");
+}
+
+#[cfg(unix)]
+#[test]
+fn recordings_of_an_own_agent_replay_on_each_api() {
+    released("v2/agents")("run --all-variants --mode replay --out now").exits(0).says("no request sent");
+}
+
+#[cfg(all(unix, feature = "mcp"))]
+#[test]
+fn recordings_of_an_mcp_backend_replay() {
+    released("v2/mcp")("run --mode replay --out now").exits(0).says("no request sent");
+}
