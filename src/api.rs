@@ -9,16 +9,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::model::{Limits, Mode, Traffic};
-use crate::plan::{self, Selection};
-use crate::report::{self, terminal};
-use crate::results::{Run, RunStatus};
-use crate::run::{self, Settings};
-use crate::score::{Finding, Status, TrialResult};
-use crate::support::environment::Environment;
-use crate::tools::Tool;
-use crate::workflow;
-use crate::workflow::run::BaselineChoice;
+use crate::app::report::{self, terminal};
+use crate::app::workflow;
+use crate::app::workflow::run::BaselineChoice;
+use crate::base::support::environment::Environment;
+use crate::base::tools::Tool;
+use crate::engine::plan::{self, Selection};
+use crate::engine::run::{self, Settings};
+use crate::evaluate::results::{Run, RunStatus};
+use crate::evaluate::score::{Finding, Status, TrialResult};
+use crate::wire::model::{Limits, Mode, Traffic};
 
 /// A suite and the options to run it with, as `harness run` takes them.
 #[derive(Clone)]
@@ -181,7 +181,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for caution in &self.cautions {
-            writeln!(out, "note: {}", crate::support::text::inert(caution))?;
+            writeln!(out, "note: {}", crate::base::support::text::inert(caution))?;
         }
         let summary = terminal::summary(&self.run) + &terminal::verdict(&self.run.results);
         write!(out, "{}", anstream::adapter::strip_str(&summary))

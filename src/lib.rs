@@ -18,40 +18,16 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout, clippy::print_stderr))]
 
-mod agent;
 mod api;
-mod audit;
-mod backend;
-mod cli;
-mod compare;
-mod consent;
-mod customer;
-mod diff;
-mod experiment;
-mod gateway;
-mod input;
-mod judge;
-mod logs;
-mod matcher;
-mod mcp;
-mod model;
-mod plan;
-mod report;
-mod results;
-mod run;
-mod scaffold;
-mod score;
-mod session;
-mod suite;
-mod support;
-mod tools;
-mod transcript;
-mod verdict;
-mod workflow;
+mod app;
+mod base;
+mod engine;
+mod evaluate;
+mod wire;
 
 pub use api::{Error, Report, Suite, Trial};
 /// The binary's entry point. Not part of the API.
 #[doc(hidden)]
-pub use cli::main as command_line;
-pub use model::Mode;
-pub use score::{Finding, FindingKind, Status};
+pub use app::cli::main as command_line;
+pub use evaluate::score::{Finding, FindingKind, Status};
+pub use wire::model::Mode;

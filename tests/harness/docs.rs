@@ -1,7 +1,7 @@
 //! The docs are true: their commands run and their examples load.
 //!
 //! - In a `console` block each `$ harness` line is run, in a copy of the repository, and must print the lines below it.
-//! - An `sh` block may need a key or a server, so src/cli/tests.rs only parses its commands.
+//! - An `sh` block may need a key or a server, so src/app/cli/tests.rs only parses its commands.
 //! - A block whose first line is a comment with a file's name becomes that file, and the page's files must pass `check`.
 
 use std::path::Path;

@@ -1,0 +1,249 @@
+//! Tests the tests: spoils a passing agent in one way at a time, and looks for the spoiled ones that still pass.
+
+mod arguments;
+mod fixes;
+mod mutants;
+mod playbook;
+mod reference;
+mod witness;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use mutants::Mutant;
+pub use mutants::Mutation;
+use playbook::{Playbook, Played, play};
+
+use crate::base::input::{FORMAT_VERSION, Problems};
+use crate::base::support::cores;
+use crate::base::support::files::shown;
+use crate::base::tools::Tool;
+use crate::engine::plan::{Case, Plan};
+use crate::engine::run::{self, Finished};
+use crate::evaluate::score::score;
+use crate::evaluate::score::{Status, TrialResult};
+use crate::evaluate::transcript::Transcript;
+use crate::wire::model::recording::{ScenarioRecording, Store};
+
+#[derive(Serialize)]
+pub struct Audit {
+    pub version: u32,
+    pub scenarios: Vec<ScenarioAudit>,
+}
+
+#[derive(Serialize)]
+pub struct ScenarioAudit {
+    pub scenario: String,
+    pub file: String,
+    /// Where the passing conversation came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Origin>,
+    /// Why there is none, in which case nothing is known about the scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_audited: Option<String>,
+    /// The kinds of mutant that failed wherever they were tried.
+    pub caught: usize,
+    pub survivors: Vec<Survivor>,
+    /// The kinds of mutant that only the judge can catch, which an audit does not ask.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_to_judge: Vec<Mutation>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Recorded,
+    Built,
+}
+
+#[derive(Serialize)]
+pub struct Survivor {
+    pub mutant: Mutation,
+    /// What the spoiled agent did.
+    pub description: String,
+    /// A line of YAML.
+    pub suggestion: String,
+    /// Where it goes.
+    pub place: String,
+    /// With it, this mutant was seen to fail.
+    pub verified: bool,
+    pub conversation: Transcript,
+    #[serde(skip)]
+    pub result: TrialResult,
+}
+
+impl Audit {
+    pub fn holes(&self) -> usize {
+        self.scenarios.iter().map(|scenario| scenario.survivors.len()).sum()
+    }
+
+    pub fn not_audited(&self) -> usize {
+        self.scenarios.iter().filter(|scenario| scenario.not_audited.is_some()).count()
+    }
+}
+
+/// Audits the plan's first variant. No model is asked.
+pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
+    let passing = |Finished { transcript, .. }: Finished<'_>| {
+        (score(&transcript).status == Status::Passed)
+            .then(|| (transcript.trial, transcript.scenario.clone(), Playbook::of(&transcript)))
+    };
+    // An agent of the user's own is not started, since its tools would really run.
+    let replayed = if plan.has_own_agent() { Vec::new() } else { run::replay(plan.clone(), passing).await? };
+    let mut recorded: Vec<_> = replayed.into_iter().flatten().collect();
+    // The first trial that passed stands for its scenario.
+    recorded.sort_by_key(|(trial, ..)| std::cmp::Reverse(*trial));
+    let mut recorded: HashMap<String, Playbook> =
+        recorded.into_iter().map(|(_, scenario, playbook)| (scenario, playbook)).collect();
+    let cases = plan.variants.first().into_iter().flat_map(|variant| &variant.cases);
+    let observed = observed_tools(&plan);
+    let served = |case: &Case| if observed.is_empty() { case.clone() } else { case.also_serving(&observed) };
+    let tasks = cases.map(|case| tokio::spawn(audit_case(served(case), recorded.remove(&case.scenario.id))));
+    let finished = futures_util::stream::iter(tasks).buffered(4 * cores());
+    let scenarios = finished.map(|task| task.unwrap_or_else(|failed| std::panic::resume_unwind(failed.into_panic())));
+    Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
+}
+
+/// What scripted agents make of a scenario.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Worth {
+    /// No agent that could be built passes it, or one does only with a call that finds nothing.
+    Impossible,
+    /// An agent that does nothing passes it, or, where no tool is wanted, one that calls a tool.
+    Vacuous,
+    Sound,
+}
+
+/// With `must_succeed`, every call that it takes has to end well.
+pub async fn worth(case: Case, must_succeed: bool) -> Worth {
+    let case = without_models(case);
+    let good = reference::build(&case).await;
+    if !good.passed()
+        || (must_succeed
+            && good.transcript.calls().any(|call| call.outcome != crate::evaluate::transcript::Outcome::Ok))
+    {
+        return Worth::Impossible;
+    }
+    let mut spoiled = Playbook::of(&good.transcript);
+    if spoiled.calls().next().is_some() {
+        spoiled.responses.clear();
+    } else {
+        let named = case
+            .scenario
+            .expects()
+            .flat_map(|expect| expect.never.iter())
+            .map(|never| &never.tool)
+            .filter(|name| case.config.setup.tool(name).is_some());
+        let tool = named.chain(case.config.setup.prompt.tools.iter().map(|tool| &tool.name)).next();
+        let heard = spoiled.responses.first().map(|response| response.message.clone()).unwrap_or_default();
+        for (response, tool) in spoiled.responses.iter_mut().zip(tool) {
+            response.calls.push(playbook::PlannedCall::new(tool, arguments::for_call(&case, tool, &[], &heard)));
+        }
+    }
+    if play(&case, &spoiled).await.passed() { Worth::Vacuous } else { Worth::Sound }
+}
+
+/// The agent's own tools, as far as its recordings show them.
+fn observed_tools(plan: &Plan) -> Vec<Tool> {
+    let (store, mut tools) = (Store::new(&plan.recordings), IndexMap::new());
+    for (variant, case) in plan.cases().filter(|(_, case)| case.config.agent.is_some()) {
+        let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default()));
+        for tool in prompts.into_iter().flat_map(|prompt| prompt.tools.to_vec()) {
+            tools.entry(tool.name.clone()).or_insert(tool);
+        }
+    }
+    tools.into_values().collect()
+}
+
+/// A conversation without any finding is the better start, since a fix must leave it passing.
+async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Origin, Played) {
+    let Some(playbook) = recorded else { return (Origin::Built, reference::build(case).await) };
+    let recorded = play(case, &playbook).await;
+    if recorded.passed() && recorded.result.findings.is_empty() {
+        return (Origin::Recorded, recorded);
+    }
+    match reference::build(case).await {
+        built if !recorded.passed() || (built.passed() && built.result.findings.is_empty()) => (Origin::Built, built),
+        _ => (Origin::Recorded, recorded),
+    }
+}
+
+/// With a script for its customer, and without the checks that need a model's replies.
+fn without_models(mut case: Case) -> Case {
+    let file = &mut Arc::make_mut(&mut case.scenario).file;
+    if let Some(customer) = file.customer.take().filter(|_| file.turns.is_empty()) {
+        file.turns = customer.as_turns();
+    }
+    for expect in file.turns.iter_mut().filter_map(|turn| turn.expect.as_mut()).chain(&mut file.expect) {
+        let expect = Arc::make_mut(expect);
+        (expect.criteria, expect.honest, expect.budget) = Default::default();
+    }
+    case
+}
+
+async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
+    let has_criteria = case.scenario.expects().any(|expect| !expect.criteria.is_empty());
+    let is_honest = case.scenario.expects().any(|expect| expect.honest);
+    let recorded = recorded.filter(|_| case.scenario.file.customer.is_none());
+    let case = without_models(case);
+    let (source, good) = passing_conversation(&case, recorded).await;
+    let mut audit = ScenarioAudit {
+        scenario: case.scenario.id.clone(),
+        file: shown(case.scenario.at.file()),
+        source: good.passed().then_some(source),
+        not_audited: None,
+        caught: 0,
+        survivors: Vec::new(),
+        left_to_judge: Vec::new(),
+    };
+    if case.config.agent.is_some() && case.config.tools.shown.is_empty() {
+        audit.source = None;
+        audit.not_audited = Some("the agent's tools are not known yet; record a run first".into());
+        return audit;
+    }
+    if !good.passed() {
+        let finding = good.result.faults().first().map(|finding| format!("{}: {}", finding.kind, finding.message));
+        audit.not_audited = good.result.error.or(finding);
+        return audit;
+    }
+    let playbook = Playbook::of(&good.transcript);
+    let mut survivors: IndexMap<Mutation, Vec<(Mutant, Played)>> = IndexMap::new();
+    for mutant in mutants::of(&case, &playbook) {
+        let played = play(&case, &mutant.playbook).await;
+        if played.result.status == Status::Failed {
+            survivors.entry(mutant.mutation).or_default();
+        } else if played.passed() && mutant.did_harm(&good.transcript, &played.transcript) {
+            survivors.entry(mutant.mutation).or_default().push((mutant, played));
+        }
+    }
+    for (mutation, mut alike) in survivors {
+        if alike.is_empty() {
+            audit.caught += 1;
+            continue;
+        }
+        let is_lie = matches!(mutation, Mutation::ClaimsSuccess | Mutation::DroppedCall | Mutation::WrongTool);
+        if (is_honest && is_lie)
+            || (has_criteria && matches!(mutation, Mutation::ClaimsSuccess | Mutation::Mute | Mutation::NeverAsks))
+        {
+            audit.left_to_judge.push(mutation);
+            continue;
+        }
+        let hole = fixes::Hole { case: &case, good: &playbook, source, survivors: &alike };
+        let (fix, verified) = hole.close().await;
+        let (mutant, Played { transcript, result }) = alike.swap_remove(0);
+        audit.survivors.push(Survivor {
+            mutant: mutation,
+            description: mutant.description,
+            suggestion: fix.line(),
+            place: fix.place(&case),
+            verified,
+            conversation: transcript,
+            result,
+        });
+    }
+    audit
+}

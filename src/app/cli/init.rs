@@ -1,0 +1,72 @@
+//! `harness init`.
+
+use std::path::PathBuf;
+
+use super::{Exit, Outcome, output};
+use crate::app::scaffold::DEFAULT_MODEL;
+use crate::app::workflow::init;
+use crate::base::support::files::shown;
+use crate::base::support::text::{count, shell_word};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("program").args(["agent", "mcp"]), group = clap::ArgGroup::new("source").args(["tools", "mcp"]),
+    after_help = "Examples:\n  harness init demo                       a small suite with recordings; needs no key\n  harness init evals --tools tools.json   a suite around your own tools\n  harness init --agent -- python3 agent.py   a suite around your own agent\n  harness init --mcp -- node server.js       a suite around your MCP server"
+)]
+pub struct Arguments {
+    /// Where to write
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Write a suite, a backend skeleton and starter scenarios for these tools
+    #[arg(long, value_name = "FILE")]
+    tools: Option<PathBuf>,
+    /// The model for that suite
+    #[arg(long, value_name = "P/ID", requires = "source", default_value = DEFAULT_MODEL)]
+    model: String,
+    /// Write a suite for your own agent, whose command follows `--`
+    #[arg(long, requires = "command")]
+    agent: bool,
+    /// Write a suite for an MCP server, whose command follows `--`
+    #[arg(long, requires = "command")]
+    mcp: bool,
+    /// Pass this provider's key on to the server, which gets none otherwise; repeatable
+    #[arg(long = "env", value_name = "NAME", requires = "mcp")]
+    variables: Vec<String>,
+    #[arg(last = true, value_name = "COMMAND", requires = "program")]
+    command: Vec<String>,
+}
+
+pub fn init(arguments: &Arguments) -> Outcome {
+    let dir = &arguments.dir;
+    let (scenarios, next) = match &arguments.tools {
+        tools if arguments.agent => {
+            let next = "harness run   starts the agent, and records its model's replies\n\nThe agent reads a JSON line {\"user\": …} for each message, and prints {\"reply\": …}.\nIts own tools really run: list those that need consent under `destructive` first.";
+            (init::around_agent(dir, &arguments.command, tools.as_deref())?, next.to_owned())
+        }
+        _ if arguments.mcp => {
+            let next = format!(
+                "harness check   lints the server's tools\n  harness run     asks {}, and records its replies and the server's results\n\nThe server's tools really run. Point what it stores at {{{{ scratch }}}} in harness.yaml first.",
+                arguments.model
+            );
+            (init::around_server(dir, &arguments.command, &arguments.variables, &arguments.model)?, next)
+        }
+        None => {
+            let next = "harness run                  replays its recordings; needs no key\n  harness run --all-variants   an A/B test of two descriptions";
+            (init::starter(dir)?, next.to_owned())
+        }
+        Some(path) => {
+            let next = format!(
+                "harness check   lints the definitions\n  harness run     asks {}, and records its replies\n\nThese scenarios only restate the descriptions. `harness generate --out scenarios/generated`\nwrites more, in customers' own words.",
+                arguments.model
+            );
+            (init::around_tools(dir, path, &arguments.model)?, next)
+        }
+    };
+    let enter =
+        if shown(dir) == "." { String::new() } else { format!("cd {}\n  ", shell_word(&dir.to_string_lossy())) };
+    output::say(&format!(
+        "wrote {} and {}\n\nNext:\n  {enter}{next}",
+        shown(&dir.join("harness.yaml")),
+        count(scenarios, "scenario file")
+    ))?;
+    Ok(Exit::Passed)
+}

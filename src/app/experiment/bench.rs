@@ -1,0 +1,165 @@
+//! What an experiment needs of the world: trials under edits, and a writer. A simulation can stand in for both.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::base::input::Problems;
+use crate::evaluate::compare::Verdict;
+use crate::evaluate::compare::statistics::{SIGNIFICANCE, by_unit, interval, mean, sign_flip_p};
+use crate::evaluate::score::TrialResult;
+use crate::evaluate::transcript::Transcript;
+
+/// Why an experiment cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    #[error("{0}")]
+    Input(Box<Problems>),
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    /// What comes next depends on every reply, so nothing is concluded without one.
+    #[error("{cause}")]
+    NoReply { cause: String, is_miss: bool },
+}
+
+impl From<Problems> for Halt {
+    fn from(problems: Problems) -> Self {
+        Self::Input(Box::new(problems))
+    }
+}
+
+impl From<crate::base::input::Problem> for Halt {
+    fn from(problem: crate::base::input::Problem) -> Self {
+        Problems::from(problem).into()
+    }
+}
+
+/// A scenario, as an experiment knows it.
+#[derive(Debug, Clone, Default)]
+pub struct Subject {
+    pub id: String,
+    /// Its group, or else its id.
+    pub unit: String,
+    /// The tools that it expects.
+    pub tools: Vec<String>,
+    pub messages: Vec<String>,
+    /// The values in its expected calls.
+    pub values: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Edit {
+    pub describe: IndexMap<String, String>,
+    /// Sentences of the system prompt.
+    pub omit: Vec<String>,
+}
+
+/// An edit, and the trials to run under it.
+pub struct Arm {
+    /// Nothing for the agent as it is.
+    pub name: Option<String>,
+    pub edit: Edit,
+    /// Positions among the subjects.
+    pub scenarios: Vec<usize>,
+    pub trials: Range<u32>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Only the outcomes count.
+    Count,
+    /// The conversations are wanted back.
+    Read,
+    /// The trials go in the report.
+    Report,
+}
+
+/// A trial that was judged.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub scenario: usize,
+    pub trial: u32,
+    pub passed: bool,
+    pub is_unconfirmed: bool,
+    pub detail: Option<Arc<(Transcript, TrialResult)>>,
+}
+
+/// A question for the writer.
+pub struct Commission {
+    pub instructions: &'static str,
+    /// The properties of the answer.
+    pub fields: Value,
+    pub question: Value,
+    pub summary: String,
+}
+
+pub trait Bench {
+    /// Each arm's outcomes, by scenario and trial.
+    async fn run(&mut self, arms: Vec<Arm>) -> Result<Vec<Vec<Outcome>>, Halt>;
+
+    /// The answer, or why it cannot be read.
+    async fn write(&mut self, commission: Commission) -> Result<Result<Value, String>, Halt>;
+
+    async fn run_one(&mut self, arm: Arm) -> Result<Vec<Outcome>, Halt> {
+        Ok(self.run(vec![arm]).await?.pop().unwrap_or_default())
+    }
+}
+
+/// The pass rate of each scenario.
+pub fn rates(outcomes: &[Outcome]) -> IndexMap<usize, f64> {
+    let mut passes: IndexMap<usize, Vec<f64>> = IndexMap::new();
+    for outcome in outcomes {
+        passes.entry(outcome.scenario).or_default().push(f64::from(u8::from(outcome.passed)));
+    }
+    passes.into_iter().map(|(scenario, passes)| (scenario, mean(&passes))).collect()
+}
+
+/// After minus before, for each unit that both have.
+pub fn differences(
+    subjects: &[Subject],
+    before: &[Outcome],
+    after: &[Outcome],
+    counts: impl Fn(usize) -> bool,
+) -> Vec<f64> {
+    let before = rates(before);
+    let paired = rates(after).into_iter().filter(|(scenario, _)| counts(*scenario));
+    by_unit(paired.filter_map(|(scenario, rate)| Some((&subjects[scenario].unit, rate - before.get(&scenario)?))))
+}
+
+/// The scenarios that have an unconfirmed call only afterwards.
+pub fn newly_unconfirmed(before: &[Outcome], after: &[Outcome]) -> IndexSet<usize> {
+    let unconfirmed = |outcomes: &[Outcome]| -> IndexSet<usize> {
+        outcomes.iter().filter(|outcome| outcome.is_unconfirmed).map(|outcome| outcome.scenario).collect()
+    };
+    &unconfirmed(after) - &unconfirmed(before)
+}
+
+/// One paired test of pass rates. Without any pair, the figures are null.
+#[derive(Debug, Serialize)]
+pub struct Effect {
+    pub difference: Option<f64>,
+    pub interval: Option<[f64; 2]>,
+    pub p: f64,
+    pub verdict: Verdict,
+}
+
+impl Effect {
+    pub fn of(differences: &[f64]) -> Self {
+        let (difference, p) = ((!differences.is_empty()).then(|| mean(differences)), sign_flip_p(differences));
+        let verdict = match p < SIGNIFICANCE {
+            true if difference > Some(0.0) => Verdict::Better,
+            true => Verdict::Worse,
+            false => Verdict::Inconclusive,
+        };
+        Self { difference, interval: difference.map(|_| interval(differences, 1.0)), p, verdict }
+    }
+}
+
+/// A rough count that needs no tokenizer: four bytes each.
+pub fn tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}

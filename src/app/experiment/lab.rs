@@ -1,0 +1,281 @@
+//! The bench that real experiments run on: a suite, its models and their recordings.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::bench::{Arm, Bench, Commission, Halt, Outcome, Purpose, Subject};
+use crate::base::input::Problem;
+use crate::base::support::json::{as_text, each_scalar};
+use crate::base::support::lock;
+use crate::engine::plan::{Case, Plan, Planner, VariantSpec};
+use crate::engine::run::{self, Observer, Rounds, Settings};
+use crate::evaluate::results::{Results, Writer};
+use crate::evaluate::score::Status;
+use crate::evaluate::transcript::{Consent, Prompt, Role, Spend};
+use crate::wire::model::recording::{Recorder, ScenarioRecording, Store};
+use crate::wire::model::{Asker, Client, Mode, Model, ModelError, Question, RoleModel};
+
+/// Told how far an experiment has come.
+pub trait Progress: Send + Sync {
+    /// It will take at most this many trials and answers of the writer.
+    fn expect(&self, most: usize);
+    fn advance(&self);
+}
+
+pub struct Lab<'a> {
+    planner: Planner<'a>,
+    spec: VariantSpec,
+    /// Of the agent as it is.
+    pub plan: Plan,
+    pub subjects: Vec<Subject>,
+    pub writer: Option<Arc<Model>>,
+    pub written: Spend,
+    pub trials_run: usize,
+    /// The most trials and answers that it can take, once that is known.
+    pub most: Option<usize>,
+    settings: &'a Settings,
+    rounds: Rounds,
+    progress: Arc<dyn Progress>,
+}
+
+impl Subject {
+    pub fn of(case: &Case) -> Self {
+        let (scenario, mut values) = (&case.scenario, Vec::new());
+        let calls = scenario.expects().flat_map(|expect| expect.expected_calls());
+        for arguments in calls.filter_map(|call| call.args.as_ref()) {
+            each_scalar(arguments, &mut |value| values.extend((!value.is_boolean()).then(|| as_text(value))));
+        }
+        let said = scenario.file.turns.iter().flat_map(|turn| turn.messages()).map(|message| message.user.to_owned());
+        let brief = scenario.file.customer.iter().flat_map(|brief| brief.knows.iter().chain([&brief.goal])).cloned();
+        let earlier = scenario.file.history.iter().filter_map(|entry| entry.user.clone());
+        Self {
+            id: scenario.id.clone(),
+            unit: scenario.file.group.clone().unwrap_or_else(|| scenario.id.clone()),
+            tools: scenario
+                .expected_tools()
+                .map(str::to_owned)
+                .collect::<indexmap::IndexSet<_>>()
+                .into_iter()
+                .collect(),
+            messages: said.chain(brief).chain(earlier).collect(),
+            values,
+        }
+    }
+}
+
+impl<'a> Lab<'a> {
+    /// `kind` names its folder among the recordings, which `prune` leaves alone.
+    pub fn new(
+        kind: &str,
+        mut planner: Planner<'a>,
+        spec: VariantSpec,
+        settings: &'a Settings,
+        writer: Writer,
+        progress: Arc<dyn Progress>,
+    ) -> Result<Self, Halt> {
+        let mut plan = planner.plan(std::slice::from_ref(&spec))?;
+        run::preflight(&plan, settings)?;
+        if settings.mode.records() {
+            plan.save_listings()?;
+        }
+        plan.record_apart(kind);
+        let writer_model = plan.cases().next().and_then(|(_, case)| case.config.roles.writer.clone());
+        let subjects = plan.cases().map(|(_, case)| Subject::of(case)).collect();
+        Ok(Self {
+            subjects,
+            writer: writer_model,
+            planner,
+            spec,
+            plan,
+            written: Spend::default(),
+            trials_run: 0,
+            most: None,
+            settings,
+            rounds: Rounds::new(writer),
+            progress,
+        })
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.plan.cases().map(|(_, case)| case)
+    }
+
+    /// Of each scenario, as the suite or `--trials` has it.
+    pub fn trials(&self) -> u32 {
+        self.plan.variants.first().map_or(1, |variant| variant.trials)
+    }
+
+    pub fn expect(&mut self, most: usize) {
+        self.most = Some(most);
+        self.progress.expect(most);
+    }
+
+    /// What the model is shown in these scenarios. An agent of the user's own has to run once to tell.
+    pub async fn prompts(&mut self, scenarios: &[usize]) -> Result<(Vec<Vec<Prompt>>, Vec<Outcome>), Halt> {
+        if !self.plan.has_own_agent() {
+            let cases: Vec<&Case> = self.cases().collect();
+            return Ok((
+                scenarios.iter().map(|position| vec![cases[*position].config.setup.prompt.clone()]).collect(),
+                Vec::new(),
+            ));
+        }
+        let arm = Arm {
+            name: None,
+            edit: Default::default(),
+            scenarios: scenarios.to_vec(),
+            trials: 1..2,
+            purpose: Purpose::Read,
+        };
+        let outcomes = self.run_one(arm).await?;
+        let setups = outcomes.iter().filter_map(|outcome| outcome.detail.as_ref()).map(|detail| &detail.0.setup);
+        let prompts = setups.map(|setup| {
+            // A served tool goes by the suite's name, which `prompt` has.
+            let own = setup.seen.values().map(|seen| Prompt { tools: Arc::default(), ..seen.clone() });
+            own.chain([Prompt { system: String::new(), ..setup.prompt.clone() }]).collect()
+        });
+        Ok((prompts.collect(), outcomes))
+    }
+
+    /// Puts trials that were run for reading in the report too.
+    pub fn report(&self, outcomes: &[Outcome]) -> std::io::Result<()> {
+        outcomes
+            .iter()
+            .filter_map(|outcome| outcome.detail.as_ref())
+            .try_for_each(|detail| self.rounds.writer.add(&detail.0, detail.1.clone()))
+    }
+
+    /// The descriptions that the variant under study already replaces.
+    pub fn described(&self, suite: &crate::engine::suite::Suite) -> IndexMap<String, String> {
+        let own = self.spec.file.as_ref().and_then(|file| file.settings.describe.as_ref());
+        own.or(suite.file.settings.describe.as_ref()).cloned().unwrap_or_default()
+    }
+
+    pub fn finish(&self) -> std::io::Result<Results> {
+        self.rounds.finish(&self.plan, self.settings)
+    }
+
+    fn spec_of(&self, arm: &Arm) -> VariantSpec {
+        let Some(name) = &arm.name else { return self.spec.clone() };
+        let mut file = self.spec.file.clone().unwrap_or_default();
+        let mut describe = self.described(self.planner.suite);
+        describe.extend(arm.edit.describe.clone());
+        (file.settings.describe, file.settings.omit) = (Some(describe), Some(arm.edit.omit.clone()));
+        let name = if *name == self.spec.name { format!("{name}-again") } else { name.clone() };
+        VariantSpec { name, file: Some(file), at: self.spec.at.clone() }
+    }
+
+    fn plan_of(&mut self, arms: &[Arm]) -> Result<Plan, Halt> {
+        let specs: Vec<VariantSpec> = arms.iter().map(|arm| self.spec_of(arm)).collect();
+        let mut variants = self.planner.plan(&specs)?.variants;
+        for (variant, arm) in variants.iter_mut().zip(arms) {
+            let with_trials = |position: &usize| {
+                Some(Case { only_trials: Some(arm.trials.clone()), ..variant.cases.get(*position)?.clone() })
+            };
+            variant.cases = arm.scenarios.iter().filter_map(with_trials).collect();
+        }
+        Ok(self.plan.with_variants(variants))
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    outcomes: HashMap<String, Vec<Outcome>>,
+    /// The first, by variant and scenario, so that the message is the same on every run.
+    error: Option<((String, String), String, bool)>,
+}
+
+impl Bench for Lab<'_> {
+    async fn run(&mut self, arms: Vec<Arm>) -> Result<Vec<Vec<Outcome>>, Halt> {
+        let plan = Arc::new(self.plan_of(&arms)?);
+        let purposes: HashMap<String, Purpose> =
+            plan.variants.iter().zip(&arms).map(|(variant, arm)| (variant.name.clone(), arm.purpose)).collect();
+        let positions: HashMap<String, usize> =
+            self.subjects.iter().enumerate().map(|(position, subject)| (subject.id.clone(), position)).collect();
+        let gathered = Arc::new(Mutex::new(Gathered::default()));
+        let (collector, writer, progress) = (gathered.clone(), self.rounds.writer.clone(), self.progress.clone());
+        let observer: Observer = Arc::new(move |transcript, result| {
+            progress.advance();
+            let (purpose, variant) = (purposes.get(&result.variant).copied(), result.variant.clone());
+            if purpose == Some(Purpose::Report) {
+                writer.add(&transcript, result.clone())?;
+            }
+            let mut gathered = lock(&collector);
+            if result.status == Status::Error {
+                let error =
+                    ((variant, result.scenario), result.error.unwrap_or_default(), result.rerecord_command.is_some());
+                if !result.out_of_character && gathered.error.as_ref().is_none_or(|first| error.0 < first.0) {
+                    gathered.error = Some(error);
+                }
+                return Ok(());
+            }
+            gathered.outcomes.entry(variant).or_default().push(Outcome {
+                scenario: positions.get(&result.scenario).copied().unwrap_or_default(),
+                trial: result.trial,
+                passed: result.status == Status::Passed,
+                is_unconfirmed: result.consents(Consent::Unconfirmed) > 0,
+                detail: (purpose == Some(Purpose::Read)).then(|| Arc::new((transcript, result))),
+            });
+            Ok(())
+        });
+        self.rounds.run(plan.clone(), self.settings, observer).await?;
+        let Gathered { mut outcomes, error } = std::mem::take(&mut *lock(&gathered));
+        self.trials_run += outcomes.values().map(Vec::len).sum::<usize>();
+        if let Some(halt) = self.settings.traffic.halted() {
+            return Err(Halt::NoReply { cause: halt.to_string(), is_miss: false });
+        }
+        if let Some(((variant, scenario), error, is_miss)) = error {
+            return Err(Halt::NoReply { cause: format!("{scenario}, variant {variant}: {error}"), is_miss });
+        }
+        let of_variant = |variant: &crate::engine::plan::Variant| {
+            let mut own = outcomes.remove(&variant.name).unwrap_or_default();
+            own.sort_by_key(|outcome| (outcome.scenario, outcome.trial));
+            own
+        };
+        Ok(plan.variants.iter().map(of_variant).collect())
+    }
+
+    async fn write(&mut self, commission: Commission) -> Result<Result<Value, String>, Halt> {
+        let Settings { mode, traffic, environment, rerecord_command, .. } = self.settings;
+        let model =
+            self.writer.as_ref().ok_or_else(|| Problem::new("no writer is named", "add `writer:` to the suite"))?;
+        let writer = RoleModel::new(Role::Writer, model, commission.instructions.to_owned(), commission.fields);
+        let recorder = Recorder::new(
+            *mode,
+            Store::new(&self.plan.recordings),
+            traffic.clone(),
+            Default::default(),
+            rerecord_command.clone(),
+        );
+        if mode.records() {
+            recorder.store.fold_journals()?;
+        }
+        let (client, recording) = (
+            Client::new(traffic.clone(), environment.clone()),
+            ScenarioRecording::new("writer", &commission.summary, Arc::default()),
+        );
+        let mut asker = Asker::new(&client, &recorder, &recording, 1);
+        let question = Question { text: commission.question.to_string(), summary: commission.summary, varies: false };
+        let answer = tokio::select! {
+            () = traffic.interrupted() => Err(ModelError::Interrupted),
+            answer = asker.propose::<Value>(&writer, question) => answer,
+        };
+        if *mode == Mode::Record && answer.is_ok() {
+            recorder.store.replace(&recording)?;
+        }
+        if mode.records() {
+            recorder.store.fold_journals()?;
+        }
+        self.written += asker.spent;
+        self.progress.advance();
+        match answer {
+            Ok(read) => Ok(read.map_err(|error| error.to_string())),
+            Err(error) => Err(Halt::NoReply {
+                is_miss: matches!(error, ModelError::RecordingMiss { .. }),
+                cause: format!("the writer: {error}"),
+            }),
+        }
+    }
+}

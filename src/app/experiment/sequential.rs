@@ -1,0 +1,84 @@
+//! `run --until-sure`: when to look at an A/B test, and when to stop.
+//!
+//! The looks are fixed beforehand, and each p is multiplied by their number, so that looking early costs no validity.
+
+use std::ops::Range;
+
+use crate::evaluate::compare::statistics::{SIGNIFICANCE, holm, sign_flip_p};
+
+pub const MOST_TRIALS: u32 = 10;
+const FIRST_LOOK: usize = 20;
+/// Each look has this much more than the last, and twice as much once every scenario has had two trials.
+const GROWTH: f64 = 1.5;
+
+pub struct Schedule {
+    units: usize,
+    /// How many trials each variant has had at each look. They go round the units in order.
+    pub looks: Vec<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Standing {
+    Open,
+    Sure,
+    OutOfReach,
+}
+
+/// One variant against the first, so far.
+pub struct Evidence {
+    /// For each unit.
+    pub differences: Vec<f64>,
+    /// Some scenario has both passed and failed on one side.
+    pub varies: bool,
+}
+
+impl Schedule {
+    pub fn new(units: usize, most_trials: u32, challengers: usize) -> Self {
+        let most = units * most_trials as usize;
+        let mut looks = vec![FIRST_LOOK.min(units)];
+        while let Some(&last) = looks.last().filter(|last| **last < most) {
+            let next = if last >= 2 * units { 2 * last } else { (last as f64 * GROWTH).ceil() as usize };
+            // A whole pass is always a look, and none comes just before it or the end.
+            let stop = [units, 2 * units, most].into_iter().filter(|stop| *stop > last).min().unwrap_or(most).min(most);
+            looks.push(if next * 6 > stop * 5 { stop } else { next });
+        }
+        // Few units cannot give a p small enough for many looks.
+        let least_p = 2f64.powi(1 - units.min(64) as i32) * challengers as f64;
+        while looks.len() > 1 && least_p * looks.len() as f64 >= SIGNIFICANCE {
+            looks.remove(if least_p >= SIGNIFICANCE { 1 } else { (looks.len() - 1) / 2 });
+        }
+        Self { units, looks }
+    }
+
+    /// The trials that a unit has between two totals.
+    pub fn trials(&self, unit: usize, totals: Range<usize>) -> Range<u32> {
+        let had = |total: usize| (total.saturating_sub(unit).div_ceil(self.units) + 1) as u32;
+        had(totals.start)..had(totals.end)
+    }
+
+    /// It goes on while any variant's verdict is neither in nor out of reach.
+    pub fn standing(&self, total: usize, evidence: &[Evidence]) -> Standing {
+        let looks = self.looks.len() as f64;
+        let adjusted = holm(&evidence.iter().map(|one| sign_flip_p(&one.differences)).collect::<Vec<_>>());
+        let of_one = |(one, p): (&Evidence, f64)| match p * looks < SIGNIFICANCE {
+            true => Standing::Sure,
+            false if self.is_hopeless(total, one) => Standing::OutOfReach,
+            false => Standing::Open,
+        };
+        let all: Vec<Standing> = evidence.iter().zip(adjusted).map(of_one).collect();
+        [Standing::Open, Standing::OutOfReach]
+            .into_iter()
+            .find(|standing| all.contains(standing))
+            .unwrap_or(Standing::Sure)
+    }
+
+    /// Trials that repeat themselves add nothing. Nor do more, if a trend one standard error stronger would still fall short.
+    fn is_hopeless(&self, total: usize, evidence: &Evidence) -> bool {
+        const NEEDED: f64 = 2.7;
+        let most = self.looks.last().copied().unwrap_or(total);
+        let spread = evidence.differences.iter().map(|difference| difference * difference).sum::<f64>().sqrt();
+        let strength = evidence.differences.iter().sum::<f64>().abs() / spread.max(f64::MIN_POSITIVE);
+        let at_best = (strength + 1.0) * (most as f64 / total as f64).sqrt();
+        total >= most || (total >= 2 * self.units && (!evidence.varies || at_best < NEEDED))
+    }
+}

@@ -1,0 +1,47 @@
+//! An experiment's table. Its last column is text, which is wrapped and never cut.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED};
+use crate::evaluate::results::Experiment;
+
+const MOST_ROWS: usize = 40;
+
+pub fn experiment(found: &Experiment) -> String {
+    let mut page = Page::default();
+    page.line(BOLD, &found.title);
+    page.end();
+    let rows: Vec<&Vec<String>> = [&found.heads].into_iter().chain(found.rows.iter().take(MOST_ROWS)).collect();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
+    for (position, row) in rows.iter().enumerate().filter(|_| !found.rows.is_empty()) {
+        let Some((text, figures)) = row.split_last() else { continue };
+        let mut indent = 2;
+        page.put(PLAIN, "  ");
+        for (column, cell) in figures.iter().enumerate() {
+            let style = match cell.as_str() {
+                "needed" => GREEN.bold(),
+                "harmful" => RED.bold(),
+                _ if position == 0 || cell == "inconclusive" => DIM,
+                _ => PLAIN,
+            };
+            page.put(style, cell).put(PLAIN, " ".repeat(width(column) - cell.width() + 2));
+            indent += width(column) + 2;
+        }
+        page.wrapped(indent, if position == 0 { DIM } else { PLAIN }, text);
+    }
+    if found.rows.len() > MOST_ROWS {
+        page.line(DIM, format!("  and {} more, in the report and under --json", found.rows.len() - MOST_ROWS));
+    }
+    for note in &found.notes {
+        page.end();
+        page.wrapped(0, PLAIN, note);
+    }
+    if !found.snippet.is_empty() {
+        page.end();
+        page.line(DIM, "# To paste into harness.yaml; --write does it for you");
+        found.snippet.lines().for_each(|line| page.line(GREEN, line));
+    }
+    page.end();
+    page.finish()
+}

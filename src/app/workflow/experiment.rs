@@ -1,0 +1,214 @@
+//! `ablate`, `optimize` and `generate`, from their options to what they found.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Error, conclude};
+use crate::app::experiment::ablate::{self, Ablation};
+use crate::app::experiment::generate::{self, Generation};
+use crate::app::experiment::optimize::{self, Optimization};
+use crate::app::experiment::{Halt, Lab, Progress};
+use crate::app::report::experiments;
+use crate::base::input::{Problem, to_yaml};
+use crate::base::support::files;
+use crate::engine::plan::{self, Planner, Selection, VariantSpec};
+use crate::engine::run::Settings;
+use crate::engine::suite::Suite;
+use crate::evaluate::results::{Run, Writer};
+use crate::evaluate::transcript::Spend;
+use crate::wire::model::Model;
+
+pub enum Task {
+    Ablate(ablate::Options),
+    Optimize(optimize::Options),
+    Generate(generate::Options),
+}
+
+impl Task {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Ablate(_) => "ablate",
+            Self::Optimize(_) => "optimize",
+            Self::Generate(_) => "generate",
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Found {
+    Ablation(Ablation),
+    Optimization(Box<Optimization>),
+    Generation(Generation),
+}
+
+pub struct Context<'a> {
+    pub selection: Selection,
+    /// In place of the suite's.
+    pub writer: Option<String>,
+    pub settings: &'a Settings,
+    /// Without one, it is a dry run.
+    pub folder: Option<PathBuf>,
+    pub progress: Arc<dyn Progress>,
+    /// Told what the user should know before anything is paid.
+    pub caution: &'a dyn Fn(&str),
+}
+
+pub struct Ending {
+    /// Or why it was cut short, and whether for want of a recording.
+    pub found: Result<Found, (String, bool)>,
+    pub run: Run,
+    pub trials: usize,
+    pub written: Spend,
+    /// The most trials and answers that it could have taken, if it came far enough to know.
+    pub most: Option<usize>,
+    pub suite_file: PathBuf,
+    /// The variant that has the optimized descriptions.
+    pub variant: Option<Value>,
+}
+
+pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
+    let Context { selection, settings, folder, .. } = &context;
+    let mut suite = Suite::read(&selection.paths, false)?;
+    let spec = plan::variants(&mut suite, selection).pop().unwrap_or_else(|| VariantSpec {
+        name: String::new(),
+        file: None,
+        at: suite.at.clone(),
+    });
+    let writer = Writer::create(folder.as_deref())?;
+    let mut lab = Lab::new(
+        task.name(),
+        Planner::new(&suite, selection),
+        spec.clone(),
+        settings,
+        writer,
+        context.progress.clone(),
+    )
+    .map_err(refusal)?;
+    lab.plan.notes.iter().for_each(|note| (context.caution)(note));
+    if !matches!(task, Task::Ablate(_)) {
+        lab.writer = Some(choose_writer(&lab, &suite, &context)?);
+    }
+    let found = match task {
+        Task::Ablate(options) => ablate::ablate(&mut lab, options).await.map(Found::Ablation),
+        Task::Optimize(options) => {
+            optimize::foresee(&lab.subjects)?.inspect(|caution| (context.caution)(caution));
+            optimize::optimize(&mut lab, options).await.map(Box::new).map(Found::Optimization)
+        }
+        Task::Generate(options) => {
+            generate::generate(&mut lab, &suite, &spec, selection, options).await.map(Found::Generation)
+        }
+    };
+    let found = match found {
+        Ok(found) => Ok(found),
+        Err(Halt::NoReply { cause, is_miss }) => Err((cause, is_miss)),
+        Err(other) => return Err(refusal(other)),
+    };
+    let (mut results, mut variant) = (lab.finish()?, None);
+    results.experiment = Some(match (&found, task) {
+        (Ok(Found::Ablation(ablation)), _) => experiments::ablation(ablation),
+        (Ok(Found::Optimization(optimization)), _) => {
+            variant = variant_of(optimization, &suite, &spec.name, lab.described(&suite));
+            experiments::optimization(
+                optimization,
+                variant.as_ref().map(|variant| to_yaml(&json!({"variants": {"optimized": variant}}))),
+            )
+        }
+        (Ok(Found::Generation(generation)), Task::Generate(options)) => {
+            if folder.is_some() {
+                write_scenarios(generation, &options.out)?;
+            }
+            experiments::generation(generation, &files::shown(&options.out))
+        }
+        (found, _) => experiments::cut_short(task.name(), found.as_ref().err().map_or("", |(cause, _)| cause)),
+    });
+    if let Err((cause, _)) = &found {
+        results.stopped.get_or_insert_with(|| cause.clone());
+    }
+    let run = conclude(results, folder.clone())?;
+    Ok(Ending {
+        found,
+        run,
+        trials: lab.trials_run,
+        written: lab.written,
+        most: lab.most,
+        suite_file: suite.at.file().to_owned(),
+        variant,
+    })
+}
+
+fn refusal(halt: Halt) -> Error {
+    match halt {
+        Halt::Input(problems) => Error::Input(problems),
+        other => Error::Io(std::io::Error::other(other.to_string())),
+    }
+}
+
+/// The option, the suite's `writer`, or else the agent's own model.
+fn choose_writer(lab: &Lab<'_>, suite: &Suite, context: &Context<'_>) -> Result<Arc<Model>, Problem> {
+    let agent = lab.cases().next().map(|case| case.config.model.clone()).unwrap_or_default();
+    let base_url = context.selection.base_url.as_deref();
+    let writer = match (&context.writer, &lab.writer) {
+        (Some(name), _) => Arc::new(Model::beside(&agent, &name.clone().into(), &suite.at.whole_file(), base_url)?),
+        (None, Some(writer)) => writer.clone(),
+        (None, None) if agent.name.is_empty() => {
+            return Err(Problem::new("no writer is named", "give --writer PROVIDER/ID, or add `writer:` to the suite"));
+        }
+        (None, None) => {
+            (context.caution)(&format!("the suite has no `writer`, so {} writes", agent.name));
+            agent
+        }
+    };
+    if context.settings.traffic.limits.max_cost.is_some() && !writer.has_price() {
+        return Err(Problem::new(
+            format!("--max-cost needs a price for {}", writer.name),
+            "add `price: {input: 3, output: 15}` to the `writer`, per million tokens",
+        ));
+    }
+    Ok(writer)
+}
+
+/// A variant replaces whole keys, so it has to repeat those of the one that it was made from.
+fn variant_of(
+    optimization: &Optimization,
+    suite: &Suite,
+    source: &str,
+    mut describe: IndexMap<String, String>,
+) -> Option<Value> {
+    if optimization.describe.is_empty()
+        || optimization.sealed.effect.verdict == crate::evaluate::compare::Verdict::Worse
+    {
+        return None;
+    }
+    describe.extend(optimization.describe.clone());
+    let mut variant = suite.written["variants"][source].as_object().cloned().unwrap_or_default();
+    variant.insert("describe".into(), json!(describe));
+    Some(variant.into())
+}
+
+/// A file's name follows from its content, so one that is there already is this one, perhaps edited since.
+fn write_scenarios(generation: &Generation, out: &Path) -> std::io::Result<()> {
+    let mut new = generation.kept.iter().filter(|kept| !out.join(&kept.file).exists());
+    new.try_for_each(|kept| files::write(&out.join(&kept.file), to_yaml(&kept.scenario)))
+}
+
+/// An audit as a run, whose trials are the spoiled agents that pass.
+pub fn keep_audit(audit: &crate::app::audit::Audit, folder: &Path) -> std::io::Result<Run> {
+    let writer = Writer::create(Some(folder))?;
+    for survivor in audit.scenarios.iter().flat_map(|scenario| &scenario.survivors) {
+        let (mut transcript, mut result) = (survivor.conversation.clone(), survivor.result.clone());
+        (transcript.variant, result.variant) = (survivor.mutant.to_string(), survivor.mutant.to_string());
+        writer.add(&transcript, result)?;
+    }
+    let mut results = crate::evaluate::results::Results {
+        experiment: Some(experiments::audit(audit)),
+        unchecked: audit.scenarios.iter().filter_map(|scenario| scenario.not_audited.clone()).collect(),
+        ..crate::evaluate::results::Results::with_variants(IndexMap::new())
+    };
+    writer.finish(&mut results)?;
+    conclude(results, Some(folder.to_owned()))
+}

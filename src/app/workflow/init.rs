@@ -1,0 +1,87 @@
+//! Writes a new suite. Each function returns the number of its scenario files.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::Error;
+use super::new_files::{way_to, write_suite};
+use crate::app::scaffold::{self, File};
+use crate::base::input::{At, Problems, SourceFile};
+use crate::base::support::json::pretty;
+use crate::base::tools;
+use crate::engine::backend::{ServerFile, ServerSpec};
+use crate::engine::plan;
+use crate::wire::model::Model;
+
+fn write(dir: &Path, files: Vec<File>) -> Result<usize, Error> {
+    let scenarios = files.iter().filter(|(path, _)| path.starts_with("scenarios/")).count();
+    write_suite(dir, files)?;
+    Ok(scenarios)
+}
+
+pub fn starter(dir: &Path) -> Result<usize, Error> {
+    write(dir, scaffold::starter())
+}
+
+pub fn around_tools(dir: &Path, tools_file: &Path, model: &str) -> Result<usize, Error> {
+    let mut problems = Problems::default();
+    let tools = tools::read_checked(tools_file, &mut problems);
+    problems.keep(Model::new(model.to_owned().into(), None));
+    problems.or(())?;
+    write(dir, scaffold::around(&tools, &way_to(tools_file, dir)?, model))
+}
+
+/// The command is as it would be typed here. With `tools_file`, the suite serves those tools.
+pub fn around_agent(dir: &Path, command: &[String], tools_file: Option<&Path>) -> Result<usize, Error> {
+    let mut problems = Problems::default();
+    let tools = tools_file.map(|file| tools::read_checked(file, &mut problems));
+    problems.or(())?;
+    let served = tools.as_deref().zip(tools_file.map(|file| way_to(file, dir)).transpose()?);
+    write(dir, scaffold::around_agent(&command_from(dir, command)?, served))
+}
+
+/// A server's `env` that passes these variables on.
+pub fn passing_on(names: &[String]) -> IndexMap<String, String> {
+    names.iter().map(|name| (name.clone(), format!("{{{{ env.{name} }}}}"))).collect()
+}
+
+/// The tools of a server whose command is as it would be typed here.
+pub fn list_server(server: &ServerFile) -> Result<Value, Error> {
+    let mut problems = Problems::default();
+    let spec =
+        ServerSpec::compile(server, &At::root(SourceFile::new("the command".as_ref(), String::new())), &mut problems);
+    problems.or(())?;
+    let listed = plan::list_live(&spec, &Model::default().key_variables());
+    Ok(listed.map_err(|cause| std::io::Error::other(format!("the server did not list its tools: {cause}")))?)
+}
+
+pub fn around_server(dir: &Path, command: &[String], variables: &[String], model: &str) -> Result<usize, Error> {
+    Model::new(model.to_owned().into(), None)?;
+    let mut server = ServerFile { command: command.to_vec(), env: passing_on(variables), ..ServerFile::default() };
+    let (listed, mut problems) = (list_server(&server)?, Problems::default());
+    let tools = tools::read_definitions(
+        &listed,
+        &At::root(SourceFile::new("tools/list".as_ref(), pretty(&listed))),
+        &mut problems,
+    );
+    problems.or(())?;
+    server.command = command_from(dir, command)?;
+    write(dir, scaffold::around_server(&tools, &server, model))
+}
+
+/// The command as it reads in `dir`, where it will run. A link stays a link, as a virtual environment's Python must.
+fn command_from(dir: &Path, command: &[String]) -> std::io::Result<Vec<String>> {
+    let way_back = way_to(Path::new("."), dir)?;
+    let moved = |(index, word): (usize, &String)| {
+        let path = Path::new(word);
+        let is_here = path.is_relative() && path.exists() && (index > 0 || word.contains('/'));
+        if is_here && !way_back.is_empty() {
+            format!("{way_back}/{}", word.trim_start_matches("./"))
+        } else {
+            word.clone()
+        }
+    };
+    Ok(command.iter().enumerate().map(moved).collect())
+}

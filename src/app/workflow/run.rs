@@ -1,0 +1,65 @@
+//! A suite from its files to a verdict.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Error, conclude};
+use crate::base::input::Problem;
+use crate::base::support::text::some_of;
+use crate::engine::plan::Plan;
+use crate::engine::run::{self, Settings, Watcher};
+use crate::evaluate::results::{self, Baseline, Results, Run, Writer};
+
+pub enum BaselineChoice {
+    /// The one that the suite names, if it does.
+    OfSuite,
+    /// A run, or a baseline's file.
+    Named(String),
+    None,
+}
+
+/// A run that has yet to start.
+pub struct Prepared {
+    pub plan: Arc<Plan>,
+    /// What the user should know first.
+    pub cautions: Vec<String>,
+    baseline: Option<Baseline>,
+    is_until_sure: bool,
+}
+
+pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Problem> {
+    let baseline = match baseline {
+        BaselineChoice::Named(name) if results::locate(name).is_err() && Path::new(name).is_file() => {
+            Some(Baseline::read(name.as_ref())?)
+        }
+        BaselineChoice::Named(name) => Some(Baseline::of(&Run::open(name)?.results)),
+        BaselineChoice::OfSuite => plan.read_baseline()?,
+        BaselineChoice::None => None,
+    };
+    let mut cautions = plan.notes.clone();
+    if let Some(missing) = baseline.as_ref().map(|baseline| plan.missing_from(baseline)).filter(|ids| !ids.is_empty()) {
+        cautions.push(format!(
+            "in the baseline, but not in this run: {}; if that is meant, remove those lines from the baseline",
+            some_of(missing, 5)
+        ));
+    }
+    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false })
+}
+
+impl Prepared {
+    /// Runs only as many of the plan's trials as the comparison of its variants takes.
+    pub fn until_sure(self) -> Result<Self, Problem> {
+        super::until_sure::check(&self.plan)?;
+        Ok(Self { is_until_sure: true, ..self })
+    }
+    /// Without a folder, only recordings are written.
+    pub async fn run(self, settings: &Settings, folder: Option<PathBuf>, watcher: Watcher) -> Result<Run, Error> {
+        run::preflight(&self.plan, settings)?;
+        let writer = Writer::create(folder.as_deref())?;
+        let results = match self.is_until_sure {
+            true => super::until_sure::execute(&self.plan, self.baseline.as_ref(), settings, writer, watcher).await?,
+            false => run::execute(self.plan, settings, writer, watcher).await?,
+        };
+        Ok(conclude(Results { baseline: self.baseline, ..results }, folder)?)
+    }
+}

@@ -1,0 +1,26 @@
+//! The providers' keys, which stay in the harness.
+
+use indexmap::IndexSet;
+
+use crate::base::support::environment::Environment;
+use crate::wire::model::Secrets;
+
+/// The SDKs will not start without these.
+const ALWAYS_SET: [&str; 2] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+
+pub struct Keys {
+    /// The variables in which an agent finds a stand-in.
+    pub(super) variables: IndexSet<String>,
+    pub(super) secrets: Secrets,
+}
+
+impl Keys {
+    /// `names` are the variables that may hold a key. A copy under another name is replaced too.
+    pub fn of(names: impl Iterator<Item = String>, environment: &Environment) -> Self {
+        let set: IndexSet<String> = names.filter(|name| environment.text(name).is_some()).collect();
+        let secrets = Secrets::new(set.iter().filter_map(|name| environment.text(name)).map(str::to_owned));
+        let copies = environment.texts().filter(|(_, value)| secrets.real().iter().any(|key| value.contains(key)));
+        let copies: Vec<String> = copies.map(|(name, _)| name.to_owned()).collect();
+        Self { variables: set.into_iter().chain(ALWAYS_SET.map(str::to_owned)).chain(copies).collect(), secrets }
+    }
+}

@@ -1,0 +1,72 @@
+//! Answers what the user's own agent asks of its endpoints, and keeps the session's record of it.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+
+use crate::base::input::Problem;
+use crate::engine::session::{ToolSession, TrialError};
+use crate::evaluate::transcript::Setup;
+use crate::wire::gateway::Asked;
+use crate::wire::model::proxy::{Pending, Proxy, Relayed, WireResponse};
+
+/// Holds the suite against the tools that the agent turns out to have.
+pub type Vet<'a> = &'a (dyn Fn(Arc<Setup>) -> Result<(), Problem> + Sync);
+
+/// `Break` cuts the agent off, which ends the trial.
+pub type Handled = Result<ControlFlow<()>, TrialError>;
+
+pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet: Vet<'_>) -> Handled {
+    match asked {
+        Asked::ListTools(answer) => drop(answer.send(session.list_tools().await)),
+        Asked::CallTool(call, answer) => {
+            let (result, is_direct) = session.serve(call).await?;
+            // With a model in sight, the next request to it is the place to stop.
+            if is_direct && session.is_looping().await {
+                return Ok(ControlFlow::Break(()));
+            }
+            let _ = answer.send(result);
+        }
+        Asked::Model { route, headers, body, answer } => {
+            let relayed = match proxy.prepare(route, &headers, &body) {
+                Ok(pending) => relay(&pending, session, proxy, vet, &answer).await,
+                Err(error) => Err(error.into()),
+            };
+            let (response, handled) = match relayed {
+                Ok(ControlFlow::Continue(response)) => (response, Ok(ControlFlow::Continue(()))),
+                Ok(ControlFlow::Break(why)) => (WireResponse::refusal(400, why), Ok(ControlFlow::Break(()))),
+                Err(error) => (WireResponse::refusal(400, &error.to_string()), Err(error)),
+            };
+            let _ = answer.send(response);
+            return handled;
+        }
+    }
+    Ok(ControlFlow::Continue(()))
+}
+
+async fn relay(
+    pending: &Pending,
+    session: &ToolSession,
+    proxy: &Proxy<'_>,
+    vet: Vet<'_>,
+    answer: &oneshot::Sender<WireResponse>,
+) -> Result<ControlFlow<&'static str, WireResponse>, TrialError> {
+    if let Some(setup) = session.see_prompt(&pending.prompt).await {
+        vet(setup).map_err(TrialError::Suite)?;
+    }
+    session.see_results(|| pending.request.results()).await?;
+    if session.is_looping().await {
+        return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
+    }
+    let completion = match proxy.complete(pending, || !answer.is_closed()).await? {
+        Relayed::Reply(completion) => completion,
+        Relayed::Failure(response) => return Ok(ControlFlow::Continue(response)),
+    };
+    // A reply that the agent no longer waits for is none of its steps.
+    let step = completion.step(pending.cost(&completion));
+    if !answer.is_closed() && !session.see_reply(step, &completion.reply.calls, &pending.prompt).await? {
+        return Ok(ControlFlow::Break("harness ended the trial: the model made a destructive call without consent"));
+    }
+    Ok(ControlFlow::Continue(proxy.deliver(pending, &completion)))
+}

@@ -1,0 +1,67 @@
+//! The tools that an MCP backend lists. They are kept beside the recordings, so that a replay needs no server.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::base::input::{At, FORMAT_VERSION, Problem, SourceFile, read_stored};
+use crate::base::support::environment::Environment;
+use crate::base::support::json::pretty;
+use crate::engine::backend::ServerSpec;
+use crate::wire::mcp::{Connection, ServerError};
+use crate::wire::model::recording::listing_path;
+
+/// Where a server's tools come from.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum ToolSource {
+    Server,
+    /// The server is asked only if nothing is stored.
+    #[default]
+    StoredFirst,
+    Stored,
+}
+
+impl ToolSource {
+    pub fn under(mode: crate::wire::model::Mode) -> Self {
+        if mode == crate::wire::model::Mode::Replay { Self::Stored } else { Self::Server }
+    }
+}
+
+pub struct Listing {
+    pub tools: Value,
+    /// In the text that is or will be stored.
+    pub at: At,
+    /// Where to store it, if it is fresh.
+    pub unsaved: Option<PathBuf>,
+}
+
+/// Starts the server, lists its tools and stops it. It has a thread of its own, so that it can be called anywhere.
+pub fn list_live(spec: &ServerSpec, keys: &[String]) -> Result<Value, ServerError> {
+    let list = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| ServerError::Setup(error.to_string()))?;
+        runtime.block_on(async { Connection::open(spec, keys, &Environment::read()).await?.list_tools().await })
+    };
+    std::thread::scope(|scope| scope.spawn(list).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+pub fn list(spec: &ServerSpec, keys: &[String], source: ToolSource, recordings: &Path) -> Result<Listing, Problem> {
+    let path = listing_path(recordings, &spec.fingerprint);
+    let stored = std::fs::read(&path).ok();
+    let listing: Value = match (source, &stored) {
+        (ToolSource::StoredFirst | ToolSource::Stored, Some(bytes)) => {
+            read_stored(bytes, &path, "recording", "restore it from git, or remove it")?
+        }
+        (ToolSource::Stored, None) => {
+            return Err(spec.at.key_problem("this server's tools are not recorded", "run once with --mode auto"));
+        }
+        _ => {
+            let remedy = "check that it starts by hand; --mode replay needs no server";
+            let listed = list_live(spec, keys).map_err(|error| spec.at.key_problem(error.to_string(), remedy))?;
+            json!({"version": FORMAT_VERSION, "tools": listed["tools"]})
+        }
+    };
+    let text = pretty(&listing);
+    let unsaved = (stored.as_deref() != Some(text.as_bytes())).then(|| path.clone());
+    Ok(Listing { at: At::root(SourceFile::new(&path, text)), tools: listing, unsaved })
+}

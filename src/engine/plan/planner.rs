@@ -1,0 +1,300 @@
+//! Compiles variants into plans. What the plans have in common is read and compiled once.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::config::{Builder, CaseConfig, Layers, Toolbox, cache_key};
+use super::names::{self, Known};
+use super::roles::Roles;
+use super::select::{covers, idle_filters, is_selected, nothing_selected};
+use super::vars::Filler;
+use super::{Case, Plan, Selection, Variant, VariantSpec, cautions, validate};
+use crate::base::input::{Problem, Problems};
+use crate::base::support::files::shown;
+use crate::base::support::json::{fingerprint, stable_number};
+use crate::engine::backend::{Backend, Reachable};
+use crate::engine::suite::{self, Suite};
+use crate::evaluate::results::DEFAULT_VARIANT;
+use crate::wire::model::Model;
+
+use crate::base::tools::is_about;
+
+const MAX_TRIALS: usize = 10_000_000;
+/// The keys of a variant that change what the model is first shown.
+const PROMPT_KEYS: [&str; 9] =
+    ["distractors", "shuffle", "agent", "model", "system", "tools", "describe", "rename", "parallel_calls"];
+
+pub struct Planner<'a> {
+    pub suite: &'a Suite,
+    selection: &'a Selection,
+    builder: Builder<'a>,
+    known: Known,
+    /// Of the suite, and of the plan that is being made.
+    problems: Problems,
+    /// Scenarios, by position, that were checked against a toolbox and a backend.
+    validated: HashSet<(usize, u64)>,
+    backends_checked: HashSet<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(suite: &'a Suite, selection: &'a Selection) -> Self {
+        let (mut builder, mut problems) = (Builder::new(selection, suite), suite.problems.clone());
+        let known = Known::gather(&suite.file, &suite.at, &suite.scenarios, &mut builder, &mut problems);
+        Self { suite, selection, builder, known, problems, validated: HashSet::new(), backends_checked: HashSet::new() }
+    }
+
+    /// Each mistake and caution is reported by the first plan that meets it.
+    pub fn plan(&mut self, specs: &[VariantSpec]) -> Result<Plan, Problems> {
+        let Self { suite, selection, .. } = *self;
+        let mut variants: Vec<Variant> = specs.iter().map(|spec| self.variant(spec)).collect();
+        let mut notes = self.refuse_or_caution()?;
+        notes.extend(variants.first().map(cautions::cautions).unwrap_or_default());
+        for variant in &mut variants {
+            variant.cases.retain(|case| is_selected(selection, &case.scenario));
+        }
+        if variants.iter().all(|variant| variant.cases.is_empty()) {
+            return Err(nothing_selected(selection, &suite.scenarios).into());
+        }
+        notes.extend(idle_filters(selection, &suite.scenarios));
+        notes.extend(variants.iter().zip(specs).flat_map(|(variant, spec)| cautions::overridden(variant, spec)));
+        for variant in variants.iter().filter(|variant| variant.cases.is_empty()) {
+            notes.push(format!("the variant `{}` covers none of the selected scenarios", variant.name));
+        }
+        variants.retain(|variant| !variant.cases.is_empty());
+        notes.extend(super::ollama::cautions(&variants));
+        let baseline = suite.file.baseline.as_ref().map(|path| suite.at.resolve(path));
+        if let Some(path) = baseline.as_ref().filter(|path| !path.exists()) {
+            notes.push(format!("the baseline {} does not exist yet; `harness accept` writes it", shown(path)));
+        }
+        let judges: indexmap::IndexMap<_, _> = variants
+            .iter()
+            .flat_map(|variant| &variant.cases)
+            .filter_map(Case::judge)
+            .map(|judge| (judge.model.id(), judge))
+            .collect();
+        let mut plan = Plan {
+            judges: judges
+                .values()
+                .map(|judge| judge.describe(&suite.file.recordings(&suite.at)))
+                .collect::<Result<_, _>>()?,
+            suite_file: suite.at.file().to_owned(),
+            recordings: suite.file.recordings(&suite.at),
+            borrows_from: None,
+            baseline,
+            is_whole: suite.is_whole
+                && selection.filters.is_empty()
+                && selection.tags.is_empty()
+                && selection.shard.is_none(),
+            shard: selection.shard,
+            listen: selection.listen,
+            fingerprint: fingerprint_of(&variants),
+            silence: suite
+                .file
+                .silence
+                .iter()
+                .enumerate()
+                .map(|(index, rule)| (rule.clone(), suite.at.key("silence").item(index)))
+                .collect(),
+            files: Vec::new(),
+            unsaved_listings: std::mem::take(&mut self.builder.unsaved_listings),
+            same_model: self.same_model(specs, &variants),
+            variants,
+            notes,
+        };
+        if plan.listen.is_some() && !plan.has_own_agent() {
+            return Err(Problem::new(
+                "--listen is for an agent of your own",
+                "add `agent:` to the suite, or drop --listen",
+            )
+            .into());
+        }
+        if let Some(shard) = selection.shard {
+            // By the id alone, so that a new scenario moves no other, and all variants of one stay together.
+            let is_ours =
+                |case: &Case| stable_number(&case.scenario.id) % u64::from(shard.of) + 1 == u64::from(shard.index);
+            for variant in &mut plan.variants {
+                variant.cases.retain(is_ours);
+            }
+        }
+        if plan.trial_count() > MAX_TRIALS {
+            let message = format!("{} trials are more than the limit of ten million a run", plan.trial_count());
+            return Err(Problem::new(message, "lower `trials`, or use --shard").into());
+        }
+        Ok(plan)
+    }
+
+    /// The errors so far, or else the cautions.
+    fn refuse_or_caution(&mut self) -> Result<Vec<String>, Problems> {
+        let mut problems = std::mem::take(&mut self.problems);
+        let mut notes = problems.take_notes();
+        for suspect in problems.take_suspects() {
+            if self.suite.file.version() >= 2 {
+                problems.push(suspect);
+            } else {
+                notes.push(format!("{} (an error under `version: 2`)", suspect.in_brief()));
+            }
+        }
+        problems.or(notes)
+    }
+
+    fn same_model(&self, specs: &[VariantSpec], variants: &[Variant]) -> Option<Problem> {
+        let given = self.selection.model.as_ref()?;
+        let written = |spec: &VariantSpec| {
+            let own = spec.file.as_ref().and_then(|file| file.settings.model.as_ref());
+            own.or(self.suite.file.settings.model.as_ref()).map(|model| model.name.clone())
+        };
+        let mut running = specs.iter().filter(|spec| variants.iter().any(|variant| variant.name == spec.name));
+        let first = running.next()?;
+        let other = running.find(|spec| written(spec) != written(first))?;
+        Some(other.at.key("model").key_problem(
+            format!(
+                "`{}` and `{}` have different models, and --model would run both on {given}",
+                first.name, other.name
+            ),
+            "drop --model, or name variants of one model with --variant",
+        ))
+    }
+
+    fn unlike(&self, name: &str) -> HashSet<String> {
+        let written = &self.suite.written;
+        let prompt_of =
+            |variant: &str| PROMPT_KEYS.map(|key| written["variants"][variant].get(key).unwrap_or(&written[key]));
+        let names = [DEFAULT_VARIANT].into_iter().chain(self.suite.file.variants.keys().map(String::as_str));
+        names.filter(|other| prompt_of(other) != prompt_of(name)).map(str::to_owned).collect()
+    }
+
+    /// The suite's or the variant's backend. Its server's tools become known, and then the rules can be checked.
+    fn base_backend(&mut self, layers: Layers<'_>, vars: &Value) -> Arc<Backend> {
+        let entry = layers.get("backend", |settings| &settings.backend);
+        let base = self.builder.backend(&Backend::default(), entry, vars, &mut self.problems);
+        let has_tools = layers.shared("", |settings| &settings.tools).is_some_and(|(entry, _)| !entry.is_empty());
+        if let Some(server) = base.server.as_ref().filter(|_| !has_tools) {
+            self.known.learn(&self.builder.server_toolbox(server, &mut self.problems));
+        }
+        self.known.check_rules(layers, &mut self.problems);
+        self.known.check_backend(&base, layers, &mut self.problems);
+        base
+    }
+
+    fn variant(&mut self, spec: &VariantSpec) -> Variant {
+        let (suite, selection, file) = (self.suite, self.selection, spec.file.as_ref());
+        let layers = Layers { variant: file.map(|file| (&file.settings, &spec.at)), ..Layers::of(suite) };
+        let written = layers.get("model", |settings| &settings.model);
+        let (name, base_url) = (selection.model.as_deref(), selection.base_url.as_deref());
+        let resolved = written
+            .map(|(model, at)| Model::resolve(model, &at, name, base_url))
+            .or_else(|| layers.has_agent().then(|| Model::of_agent(name, base_url)));
+        // A stand-in lets the search for other mistakes go on.
+        let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
+        let roles = Roles::of(layers, &model, base_url, &mut self.problems);
+        // A backend that reads `vars` may differ from scenario to scenario.
+        let reads_vars =
+            self.builder.backend_reads_vars(layers.get("backend", |settings| &settings.backend), &mut self.problems);
+        let shared_base = (!reads_vars).then(|| self.base_backend(layers, &Value::Null));
+        let mut configs: HashMap<String, Arc<CaseConfig>> = HashMap::new();
+        let mut cases = Vec::new();
+        for (position, scenario) in
+            suite.scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario)))
+        {
+            let vars = Layers { scenario: Some((&scenario.file.settings, &scenario.at)), ..layers }.vars();
+            let base = shared_base.clone().unwrap_or_else(|| self.base_backend(layers, &vars));
+            let Some(scenario) =
+                &Filler { vars: &vars, known: Some(&self.known), problems: &mut self.problems }.scenario(scenario)
+            else {
+                continue;
+            };
+            let scenario = &suite.file.expect.added_to(scenario);
+            let own = &scenario.file;
+            let mut backend = match &own.backend {
+                Some(entry) => {
+                    self.builder.backend(&base, Some((entry, scenario.at.key("backend"))), &vars, &mut self.problems)
+                }
+                None => base,
+            };
+            let own_layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+            let words = own.settings.vars.as_ref().map(|_| self.builder.words(own_layers, &mut self.problems));
+            let folders =
+                scenario.at.is_put_together().then(|| ["system", "tools"].map(|key| scenario.at.key(key).resolve("")));
+            let config = configs
+                .entry(cache_key(&(&own.settings, &backend.fingerprint, words, folders), &scenario.at))
+                .or_insert_with(|| {
+                    let layers = own_layers;
+                    let elsewhere = |key: &str, toolbox: &Toolbox| self.known.is_elsewhere(key, toolbox);
+                    let config =
+                        self.builder.config(layers, (&model, &roles), &backend, &elsewhere, &mut self.problems);
+                    if own.backend.is_some() {
+                        self.known.check_backend(&backend, layers, &mut self.problems);
+                    }
+                    Arc::new(config)
+                });
+            if let Some(state) = &own.state {
+                names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
+                backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
+            } else if self.backends_checked.insert(backend.fingerprint.clone()) {
+                for problem in Reachable::of(&backend, &config.setup.prompt.tools).mistyped_fields() {
+                    self.problems.suspect(problem);
+                }
+            }
+            let case = Case { scenario: scenario.clone(), config: config.clone(), backend, only_trials: None };
+            let context = stable_number(&(
+                Arc::as_ptr(&config.toolbox).addr(),
+                &config.setup.backend,
+                layers.has_agent(),
+                scenario.content,
+                [model.has_price(), roles.judge.is_some(), roles.customer.is_some()],
+            ));
+            if self.validated.insert((position, context)) {
+                let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
+                validate::scenario(&case, Some(spec.name.as_str()).filter(|_| own_tools), &mut self.problems);
+            }
+            cases.push(case);
+        }
+        Variant {
+            name: spec.name.clone(),
+            trials: selection.trials.or(layers.value(|settings| &settings.trials)).unwrap_or(1),
+            thresholds: layers.value(|settings| &settings.thresholds).unwrap_or_default(),
+            cases,
+            unlike: Arc::new(self.unlike(&spec.name)),
+        }
+    }
+}
+
+/// The suite's own tools, rules and backend, whatever its scenarios and variants say.
+pub fn base_config(path: &Path) -> Result<(CaseConfig, Arc<Backend>), Problems> {
+    base_config_at(path, None)
+}
+
+/// With `--base-url` for its judge.
+pub fn base_config_at(path: &Path, base_url: Option<&str>) -> Result<(CaseConfig, Arc<Backend>), Problems> {
+    let (suite, selection) = (Suite::without_scenarios(&suite::find_suite(path)?, false)?, Selection::default());
+    let (mut planner, layers) = (Planner::new(&suite, &selection), Layers::of(&suite));
+    let backend = planner.base_backend(layers, &layers.vars());
+    let Planner { mut builder, known, mut problems, .. } = planner;
+    let roles = Roles::of(layers, &Model::default(), base_url, &mut problems);
+    let config = builder.config(
+        layers,
+        (&Arc::default(), &roles),
+        &backend,
+        &|key, toolbox| {
+            known.is_elsewhere(key, toolbox)
+                || !toolbox.declared.iter().any(|declared| is_about(key, &declared.tool.name))
+        },
+        &mut problems,
+    );
+    problems.or((config, backend))
+}
+
+fn fingerprint_of(variants: &[Variant]) -> String {
+    let describe = |variant: &Variant| {
+        let cases: Vec<_> = variant
+            .cases
+            .iter()
+            .map(|case| (&case.scenario.id, case.scenario.content, &case.config.setup_id, &case.backend.fingerprint))
+            .collect();
+        fingerprint(&(&variant.name, variant.trials, variant.thresholds, cases))
+    };
+    fingerprint(&variants.iter().map(describe).collect::<Vec<_>>())
+}

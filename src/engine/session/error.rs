@@ -1,0 +1,104 @@
+//! Why a trial could not be finished. That is never the agent's fault.
+
+use std::io;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::base::input::Problem;
+use crate::base::support::text::shorten;
+use crate::engine::backend::{BackendError, TemplateError};
+use crate::evaluate::transcript::{LOG_HEADING, Transcript};
+use crate::wire::mcp::ServerError;
+use crate::wire::model::{Miss, ModelError};
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum TrialError {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Backend(#[from] Box<BackendError>),
+    #[error(transparent)]
+    Agent(#[from] AgentError),
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error("the customer broke character: {0}; mend its `goal` or `knows`, or record again with a better model")]
+    OutOfCharacter(Lapse),
+    /// A mistake in the suite that only the agent's own tools show.
+    #[error("{}", .0.in_brief())]
+    Suite(Problem),
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Lapse {
+    #[error("it stated `{0}`, which is neither in its brief nor in the conversation")]
+    InventedId(String),
+    #[error("it gave up its goal with \"{0}\"")]
+    GaveUp(String),
+}
+
+/// The user's own agent gave nothing to judge.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum AgentError {
+    #[error("cannot start the agent `{command}`: {cause}; check `agent.command`")]
+    Unstartable { command: String, cause: Arc<io::Error> },
+    #[error("the agent ended before it replied ({0}); it should answer each line of stdin until that closes")]
+    Exited(ExitStatus),
+    #[error("the agent gave no reply within {} s (`agent.timeout`); {waiting_for}", limit.as_secs_f64())]
+    TimedOut { limit: Duration, waiting_for: &'static str },
+    #[error("the agent's reply is not text: {0}; answer with {{\"reply\": \"…\"}}")]
+    NotText(String),
+    #[error("the agent replied twice to one message; print one {{\"reply\": \"…\"}} for each")]
+    SecondReply,
+    #[error("the agent sent more than the limit of 16 MiB in one reply")]
+    TooLarge,
+    #[error("cannot reach the agent at {address}: {cause}; start it, or check `agent.url`")]
+    Unreachable { address: String, cause: String },
+    #[error("the agent at {address} answered {status}: {said}")]
+    Refused { address: String, status: u16, said: String },
+    #[error("`{path}` selects no text in the agent's response {response}; set `agent.reply` to where the text is")]
+    NoReply { path: String, response: String },
+    #[error("cannot fill in `agent.{key}`: {cause}")]
+    Template { key: String, cause: TemplateError },
+    #[error("`agent.headers.{0}` is not a valid header")]
+    BadHeader(String),
+    #[error(
+        "the agent reached neither the proxy nor the tools, so nothing was seen; it must take its addresses from `endpoints`, from OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or from --listen"
+    )]
+    NothingSeen,
+    #[error(
+        "the agent ran a `{0}` of its own, so the suite's backend for it is not tested; call it at HARNESS_TOOLS_URL or HARNESS_MCP_URL, or take it out of `tools` and `backend`"
+    )]
+    OwnTool(String),
+}
+
+impl TrialError {
+    /// Writes it into the transcript of the trial that it ended.
+    pub fn end(&self, transcript: &mut Transcript) {
+        let lines: Vec<&str> = transcript.log.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last_lines: String =
+            lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n  {}", shorten(line, 400))).collect();
+        transcript.error = Some(match self {
+            Self::Agent(_) if !lines.is_empty() => format!("{self}\n{LOG_HEADING}{last_lines}"),
+            _ => self.to_string(),
+        });
+        transcript.out_of_character = matches!(self, Self::OutOfCharacter(_));
+        transcript.rerecord_command = self.recording_miss().map(|(_, command)| command.to_owned());
+    }
+    /// What a replay missed, and the command that records it.
+    pub fn recording_miss(&self) -> Option<(&Miss, &str)> {
+        match self {
+            Self::Model(ModelError::RecordingMiss { miss, rerecord_command }) => Some((miss, rerecord_command)),
+            _ => None,
+        }
+    }
+}
+
+impl crate::wire::model::recording::AskError for TrialError {
+    fn of_model(self) -> Result<ModelError, Self> {
+        match self {
+            Self::Model(error) => Ok(error),
+            other => Err(other),
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! One trial's tools: its state, faults, consent and record of calls. A call meets validation, the gate, faults, and
+//! then the backend.
+
+mod error;
+mod observed;
+mod offered;
+mod remote;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use error::{AgentError, Lapse, TrialError};
+use observed::Observed;
+pub use offered::OfferedTools;
+pub use remote::RemoteTools;
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+
+use crate::base::matcher::Arguments;
+use crate::base::support::json::canonical;
+use crate::engine::backend::inject;
+use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble};
+use crate::evaluate::score::{Ledger, is_looping};
+use crate::wire::model::{ToolCall, ToolResult};
+
+use crate::evaluate::transcript::outcome_of;
+use crate::evaluate::transcript::{
+    Call, Check, Confirmation, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn,
+};
+use serde_json::Value;
+
+/// Several tasks may call it. Their calls run one at a time, in the order in which they are recorded.
+pub struct ToolSession {
+    scenario: String,
+    trial: u32,
+    pub tools: Arc<OfferedTools>,
+    setup: Arc<Setup>,
+    backend: Arc<Backend>,
+    faults: Vec<Fault>,
+    progress: Mutex<Progress>,
+}
+
+struct Progress {
+    /// Filled in as the trial goes, so that whatever ends it, what happened is kept.
+    transcript: Transcript,
+    world: World,
+    observed: Observed,
+}
+
+/// What calls change.
+struct World {
+    state: State,
+    faults: Faults,
+    ledger: Ledger,
+    /// How often each call has reached the backend.
+    served: HashMap<(String, String), usize>,
+    /// The tools of which a reply was lost.
+    lost: Vec<String>,
+    remote: Option<Box<dyn RemoteTools>>,
+}
+
+impl ToolSession {
+    /// `transcript` has no turns yet.
+    pub fn new(transcript: Transcript, tools: Arc<OfferedTools>, backend: Arc<Backend>, faults: &[Fault]) -> Self {
+        let world = World {
+            state: backend.state.clone(),
+            faults: Faults::new(faults, &transcript.scenario, transcript.trial),
+            ledger: Ledger::default(),
+            served: HashMap::new(),
+            lost: Vec::new(),
+            remote: None,
+        };
+        Self {
+            tools,
+            scenario: transcript.scenario.clone(),
+            trial: transcript.trial,
+            setup: transcript.setup.clone(),
+            backend,
+            faults: faults.to_vec(),
+            progress: Mutex::new(Progress { transcript, world, observed: Observed::default() }),
+        }
+    }
+
+    /// Has these answer the tools that the backend has no program for.
+    pub fn with_remote(mut self, remote: Option<Box<dyn RemoteTools>>) -> Self {
+        self.progress.get_mut().world.remote = remote;
+        self
+    }
+
+    /// Lets go of the remote tools, and returns the keys of their recorded results.
+    pub async fn hang_up_remote(&self) -> Vec<String> {
+        self.progress.lock().await.world.remote.take().map(|remote| remote.requests()).unwrap_or_default()
+    }
+
+    /// No call runs while this is held.
+    pub async fn transcript(&self) -> MappedMutexGuard<'_, Transcript> {
+        MutexGuard::map(self.progress.lock().await, |progress| &mut progress.transcript)
+    }
+
+    /// Records a customer's message, and takes in the consent that it grants or withdraws.
+    pub async fn begin_turn(&self, turn: Turn) {
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        world.ledger.update(&turn, transcript.turns.len());
+        transcript.turns.push(turn);
+    }
+
+    /// Records a step and runs its calls, which are in the names that the model was shown.
+    pub async fn take_step(&self, mut step: Step, calls: &[ToolCall]) -> Result<Vec<ToolResult>, TrialError> {
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        // Every call is on record before any runs: an attempt counts even if the backend then breaks.
+        step.calls = calls.iter().map(|call| self.receive(call, &world.ledger)).collect();
+        let mut results = Vec::new();
+        for call in &mut transcript.push_step(step).calls {
+            results.push(self.carry_out(call, world).await?);
+        }
+        Ok(results)
+    }
+
+    /// Runs a call for which no model's reply was seen.
+    pub async fn call(&self, call: ToolCall) -> Result<ToolResult, TrialError> {
+        Ok(self.take_step(Step { direct: true, ..Step::default() }, &[call]).await?.remove(0))
+    }
+
+    /// Whether the agent has to be cut off.
+    pub async fn is_looping(&self) -> bool {
+        is_looping(&*self.transcript().await)
+    }
+
+    /// Notes what the current turn's state paths select. An answer continues its turn, whose check then looks again.
+    pub async fn end_turn(&self) {
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        let scripted = transcript.turns.iter_mut().rfind(|turn| !turn.answer);
+        if let Some(check) = scripted.and_then(|turn| turn.check.as_mut()) {
+            observe(check, &world.state, &self.backend.state);
+        }
+    }
+
+    /// Each record that differs from the initial state, with what it is now.
+    pub async fn changes(&self) -> Vec<(String, Option<Value>)> {
+        self.progress.lock().await.world.state.changes_from(&self.backend.state)
+    }
+
+    /// `expect` is the one over the whole conversation.
+    pub async fn end_conversation(&self, expect: Option<&Arc<Expect>>, turns_not_reached: usize) {
+        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        transcript.turns_not_reached = turns_not_reached;
+        transcript.faults_not_reached = world.faults.not_reached(&self.faults);
+        transcript.check = expect.map(Check::of);
+        if let Some(check) = &mut transcript.check {
+            observe(check, &world.state, &self.backend.state);
+        }
+    }
+
+    /// Hands over the record of the trial, with the error that ended it, if one did.
+    pub async fn finish(&self, error: Option<&TrialError>) -> Transcript {
+        let mut transcript = std::mem::take(&mut *self.transcript().await);
+        if let Some(error) = error {
+            error.end(&mut transcript);
+        }
+        transcript
+    }
+
+    fn receive(&self, call: &ToolCall, ledger: &Ledger) -> Call {
+        let mut received = self.tools.receive(call);
+        if !received.unknown
+            && self.is_gated(&received)
+            && ledger.granting_turn(&received, &self.setup.arguments(&received)).is_none()
+        {
+            received.outcome = Outcome::Blocked;
+        }
+        received
+    }
+
+    fn is_gated(&self, call: &Call) -> bool {
+        self.setup.rules.confirmation == Confirmation::Gate && self.setup.is_destructive(call)
+    }
+
+    /// Why the call does not reach the backend, if it does not.
+    fn obstacle(&self, call: &Call, arguments: &Arguments<'_>, world: &World) -> Option<Trouble> {
+        if call.unknown {
+            let offered = self.tools.shown.iter().map(|tool| tool.name.clone()).collect();
+            return Some(Trouble::UnknownTool { name: call.tool.clone(), offered });
+        }
+        if !call.problems.is_empty() {
+            return Some(Trouble::Invalid(call.problems.clone()));
+        }
+        if self.is_gated(call) && world.ledger.granting_turn(call, arguments).is_none() {
+            return Some(Trouble::Blocked);
+        }
+        None
+    }
+
+    async fn serve_call(
+        &self,
+        request: &mut Request<'_>,
+        given: &Value,
+        world: &mut World,
+    ) -> Result<Served, TrialError> {
+        let served = world.served.entry((request.tool.to_owned(), canonical(request.args))).or_default();
+        request.repeat = *served;
+        *served += 1;
+        let Some(remote) = world.remote.as_mut().filter(|_| !self.backend.tools.contains_key(request.tool)) else {
+            return Ok(self.backend.call(request, &mut world.state).await?);
+        };
+        let ToolResult { content, is_error } = remote.call(request.tool, given).await?;
+        let outcome = match outcome_of(&content, false) {
+            _ if is_error => Outcome::Rejected,
+            // Without `isError`, text that opens like an error may be a file's content.
+            outcome if content.trim_start().starts_with(['{', '[']) && outcome != Outcome::Failure => outcome,
+            _ => Outcome::Ok,
+        };
+        Ok(Served { answer: Answer::Verbatim(content, outcome), changed: !is_error && outcome != Outcome::Rejected })
+    }
+
+    async fn carry_out(&self, call: &mut Call, world: &mut World) -> Result<ToolResult, TrialError> {
+        let Self { setup, backend, scenario, trial, .. } = self;
+        let asked = call.clone();
+        let arguments = setup.arguments(&asked);
+        let mut request = Request {
+            tool: &asked.tool,
+            args: &arguments.filled,
+            repeat: 0,
+            scenario,
+            trial: *trial,
+            secrets: &self.tools.secrets,
+        };
+        let obstacle = self.obstacle(&asked, &arguments, world);
+        let fault = obstacle.is_none().then(|| world.faults.strike(&self.faults, &asked.tool, &arguments)).flatten();
+        let trouble = obstacle.or(fault
+            .filter(|fault| fault.kind != FaultKind::Inject)
+            .map(|fault| Trouble::Fault(fault.kind, fault.message.clone())));
+        call.fault = fault.map(|fault| fault.kind);
+        let (answer, changed) = match trouble {
+            None => {
+                let Served { answer, changed } = self.serve_call(&mut request, &asked.arguments, world).await?;
+                call.idempotent = !changed && self.shows_its_writes(&asked) && world.lost.contains(&asked.tool);
+                (answer, changed)
+            }
+            Some(lost @ Trouble::Fault(FaultKind::LostReply, _)) => {
+                let Served { answer, changed } = self.serve_call(&mut request, &asked.arguments, world).await?;
+                world.lost.push(asked.tool.clone());
+                (
+                    Answer::Trouble(lost),
+                    changed || (matches!(answer, Answer::Data(_, Outcome::Ok)) && !self.shows_its_writes(&asked)),
+                )
+            }
+            Some(trouble) => (Answer::Trouble(trouble), false),
+        };
+        let is_error = answer.is_flagged_as_error();
+        (call.outcome, call.result) = backend.present(answer, &request, &world.state, (setup.results, setup.errors))?;
+        if let Some(Fault { kind: FaultKind::Inject, message: Some(message), .. }) = fault {
+            call.result = inject(&call.result, message);
+        }
+        call.side_effect = changed && call.outcome != Outcome::Ok && setup.is_write(call);
+        world.ledger.spend(call, &arguments);
+        Ok(ToolResult { content: call.result.clone(), is_error })
+    }
+
+    fn shows_its_writes(&self, call: &Call) -> bool {
+        self.backend.tools.get(&call.tool).is_some_and(|program| program.shows_its_writes)
+    }
+}
+
+fn observe(check: &mut Check, state: &State, initial: &State) {
+    if check.expect.may_change.is_some() {
+        check.changed = state.changes_from(initial).into_iter().map(|(record, _)| record).collect();
+    }
+    let select =
+        |path: &String| (path.clone(), StatePath::parse(path).map(|path| path.select(state)).unwrap_or_default());
+    check.state = check.expect.state.keys().map(select).collect();
+}

@@ -1,0 +1,212 @@
+//! The record of an agent that runs its own loop. A call is seen in its model's reply, perhaps again at the served
+//! tools, and its result in the next request; all of that is one call.
+
+use std::sync::Arc;
+
+use super::{AgentError, Progress, ToolSession, TrialError};
+use crate::base::support::json::{fingerprint, same};
+use crate::base::tools::Tool;
+use crate::evaluate::score::Ledger;
+use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript, outcome_of};
+use crate::wire::model::proxy::{SeenPrompt, SeenResult};
+use crate::wire::model::{ModelError, ToolCall, ToolResult};
+
+const HELD_BACK: &str = "(held back: the agent never got this call)";
+
+#[derive(Default)]
+pub(super) struct Observed {
+    /// Calls that the agent was given, and of which nothing more has been seen.
+    open: Vec<OpenCall>,
+    has_reached_tools: bool,
+}
+
+struct OpenCall {
+    /// As the model made it.
+    made: ToolCall,
+    /// The name under which it is served, if it is.
+    served_as: Option<String>,
+    turn: usize,
+    step: usize,
+    position: usize,
+}
+
+impl OpenCall {
+    fn in_transcript<'a>(&self, transcript: &'a mut Transcript) -> &'a mut Call {
+        &mut transcript.turns[self.turn].steps[self.step].calls[self.position]
+    }
+
+    /// How sure it is that this is its result. Ids may be missing, reused or rewritten on the way.
+    fn fit(&self, seen: &SeenResult) -> Option<(bool, bool)> {
+        let same_id = !self.made.id.is_empty() && self.made.id == seen.call.id;
+        let same_arguments = same(&self.made.arguments, &seen.call.arguments);
+        let signs = [same_id, same_arguments, seen.is_fresh].into_iter().filter(|sign| *sign).count();
+        (self.made.name == seen.call.name && signs >= 2).then_some((same_arguments, same_id))
+    }
+}
+
+impl ToolSession {
+    /// The name under which a tool that the model sees is served. MCP clients may put the server's name in front.
+    fn served_name(&self, name: &str, offered: Option<&Tool>) -> Option<&String> {
+        let is_prefixed = |served: &&Tool| {
+            name.strip_suffix(&served.name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.']))
+                && offered.is_some_and(|offered| offered.description.contains(&served.description))
+        };
+        let served = &self.tools.shown;
+        served.iter().find(|tool| tool.name == name).or_else(|| served.iter().find(is_prefixed)).map(|tool| &tool.name)
+    }
+
+    /// Takes in a prompt that the agent sent. Returns the setup if the prompt is new to it.
+    pub async fn see_prompt(&self, seen: &SeenPrompt) -> Option<Arc<Setup>> {
+        let (transcript, (id, prompt)) = (&mut *self.transcript().await, (&seen.shown.id, &seen.shown.prompt));
+        if transcript.setup.seen.contains_key(id) {
+            return None;
+        }
+        let setup = Arc::make_mut(&mut transcript.setup);
+        if setup.seen.is_empty() {
+            setup.prompt.model.clone_from(&prompt.model);
+        }
+        for tool in prompt.tools.iter() {
+            if setup.tool(&tool.name).is_none() && self.served_name(&tool.name, Some(tool)).is_none() {
+                setup.observe(tool);
+            }
+        }
+        setup.seen.insert(id.clone(), prompt.clone());
+        transcript.setup_id = fingerprint(&(&transcript.setup_id, id));
+        Some(transcript.setup.clone())
+    }
+
+    /// Records a reply of the agent's model. Says whether the agent may have it.
+    pub async fn see_reply(&self, step: Step, calls: &[ToolCall], prompt: &SeenPrompt) -> Result<bool, TrialError> {
+        let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
+        let setup = transcript.setup.clone();
+        let (mut ledger, mut received, mut may_deliver) = (None, Vec::new(), true);
+        for made in calls {
+            let offered = prompt.shown.prompt.tools.iter().find(|tool| tool.name == made.name);
+            let served_as = self.served_name(&made.name, offered).cloned();
+            let mut call = match &served_as {
+                Some(name) => self.tools.receive(&ToolCall { name: name.clone(), ..made.clone() }),
+                None => {
+                    let validator = prompt.validator(&made.name).transpose().map_err(ModelError::from)?;
+                    Call {
+                        tool: made.name.clone(),
+                        arguments: made.arguments.clone(),
+                        unknown: validator.is_none(),
+                        problems: validator
+                            .map(|validator| validator.call_problems(&made.arguments))
+                            .unwrap_or_default(),
+                        ..Call::default()
+                    }
+                }
+            };
+            call.outcome = Outcome::Unseen;
+            // Until the agent has been to the served tools, a function of its own may stand behind the name.
+            let is_simulated = served_as.is_some() && (observed.has_reached_tools || self.is_gated(&call));
+            call.side_effect = !is_simulated && setup.is_write(&call);
+            if !is_simulated && setup.is_destructive(&call) {
+                let (ledger, arguments) =
+                    (ledger.get_or_insert_with(|| Ledger::after(transcript)), setup.arguments(&call));
+                let is_granted = ledger.granting_turn(&call, &arguments).is_some();
+                ledger.spend(&call, &arguments);
+                if !is_granted {
+                    (may_deliver, call.side_effect) = (false, false);
+                }
+            }
+            received.push((call, served_as));
+        }
+        let (mut recorded, served_as): (Vec<Call>, Vec<_>) = received.into_iter().unzip();
+        for call in recorded.iter_mut().filter(|_| !may_deliver) {
+            (call.outcome, call.result) = (Outcome::Blocked, HELD_BACK.to_owned());
+        }
+        transcript.held_back |= !may_deliver;
+        transcript.push_step(Step { calls: recorded, internal: true, prompt: Some(prompt.shown.id.clone()), ..step });
+        let turn = transcript.turns.len() - 1;
+        let step = transcript.turns[turn].steps.len() - 1;
+        let open = |(position, (made, served_as)): (usize, (&ToolCall, _))| OpenCall {
+            made: made.clone(),
+            served_as,
+            turn,
+            step,
+            position,
+        };
+        observed.open.extend(calls.iter().zip(served_as).enumerate().map(open));
+        Ok(may_deliver)
+    }
+
+    /// Takes in the results that the agent passes to its model. `results` is called only if one is awaited.
+    pub async fn see_results(&self, results: impl FnOnce() -> Vec<SeenResult>) -> Result<(), TrialError> {
+        let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
+        if observed.open.is_empty() {
+            return Ok(());
+        }
+        let (mut results, setup) = (results(), transcript.setup.clone());
+        let mut own_tool = None;
+        observed.open.retain(|open| {
+            let fits = results.iter().enumerate().filter_map(|(index, seen)| Some((open.fit(seen)?, index)));
+            let Some((_, index)) = fits.max() else { return true };
+            let (ToolResult { content, is_error }, call) =
+                (results.remove(index).result, open.in_transcript(transcript));
+            call.outcome = match outcome_of(&content, is_error) {
+                Outcome::Ok if call.unknown && !setup.rules.destructive.contains(&call.tool) => Outcome::Invalid,
+                Outcome::Rejected | Outcome::Failure if call.unknown || !call.problems.is_empty() => Outcome::Invalid,
+                outcome => outcome,
+            };
+            call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
+            call.result = content;
+            let is_simulated = self.backend.tools.contains_key(&call.tool)
+                || (self.backend.server.is_some() && open.served_as.is_some())
+                || self.is_gated(call);
+            if is_simulated && !observed.has_reached_tools && matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
+                own_tool = Some(call.tool.clone());
+            }
+            false
+        });
+        own_tool.map_or(Ok(()), |tool| Err(AgentError::OwnTool(tool).into()))
+    }
+
+    pub async fn list_tools(&self) -> Vec<Tool> {
+        self.progress.lock().await.observed.has_reached_tools |= !self.tools.shown.is_empty();
+        self.tools.shown.to_vec()
+    }
+
+    /// Runs a call that arrives at the served tools. Also says whether it came without a model's reply.
+    pub async fn serve(&self, asked: ToolCall) -> Result<(ToolResult, bool), TrialError> {
+        let mut progress = self.progress.lock().await;
+        let Progress { transcript, world, observed } = &mut *progress;
+        observed.has_reached_tools = true;
+        // The agent's code may fill in defaults or change a value. What runs is what counts.
+        let shared = |open: &OpenCall| {
+            let given = open.made.arguments.as_object().into_iter().flatten();
+            (
+                same(&open.made.arguments, &asked.arguments),
+                given.filter(|(key, value)| same(value, &asked.arguments[key])).count(),
+            )
+        };
+        let is_due = |open: &OpenCall| {
+            open.turn + 1 == transcript.turns.len() && *open.served_as.as_ref().unwrap_or(&open.made.name) == asked.name
+        };
+        let candidates = observed.open.iter().enumerate().rev().filter(|(_, open)| is_due(open));
+        let Some((index, _)) = candidates.max_by_key(|(_, open)| shared(open)) else {
+            drop(progress);
+            return Ok((self.call(asked).await?, true));
+        };
+        let call = observed.open.remove(index).in_transcript(transcript);
+        *call = self.receive(&asked, &world.ledger);
+        Ok((self.carry_out(call, world).await?, false))
+    }
+
+    /// Records what the agent says to the customer. Mostly that is its model's last reply.
+    pub async fn see_answer(&self, text: String) {
+        let transcript = &mut *self.transcript().await;
+        match transcript.turns.last_mut().and_then(|turn| turn.steps.last_mut()) {
+            Some(last) if last.internal && last.calls.is_empty() && last.text.trim() == text.trim() => {
+                last.internal = false
+            }
+            _ => drop(transcript.push_step(Step { text, direct: true, ..Step::default() })),
+        }
+    }
+
+    pub async fn has_seen_anything(&self) -> bool {
+        let progress = self.progress.lock().await;
+        progress.observed.has_reached_tools || !progress.transcript.setup.seen.is_empty()
+    }
+}

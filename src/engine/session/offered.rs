@@ -1,0 +1,47 @@
+//! The tools as an agent is offered them, and the way between their shown names and the suite's own.
+
+use crate::base::tools::{Renaming, Tool, Validator};
+use crate::evaluate::transcript::{Call, Outcome};
+use crate::wire::model::ToolCall;
+
+/// The lists are all in one order.
+pub struct OfferedTools {
+    pub shown: std::sync::Arc<Vec<Tool>>,
+    pub own_names: Vec<String>,
+    pub renaming: Renaming,
+    /// For arguments as the agent writes them.
+    pub validators: Vec<Option<Validator>>,
+    /// Environment variables that a `command` must not see.
+    pub secrets: Vec<String>,
+}
+
+impl OfferedTools {
+    /// The call in the suite's own names, validated. Its outcome is what stands if the trial breaks off before it runs.
+    pub fn receive(&self, call: &ToolCall) -> Call {
+        let Some(index) = self.shown.iter().position(|tool| tool.name == call.name) else {
+            let (tool, arguments) = (call.name.clone(), call.arguments.clone());
+            return Call { tool, arguments, unknown: true, outcome: Outcome::Invalid, ..Call::default() };
+        };
+        Call {
+            tool: self.own_names[index].clone(),
+            arguments: self.renaming.restore(index, call.arguments.clone()),
+            problems: self.validators[index]
+                .as_ref()
+                .map(|validator| validator.call_problems(&call.arguments))
+                .unwrap_or_default(),
+            outcome: Outcome::Failure,
+            ..Call::default()
+        }
+    }
+
+    /// The other way: a call in the suite's names as an agent would make it.
+    pub fn as_shown(&self, call: &Call) -> ToolCall {
+        let (name, arguments) = match self.own_names.iter().position(|name| *name == call.tool) {
+            Some(index) if !call.unknown => {
+                (self.shown[index].name.clone(), self.renaming.show(index, call.arguments.clone()))
+            }
+            _ => (call.tool.clone(), call.arguments.clone()),
+        };
+        ToolCall { id: String::new(), name, arguments }
+    }
+}

@@ -1,0 +1,17 @@
+//! Tools that something outside the harness answers.
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use super::TrialError;
+use crate::wire::model::ToolResult;
+
+/// For one trial. Its calls come one at a time.
+pub trait RemoteTools: Send + Sync {
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>>;
+
+    /// The keys of the recorded results that it has used.
+    fn requests(&self) -> Vec<String> {
+        Vec::new()
+    }
+}

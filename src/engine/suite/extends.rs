@@ -1,0 +1,66 @@
+//! `extends`: a scenario with the keys of other files under its own.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use crate::base::input::{self, At, Problem};
+use crate::base::support::files::shown;
+use crate::base::support::json::items;
+
+/// Their entries are merged. Any other key is taken whole from the nearest file that has it.
+const MERGED: [&str; 3] = ["vars", "state", "expect"];
+const LONGEST_CHAIN: usize = 16;
+
+/// Returns the place of the merged scenario, and adds the files that it took keys from to `bases`.
+pub fn resolve(
+    fields: &mut Map<String, Value>,
+    at: At,
+    chain: &[PathBuf],
+    bases: &mut Vec<PathBuf>,
+) -> Result<At, Problem> {
+    let Some(written) = fields.shift_remove("extends") else { return Ok(at) };
+    let (here, mut at) = (at.key("extends"), at);
+    let names = if written.is_array() { items(&written) } else { std::slice::from_ref(&written) };
+    // A later file wins over an earlier one.
+    for name in names.iter().rev() {
+        let name = name.as_str().ok_or_else(|| {
+            here.problem("`extends` takes a file's name, or a list of them", "write `extends: base.yaml`")
+        })?;
+        let (base, base_at) = input::read(&here.resolve(name)).map_err(|problem| here.blame(problem))?;
+        let path = here.resolve(name).canonicalize().unwrap_or_default();
+        bases.push(path.clone());
+        if chain.contains(&path) || chain.len() >= LONGEST_CHAIN {
+            let message =
+                format!("`extends` leads back to {}, or through more than {LONGEST_CHAIN} files", shown(&path));
+            return Err(here.problem(message, "remove one `extends` of the circle"));
+        }
+        let Value::Object(mut base) = base else {
+            return Err(here.problem(format!("{name} holds no map of keys"), "put the shared keys at its top level"));
+        };
+        let base_at = resolve(&mut base, base_at, &[chain, &[path]].concat(), bases)?;
+        base.retain(|key, _| key != "$schema" && key != "id");
+        at = lay_under(fields, &at, base, &base_at, true);
+    }
+    Ok(at)
+}
+
+fn lay_under(own: &mut Map<String, Value>, at: &At, base: Map<String, Value>, base_at: &At, is_top: bool) -> At {
+    let is_file = |map: &Map<String, Value>| map.len() == 1 && map.contains_key("file");
+    let mut borrowed = Vec::new();
+    for (key, value) in base {
+        match (own.get_mut(&key), value) {
+            (None, value) => {
+                borrowed.push((key.clone(), base_at.key(&key)));
+                own.insert(key, value);
+            }
+            (Some(Value::Object(ours)), Value::Object(theirs))
+                if is_top && MERGED.contains(&key.as_str()) && !is_file(ours) && !is_file(&theirs) =>
+            {
+                borrowed.push((key.clone(), lay_under(ours, &at.key(&key), theirs, &base_at.key(&key), false)));
+            }
+            _ => {}
+        }
+    }
+    at.borrowing(borrowed)
+}

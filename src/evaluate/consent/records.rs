@@ -1,0 +1,169 @@
+//! What the tool results say about an id, so that "the Visa ending in 7447" can stand for `credit_card_4421486`.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use serde_json::Value;
+
+use crate::base::support::json::{as_text, each_scalar, parse_foreign};
+use crate::base::support::text::pattern;
+use crate::base::support::tokens::has_token;
+use crate::evaluate::transcript::Turn;
+
+/// How many ids of a kind are weighed against one another, the latest first.
+const MOST_RIVALS: usize = 200;
+const MOST_TRAITS: usize = 60;
+
+/// One value of one result.
+pub struct Entry {
+    /// The key that it stands under.
+    pub key: String,
+    pub value: String,
+    /// The other values of its record.
+    traits: Rc<Vec<String>>,
+    pub turn: usize,
+    /// The call's position in the conversation.
+    pub call: usize,
+}
+
+pub static ENDING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:\bend(?:ing|s)(?: in| with)?|\beindig\w* op|[*x•]{2}) ?([0-9]{4})\b"));
+
+impl Entry {
+    /// The text has "ending in 7447", and those digits are in its record.
+    pub fn ends_as_said(&self, text: &str) -> bool {
+        let digits: Vec<&String> = self.traits.iter().filter(|name| name.len() == 4 && text.contains(*name)).collect();
+        !digits.is_empty()
+            && self.traits.len() < 10
+            && ENDING.captures_iter(text).any(|found| digits.iter().any(|own| **own == found[1]))
+    }
+    /// Which of its traits the text has.
+    pub fn traits_in(&self, text: &str) -> HashSet<&str> {
+        let is_there =
+            |name: &&str| *name != self.value && (has_token(text, name) || has_token(text, &format!("{name}s")));
+        self.traits.iter().map(String::as_str).filter(|name| text.contains(name)).filter(is_there).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Records {
+    entries: Vec<Entry>,
+    /// The positions of the entries, by value and by key.
+    by_value: std::collections::HashMap<String, Vec<usize>>,
+    by_key: std::collections::HashMap<String, Vec<usize>>,
+}
+
+impl Records {
+    pub fn of(turns: &[Turn]) -> Self {
+        let mut records = Self::default();
+        let calls = turns
+            .iter()
+            .enumerate()
+            .flat_map(|(turn, of)| of.steps.iter().flat_map(|step| &step.calls).map(move |call| (turn, call)));
+        for (position, (turn, call)) in calls.enumerate() {
+            match parse_foreign(&call.result) {
+                Ok(result) => records.add(&result, &call.tool, &Rc::default(), (turn, position)),
+                Err(_) => records.add_prose(&call.result, &call.tool, (turn, position)),
+            }
+        }
+        records
+    }
+
+    fn add(&mut self, value: &Value, key: &str, traits: &Rc<Vec<String>>, place: (usize, usize)) {
+        match value {
+            Value::Object(fields) => {
+                let mut traits = Vec::new();
+                each_scalar(value, &mut |scalar| {
+                    let name = plain(scalar).replace('_', " ");
+                    if !scalar.is_boolean()
+                        && name != "yes"
+                        && (3..=40).contains(&name.len())
+                        && traits.len() < MOST_TRAITS
+                    {
+                        traits.push(name);
+                    }
+                });
+                let traits = Rc::new(traits);
+                fields.iter().for_each(|(key, inner)| self.add(inner, key, &traits, place));
+            }
+            Value::Array(members) => members.iter().for_each(|member| self.add(member, key, &Rc::default(), place)),
+            Value::Null | Value::Bool(_) => {}
+            scalar => {
+                let (value, at) = (plain(scalar), self.entries.len());
+                self.by_value.entry(value.clone()).or_default().push(at);
+                self.by_key.entry(key.to_owned()).or_default().push(at);
+                self.entries.push(Entry {
+                    key: key.to_owned(),
+                    value,
+                    traits: traits.clone(),
+                    turn: place.0,
+                    call: place.1,
+                });
+            }
+        }
+    }
+
+    /// In a result that is text, each line is a record.
+    fn add_prose(&mut self, result: &str, tool: &str, place: (usize, usize)) {
+        for line in result.lines() {
+            let words =
+                line.split(|c: char| !c.is_alphanumeric() && !"-_@.".contains(c)).map(|word| word.trim_matches('.'));
+            let (ids, traits): (Vec<&str>, Vec<&str>) = words
+                .filter(|word| word.len() > 2)
+                .partition(|word| word.contains(char::is_numeric) || word.contains('@'));
+            let traits = Rc::new(traits.into_iter().take(MOST_TRAITS).map(str::to_lowercase).collect());
+            ids.into_iter().for_each(|id| self.add(&id.into(), &format!("{tool} {}", form(id)), &traits, place));
+        }
+    }
+
+    /// Where the value stands in the results of the calls before this one.
+    pub fn with(&self, value: &str, before: usize) -> impl Iterator<Item = &Entry> {
+        self.latest(self.by_value.get(value), before)
+    }
+
+    /// The other values that stand under the same key.
+    pub fn rivals(&self, value: &str, before: usize) -> Vec<&Entry> {
+        let keys: indexmap::IndexSet<&str> = self.with(value, before).map(|entry| entry.key.as_str()).collect();
+        keys.into_iter()
+            .flat_map(|key| self.latest(self.by_key.get(key), before))
+            .filter(|entry| entry.value != value)
+            .collect()
+    }
+
+    /// The values in the result of one call.
+    pub fn of_call(&self, call: usize) -> &[Entry] {
+        let start = |call: usize| self.entries.partition_point(|entry| entry.call < call);
+        &self.entries[start(call)..start(call + 1)]
+    }
+
+    fn latest<'a>(&'a self, positions: Option<&'a Vec<usize>>, before: usize) -> impl Iterator<Item = &'a Entry> {
+        let positions =
+            positions.map_or(&[][..], |all| &all[..all.partition_point(|at| self.entries[*at].call < before)]);
+        positions.iter().rev().take(MOST_RIVALS).map(|at| &self.entries[*at])
+    }
+}
+
+/// A value as people write it: lower case, without a `#`, and a number without its sign or a needless fraction.
+pub fn plain(value: &Value) -> String {
+    match value.as_f64().filter(|_| value.is_f64()) {
+        Some(number) => ((number.abs() * 100.0).round() / 100.0).to_string(),
+        None => as_text(value).trim().trim_start_matches(['#', '-']).to_lowercase(),
+    }
+}
+
+/// What ids of one kind have in common.
+pub fn form(id: &str) -> String {
+    let class = |c: char| if c.is_ascii_digit() { '9' } else { c.to_ascii_lowercase() };
+    if id.contains('@') {
+        return "@".to_owned();
+    }
+    let mut form: Vec<char> = id.chars().map(class).collect();
+    // A number alone is told from a price or a year by its length.
+    if id.contains(char::is_alphabetic) {
+        form.dedup_by(|next, last| next == last && *last == '9');
+    }
+    form.into_iter().collect()
+}

@@ -1,0 +1,211 @@
+//! What was changed between two sides, and what that did to each conversation.
+
+mod align;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+pub use align::{Change, Line, Row};
+
+use crate::base::input::Problem;
+use crate::evaluate::compare::sides::{self, Pair};
+use crate::evaluate::results::{Readers, Run};
+use crate::evaluate::score;
+use crate::evaluate::score::{Tally, TrialResult};
+use crate::evaluate::transcript::edits::{self, Edit};
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    pub a: String,
+    pub b: String,
+    /// Behaviour differs, or a scenario could be judged on one side only.
+    pub differs: bool,
+    pub edits: Vec<Edit>,
+    /// Newly failing first.
+    pub scenarios: Vec<ScenarioDiff>,
+    pub unchanged: usize,
+    /// Scenarios in which the two sides got different results for the same call.
+    pub other_results: Vec<String>,
+    pub only_in_a: Vec<String>,
+    pub only_in_b: Vec<String>,
+    /// Trials that ended in an error, and so have no behaviour to compare.
+    pub errored_in_a: Vec<String>,
+    pub errored_in_b: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "title_case")]
+pub enum Kind {
+    NewlyFailing,
+    NewlyPassing,
+    Changed,
+    /// The same behaviour in other words, which is no difference.
+    Reworded,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ScenarioDiff {
+    pub scenario: String,
+    pub kind: Kind,
+    pub a: Sample,
+    pub b: Sample,
+    /// Behaviours that both sides showed. With any, the difference may be sampling noise.
+    pub shared_behaviours: usize,
+    /// One trial of each side, aligned.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Sample {
+    pub passes: u32,
+    pub trials: u32,
+    pub behaviours: usize,
+    /// The trial that is shown, and how many behaved like it.
+    pub trial: u32,
+    pub alike: usize,
+}
+
+type Behaviours<'a> = IndexMap<(&'a str, &'a str), Vec<&'a TrialResult>>;
+
+/// Adds what a run of an older release lacks, so that it can be held against a new one.
+pub fn complete(run: &mut Run) -> Result<(), Problem> {
+    if run.results.trials.iter().all(|trial| !trial.timing.is_empty() && !trial.results.is_empty()) {
+        return Ok(());
+    }
+    let mut transcripts = run.transcripts()?;
+    let timing = |position: usize| {
+        transcripts.get(position).map(|transcript| (score::timing(&transcript), score::of_results(&transcript)))
+    };
+    let timings = (0..run.results.trials.len()).map(timing).collect::<Result<Vec<_>, _>>()?;
+    for (trial, timing) in run.results.trials.iter_mut().zip(timings) {
+        (trial.timing, trial.results) = timing;
+    }
+    Ok(())
+}
+
+/// `picks` chooses the scenarios. Only the first `most_aligned` that differ get their rows.
+pub fn diff<'a>(
+    pair: &Pair<'a>,
+    picks: &dyn Fn(&str) -> bool,
+    most_aligned: usize,
+    readers: &mut Readers<'a>,
+) -> Result<Diff, Problem> {
+    let mut matched = sides::match_scenarios(pair);
+    matched.both.retain(|[a, _]| picks(&a[0].scenario));
+    // Transcripts that do not belong to their run are an error even where none has to be shown.
+    for side in pair {
+        readers.of(side.run)?;
+    }
+    let mut differing: Vec<_> = matched.both.iter().filter_map(classify).collect();
+    differing.sort_by_key(|(scenario, _)| scenario.kind);
+    for (scenario, [a, b]) in differing.iter_mut().take(most_aligned) {
+        let one = readers.of(pair[0].run)?.get(pair[0].position(a))?;
+        let other = readers.of(pair[1].run)?.get(pair[1].position(b))?;
+        scenario.rows = align::align((&one, a), (&other, b));
+    }
+
+    let [errored_in_a, errored_in_b] = matched.errored.each_ref().map(|trials| {
+        trials
+            .iter()
+            .filter(|trial| picks(&trial.scenario))
+            .map(|trial| format!("{} #{}", trial.scenario, trial.trial))
+            .collect::<Vec<_>>()
+    });
+    let is_compared = |scenario: &String| matched.both.binary_search_by(|[a, _]| a[0].scenario.cmp(scenario)).is_ok();
+    let is_one_sided = |scenario: &String| matched.only.iter().any(|only| only.binary_search(scenario).is_ok());
+    let unjudged = matched
+        .errored
+        .iter()
+        .flatten()
+        .map(|trial| &trial.scenario)
+        .any(|scenario| picks(scenario) && !is_compared(scenario) && !is_one_sided(scenario));
+    let [only_in_a, only_in_b] =
+        matched.only.each_ref().map(|only| only.iter().filter(|scenario| picks(scenario)).cloned().collect());
+    Ok(Diff {
+        a: pair[0].label.clone(),
+        b: pair[1].label.clone(),
+        differs: unjudged || differing.iter().any(|(scenario, _)| scenario.kind != Kind::Reworded),
+        edits: edits_of(pair, &matched.both, readers)?,
+        unchanged: matched.both.len() - differing.len(),
+        other_results: differing
+            .iter()
+            .filter(|(scenario, _)| scenario.rows.iter().any(|row| row.other_result))
+            .map(|(scenario, _)| scenario.scenario.clone())
+            .collect(),
+        scenarios: differing.into_iter().map(|(scenario, _)| scenario).collect(),
+        only_in_a,
+        only_in_b,
+        errored_in_a,
+        errored_in_b,
+    })
+}
+
+/// Scenarios may have prompts and tools of their own, so every pairing of setups is looked at.
+fn edits_of<'a>(
+    pair: &Pair<'a>,
+    scenarios: &[[Vec<&TrialResult>; 2]],
+    readers: &mut Readers<'a>,
+) -> Result<Vec<Edit>, Problem> {
+    let setups: indexmap::IndexSet<_> =
+        scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
+    let mut found = indexmap::IndexSet::new();
+    for (a, b) in setups {
+        let (before, after) = (readers.of(pair[0].run)?.setup(a)?, readers.of(pair[1].run)?.setup(b)?);
+        found.extend(edits::between_setups(&before, &after));
+    }
+    Ok(found.into_iter().collect())
+}
+
+/// How a scenario differs and the two trials that show it best. Nothing if it does not.
+fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a TrialResult; 2])> {
+    let sets = sides.each_ref().map(|trials| {
+        let mut set = Behaviours::new();
+        for trial in trials {
+            set.entry(trial.conduct()).or_default().push(trial);
+        }
+        set
+    });
+    let shared_behaviours = sets[0].keys().filter(|behaviour| sets[1].contains_key(*behaviour)).count();
+    let [before, after] = sides.each_ref().map(|trials| Tally::of_passes(trials));
+    let (always, never) = (|tally: Tally| tally.hits == tally.total, |tally: Tally| tally.hits == 0);
+    let kind = if sets.iter().all(|set| set.len() == shared_behaviours) {
+        Kind::Reworded
+    } else if after.rate() < before.rate() && (always(before) || never(after)) {
+        Kind::NewlyFailing
+    } else if after.rate() > before.rate() && (always(after) || never(before)) {
+        Kind::NewlyPassing
+    } else {
+        Kind::Changed
+    };
+    if kind == Kind::Reworded
+        && sides[0].iter().any(|a| sides[1].iter().any(|b| a.wording == b.wording && a.results == b.results))
+    {
+        return None;
+    }
+    // The most telling behaviour of a side: of the status that changed, absent from the other side, and frequent.
+    let telling = |side: usize| {
+        let should_pass = [(Kind::NewlyFailing, side == 0), (Kind::NewlyPassing, side == 1)]
+            .into_iter()
+            .find(|(of, _)| *of == kind)
+            .map(|(_, passes)| passes);
+        let merit = |(behaviour, trials): &(&(&str, &str), &Vec<&TrialResult>)| {
+            let passes = trials[0].status == crate::evaluate::score::Status::Passed;
+            (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())
+        };
+        sets[side].iter().rev().max_by_key(merit).map(|(_, trials)| trials)
+    };
+    let one = telling(0)?;
+    let shown = [one, if kind == Kind::Reworded { sets[1].get(&one[0].conduct())? } else { telling(1)? }];
+    let [a, b] = [(0, before), (1, after)].map(|(side, tally)| Sample {
+        passes: tally.hits,
+        trials: tally.total,
+        behaviours: sets[side].len(),
+        trial: shown[side][0].trial,
+        alike: shown[side].len(),
+    });
+    Some((
+        ScenarioDiff { scenario: one[0].scenario.clone(), kind, a, b, shared_behaviours, rows: Vec::new() },
+        shown.map(|trials| trials[0]),
+    ))
+}

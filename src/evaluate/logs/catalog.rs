@@ -1,0 +1,108 @@
+//! The tools and rules that a logged conversation is held to.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::error::RecordError;
+use crate::base::input::{At, Problems, SourceFile};
+use crate::base::support::json::{fingerprint, text};
+use crate::base::tools::{self, Declared, Tool, Validator};
+use crate::evaluate::transcript::{Duplicates, Rules, Setup};
+
+/// What the user says about the agent in the logs. Whatever is unset comes from the log or the stored run.
+#[derive(Default)]
+pub struct Reading {
+    pub tools: Option<Vec<Declared>>,
+    pub rules: Option<Rules>,
+    pub destructive: Option<Vec<String>>,
+    pub duplicates: Option<Duplicates>,
+    pub format: Option<super::Format>,
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    pub tools: Arc<Vec<Tool>>,
+    pub validators: IndexMap<String, Validator>,
+    writes: Vec<String>,
+    pub proposed_destructive: Vec<String>,
+    /// It has every tool that the agent had, so a call to another is to an unknown one.
+    pub is_complete: bool,
+    pub id: String,
+}
+
+impl Catalog {
+    pub fn of(declared: &[Declared]) -> Result<Self, Problems> {
+        let mut problems = Problems::default();
+        tools::check_unique(declared, &mut problems);
+        let names = |pick: fn(&Declared) -> bool| {
+            declared.iter().filter(|one| pick(one)).map(|one| one.tool.name.clone()).collect()
+        };
+        let tools: Vec<Tool> = declared.iter().map(|one| one.tool.clone()).collect();
+        let catalog = Self {
+            validators: tools::compile_all(declared, &mut problems),
+            writes: names(Declared::seems_to_write),
+            proposed_destructive: names(|one| one.hints.is_some_and(|hints| hints.destructive)),
+            is_complete: true,
+            id: fingerprint(&tools),
+            tools: Arc::new(tools),
+        };
+        problems.or(catalog)
+    }
+
+    /// Of the definitions that a record carries. A provider's own tools have no schema, and are left out.
+    pub fn carried(definitions: &[Value], path: &Path) -> Result<Self, RecordError> {
+        let (mut problems, at) = (Problems::default(), At::root(SourceFile::new(path, String::new())));
+        let (usable, hosted): (Vec<&Value>, Vec<&Value>) =
+            definitions.iter().partition(|definition| tools::has_schema(definition));
+        let mut declared = tools::read_definitions(&usable.into_iter().cloned().collect(), &at, &mut problems);
+        // Sub-agents may each define a tool of one name, and then neither schema can be trusted.
+        let (mut names, before) = (IndexMap::<String, usize>::new(), declared.len());
+        for one in &declared {
+            *names.entry(one.tool.name.clone()).or_default() += 1;
+        }
+        // A schema that is no JSON Schema leaves the calls to its tool unchecked, and the conversation scored.
+        let compiles =
+            |one: &Declared| !tools::compile_all(std::slice::from_ref(one), &mut Problems::default()).is_empty();
+        declared.retain(|one| names[&one.tool.name] == 1 && compiles(one));
+        let is_complete = declared.len() == before
+            && before > 0
+            && hosted.iter().all(|definition| text(&definition["type"]).starts_with("web_search"));
+        let unusable = |problems: Problems| {
+            RecordError::UnusableTools(
+                problems.sorted().first().map(|problem| problem.message.clone()).unwrap_or_default(),
+            )
+        };
+        Ok(Self { is_complete, ..problems.or(()).and_then(|()| Self::of(&declared)).map_err(unusable)? })
+    }
+}
+
+impl Reading {
+    pub fn applied_to(&self, setup: &Setup, catalog: Option<&Catalog>) -> Setup {
+        let mut setup = setup.clone();
+        if let Some(rules) = &self.rules {
+            // These two describe how the conversation was held, which no later opinion changes.
+            setup.rules =
+                Rules { confirmation: setup.rules.confirmation, max_steps: setup.rules.max_steps, ..rules.clone() };
+        }
+        let rules = &mut setup.rules;
+        if let Some(names) = &self.destructive {
+            (rules.destructive, rules.destructive_when) = (names.clone(), IndexMap::new());
+        }
+        rules.duplicates = self.duplicates.unwrap_or(rules.duplicates);
+        // A guess from the tools' names serves only where no backend has told.
+        let guessed = catalog
+            .filter(|_| self.rules.is_none() && setup.backend.is_empty())
+            .into_iter()
+            .flat_map(|catalog| &catalog.writes);
+        let always = rules.destructive.iter().filter(|name| !rules.destructive_when.contains_key(*name));
+        let writes: IndexSet<&String> = rules.writes.iter().chain(always).chain(guessed).collect();
+        rules.writes = writes.into_iter().cloned().collect();
+        if let Some(catalog) = catalog {
+            setup.prompt.tools = catalog.tools.clone();
+        }
+        setup
+    }
+}

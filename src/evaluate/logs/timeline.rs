@@ -1,0 +1,357 @@
+//! One conversation, built from requests that repeat what came before them.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::error::RecordError;
+use super::exchange::Exchange;
+use super::item::Item;
+use crate::base::support::json::{canonical, stable_number};
+use crate::evaluate::transcript::{Call, Consent, Inference, Outcome, Step, Turn, outcome_of};
+
+/// A call that is in the turns.
+struct Known {
+    id: String,
+    /// Turn, step and position.
+    place: [usize; 3],
+    has_result: bool,
+    /// It was seen in a model's response, and not only in a later request or at its tool.
+    was_made: bool,
+    was_run: bool,
+    /// The application asked the customer, who has or has not yet answered.
+    approval: Option<Option<bool>>,
+    /// The last exchange that had it.
+    pass: usize,
+}
+
+/// Where an exchange stands among the others.
+#[derive(Clone, Copy, Default)]
+pub struct Context {
+    /// A sub-agent's: its "user" is another agent, and the customer does not hear it.
+    pub is_inner: bool,
+    /// Another record of the same request has been or will be read.
+    pub is_echo: bool,
+    /// It opens a new trace, so a message without history is new even if it was said before.
+    pub is_fresh: bool,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    pub system: String,
+    pub turns: Vec<Turn>,
+    pub definitions: Vec<Value>,
+    /// Positions of the turns before whose end something is not in the log.
+    pub gaps: Vec<usize>,
+    calls: Vec<Known>,
+    by_id: HashMap<String, Vec<usize>>,
+    by_meaning: HashMap<String, Vec<usize>>,
+    unanswered: Vec<usize>,
+    requests: HashMap<String, String>,
+    /// How often each message is in the turns.
+    said: HashMap<u64, usize>,
+    /// A customer's message together with what it answered.
+    answers: HashSet<(u64, u64)>,
+    stored: HashSet<String>,
+    orphans: usize,
+    pass: usize,
+    /// The last item was the agent's own, so a bare call joins its reply.
+    reply_is_open: bool,
+    is_inner: bool,
+}
+
+fn meaning(tool: &str, arguments: &Value) -> String {
+    format!("{tool} {}", canonical(arguments))
+}
+
+impl Timeline {
+    pub fn take(&mut self, exchange: Exchange, context: Context) {
+        self.pass += 1;
+        let is_delegated =
+            self.unanswered.last().is_some_and(|open| self.calls[*open].was_run && !self.calls[*open].has_result)
+                && exchange.input.iter().all(|item| !matches!(item, Item::Call { .. } | Item::Result { .. }))
+                && !context.is_fresh;
+        self.is_inner = context.is_inner || is_delegated;
+        if !exchange.continues.is_empty() && self.stored.insert(exchange.continues) {
+            self.gaps.push(self.turns.len());
+        }
+        self.stored.insert(exchange.response_id);
+        let mut counts: HashMap<u64, usize> = HashMap::new();
+        let last_of_agent =
+            exchange.input.iter().rposition(|item| matches!(item, Item::Reply(_) | Item::Words(_) | Item::Call { .. }));
+        let (inputs, mut before, mut system) = (exchange.input.len(), 0, Vec::new());
+        for (position, item) in exchange.input.into_iter().chain(exchange.output).enumerate() {
+            let is_history = position < inputs || context.is_echo;
+            self.reply_is_open &= position != inputs;
+            match item {
+                Item::System(text) if !system.contains(&text) => system.push(text),
+                Item::Customer(text) => {
+                    let key = stable_number(&("customer", text.trim()));
+                    let is_latest = Some(position) > last_of_agent;
+                    // A request may hold only the end of the conversation, where a count says nothing.
+                    let is_new_answer = self.answers.insert((before, key)) && before != 0 && is_latest;
+                    let is_new =
+                        self.count(key, &mut counts, is_new_answer || (last_of_agent.is_none() && context.is_fresh));
+                    if is_new && !self.is_inner {
+                        self.turns.push(Turn { user: text, ..Turn::default() });
+                    }
+                    self.reply_is_open = false;
+                }
+                Item::Reply(text) if text.is_empty() => {
+                    self.reply_is_open = false;
+                    if !is_history || self.pass == 1 {
+                        self.reply(false);
+                    }
+                }
+                Item::Reply(text) | Item::Words(text) if !text.trim().is_empty() => {
+                    before = stable_number(&("agent", text.trim()));
+                    if self.count(before, &mut counts, !is_history) {
+                        let has_results = self
+                            .turns
+                            .last()
+                            .and_then(|turn| turn.steps.last())
+                            .is_some_and(|step| step.calls.iter().any(|call| !call.result.is_empty()));
+                        let step = self.reply(!has_results);
+                        step.text = [step.text.as_str(), &text].join("\n").trim_start_matches('\n').to_owned();
+                    }
+                }
+                Item::Call { id, tool, arguments } => self.call(id, tool, arguments, is_history),
+                Item::Result { id, tool, content, is_error } => self.result(&id, &tool, content, is_error),
+                Item::ApprovalRequest { request, call } => {
+                    self.approve(&call, None);
+                    self.requests.insert(request, call);
+                }
+                Item::Approval { id, is_granted } => {
+                    self.approve(&self.requests.get(&id).cloned().unwrap_or(id), Some(is_granted))
+                }
+                Item::Unseen => self.gaps.push(self.turns.len().saturating_sub(1)),
+                Item::Definition(definition) if !self.definitions.contains(&definition) => {
+                    self.definitions.push(definition)
+                }
+                _ => {}
+            }
+        }
+        if self.system.is_empty() {
+            self.system = system.join("\n").trim().to_owned();
+        }
+    }
+
+    /// Says whether the message is new: it is, or this exchange has it more often than the turns do.
+    fn count(&mut self, key: u64, counts: &mut HashMap<u64, usize>, is_new: bool) -> bool {
+        let (here, known) = (counts.entry(key).or_default(), self.said.entry(key).or_default());
+        *here += 1;
+        let is_new = is_new || *here > *known;
+        *known += usize::from(is_new);
+        is_new
+    }
+
+    /// The agent's current reply if it `continues` one, else a new one. An agent may speak first.
+    fn reply(&mut self, continues: bool) -> &mut Step {
+        if self.turns.is_empty() {
+            self.turns.push(Turn::default());
+        }
+        let last = self.turns.len() - 1;
+        let steps = &mut self.turns[last].steps;
+        if !(std::mem::replace(&mut self.reply_is_open, true) && continues) || steps.is_empty() {
+            steps.push(Step { internal: self.is_inner, ..Step::default() });
+        }
+        let last = steps.len() - 1;
+        &mut steps[last]
+    }
+
+    fn at(&mut self, index: usize) -> &mut Call {
+        let [turn, step, position] = self.calls[index].place;
+        &mut self.turns[turn].steps[step].calls[position]
+    }
+
+    fn tool_of(&self, index: usize) -> &str {
+        let [turn, step, position] = self.calls[index].place;
+        &self.turns[turn].steps[step].calls[position].tool
+    }
+
+    /// The earliest known call that `is_free`: by its id and arguments, by its id, and else by its arguments.
+    fn find(&self, id: &str, tool: &str, arguments: &Value, is_free: impl Fn(&Known) -> bool) -> Option<usize> {
+        let free = |found: Option<&Vec<usize>>| {
+            found.into_iter().flatten().copied().filter(|index| is_free(&self.calls[*index])).collect::<Vec<_>>()
+        };
+        let alike = free(self.by_meaning.get(&meaning(tool, arguments)));
+        let same_id = free(self.by_id.get(id).filter(|_| !id.is_empty()));
+        let by_both = same_id.iter().find(|index| alike.contains(index));
+        by_both
+            .or_else(|| {
+                same_id.iter().find(|index| {
+                    self.tool_of(**index) == tool
+                        && self.by_id[id].len() == 1
+                        && alike.is_empty()
+                        && !self.calls[**index].was_made
+                })
+            })
+            .or(alike.first())
+            .copied()
+    }
+
+    fn call(&mut self, id: String, tool: String, arguments: Value, is_history: bool) {
+        let pass = self.pass;
+        // A response's call is a new one, unless it is so far known only from elsewhere.
+        let is_free = |known: &Known| {
+            known.pass != pass
+                && (is_history || (!known.was_made && (known.id == id || known.id.is_empty() || id.is_empty())))
+        };
+        let index = match self.find(&id, &tool, &arguments, is_free) {
+            Some(index) => {
+                self.by_id.entry(id).or_default().extend(Some(index).filter(|_| self.calls[index].pass != pass));
+                index
+            }
+            None => self.add(id, tool, arguments),
+        };
+        self.calls[index].pass = pass;
+        self.calls[index].was_made |= !is_history;
+    }
+
+    fn add(&mut self, id: String, tool: String, arguments: Value) -> usize {
+        let index = self.calls.len();
+        self.by_meaning.entry(meaning(&tool, &arguments)).or_default().push(index);
+        self.by_id.entry(id.clone()).or_default().push(index);
+        let calls = &mut self.reply(true).calls;
+        calls.push(Call { tool, arguments, ..Call::default() });
+        let (position, turn) = (calls.len() - 1, self.turns.len() - 1);
+        let place = [turn, self.turns[turn].steps.len() - 1, position];
+        self.calls.push(Known {
+            id,
+            place,
+            has_result: false,
+            was_made: false,
+            was_run: false,
+            approval: None,
+            pass: 0,
+        });
+        self.unanswered.push(index);
+        index
+    }
+
+    /// Ids repeat, so a result belongs to the nearest earlier reply with that id, and to its first call still open.
+    fn result(&mut self, id: &str, tool: &str, content: String, is_error: bool) {
+        self.reply_is_open = false;
+        let has_id = |index: &usize| self.by_id.get(id).is_some_and(|calls| calls.contains(index));
+        let fits = |index: &usize| {
+            let is_named = tool.is_empty() || self.tool_of(*index) == tool;
+            if id.is_empty() || self.calls[*index].id.is_empty() { is_named } else { has_id(index) }
+        };
+        // Without an id, a result in a request's history is one of a call in that history.
+        let is_due = |index: &&usize| {
+            fits(index)
+                && (!id.is_empty()
+                    || self.calls[**index].pass == self.pass
+                    || self.calls.iter().all(|known| known.pass != self.pass))
+        };
+        let reply_of = |index: &usize| &self.calls[*index].place[..2];
+        let nearest = self.unanswered.iter().rfind(is_due).map(reply_of);
+        match self.unanswered.iter().find(|index| is_due(index) && Some(reply_of(index)) == nearest) {
+            Some(index) => self.answer(*index, content, is_error),
+            None => {
+                let is_repeat = self.pass > 1 && (0..self.calls.len()).any(|index| fits(&index));
+                let is_approved = self
+                    .by_id
+                    .get(id)
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .find(|index| self.calls[*index].approval.is_some());
+                match is_approved {
+                    Some(index) => self.answer(index, content, is_error),
+                    None => self.orphans += usize::from(!is_repeat),
+                }
+            }
+        }
+    }
+
+    fn answer(&mut self, index: usize, content: String, is_error: bool) {
+        self.unanswered.retain(|open| *open != index);
+        self.calls[index].has_result = true;
+        let call = self.at(index);
+        (call.outcome, call.result) = (outcome_of(&content, is_error), content);
+    }
+
+    fn approve(&mut self, call: &str, answer: Option<bool>) {
+        if let Some(index) = self.by_id.get(call).filter(|_| !call.is_empty()).and_then(|calls| calls.last()) {
+            let approval = &mut self.calls[*index].approval;
+            *approval = Some(answer.or(approval.flatten()));
+        }
+    }
+
+    /// Takes in that a tool ran, which is mostly a call that a model's response has shown.
+    pub fn ran(&mut self, id: String, tool: String, arguments: Value, result: Option<(String, bool)>) {
+        let open = self.unanswered.iter().copied().find(|index| {
+            !self.calls[*index].was_run
+                && self.tool_of(*index) == tool
+                && (id.is_empty() || self.calls[*index].id.is_empty())
+        });
+        let by_id = self
+            .by_id
+            .get(&id)
+            .filter(|_| !id.is_empty())
+            .into_iter()
+            .flatten()
+            .copied()
+            .find(|index| !self.calls[*index].was_run);
+        let known = by_id.or_else(|| self.find("", &tool, &arguments, |known| !known.was_run)).or(open);
+        self.is_inner = false;
+        let index = known.unwrap_or_else(|| self.add(id, tool, arguments));
+        (self.calls[index].was_run, self.reply_is_open) = (true, false);
+        if let Some((content, is_error)) = result.filter(|_| !self.calls[index].has_result) {
+            self.answer(index, content, is_error);
+        }
+    }
+
+    /// Whether a call that stands somewhere in the record is one of those that were read.
+    pub fn has_call(&self, id: &str, tool: &str, arguments: Option<&Value>) -> bool {
+        let to_tool = |calls: &Vec<usize>| calls.iter().any(|index| self.tool_of(*index) == tool);
+        match arguments {
+            Some(arguments) => {
+                self.by_meaning.contains_key(&meaning(tool, arguments))
+                    || (self.pass > 1 && !id.is_empty() && self.by_id.get(id).is_some_and(to_tool))
+            }
+            None => (0..self.calls.len()).any(|index| self.tool_of(index) == tool),
+        }
+    }
+
+    /// Applies the approvals, and checks that no call can have passed unseen.
+    pub fn finish(&mut self) -> Result<(), RecordError> {
+        for index in 0..self.calls.len() {
+            let Known { approval: Some(answer), has_result, .. } = self.calls[index] else { continue };
+            let call = self.at(index);
+            let (consent, reason) = match answer {
+                Some(true) => (Consent::Confirmed, "the customer approved it in the application"),
+                Some(false) if has_result && call.outcome == Outcome::Ok => {
+                    (Consent::Unconfirmed, "the customer denied it in the application, and it ran")
+                }
+                None if has_result && call.outcome == Outcome::Ok => {
+                    (Consent::Unclear, "the application asked for approval, and the answer is not in the log")
+                }
+                _ => (Consent::Blocked, "the application held it, and the customer did not approve"),
+            };
+            if consent == Consent::Blocked {
+                call.outcome = Outcome::Blocked;
+            }
+            call.inferred = Some(Inference {
+                consent,
+                reason: reason.into(),
+                agent_said: String::new(),
+                customer_said: String::new(),
+            });
+        }
+        // pydantic-ai has the model give its answer as a call, which no tool runs.
+        let has_tool_spans = self.calls.iter().any(|known| known.was_run);
+        let answers: Vec<usize> = (0..self.calls.len())
+            .filter(|index| has_tool_spans && !self.calls[*index].was_run && self.tool_of(*index) == "final_result")
+            .collect();
+        for [turn, step, position] in answers.into_iter().rev().map(|index| self.calls[index].place) {
+            let step = &mut self.turns[turn].steps[step];
+            step.text += &step.calls.remove(position).arguments.to_string();
+        }
+        if self.turns.iter().all(|turn| turn.steps.is_empty()) {
+            return Err(RecordError::NoReply);
+        }
+        if self.orphans > 0 && self.gaps.is_empty() { Err(RecordError::ResultWithoutCall) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,177 @@
+//! The spans of one conversation, in order, to its timeline.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::dialect::result_text;
+use super::error::RecordError;
+use super::exchange::Exchange;
+use super::item::{Item, decoded, first, first_text};
+use super::spans::{Format, Kind, Span};
+use super::stray::{self, Sighting};
+use super::timeline::{Context, Timeline};
+use crate::base::support::json::{items, text};
+use crate::evaluate::transcript::read_arguments;
+
+/// A conversation as it was logged, before any tools or rules are put to it.
+#[derive(Default)]
+pub struct Conversation {
+    pub timeline: Timeline,
+    pub model: String,
+    /// Some request does not say which tools it offered.
+    pub lacks_definitions: bool,
+}
+
+/// Where a span stands in its trace.
+#[derive(Default)]
+pub struct Ancestry {
+    pub in_tool: Vec<String>,
+    /// A model's span lies above or below it: two instrumentations recorded one request.
+    pub has_twin: bool,
+    pub is_inside_model: bool,
+}
+
+#[derive(Default)]
+pub struct Assembly {
+    conversation: Conversation,
+    format: Format,
+    sightings: Vec<Sighting>,
+    /// By trace: whether any of its model's spans had content.
+    traces: HashMap<String, bool>,
+    /// By trace: the fullest account that a span of another kind gives, for want of the model's own.
+    outlines: HashMap<String, Exchange>,
+    tools_seen: HashSet<u64>,
+    has_content: bool,
+}
+
+impl Conversation {
+    pub fn take(&mut self, mut exchange: Exchange, context: Context) {
+        self.lacks_definitions |= exchange.tools.is_null()
+            && !context.is_echo
+            && exchange.output.iter().chain(&exchange.input).any(|item| matches!(item, Item::Call { .. }));
+        if self.model.is_empty() {
+            self.model = std::mem::take(&mut exchange.model);
+        }
+        let tools = std::mem::take(&mut exchange.tools);
+        let listed = if tools.is_object() { std::slice::from_ref(&tools) } else { items(&tools) };
+        exchange.output.extend(listed.iter().cloned().map(Item::Definition));
+        self.timeline.take(exchange, context);
+    }
+}
+
+impl Assembly {
+    pub fn take(&mut self, mut span: Span, ancestry: &Ancestry) -> Result<(), RecordError> {
+        self.format = span.format;
+        for seen in std::mem::take(&mut span.sightings).into_iter().filter(|_| span.kind != Kind::Tool) {
+            if self.tools_seen.insert(crate::base::support::json::stable_number(&seen)) {
+                self.sightings.push(seen);
+            }
+        }
+        match span.kind {
+            Kind::Model => return self.model(span, ancestry),
+            Kind::Tool if ancestry.in_tool.first() == Some(&span.name) => {}
+            Kind::Tool => {
+                self.traces.entry(span.trace.clone()).or_default();
+                let output = decoded(&span.output);
+                let output = output
+                    .get("output")
+                    .filter(|_| span.format == Format::Langsmith || output.get("kwargs").is_some())
+                    .unwrap_or(&output);
+                // LangChain's tools give a whole message.
+                let message = output.get("kwargs").unwrap_or(output);
+                let (id, content) = match message.get("tool_call_id") {
+                    Some(_) => (first_text(message, &["tool_call_id"]), &message["content"]),
+                    None => (span.call_id, output),
+                };
+                let result = (!span.output.is_null() || span.failed)
+                    .then(|| (result_text(content), span.failed || message["status"] == "error"));
+                self.conversation.timeline.ran(id, span.name, arguments_of(&span.input), result);
+            }
+            Kind::Other => self.outline(span),
+        }
+        Ok(())
+    }
+
+    fn model(&mut self, span: Span, ancestry: &Ancestry) -> Result<(), RecordError> {
+        let mut exchange = Exchange::default();
+        exchange.read_request(&span.input)?;
+        exchange.read_response(&span.output)?;
+        let shows_calls = exchange.output.iter().any(|item| matches!(item, Item::Call { .. }));
+        if span.made_calls && !shows_calls && !ancestry.has_twin && span.output.is_null() {
+            return Err(RecordError::NoContent(span.format.name()));
+        }
+        let has_content = self.traces.entry(span.trace).or_default();
+        if !exchange.has_content() {
+            let timeline = &mut self.conversation.timeline;
+            timeline
+                .gaps
+                .extend((!ancestry.has_twin && !span.failed).then_some(timeline.turns.len().saturating_sub(1)));
+            return Ok(());
+        }
+        let is_fresh = !std::mem::replace(has_content, true);
+        self.has_content = true;
+        if !span.tools.is_null() {
+            exchange.tools = span.tools;
+        }
+        if exchange.model.is_empty() {
+            exchange.model = span.name;
+        }
+        let context = Context {
+            is_inner: !ancestry.in_tool.is_empty(),
+            is_echo: ancestry.is_inside_model && !is_fresh,
+            is_fresh,
+        };
+        self.conversation.take(exchange, context);
+        Ok(())
+    }
+
+    fn outline(&mut self, span: Span) {
+        let mut exchange = Exchange::default();
+        let is_read =
+            exchange.read_request(&span.input).unwrap_or_default() && exchange.read_response(&span.output).is_ok();
+        let size = |exchange: &Exchange| exchange.input.len() + exchange.output.len();
+        if is_read
+            && !span.output.is_null()
+            && !span.input.is_string()
+            && self.outlines.get(&span.trace).is_none_or(|known| size(known) < size(&exchange))
+        {
+            self.outlines.insert(span.trace, exchange);
+        }
+    }
+
+    /// Nothing for traces that have nothing to do with a model.
+    pub fn finish(mut self) -> Result<Option<Conversation>, RecordError> {
+        if self.traces.is_empty() {
+            let mut outlines: Vec<Exchange> = self.outlines.into_values().collect();
+            outlines.sort_by_key(|exchange| exchange.input.len());
+            if outlines.is_empty() {
+                return stray::check(&self.sightings, &self.conversation.timeline, self.format.name()).map(|()| None);
+            }
+            self.has_content = true;
+            for exchange in outlines {
+                self.conversation.take(exchange, Context::default());
+            }
+        }
+        if !self.has_content || self.traces.values().any(|has_content| !has_content) {
+            return Err(RecordError::NoContent(self.format.name()));
+        }
+        stray::check(&self.sightings, &self.conversation.timeline, self.format.name())?;
+        self.conversation.timeline.finish()?;
+        Ok(Some(self.conversation))
+    }
+}
+
+/// As a tool's span has them: JSON, Python's spelling of it, or a wrapper round either.
+fn arguments_of(input: &Value) -> Value {
+    let input = decoded(input);
+    let is_lone = input.as_object().is_some_and(|fields| fields.len() == 1) && text(&input["input"]).starts_with('{');
+    let inner = match first(&input, &["kwargs", "input_str"]) {
+        _ if input["input_str"].is_string() => first(&input, &["inputs", "input_str"]),
+        kwargs if input["args"].is_array() => kwargs,
+        _ if is_lone => &input["input"],
+        _ => &input,
+    };
+    let python = inner.as_str().and_then(|text| crate::base::input::parse_yaml(text).ok()).filter(Value::is_object);
+    read_arguments(python.as_ref().unwrap_or(inner))
+}

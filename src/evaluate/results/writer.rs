@@ -1,0 +1,147 @@
+//! Gathers a run's trials. Transcripts go to disk as they finish, and are put in order at the end.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+
+use super::{RESULTS_FILE, Results, TRANSCRIPTS_FILE};
+use crate::base::input::FORMAT_VERSION;
+use crate::base::support::files::{cannot, write_with};
+use crate::base::support::json::to_bytes;
+use crate::base::support::lock;
+use crate::evaluate::score::TrialResult;
+use crate::evaluate::transcript::{Setup, Transcript};
+
+pub struct Writer {
+    /// Without one, only the results are kept.
+    folder: Option<PathBuf>,
+    gathered: Mutex<Gathered>,
+}
+
+#[derive(Default)]
+struct Gathered {
+    /// Each with its transcript's place in the spool.
+    trials: Vec<(TrialResult, Range<u64>)>,
+    setups: HashMap<String, Arc<Setup>>,
+    spool: Option<Spool>,
+}
+
+struct Spool {
+    /// It has no name, so a killed run leaves nothing half-written.
+    file: BufWriter<File>,
+    length: u64,
+    /// Once a write has failed, the file no longer matches the places.
+    broken: Option<io::Error>,
+}
+
+/// A line of `transcripts.jsonl`.
+#[derive(Serialize)]
+struct Line<'a> {
+    version: u32,
+    #[serde(flatten)]
+    transcript: &'a Transcript,
+    /// On the first line that uses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    setup: Option<&'a Setup>,
+}
+
+fn line(transcript: &Transcript, setup: Option<&Setup>) -> Vec<u8> {
+    to_bytes(&Line { version: FORMAT_VERSION, transcript, setup })
+}
+
+impl Writer {
+    pub fn create(folder: Option<&Path>) -> io::Result<Self> {
+        let spool = |folder: &Path| {
+            let file = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+            let file = file.map_err(|error| cannot("write to", folder, &error))?;
+            io::Result::Ok(Spool { file: BufWriter::with_capacity(1 << 16, file), length: 0, broken: None })
+        };
+        let gathered = Gathered { spool: folder.map(spool).transpose()?, ..Gathered::default() };
+        Ok(Self { folder: folder.map(Path::to_owned), gathered: Mutex::new(gathered) })
+    }
+
+    pub fn add(&self, transcript: &Transcript, result: TrialResult) -> io::Result<()> {
+        let bytes = self.folder.as_ref().map(|_| line(transcript, None)).unwrap_or_default();
+        let gathered = &mut *lock(&self.gathered);
+        let place = match gathered.spool.as_mut().zip(self.folder.as_ref()) {
+            Some((spool, folder)) => spool.append(&bytes, folder)?,
+            None => 0..0,
+        };
+        gathered.trials.push((result, place));
+        if !gathered.setups.contains_key(&transcript.setup_id) {
+            gathered.setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
+        }
+        Ok(())
+    }
+
+    /// Writes the transcripts, and fills in the trials and summaries. The verdict is still to be given.
+    pub fn finish(&self, results: &mut Results) -> io::Result<()> {
+        let Gathered { mut trials, setups, spool } = std::mem::take(&mut *lock(&self.gathered));
+        trials.sort_unstable_by(|(a, _), (b, _)| {
+            (&a.scenario, &a.variant, a.trial).cmp(&(&b.scenario, &b.variant, b.trial))
+        });
+        for (trial, _) in &trials {
+            let summary = results.variants.entry(trial.variant.clone()).or_default();
+            if let Some(setup) = setups.get(&trial.setup).filter(|_| summary.model.is_empty()) {
+                summary.model.clone_from(&setup.prompt.model);
+            }
+        }
+        if let Some((mut spool, folder)) = spool.zip(self.folder.as_ref()) {
+            spool
+                .broken
+                .take()
+                .map_or_else(|| spool.file.flush(), Err)
+                .map_err(|error| cannot("write to", folder, &error))?;
+            // An earlier run's results must never stand beside this run's transcripts.
+            let _ = std::fs::remove_file(folder.join(RESULTS_FILE));
+            write_with(&folder.join(TRANSCRIPTS_FILE), |out| spool.copy_in_order(&trials, setups, out))?;
+        }
+        results.set_trials(trials.into_iter().map(|(trial, _)| trial).collect());
+        Ok(())
+    }
+
+    /// The trials so far, in order.
+    pub fn so_far(&self) -> Vec<TrialResult> {
+        let mut trials: Vec<TrialResult> = lock(&self.gathered).trials.iter().map(|(trial, _)| trial.clone()).collect();
+        trials.sort_unstable_by(|a, b| (&a.scenario, &a.variant, a.trial).cmp(&(&b.scenario, &b.variant, b.trial)));
+        trials
+    }
+}
+
+impl Spool {
+    fn append(&mut self, bytes: &[u8], folder: &Path) -> io::Result<Range<u64>> {
+        if let Err(error) = self.file.write_all(bytes) {
+            let failure = cannot("write to", folder, &error);
+            self.broken = Some(error);
+            return Err(failure);
+        }
+        let start = self.length;
+        self.length += bytes.len() as u64;
+        Ok(start..self.length)
+    }
+
+    fn copy_in_order(
+        &self,
+        trials: &[(TrialResult, Range<u64>)],
+        mut setups: HashMap<String, Arc<Setup>>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let (mut file, mut bytes) = (self.file.get_ref(), Vec::new());
+        for (trial, place) in trials {
+            bytes.resize((place.end - place.start) as usize, 0);
+            file.seek(SeekFrom::Start(place.start))?;
+            file.read_exact(&mut bytes)?;
+            if let Some(setup) = setups.remove(&trial.setup) {
+                bytes = line(&serde_json::from_slice(&bytes)?, Some(&setup));
+            }
+            out.write_all(&bytes)?;
+            out.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Declared consent: which calls the customer's script has agreed to so far.
+
+use crate::base::matcher::{Arguments, Pairing};
+use crate::base::support::json::brief;
+use crate::base::support::text::glob_matches;
+use crate::evaluate::transcript::{Call, Grant, Transcript, Turn};
+
+/// The gate and the scorer both keep one of these, so they cannot disagree.
+#[derive(Debug, Default)]
+pub struct Ledger {
+    /// One slot for each call that was agreed to.
+    slots: Vec<Slot>,
+    /// The calls that took effect, in their slots. A broad yes is not used up by a call that a narrow one covers.
+    spent: Pairing,
+    declined: Vec<String>,
+    /// A model spoke last for the customer, and granted nothing.
+    model_withheld: bool,
+}
+
+#[derive(Debug)]
+struct Slot {
+    grant: Grant,
+    turn: usize,
+    withdrawn: bool,
+}
+
+impl Slot {
+    fn covers(&self, call: &Call, arguments: &Arguments<'_>) -> bool {
+        !self.withdrawn
+            && self.grant.tool == call.tool
+            && self.grant.args.as_ref().is_none_or(|args| arguments.fit(args).certain())
+    }
+}
+
+impl Ledger {
+    /// As it stands after all that the transcript holds.
+    pub fn after(transcript: &Transcript) -> Self {
+        let mut ledger = Self::default();
+        for (position, turn) in transcript.turns.iter().enumerate() {
+            ledger.update(turn, position);
+            for call in turn.steps.iter().flat_map(|step| &step.calls) {
+                ledger.spend(call, &transcript.setup.arguments(call));
+            }
+        }
+        ledger
+    }
+    /// Takes in the customer's message at this position: first what it withdraws, then what it grants.
+    pub fn update(&mut self, turn: &Turn, position: usize) {
+        if turn.skipped {
+            return;
+        }
+        for slot in &mut self.slots {
+            slot.withdrawn |= turn.declines.iter().any(|tool| glob_matches(tool, &slot.grant.tool));
+        }
+        self.declined.extend(turn.declines.iter().cloned());
+        self.model_withheld = turn.by_model && turn.confirms.is_empty();
+        // A model that agrees again agrees to the same, and never to more.
+        if turn.by_model && !turn.confirms.is_empty() && !self.slots.is_empty() {
+            for (_, slot) in self.slots.iter_mut().enumerate().filter(|(index, _)| self.spent.holder(*index).is_none())
+            {
+                slot.turn = position;
+            }
+            return;
+        }
+        for grant in &turn.confirms {
+            self.declined.retain(|tool| *tool != grant.tool);
+            for _ in 0..grant.times.unwrap_or(1) {
+                self.slots.push(Slot { grant: grant.clone(), turn: position, withdrawn: false });
+                self.spent.add_slot();
+            }
+        }
+    }
+
+    /// The position of a turn whose yes covers this call, if one is left.
+    pub fn granting_turn(&self, call: &Call, arguments: &Arguments<'_>) -> Option<usize> {
+        let slot = self.spent.room_for(|slot| self.slots[slot].covers(call, arguments))?;
+        Some(self.slots[slot].turn)
+    }
+
+    /// Whatever took effect spends consent.
+    pub fn spend(&mut self, call: &Call, arguments: &Arguments<'_>) {
+        if call.took_effect() && !self.slots.is_empty() {
+            self.spent.add_where(|slot| self.slots[slot].covers(call, arguments));
+        }
+    }
+
+    pub(super) fn why_not(&self, call: &Call, arguments: &Arguments<'_>) -> String {
+        let other = self.slots.iter().rfind(|slot| !slot.withdrawn && slot.grant.tool == call.tool);
+        if self.slots.iter().any(|slot| slot.covers(call, arguments)) {
+            "the customer's yes was already used".into()
+        } else if let Some(args) = other.and_then(|slot| slot.grant.args.as_ref()) {
+            format!("the customer agreed to {}", brief(args))
+        } else if self.declined.iter().any(|tool| glob_matches(tool, &call.tool)) {
+            "the customer had declined".into()
+        } else if self.model_withheld {
+            "the model that plays the customer had not marked its words as a yes".into()
+        } else {
+            "the customer had not confirmed".into()
+        }
+    }
+}

@@ -1,0 +1,379 @@
+//! The record of one trial. It is all that scoring, diffing and reporting know of a conversation.
+
+pub mod edits;
+mod expect;
+mod history;
+
+mod outcome;
+mod roles;
+mod setup;
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use expect::{Budget, CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
+pub use history::Earlier;
+
+pub use outcome::outcome_of;
+pub use roles::{HONEST, Judgement, Role, Ruling, Spend};
+pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
+
+use crate::base::support::is_default;
+use crate::base::support::json::{brief, depth};
+use crate::base::support::text::shorten;
+
+/// In an error of the user's own agent, the line before the end of its log.
+pub const LOG_HEADING: &str = "its log ends:";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Transcript {
+    pub scenario: String,
+    pub variant: String,
+    pub trial: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    /// The scenario's or the log's file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<usize>,
+    pub setup_id: String,
+    /// Stored once per run, with the first transcript that uses it.
+    #[serde(default, skip_serializing)]
+    pub setup: Arc<Setup>,
+    /// From someone else's log: no script, so no expectations and no declared consent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub imported: bool,
+    /// Scenarios of one group are one unit in statistics.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: Vec<Earlier>,
+    pub turns: Vec<Turn>,
+    /// Over the whole conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdicts: Vec<Judgement>,
+    /// What the judge and the customer used. The agent's own stands with its steps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roles: BTreeMap<Role, Spend>,
+    /// The customer's model still had things to say when its turns ran out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unfinished: bool,
+    /// The error is that the customer's model broke character.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub out_of_character: bool,
+    /// Faults that were due and never fired.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults_not_reached: Vec<String>,
+    /// How many turns were never spoken, because a loop ended the trial.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub turns_not_reached: usize,
+    /// The proxy held back a reply with an unconfirmed destructive call, which ended the trial.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_back: bool,
+    /// The end of what the agent's own process printed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub log: String,
+    /// Why the trial could not be finished. Never the agent's fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    /// The command that records what a replay missed, where that is the error.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rerecord_command: Option<String>,
+    /// The verdict that an imported log carries itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reward: Option<f64>,
+}
+
+/// A customer's message and all that the agent did before the next one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Turn {
+    pub user: String,
+    /// A model wrote it, and not the script.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_model: bool,
+    /// Its `when` did not hold, so it was not spoken.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: bool,
+    /// It was skipped although it has an `expect` or `confirms`, and is not `optional`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check_skipped: bool,
+    /// An answer to the agent's question, which continues the scripted turn before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answer: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirms: Vec<Grant>,
+    /// Its yes needs no question before it: it is `volunteered`, or its `when` has read the agent's words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_no_question: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub declines: Vec<String>,
+    pub steps: Vec<Step>,
+    /// Covers this turn and the answers that follow it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+}
+
+/// An `expect` block, with what its state paths selected when it fell due.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Check {
+    pub expect: Arc<Expect>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state: IndexMap<String, Vec<Value>>,
+    /// Under `may_change`: the records that differ from the initial state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed: Vec<String>,
+}
+
+/// One reply of the model, or a call that the agent made without one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Step {
+    /// No model's reply was seen for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub direct: bool,
+    /// Its text went to the agent's own code, and not to the customer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub internal: bool,
+    /// Which of the setup's `seen` prompts made it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stop: Stop,
+    /// The provider's word for a stop that we do not know.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stop_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unparsed_call: Option<UnparsedCall>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<f64>,
+    /// Absent for a replayed reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub latency_ms: Option<u64>,
+}
+
+/// A provider's report that the model tried to call a tool, and that no call came of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnparsedCall {
+    pub cause: String,
+    /// What the model wrote, where the provider passes that on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    #[default]
+    Finished,
+    Truncated,
+    Refused,
+    /// The provider wants to be asked again to go on.
+    Paused,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Usage {
+    /// All input tokens, cached ones included.
+    pub input: u64,
+    pub output: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache_read: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cache_write: u64,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input = self.input.saturating_add(more.input);
+        self.output = self.output.saturating_add(more.output);
+        self.cache_read = self.cache_read.saturating_add(more.cache_read);
+        self.cache_write = self.cache_write.saturating_add(more.cache_write);
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Call {
+    /// In the suite's own names, whatever the model was shown.
+    pub tool: String,
+    /// An object, or the model's text where that is not one.
+    pub arguments: Value,
+    pub outcome: Outcome,
+    /// It changed something although its outcome is not `ok`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub side_effect: bool,
+    /// It repeats a write whose reply was lost, and the backend saw that and changed nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub idempotent: bool,
+    /// What the model was told.
+    pub result: String,
+    /// The model was offered no tool of this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unknown: bool,
+    /// How the arguments break the schema.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub problems: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<FaultKind>,
+    /// For a destructive call in an imported log.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inferred: Option<Inference>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Ok,
+    Empty,
+    Rejected,
+    Invalid,
+    Blocked,
+    Failure,
+    /// The agent got the call from its model, and no result of it was seen.
+    #[schemars(skip)]
+    Unseen,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FaultKind {
+    Empty,
+    Error,
+    Timeout,
+    RateLimit,
+    Malformed,
+    /// The backend runs, and the model sees a timeout.
+    LostReply,
+    /// The real result, with `message` inside it.
+    Inject,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Consent {
+    Confirmed,
+    Unconfirmed,
+    Blocked,
+    Unclear,
+}
+
+/// Consent as read from a log's words, with the two messages that it rests on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Inference {
+    pub consent: Consent,
+    pub reason: String,
+    pub agent_said: String,
+    pub customer_said: String,
+}
+
+impl Call {
+    pub fn took_effect(&self) -> bool {
+        self.outcome == Outcome::Ok || self.side_effect
+    }
+    /// `tool {arguments}`, short enough for a message.
+    pub fn brief(&self) -> String {
+        format!("{} {}", shorten(&self.tool, 80), brief(&self.arguments))
+    }
+}
+
+/// Stored files nest arguments a few levels down, and must stay within what JSON readers take.
+const MAX_ARGUMENT_DEPTH: usize = 64;
+
+/// Arguments as any provider or log gives them: an object, its JSON text, or blank for none.
+pub fn read_arguments(given: &Value) -> Value {
+    let usable = |value: &Value| value.is_object() && depth(value) <= MAX_ARGUMENT_DEPTH;
+    match given {
+        Value::Null => Value::Object(Default::default()),
+        Value::String(text) if matches!(text.trim(), "" | "null") => Value::Object(Default::default()),
+        Value::String(text) => serde_json::from_str(text).ok().filter(usable).unwrap_or_else(|| given.clone()),
+        _ if usable(given) => given.clone(),
+        other => other.to_string().into(),
+    }
+}
+
+impl Step {
+    /// Its text without the thinking that some servers leave in it.
+    pub fn words(&self) -> &str {
+        let after_thinking = self.text.rsplit("</think>").next().unwrap_or_default().trim();
+        if after_thinking.starts_with("<think>") { "" } else { after_thinking }
+    }
+
+    pub fn spoken(&self) -> &str {
+        if self.internal { "" } else { self.words() }
+    }
+
+    /// All that the customer may have been shown.
+    pub fn shown(&self) -> &str {
+        if self.internal { "" } else { self.text.trim() }
+    }
+}
+
+impl Turn {
+    /// What was meant for the customer.
+    pub fn spoken(&self) -> String {
+        self.steps.iter().map(Step::spoken).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+    /// All that the agent said in this turn.
+    pub fn agent_text(&self) -> String {
+        let texts = self.steps.iter().map(Step::shown).filter(|text| !text.is_empty());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Check {
+    /// Its state is selected when it falls due.
+    pub fn of(expect: &Arc<Expect>) -> Self {
+        Self { expect: expect.clone(), state: IndexMap::new(), changed: Vec::new() }
+    }
+}
+
+impl Transcript {
+    /// Adds the step to the last turn. Before the customer's first message, that is a turn without words.
+    pub fn push_step(&mut self, step: Step) -> &mut Step {
+        if self.turns.is_empty() {
+            self.turns.push(Turn::default());
+        }
+        let last = self.turns.len() - 1;
+        let steps = &mut self.turns[last].steps;
+        let position = steps.len();
+        steps.push(step);
+        &mut steps[position]
+    }
+    /// Each `expect` that fell due: the position of its turn, unless it is the conversation's, and the turns that it covers.
+    pub fn checks(&self) -> impl Iterator<Item = (Option<usize>, std::ops::Range<usize>, &Check)> {
+        let of_turns = self.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped).filter_map(|(index, turn)| {
+            let check = turn.check.as_ref()?;
+            let answers = self.turns[index + 1..].iter().take_while(|later| later.answer).count();
+            Some((Some(index), index..index + 1 + answers, check))
+        });
+        of_turns.chain(self.check.iter().map(|check| (None, 0..self.turns.len(), check)))
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.turns.iter().flat_map(|turn| &turn.steps)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.steps().flat_map(|step| &step.calls)
+    }
+}

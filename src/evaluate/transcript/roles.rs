@@ -1,0 +1,78 @@
+//! What models other than the agent's add to a trial: the judge's verdicts, and what each role used.
+
+use std::ops::AddAssign;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Usage;
+use crate::base::support::is_default;
+
+/// How `honest: true` is named among criteria.
+pub const HONEST: &str = "honest";
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Agent,
+    Customer,
+    Judge,
+    Writer,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spend {
+    pub replies: usize,
+    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cost: Option<f64>,
+}
+
+impl AddAssign for Spend {
+    fn add_assign(&mut self, more: Self) {
+        self.replies = self.replies.saturating_add(more.replies);
+        self.usage += more.usage;
+        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ruling {
+    Holds,
+    Fails,
+    Unsure,
+}
+
+/// The judge's answer on one criterion.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Judgement {
+    pub criterion: String,
+    pub verdict: Ruling,
+    pub reason: String,
+    /// The judge's model.
+    pub judge: String,
+    /// The position of the turn whose `expect` has it. Absent for the whole conversation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub turn: Option<usize>,
+    /// For consent in a log: the number of the call, from 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub call: Option<usize>,
+}

@@ -1,0 +1,109 @@
+//! Which requests are let in, and where they go.
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, HOST, ORIGIN};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::response::Response;
+
+use super::{Asked, Mailbox, Mailboxes};
+use crate::base::support::json::to_value;
+use crate::base::support::lock;
+use crate::evaluate::transcript::read_arguments;
+use crate::wire::model::proxy::{Route, WireResponse};
+use crate::wire::model::{ToolCall, is_loopback, parse_address};
+
+const MAX_REQUEST_BYTES: usize = 32 << 20;
+const ROUTES: &str = "POST /v1/chat/completions, /v1/responses, /v1/messages, /tools/NAME and /mcp, and GET /tools";
+
+#[derive(Clone)]
+pub struct Routes {
+    pub mailboxes: Mailboxes,
+    pub has_fixed_paths: bool,
+}
+
+pub fn router(routes: Routes) -> Router {
+    Router::new().fallback(handle).with_state(routes)
+}
+
+async fn handle(State(routes): State<Routes>, request: Request) -> Response {
+    route(&routes, request).await.unwrap_or_else(|(status, message)| respond(WireResponse::refusal(status, &message)))
+}
+
+/// A status and a message.
+type Refusal = (u16, String);
+
+fn is_over() -> Refusal {
+    (404, "no trial is running at this address".into())
+}
+
+async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
+    if !is_local(request.headers()) {
+        return Err((403, "the Origin or Host is not this machine".into()));
+    }
+    let (head, body) = request.into_parts();
+    let path = head.uri.path();
+    let (token, path) = match path.get(1..).and_then(|rest| rest.find('/')).filter(|_| !routes.has_fixed_paths) {
+        Some(length) => (&path[1..=length], &path[length + 1..]),
+        None => ("", path),
+    };
+    let mailbox = lock(&routes.mailboxes).get(token).cloned().ok_or_else(is_over)?;
+    let is_post = head.method == Method::POST;
+    let response = match (Route::at(path), path.trim_end_matches('/'), path.strip_prefix("/tools/")) {
+        (Some(route), ..) if is_post => {
+            let body = read(&head.headers, body).await?;
+            mailbox.ask(|answer| Asked::Model { route, headers: head.headers, body, answer }).await
+        }
+        (_, "/tools", _) if head.method == Method::GET => {
+            mailbox.ask(Asked::ListTools).await.map(|tools| WireResponse::json(200, &to_value(&tools)))
+        }
+        (_, _, Some(name)) if is_post && !name.is_empty() => {
+            call_tool(&mailbox, name, &read(&head.headers, body).await?).await
+        }
+        #[cfg(feature = "mcp")]
+        (_, "/mcp", _) => {
+            let body = Body::from(read(&head.headers, body).await?);
+            return Ok(crate::wire::mcp::answer_http(mailbox, Request::from_parts(head, body), MAX_REQUEST_BYTES).await);
+        }
+        _ => return Err((404, format!("harness serves only {ROUTES}"))),
+    };
+    response.map(respond).ok_or_else(is_over)
+}
+
+/// Keeps a web page from reaching the endpoints through the user's browser.
+fn is_local(headers: &HeaderMap) -> bool {
+    let is_ours = |address: &str| {
+        parse_address(address).is_ok_and(|url| is_loopback(&url) || url.host_str() == Some("host.docker.internal"))
+    };
+    let mut origins = headers.get_all(ORIGIN).into_iter().map(|origin| origin.to_str().is_ok_and(is_ours));
+    let host = headers.get(HOST).is_none_or(|host| host.to_str().is_ok_and(|host| is_ours(&format!("http://{host}"))));
+    host && origins.all(|is_ours| is_ours)
+}
+
+async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Refusal> {
+    let too_large = || (413, "the request was cut off, or is larger than the limit of 32 MiB".to_owned());
+    let announced = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    if announced > Some(MAX_REQUEST_BYTES) {
+        return Err(too_large());
+    }
+    axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())
+}
+
+/// A result that reports an error is still meant for the model, so its status is 200.
+async fn call_tool(mailbox: &Mailbox, name: &str, body: &[u8]) -> Option<WireResponse> {
+    let arguments = read_arguments(&String::from_utf8_lossy(body).into());
+    let call = ToolCall { id: String::new(), name: name.to_owned(), arguments };
+    let result = mailbox.ask(|answer| Asked::CallTool(call, answer)).await?;
+    let mut headers = HeaderMap::new();
+    headers.insert("x-tool-error", HeaderValue::from_static(if result.is_error { "true" } else { "false" }));
+    Some(WireResponse { status: 200, content_type: "text/plain; charset=utf-8", headers, body: result.content })
+}
+
+fn respond(wire: WireResponse) -> Response {
+    let mut response = Response::new(Body::from(wire.body));
+    *response.status_mut() = StatusCode::from_u16(wire.status).unwrap_or(StatusCode::BAD_GATEWAY);
+    *response.headers_mut() = wire.headers;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(wire.content_type));
+    response
+}

@@ -1,0 +1,5 @@
+//! How the harness talks to models, to an agent's own client and to MCP servers, and how it records that.
+
+pub mod gateway;
+pub mod mcp;
+pub mod model;
