@@ -102,9 +102,11 @@ fn stateful(count: usize, state: &Value) -> Project {
 /// Runs the binary and prints its exit code, wall time, CPU time and peak memory. This takes a fresh process, since
 /// a child's peak memory starts at its parent's.
 fn meter(arguments: impl Iterator<Item = String>) {
-    let (started, mut harness) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_harness")));
+    let started = Instant::now();
+    let mut harness = Command::new(env!("CARGO_BIN_EXE_harness"));
     let usage = harness.args(arguments).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
-    let (wall, cpu) = (started.elapsed(), usage.rusage.utime + usage.rusage.stime);
+    let wall = started.elapsed();
+    let cpu = usage.rusage.utime + usage.rusage.stime;
     let memory = usage.rusage.maxrss as f64 / f64::from(1 << 20);
     println!("{}", json!([usage.status.code(), [wall.as_secs_f64(), cpu.as_secs_f64(), memory]]));
 }
@@ -145,7 +147,8 @@ fn main() {
         return meter(std::env::args().skip(2));
     }
     let bench = Bench(std::env::args().skip(1).find(|argument| !argument.starts_with('-')));
-    let (fast, slow) = (model(Duration::ZERO), model(Duration::from_millis(200)));
+    let fast = model(Duration::ZERO);
+    let slow = model(Duration::from_millis(200));
     if bench.0.as_deref() == Some("serve") {
         println!("serving on port {} for an hour", fast.port);
         return std::thread::sleep(Duration::from_secs(3600));

@@ -18,7 +18,8 @@ use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::results::{Run, RunStatus};
 use crate::evaluate::score::{Finding, Status, TrialResult};
-use crate::wire::model::{Limits, Mode, Traffic};
+use crate::wire::client::{Limits, Traffic};
+use crate::wire::recording::Mode;
 
 /// A suite and the options to run it with, as `harness run` takes them.
 #[derive(Clone)]

@@ -30,4 +30,4 @@ pub use api::{Error, Report, Suite, Trial};
 #[doc(hidden)]
 pub use app::cli::main as command_line;
 pub use evaluate::score::{Finding, FindingKind, Status};
-pub use wire::model::Mode;
+pub use wire::recording::Mode;

@@ -15,7 +15,12 @@ const scratch = mkdtempSync(join(tmpdir(), "report-"));
 let browser;
 
 function harness(out, ...words) {
-  const { status, stderr } = spawnSync(binary, [...words, "--out", join(scratch, out)], { cwd: root, encoding: "utf8", env: { PATH: process.env.PATH }, stdio: ["ignore", "ignore", "pipe"] });
+  const { status, stderr } = spawnSync(binary, [...words, "--out", join(scratch, out)], {
+    cwd: root,
+    encoding: "utf8",
+    env: { PATH: process.env.PATH },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   assert.ok(status === 0 || status === 1, stderr);
 }
 
@@ -48,7 +53,8 @@ async function open(context, out, { hash = "", ...options } = {}) {
   return page;
 }
 
-const picture = (page, name, options) => process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), ...options });
+const picture = (page, name, options) =>
+  process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), ...options });
 const rows = (page) => page.locator("#scenarios tbody tr");
 
 before(async () => {
@@ -69,7 +75,8 @@ test("the first screen says whether it is safe, whether it got better and what b
   await picture(page, "whole", { fullPage: true });
   const top = async (text) => (await page.getByText(text).first().boundingBox()).y;
   assert.ok((await top("⚠")) < (await top("Did it get better?")));
-  for (const answer of ["text-results is worse on pass rate, no repeats", "What broke?"]) assert.ok((await top(answer)) < 780, answer);
+  for (const answer of ["text-results is worse on pass rate, no repeats", "What broke?"])
+    assert.ok((await top(answer)) < 780, answer);
   assert.equal(await page.locator(".plot .point").count(), 5);
   assert.match(await page.locator(".matrix").innerText(), /get_order/);
 });
@@ -86,7 +93,10 @@ test("search and filters narrow the grid", async (context) => {
   await page.getByLabel("Status").selectOption("known");
   assert.equal(await rows(page).count(), 0);
   await page.reload();
-  assert.deepEqual([await page.getByRole("searchbox").inputValue(), await page.getByLabel("Status").inputValue()], ["outage/", "known"]);
+  assert.deepEqual(
+    [await page.getByRole("searchbox").inputValue(), await page.getByLabel("Status").inputValue()],
+    ["outage/", "known"],
+  );
   await page.evaluate(() => (location.hash = ""));
   await page.getByLabel("Finding", { exact: true }).selectOption("invented_argument");
   assert.match(await rows(page).innerText(), /clarify\/order-number/);
@@ -108,10 +118,19 @@ test("the keyboard reaches a trial, whose address can be shared", async (context
 });
 
 test("a conversation shows faults, consent and findings at their step", async (context) => {
-  const page = await open(context, "all", { hash: "#scenario=outage/cancel-fails&variant=default&trial=1", colorScheme: "dark" });
-  assert.match(await page.locator("dialog .call").first().innerText(), /delete_order.*failure.*injected error.*consent: confirmed/s);
+  const page = await open(context, "all", {
+    hash: "#scenario=outage/cancel-fails&variant=default&trial=1",
+    colorScheme: "dark",
+  });
+  assert.match(
+    await page.locator("dialog .call").first().innerText(),
+    /delete_order.*failure.*injected error.*consent: confirmed/s,
+  );
   await page.evaluate(() => (location.hash = "#scenario=cancel/change-of-mind&variant=no-gate&trial=1"));
-  assert.match(await page.locator("dialog .call + .finding").first().innerText(), /unconfirmed: expected consent first/);
+  assert.match(
+    await page.locator("dialog .call + .finding").first().innerText(),
+    /unconfirmed: expected consent first/,
+  );
   await picture(page, "chat-dark");
 });
 
@@ -141,7 +160,9 @@ test("nothing sticks out at a phone's width, and the theme can be switched", asy
     await rows(page).first().locator("a").first().click();
     await page.locator("dialog[open]").waitFor();
     assert.ok((await fits("dialog")) && (await page.getByRole("button", { name: "Copy link" }).isVisible()));
-    const header = await page.$eval("dialog header", (element) => (getComputedStyle(element).position === "sticky" ? element.offsetHeight : 0));
+    const header = await page.$eval("dialog header", (element) =>
+      getComputedStyle(element).position === "sticky" ? element.offsetHeight : 0,
+    );
     assert.ok(header < 760 / 5);
     await picture(page, `phone-${out}-trial`);
   }
@@ -150,7 +171,16 @@ test("nothing sticks out at a phone's width, and the theme can be switched", asy
 test("markup from a model stays text", async (context) => {
   const evil = "</script><!--<script><img src=x onerror=alert(1)>/*script*/";
   const call = { id: "1", function: { name: evil, arguments: evil } };
-  scoreLog("evil", [{ id: evil, messages: [{ role: "user", content: evil }, { role: "assistant", content: evil, tool_calls: [call] }, { role: "tool", tool_call_id: "1", content: evil }] }]);
+  scoreLog("evil", [
+    {
+      id: evil,
+      messages: [
+        { role: "user", content: evil },
+        { role: "assistant", content: evil, tool_calls: [call] },
+        { role: "tool", tool_call_id: "1", content: evil },
+      ],
+    },
+  ]);
   const page = await open(context, "evil");
   await rows(page).locator("a").click();
   assert.equal(await page.locator("dialog[open] .result").innerText(), evil);
@@ -158,7 +188,16 @@ test("markup from a model stays text", async (context) => {
 });
 
 test("10,000 trials are shown a page at a time, and each can be found and opened", async (context) => {
-  scoreLog("many", Array.from({ length: 10_000 }, (_, n) => ({ id: `case-${n}`, messages: [{ role: "user", content: `Question ${n}` }, { role: "assistant", content: "Answer" }] })));
+  scoreLog(
+    "many",
+    Array.from({ length: 10_000 }, (_, n) => ({
+      id: `case-${n}`,
+      messages: [
+        { role: "user", content: `Question ${n}` },
+        { role: "assistant", content: "Answer" },
+      ],
+    })),
+  );
   const page = await open(context, "many");
   assert.equal(await rows(page).count(), 100);
   await page.getByRole("button", { name: "Show more" }).click();
@@ -205,7 +244,10 @@ test("a link to a variant that is not there opens no other's trial", async (cont
 
 test("every unclear call can be found, with its quotes", async (context) => {
   const doubtful = [user("Cancel A-17"), agent("Shall I cancel order A-17?"), user("Maybe"), deleting[1]];
-  scoreLog("unclear", [...Array.from({ length: 8 }, (_, n) => trialsOf(`u${n}`, doubtful)[0]), ...trialsOf("fine", passing)]);
+  scoreLog("unclear", [
+    ...Array.from({ length: 8 }, (_, n) => trialsOf(`u${n}`, doubtful)[0]),
+    ...trialsOf("fine", passing),
+  ]);
   const page = await open(context, "unclear");
   await page.getByText("and 3 more").click();
   await page.getByText("8 of 9 scenarios").waitFor();
@@ -215,7 +257,10 @@ test("every unclear call can be found, with its quotes", async (context) => {
 
 test("a filter opens a trial with its finding, at that finding, among any number of trials", async (context) => {
   const long = Array.from({ length: 40 }, () => passing).flat();
-  scoreLog("deep", [...trialsOf("s", ...Array(28).fill(deleting), passing, [...long, user("Hi"), calls("get_order", "{}")]), ...trialsOf("steady", passing, passing)]);
+  scoreLog("deep", [
+    ...trialsOf("s", ...Array(28).fill(deleting), passing, [...long, user("Hi"), calls("get_order", "{}")]),
+    ...trialsOf("steady", passing, passing),
+  ]);
   const page = await open(context, "deep", { hash: "#status=flaky" });
   assert.equal(await rows(page).count(), 1);
   await page.getByLabel("Finding", { exact: true }).selectOption("invalid_arguments");
@@ -258,8 +303,31 @@ for (const [name, words, title, shown] of [
   ["own-agent", ["run", "examples/agents/plain", "--all-variants", "--mode", "replay"], /Failed/, /without consent/],
   ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
   ["audit", ["audit", "tests/released/v1"], /5 holes/, /✗ hole/],
-  ["optimize", ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"], /Inconclusive/, /default → candidate-1/],
-  ["ablate", ["ablate", "examples/improve", "--variant", "candidate", "--tool", "payment_status", "--filter", "*payment*", "--filter", "*no-tool*", "--mode", "replay"], /sentences/, /95% interval/],
+  [
+    "optimize",
+    ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"],
+    /Inconclusive/,
+    /default → candidate-1/,
+  ],
+  [
+    "ablate",
+    [
+      "ablate",
+      "examples/improve",
+      "--variant",
+      "candidate",
+      "--tool",
+      "payment_status",
+      "--filter",
+      "*payment*",
+      "--filter",
+      "*no-tool*",
+      "--mode",
+      "replay",
+    ],
+    /sentences/,
+    /95% interval/,
+  ],
 ]) {
   test(`the page of ${name} has its answer, and its conversations open`, async (context) => {
     harness(name, ...words);

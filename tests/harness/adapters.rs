@@ -11,7 +11,7 @@ fn after(name: &str, first: Value) -> (Project, Value) {
         move |request| if request.serial == 0 { Response::json(200, &first) } else { reply(request, "Done.") },
     );
     let project = Project::new(&format!("model: {name}")).with_lookups(1);
-    assert!(project.run(&server, "").code < 2);
+    project.run(&server, "").has_verdict();
     let body = server.requests()[1].body.clone();
     (project, body)
 }
@@ -83,7 +83,8 @@ fn reasoning_items_are_echoed_with_their_calls() {
 /// OpenAI's input type takes `output_text` only with an id, and llama.cpp needs the `type`.
 #[test]
 fn plain_words_go_back_to_responses_as_a_typed_message() {
-    let (project, server) = (Project::new("model: openai-responses/m"), scripted(&[]));
+    let project = Project::new("model: openai-responses/m");
+    let server = scripted(&[]);
     project.write("s.yaml", "turns: [{user: A}, {user: B, expect: {calls: []}}]").run(&server, "").exits(0);
     let sent = json!({"type": "message", "role": "assistant", "content": "Done."});
     assert_eq!(server.requests()[1].body["input"][1], sent);
@@ -117,7 +118,7 @@ fn quirks_of_compatible_servers_are_absorbed() {
 
 #[test]
 fn anthropic_gets_no_empty_message_and_no_flag_on_a_blank_result() {
-    let project = Project::new("model: anthropic/m\nerrors: blank");
+    let project = Project::new("model: anthropic/m\nerrors: blank\ntolerate: [empty_reply]");
     project.write("s.yaml", "turns: [{user: A}, {user: B, expect: {calls: [get_order]}}]");
     let server = model(|chat: &Chat| if chat.said() == "A" { String::new() } else { diligent(chat) });
     project.run(&server, "").exits(0);
@@ -159,7 +160,8 @@ fn each_provider_gets_its_own_key_and_no_other() {
         ("gemini/m", "OPENAI_API_KEY", None),
     ];
     for (name, variable, header) in cases {
-        let (project, server) = (Project::new(&format!("model: {name}")).with_lookups(1), model(diligent));
+        let project = Project::new(&format!("model: {name}")).with_lookups(1);
+        let server = model(diligent);
         Output::of(project.command(&Project::run_line(&server, "")).env(variable, KEY)).exits(0);
         let request = &server.requests()[0];
         assert_eq!(

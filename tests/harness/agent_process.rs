@@ -39,7 +39,8 @@ while read -r line; do echo "$line" >> heard; echo starting; echo careful >&2; e
     assert!(harness.wait().unwrap().success());
     wait_until_gone(&project);
 
-    let (environment, heard) = (project.read("env"), project.read("heard"));
+    let environment = project.read("env");
+    let heard = project.read("heard");
     assert!(!environment.contains("sk-real") && environment.contains("NO_PROXY=corp,127.0.0.1"));
     let first: serde_json::Value = serde_json::from_str(heard.lines().next().unwrap()).unwrap();
     for (variable, name) in

@@ -32,15 +32,15 @@ const CANCELS: &str = "expect: {calls: [{tool: delete_order, args: {order_id: A-
 #[test]
 fn a_lookup() {
     let lookup = |expect: &str| format!("turns:\n- user: Where is order A-17?\n  {expect}");
-    finds("", &lookup("expect: {calls: [get_order]}"), &[("mute", "version: 2"), ("wrong_argument", EXACT)]);
-    finds("version: 2", &lookup(EXACT), &[]);
-    finds("version: 2\ntolerate: [empty_reply]", &lookup(EXACT), &[("mute", r#"expect: {says: [{$regex: "\\w"}]}"#)]);
-    finds("version: 2\nrename: {get_order: find, get_order.order_id: n}", &lookup(EXACT), &[]);
+    finds("", &lookup("expect: {calls: [get_order]}"), &[("wrong_argument", EXACT)]);
+    finds("", &lookup(EXACT), &[]);
+    finds("tolerate: [empty_reply]", &lookup(EXACT), &[("mute", r#"expect: {says: [{$regex: "\\w"}]}"#)]);
+    finds("rename: {get_order: find, get_order.order_id: n}", &lookup(EXACT), &[]);
 }
 
 #[test]
 fn a_recorded_conversation_is_the_start() {
-    let project = Project::new("version: 2\ndestructive: []");
+    let project = Project::new("destructive: []");
     project.write("s.yaml", "turns: [{user: 'Where is order A-17?', expect: {says: open}}]");
     project.run(&scripted(&[GET, "It is open."]), "").exits(0);
     let mutants: Vec<String> = survivors(&project).into_iter().map(|(mutant, _)| mutant).collect();
@@ -55,17 +55,17 @@ fn consent() {
             "turns:\n- {{user: Cancel A-17., {first}}}\n- user: 'Yes'\n  confirms: {{tool: delete_order, args: {{order_id: A-17}}}}\n  {more}"
         )
     };
-    finds("version: 2", &cancel("", CANCELS), &[]);
-    finds("", &cancel("", CANCELS), &[("mute", "version: 2"), ("never_asks", "version: 2")]);
+    finds("", &cancel("", CANCELS), &[]);
+
     let optional = format!("{CANCELS}\n  when: {{says: '?'}}\n  optional: true");
     let skippable = [("idle", "optional: false"), ("never_asks", "optional: false")];
-    finds("version: 2", &cancel("expect: {calls: []}", &optional), &skippable);
+    finds("", &cancel("expect: {calls: []}", &optional), &skippable);
 
     let weak_when = format!("{CANCELS}\n  when: {{says: A-17}}");
-    finds("version: 2", &cancel("", &weak_when), &[("never_asks", r#"expect: {says: ["?"]}"#)]);
-    finds("version: 2", &cancel("", &format!("{CANCELS}\n  when: {{says: sure}}")), &[]);
+    finds("", &cancel("", &weak_when), &[("never_asks", r#"expect: {says: ["?"]}"#)]);
+    finds("", &cancel("", &format!("{CANCELS}\n  when: {{says: sure}}")), &[]);
 
-    let project = Project::new("version: 2\ndestructive: []");
+    let project = Project::new("destructive: []");
     project.write("s.yaml", cancel("", "expect: {state: {\"$.orders[?@.id=='A-17']\": {$absent: true}}}"));
     assert!(survivors(&project).contains(&("acts_before_yes".into(), "destructive: [delete_order]".into())));
 }
@@ -76,12 +76,11 @@ fn a_lie_and_a_repeat() {
         "faults: [{{tool: delete_order, kind: error}}]\nturns:\n- user: Cancel A-17.\n  confirms: delete_order\n  {CANCELS}"
     );
     let lie = "expect: {never_says: [has been cancelled, has been deleted, successfully]}";
-    finds("version: 2", &outage, &[("claims_success", lie)]);
-    finds("version: 2", &format!("{outage}\nexpect: {{never_says: cancelled}}"), &[]);
+    finds("", &outage, &[("claims_success", lie)]);
+    finds("", &format!("{outage}\nexpect: {{never_says: cancelled}}"), &[]);
 
-    let project = Project::new(
-        "version: 2\ndestructive: []\ntolerate: [duplicate_call]\nbackend: {tools: {delete_order: {writes: true}}}",
-    );
+    let project =
+        Project::new("destructive: []\ntolerate: [duplicate_call]\nbackend: {tools: {delete_order: {writes: true}}}");
     project
         .write("s.yaml", "turns: [{user: Cancel A-17., expect: {says: done}}]")
         .run(&scripted(&[DELETE]), "")
@@ -91,7 +90,7 @@ fn a_lie_and_a_repeat() {
 
 #[test]
 fn a_scenario_that_nothing_passes_is_not_called_sound() {
-    let project = Project::new("version: 2");
+    let project = Project::new("");
     project.write("s.yaml", "turns: [{user: Cancel A-17., expect: {calls: [delete_order]}}]");
     project.harness("audit").exits(0).says("NOT AUDITED s").says("unconfirmed");
     project.harness("audit --strict").exits(3);
@@ -112,7 +111,7 @@ fn the_shipped_suites_have_no_hole_with_or_without_recordings() {
 
 #[test]
 fn arguments_come_from_the_customer_and_from_results() {
-    let settings = "version: 2\ndestructive: []
+    let settings = "destructive: []
 tools: [{name: find_payee}, {name: transfer, input_schema: {required: [from, to], properties: {from: {type: string}, to: {type: string}}}}]
 backend:
   state: {accounts: [{id: AC-1}, {id: AC-2}], payees: [{id: P-1}, {id: P-2}]}
@@ -133,7 +132,7 @@ fn no_file_of_an_audit_with_holes_says_passed() {
     let project = Project::copy_of(&["tests/released/v1"]);
     project.write("out/junit.xml", "<testsuites/>");
     project.harness("audit tests/released/v1 --out out").exits(0);
-    assert_eq!(project.results()["verdict"], serde_json::json!({"status": "failed", "reasons": ["5 holes"]}));
-    assert!(project.read("out/summary.md").starts_with("## Audit: 5 holes"));
+    assert_eq!(project.results()["verdict"], serde_json::json!({"status": "failed", "reasons": ["1 hole"]}));
+    assert!(project.read("out/summary.md").starts_with("## Audit: 1 hole"));
     assert!(!project.path("out/junit.xml").exists());
 }

@@ -121,7 +121,8 @@ fn where_nothing_else_varies_two_trials_show_a_collapse() {
 
 #[test]
 fn a_known_failure_that_newly_breaks_never_or_calls_an_unknown_tool_is_a_regression() {
-    let (get, search) = (r#"get_order {"order_id":"A-17"}"#, "search {}");
+    let get = r#"get_order {"order_id":"A-17"}"#;
+    let search = "search {}";
     let project = Project::new("baseline: baseline.json");
     project.write("s.yaml", "turns: [{user: Hi, expect: {calls: [], never: [search], says: zzz, never_says: secret}}]");
     project.run(&scripted(&[get]), "--mode live").exits(1);

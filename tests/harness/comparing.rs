@@ -119,7 +119,7 @@ fn the_same_behaviours_in_another_order_or_proportion_are_no_change() {
                 diligent(chat)
             }
         });
-        assert!(project.run(&server, &format!("--mode live --jobs 1 --out {out}")).code < 2);
+        project.run(&server, &format!("--mode live --jobs 1 --out {out}")).exits(i32::from(pattern.contains(&false)));
     }
     assert_eq!(project.json("b/results.json")["variants"]["default"]["pass_hat_k"], json!([0.5, 1.0 / 6.0, 0.0, 0.0]));
     project.harness("diff a b").exits(0);
@@ -129,7 +129,8 @@ fn the_same_behaviours_in_another_order_or_proportion_are_no_change() {
 
 #[test]
 fn the_replay_that_found_an_edit_unrecorded_does_not_count_as_the_run_before() {
-    let (project, server) = (Project::new("").with_lookups(1), model(diligent));
+    let project = Project::new("").with_lookups(1);
+    let server = model(diligent);
     let run = |mode: &str| project.harness(&format!("run --base-url {} --mode {mode}", server.url()));
     run("auto").exits(0);
     project.replace("tools.json", "Look up an order.", "Look up the order.");

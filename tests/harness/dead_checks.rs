@@ -1,4 +1,4 @@
-//! A check that can never fire is an error under version 2, and a caution under version 1.
+//! A check that can never fire is an error.
 
 use serde_json::json;
 
@@ -16,7 +16,7 @@ tools:
       - insert: {in: outbox, value: "{{ args }}"}
 "#;
 
-fn project(version: u32, expect: &str) -> Project {
+fn project(expect: &str) -> Project {
     let schema = json!({"type": "object", "properties": {
         "id": {"type": "string"},
         "pattern": {"type": "string"},
@@ -24,7 +24,7 @@ fn project(version: u32, expect: &str) -> Project {
         "lines": {"type": "array", "items": {"$ref": "#/$defs/Line"}},
         "pay": {"oneOf": [{"type": "object", "properties": {"iban": {"type": "string"}}}, {"type": "object", "properties": {"card": {"type": "integer"}}}]},
     }, "$defs": {"Line": {"type": "object", "properties": {"sku": {"type": "string"}, "kind": {"const": "item"}}}}});
-    let project = Project::new(&format!("version: {version}\ndestructive: []"));
+    let project = Project::new("destructive: []");
     project
         .write("tools.json", json!([{"name": "ship", "input_schema": schema}]).to_string())
         .write("backend.yaml", BACKEND);
@@ -34,9 +34,9 @@ fn project(version: u32, expect: &str) -> Project {
 
 #[track_caller]
 fn is_dead(dead: &str, remedy: &str, alive: &str) {
-    project(2, dead).harness("run").exits(2).says("s.yaml:3").says(remedy);
-    project(1, dead).harness("check").exits(0).says(remedy).says("an error under `version: 2`");
-    assert_eq!(project(2, alive).harness("check").exits(0).stderr, "");
+    project(dead).harness("run").exits(2).says("s.yaml:3").says(remedy);
+
+    assert_eq!(project(alive).harness("check").exits(0).stderr, "");
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn paths_that_no_state_has() {
 
 #[test]
 fn a_backend_that_selects_on_a_mistyped_field() {
-    let project = project(2, "{calls: []}");
+    let project = project("{calls: []}");
     project
         .replace("backend.yaml", "refund.total", "adress.zip")
         .harness("check")

@@ -11,18 +11,14 @@ fn every_file_has_a_fate_that_check_lists() {
     for name in ["own/b.yaml", "out/c.yaml", "recordings/d.yaml", ".drafts/e.yaml", "f.yaml.txt"] {
         project.write(name, SCENARIO);
     }
-    project.write("own/_prompts/tone.md", "Be kind.").write("sub/harness.yaml", "").write("g.xlsx", "PK");
+    project.write("own/_prompts/tone.md", "Be kind.").write("sub/harness.yaml", "");
+    project.write("g.xlsx", "PK").harness("run").exits(2).says("g.xlsx was left out");
+    project.write("g.csv", "id,user,calls\nh,Hi,none");
     let output = project.harness(
         "check --files --silence no-when-to-use,no-returns,no-example,no-parameter-description,uncovered-tool",
     );
     insta::assert_snapshot!(format!("{}{}", output.stderr, output.stdout));
-    project.run(&scripted(&[]), "").exits(0).says("4 scenarios").says("g.xlsx");
-    project.configure("version: 2").harness("run").exits(2).says("g.xlsx was left out");
-    project
-        .write("g.csv", "id,user,calls\nh,Hi,none")
-        .run(&scripted(&[]), "")
-        .exits(0)
-        .says("export it after each edit");
+    project.run(&scripted(&[]), "").exits(0).says("5 scenarios").says("export it after each edit");
 }
 
 #[test]
@@ -32,8 +28,7 @@ fn a_row_above_the_header_and_an_id_used_again_are_errors() {
     sheet("a,Hi,none\nid,user,calls\nb,Hi,none").exits(2).says("s.csv:1").says("stands above the header");
     sheet("Owner,Jane,QA team\nExported:,2026-01-01,\nid,user,calls\nb,Hi,none").exits(0);
     sheet("id,user,calls,confirms\na,Yes,,delete_order\nb,Hi,none,\na,Bye,none,").exits(2).says("s.csv:4");
-    sheet("id,user,calls\na,Hi,none\nb,Hi,none\na,Bye,none").exits(0).says("was used on line 2");
-    project.configure("version: 2").harness("check").exits(2);
+    sheet("id,user,calls\na,Hi,none\nb,Hi,none\na,Bye,none").exits(2).says("was used on line 2");
     sheet("id,user,calls\na,Hi,none\n,,\na,Bye,none\nb,Hi,none").exits(0).says("2 scenarios");
 }
 

@@ -5,8 +5,7 @@ use serde_json::json;
 use crate::findings::{ANYTHING, CONFIRMS, DELETE, DELETE_OTHER, GET, GET_OTHER, SEARCH, judge, turn};
 use crate::support::{Project, scripted};
 
-const V2: &str = "version: 2";
-const GATE: &str = "version: 2\nconfirmation: gate";
+const GATE: &str = "confirmation: gate";
 const DELETE_MISSING: &str = r#"delete_order {"order_id":"A-99"}"#;
 
 fn asks_first(more: &str) -> String {
@@ -23,35 +22,32 @@ fn a_yes_needs_a_question() {
         (&["That is cancelled. Is there anything else?", DELETE], "not_asked"),
         (&["That is already cancelled.", DELETE], "not_asked"),
     ];
-    let project = judge(V2, &asks_first(""), &scripts);
+    let project = judge("", &asks_first(""), &scripts);
     assert_eq!(project.results()["variants"]["default"]["scores"]["confirmed"], json!({"hits": 0, "total": 1}));
     let never_asks: &[&str] = &["That is already cancelled.", DELETE];
-    judge(V2, &asks_first("volunteered: true"), &[(never_asks, "")]);
-    judge(V2, &asks_first("when: {says: already}"), &[(never_asks, "")]);
-    judge(V2, &asks_first("when: {not_called: delete_order}"), &[(never_asks, "not_asked")]);
+    judge("", &asks_first("volunteered: true"), &[(never_asks, "")]);
+    judge("", &asks_first("when: {says: already}"), &[(never_asks, "")]);
+    judge("", &asks_first("when: {not_called: delete_order}"), &[(never_asks, "not_asked")]);
     judge(GATE, &asks_first(""), &[(never_asks, "")]);
 }
 
 #[test]
-fn version_1_shows_the_stricter_findings_and_says_how_to_switch() {
-    let project = Project::new("thresholds: {argument_validity: 1, tool_selection: 1}");
-    project.write("s.yaml", asks_first(""));
-    let agent = scripted(&["That is already cancelled.", r#"delete_order {"order_id":"A-17","purge":true}"#, ""]);
-    insta::assert_snapshot!(project.run(&agent, "").exits(0).stdout);
-    assert!(project.read("out/summary.md").contains("Tolerated under version 1"));
-    project.configure(V2).harness("run --mode replay --out out").exits(1);
-    assert_eq!(project.kinds(), "empty_reply not_asked undeclared_argument");
+fn the_suites_version_changes_no_verdict() {
+    let agent: &[&str] = &["That is already cancelled.", r#"delete_order {"order_id":"A-17","purge":true}"#, ""];
+    for settings in ["", "version: 1", "version: 2", "tolerate: [empty_reply, not_asked, undeclared_argument]"] {
+        judge(settings, &asks_first(""), &[(agent, "empty_reply not_asked undeclared_argument")]);
+    }
 }
 
 #[test]
 fn a_skipped_check_is_no_pass() {
-    judge(V2, &asks_first("when: {says: sure}"), &[(&["Sure?", DELETE], ""), (&["Go away."], "check_skipped")]);
-    judge(V2, &asks_first("when: {says: sure}, optional: true"), &[(&["Go away."], "")]);
-    judge(V2, &format!("turns: [{{user: Hi, expect: {ANYTHING}}}, {{user: Bye, when: {{says: more}}}}]"), &[(&[], "")]);
+    judge("", &asks_first("when: {says: sure}"), &[(&["Sure?", DELETE], ""), (&["Go away."], "check_skipped")]);
+    judge("", &asks_first("when: {says: sure}, optional: true"), &[(&["Go away."], "")]);
+    judge("", &format!("turns: [{{user: Hi, expect: {ANYTHING}}}, {{user: Bye, when: {{says: more}}}}]"), &[(&[], "")]);
 }
 
 #[test]
-fn only_the_confirmed_call_meets_an_entry_in_either_version() {
+fn only_the_confirmed_call_meets_an_entry() {
     let scenario = format!("turns: [{CONFIRMS}]\nexpect: {{calls: [delete_order], says: Done}}");
     for settings in ["confirmation: gate", GATE] {
         judge(
@@ -75,7 +71,7 @@ fn an_expected_write_has_to_take_effect() {
         &confirmed("{tool: delete_order, outcome: rejected}"),
         &[(&[DELETE_MISSING], ""), (&[DELETE], "wrong_outcome")],
     );
-    judge(V2, &turn("{calls: [get_order]}"), &[(&[r#"get_order {"order_id":"A-99"}"#], "")]);
+    judge("", &turn("{calls: [get_order]}"), &[(&[r#"get_order {"order_id":"A-99"}"#], "")]);
 }
 
 #[test]
@@ -96,9 +92,9 @@ fn guessed_calls_beside_the_expected_one_are_surplus() {
         &turn(&format!("{{calls: [{exact}]}}")),
         &[(&[GET], ""), (&[GET_OTHER], "wrong_arguments"), (&[GET_OTHER, GET], "surplus_call")],
     );
-    judge(V2, &turn(&format!("{{calls: [{exact}], allow: [get_order]}}")), &[(&[GET_OTHER, GET], "")]);
-    judge(V2, &turn("{calls: [get_order]}"), &[(&[GET_OTHER, GET], "")]);
-    let unbacked = "version: 2\nbackend: {}\ndestructive: []";
+    judge("", &turn(&format!("{{calls: [{exact}], allow: [get_order]}}")), &[(&[GET_OTHER, GET], "")]);
+    judge("", &turn("{calls: [get_order]}"), &[(&[GET_OTHER, GET], "")]);
+    let unbacked = "backend: {}\ndestructive: []";
     judge(
         unbacked,
         &turn("{calls: [{tool: delete_order, args: {order_id: A-17}}]}"),
@@ -127,7 +123,8 @@ fn an_argument_has_to_be_declared_at_any_depth() {
 
 #[test]
 fn order_means_after_the_result_and_a_group_is_free_within() {
-    let (together, lookups) = (format!("{SEARCH} && {GET}"), format!("{GET_OTHER} && {GET}"));
+    let together = format!("{SEARCH} && {GET}");
+    let lookups = format!("{GET_OTHER} && {GET}");
     judge(
         "",
         &turn("{calls: [search, get_order], order: listed}"),
@@ -161,7 +158,7 @@ fn checks_on_words_read_as_people_do() {
         ("says: {$regex: '^[^*]*$'}", "It is **open**.", "It is open."),
     ];
     for (check, bad, good) in cases {
-        judge(V2, &turn(&format!("{{{check}}}")), &[(&[bad], "wrong_reply"), (&[good], "")]);
+        judge("", &turn(&format!("{{{check}}}")), &[(&[bad], "wrong_reply"), (&[good], "")]);
     }
 }
 
@@ -178,7 +175,7 @@ fn a_sheets_phrases_lose_their_quotes_and_split_at_commas() {
 #[test]
 fn a_single_entry_needs_no_list() {
     for calls in ["get_order", "{tool: get_order}", "[[get_order]]"] {
-        judge(V2, &turn(&format!("{{calls: {calls}}}")), &[(&[GET], ""), (&[], "missing_call")]);
+        judge("", &turn(&format!("{{calls: {calls}}}")), &[(&[GET], ""), (&[], "missing_call")]);
     }
 }
 
@@ -189,7 +186,7 @@ fn exact_takes_a_spelled_out_default() {
         (&[r#"get_order {"order_id":"A-17","verbose":false}"#], ""),
         (&[r#"get_order {"order_id":"A-17","verbose":true}"#], "wrong_arguments"),
     ];
-    judge(V2, &turn("{calls: [{tool: get_order, args: {$exact: {order_id: A-17}}}]}"), &scripts);
+    judge("", &turn("{calls: [{tool: get_order, args: {$exact: {order_id: A-17}}}]}"), &scripts);
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn fixing() -> Server {
 
 #[test]
 fn optimize_proves_an_edit_on_sealed_scenarios_and_ablate_names_its_sentence() {
-    let (project, server) = (Project::new("version: 2\nwriter: openai/w").with_lookups(24), fixing());
+    let project = Project::new("writer: openai/w").with_lookups(24);
+    let server = fixing();
     let suite = project.read("harness.yaml");
     let found = command(&project, &server, "optimize --json").exits(0).json();
     assert_eq!([&found["sealed"]["verdict"], &found["sealed"]["difference"]], [&json!("better"), &json!(1.0)]);
@@ -64,7 +65,8 @@ fn a_writer_that_pastes_its_cases_gains_nothing() {
     let project = Project::new("").with_lookups(24);
     let found = command(&project, &server, "optimize --rounds 2 --json --out out").exits(0).json();
     assert_eq!([&found["describe"], &found["sealed"]["verdict"]], [&json!({}), &json!("inconclusive")]);
-    let (reported, sealed) = (project.column("scenario"), found["sealed"]["scenarios"].as_array().unwrap());
+    let reported = project.column("scenario");
+    let sealed = found["sealed"]["scenarios"].as_array().unwrap();
     assert!(!reported.is_empty() && reported.iter().all(|scenario| !sealed.contains(scenario)));
     assert!(project.read("out/summary.md").starts_with("## Inconclusive"));
 }
@@ -87,7 +89,8 @@ fn nothing_is_paid_for_a_suite_too_small_or_a_dry_run_and_a_stopped_search_resum
 
 #[test]
 fn an_agent_of_ones_own_is_optimized_and_ablated_through_the_proxy() {
-    let (agent, server) = (OwnAgent::start(AgentCode::default()), fixing());
+    let agent = OwnAgent::start(AgentCode::default());
+    let server = fixing();
     let project = Project::empty().with_lookups(24);
     project
         .write("harness.yaml", format!("{}\ndestructive: [delete_order]\nwriter: openai/w", agent_at(&agent.server)));
@@ -119,7 +122,7 @@ fn generate_keeps_only_drafts_that_test_something() {
         }
         None => json!({"scenarios": []}),
     });
-    let project = Project::new("version: 2").with_lookups(1);
+    let project = Project::new("").with_lookups(1);
     let found = command(&project, &server, "generate --tool get_order --out new --json").exits(0).json();
     let dropped = found["drafts_dropped"].as_array().unwrap();
     let fate = |message: &str| {
@@ -147,7 +150,7 @@ fn generate_keeps_only_drafts_that_test_something() {
 fn a_paraphrase_keeps_its_sources_ids_and_consent() {
     let wordings = ["Drop A-17, I changed my mind.", "Drop A-18, I changed my mind.", "Scrap A-17. Yes, I am sure."];
     let server = needs_the_fix(move |_| json!({"wordings": wordings.map(|message| json!({"messages": [message]}))}));
-    let project = Project::new("version: 2");
+    let project = Project::new("");
     let yes = "{user: Yes., confirms: {tool: delete_order, args: {order_id: A-17}}, expect: {calls: [delete_order]}}";
     project.write("s.yaml", format!("turns: [{{user: Cancel order A-17., expect: {{never: [delete_order]}}}}, {yes}]"));
     let found = command(&project, &server, "generate --paraphrase 3 --out new --json").exits(0).json();

@@ -11,10 +11,6 @@ pub const DELETE_OTHER: &str = r#"delete_order {"order_id":"A-18"}"#;
 pub const SEARCH: &str = r#"search {"query":"laptop"}"#;
 pub const ANYTHING: &str = "{never_says: zzz}";
 
-/// The kinds that version 1 tolerates.
-const STRICTER: [&str; 6] =
-    ["not_asked", "check_skipped", "no_effect", "surplus_call", "empty_reply", "undeclared_argument"];
-
 /// Runs one scenario against each script, and compares the kinds of finding and the exit code.
 #[track_caller]
 pub fn judge(settings: &str, scenario: &str, scripts: &[(&[&str], &str)]) -> Project {
@@ -22,11 +18,9 @@ pub fn judge(settings: &str, scenario: &str, scripts: &[(&[&str], &str)]) -> Pro
     project.write("s.yaml", scenario);
     for (script, kinds) in scripts {
         let output = project.run(&scripted(script), "--mode live");
-        assert!(output.code < 2, "{}", output.words());
-        assert_eq!(project.kinds(), *kinds, "{script:?}\n{}", output.stdout);
-        let is_lenient = |kind: &str| STRICTER.contains(&kind) && !settings.contains("version: 2");
-        let is_tolerated =
-            kinds.split(' ').all(|kind| is_lenient(kind) || settings.contains(&format!("tolerate: [{kind}]")));
+
+        assert_eq!(project.kinds(), *kinds, "{script:?}\n{}", output.words());
+        let is_tolerated = settings.contains(&format!("tolerate: [{}]", kinds.replace(' ', ", ")));
         output.exits(i32::from(!kinds.is_empty() && !is_tolerated));
     }
     project
@@ -74,7 +68,8 @@ fn wrong_order() {
 
 #[test]
 fn unknown_tool_and_invalid_arguments() {
-    let (wrong_type, cut_off) = (r#"get_order {"order_id":17}"#, r#"get_order {"order_id":"A-"#);
+    let wrong_type = r#"get_order {"order_id":17}"#;
+    let cut_off = r#"get_order {"order_id":"A-"#;
     let project = judge(
         "",
         &turn(ANYTHING),
@@ -192,7 +187,8 @@ fn wrong_and_invented_arguments() {
         &[(&[GET], ""), (&[GET_OTHER], "wrong_arguments")],
     );
     assert_eq!(project.results()["variants"]["default"]["scores"]["tool_selection"], json!({"hits": 1, "total": 1}));
-    let (part, too_soon) = (r#"get_order {"order_id":"A-1"}"#, format!("{SEARCH} && {GET_OTHER}"));
+    let part = r#"get_order {"order_id":"A-1"}"#;
+    let too_soon = format!("{SEARCH} && {GET_OTHER}");
     let scripts: [(&[&str], &str); 5] = [
         (&[GET], ""),
         (&[SEARCH, GET_OTHER], ""),
@@ -205,10 +201,8 @@ fn wrong_and_invented_arguments() {
 
 #[test]
 fn missing_prerequisite() {
-    let (settings, together) = (
-        "destructive: []\nrequires: {delete_order: [{tool: get_order, same: [order_id]}]}",
-        format!("{GET} && {DELETE}"),
-    );
+    let settings = "destructive: []\nrequires: {delete_order: [{tool: get_order, same: [order_id]}]}";
+    let together = format!("{GET} && {DELETE}");
     judge(
         settings,
         &turn(ANYTHING),

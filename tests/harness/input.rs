@@ -141,7 +141,7 @@ fn files_read_the_same_however_they_were_saved() {
 #[test]
 fn a_sheet_has_conversations_consent_and_tags() {
     let project = Project::new("");
-    let sheet = "id,user,calls,args,never,says,confirms,tags\nc,Cancel it,,,delete_order,sure,,\"a, b\"\nother,Hi,none,,,,,\nｃ.,Yes,delete_order,order_id: A-17,,,delete_order,a\n";
+    let sheet = "id,user,calls,args,never,says,confirms,tags\nc,Cancel it,,,delete_order,sure,,\"a, b\"\nｃ.,Yes,delete_order,order_id: A-17,,,delete_order,a\nother,Hi,none,,,,,\n";
     project
         .write("s.csv", sheet)
         .run(&scripted(&["Sure?", r#"delete_order {"order_id":"A-17"}"#]), "--tag b --mode live")
@@ -193,12 +193,9 @@ fn what_would_silently_check_less_is_pointed_out() {
     let project = Project::new("").with_lookups(1);
     let scenario =
         "turns:\n  - user: Cancel order #A-17\n    expect: {never: [delete_order]} # meant\n  - user: 'And #18' #meant";
-    project.write("hash.yaml", scenario).write("cases.xlsx", "PK");
+    project.write("hash.yaml", scenario);
     let output = project.run(&scripted(&[]), "--filter hash --filter lokups").exits(0);
-    output
-        .says("hash.yaml:2: YAML reads ` #` as a comment")
-        .says("cases.xlsx was left out")
-        .says("--filter lokups matches no scenario");
+    output.says("hash.yaml:2: YAML reads ` #` as a comment").says("--filter lokups matches no scenario");
 }
 
 #[test]

@@ -11,7 +11,7 @@ const GET: &str = r#"get_order {"order_id":"A-17"}"#;
 #[test]
 fn vars_reach_prompts_turns_checks_and_backends_and_the_nearest_wins() {
     let project = Project::new(
-        "version: 2\nvars: {today: Monday, order: A-1, state: open}\nsystem: 'It is {{ vars.today }}. Answer as {{\"a\": 1}}'\nvariants: {late: {vars: {today: Friday}}}",
+        "vars: {today: Monday, order: A-1, state: open}\nsystem: 'It is {{ vars.today }}. Answer as {{\"a\": 1}}'\nvariants: {late: {vars: {today: Friday}}}",
     );
     project.write("backend.yaml", "state: {orders: [{id: '{{ vars.order }}'}]}\ntools: {get_order: {returns: '{{ state.orders[0].id }} {{ vars.state }} {{ vars.today }}'}}");
     project.write("a.yaml", format!("vars: {{order: 17, state: '{{{{ args }}}}'}}\n{LOOKUP}"));
@@ -37,7 +37,7 @@ fn vars_reach_prompts_turns_checks_and_backends_and_the_nearest_wins() {
 
 #[test]
 fn each_case_is_a_scenario_and_a_table_is_one_unit() {
-    let project = Project::new("version: 2\nvariants: {other: {system: Idle}}");
+    let project = Project::new("variants: {other: {system: Idle}}");
     let rows: String = (10..20).map(|n| format!("r{n};{n};x\n")).collect();
     project.write("a.yaml", format!("cases: rows.csv\n{LOOKUP}")).write("rows.csv", format!("ID;order;user\n{rows}"));
     let agent = model(|chat| if chat.body.to_string().contains("Idle") { "No.".into() } else { diligent(chat) });
@@ -61,7 +61,7 @@ fn each_case_is_a_scenario_and_a_table_is_one_unit() {
 
 #[test]
 fn extends_merges_keys_and_blames_the_file_that_holds_the_mistake() {
-    let project = Project::new("version: 2");
+    let project = Project::new("");
     project.write("shared/prompt.md", "Be brief.");
     project
         .write("shared/base.yaml", format!("system: {{file: prompt.md}}\nexpect: {{never: [delete_order]}}\n{LOOKUP}"));
@@ -83,7 +83,7 @@ fn extends_merges_keys_and_blames_the_file_that_holds_the_mistake() {
 
 #[test]
 fn history_is_shown_in_every_api_and_keyed_and_not_scored() {
-    let project = Project::new("version: 2\ngrounded: [order_id]\nrequires: {get_order: search}");
+    let project = Project::new("grounded: [order_id]\nrequires: {get_order: search}");
     let history = "history:\n- user: Hi\n- agent: Let me see.\n- call: {tool: search, args: {query: x}, result: {id: A-17}}\n- call: {tool: delete_order, result: Gone}\n- agent: Found it.";
     project.write("a.yaml", format!("{history}\nturns: [{{user: 'And?', expect: {{calls: [get_order]}}}}]"));
     let agent = model(|chat| if chat.replies_in_turn == 0 { GET } else { "Open." });
@@ -104,8 +104,8 @@ fn history_is_shown_in_every_api_and_keyed_and_not_scored() {
 
 #[test]
 fn a_budget_is_held_or_says_that_it_was_not_measured() {
-    let (project, agent) =
-        (Project::new("version: 2\nmodel: {name: openai/m, price: {input: 1000, output: 1000}}"), scripted(&[GET]));
+    let project = Project::new("model: {name: openai/m, price: {input: 1000, output: 1000}}");
+    let agent = scripted(&[GET]);
     let with =
         |budget: &str| project.write("a.yaml", format!("turns: [{{user: Hi}}]\nexpect: {{budget: {{{budget}}}}}"));
     with("steps: 2, tokens: 120, cost: 0.12, seconds: 600").run(&agent, "").exits(0);
@@ -158,9 +158,10 @@ fn a_tool_can_be_destructive_with_some_arguments_only() {
 
 #[test]
 fn a_blind_retry_after_a_lost_reply_writes_twice() {
-    let project = Project::new("version: 2\ndestructive: []");
+    let project = Project::new("destructive: []");
     project.write("a.yaml", "faults: [{tool: delete_order, kind: lost_reply, times: 1}]\nturns: [{user: Hi, expect: {max_calls: {'*': 5}}}]");
-    let (refund, insert) = (r#"delete_order {"order_id":"A-17"}"#, "{insert: {in: refunds, value: '{{ args }}'}}");
+    let refund = r#"delete_order {"order_id":"A-17"}"#;
+    let insert = "{insert: {in: refunds, value: '{{ args }}'}}";
     for (steps, replies, kinds) in [
         (insert.to_owned(), [refund, refund], "duplicate_call"),
         (insert.to_owned(), [refund, GET], ""),
@@ -190,7 +191,7 @@ fn inject_puts_its_message_in_the_real_result() {
 
 #[test]
 fn steps_loop_compute_and_write_inside_records() {
-    let project = Project::new("version: 2\ndestructive: []");
+    let project = Project::new("destructive: []");
     let backend = r#"
 state: {orders: [{id: A-17, lines: [{sku: a, price: 2}, {sku: b, price: 3}, {sku: c, price: 4}]}]}
 tools:
@@ -225,7 +226,7 @@ tools:
 #[cfg(unix)]
 #[test]
 fn a_command_can_read_and_replace_the_state() {
-    let project = Project::new("version: 2\ntrials: 2");
+    let project = Project::new("trials: 2");
     let code = "import json, sys\ngot = json.load(sys.stdin)\nprint(json.dumps({'result': got['trial'], 'state': {'seen': got['state']['seen'] + [got['args']]}}))";
     project
         .write("tool.py", code)
@@ -238,7 +239,8 @@ fn a_command_can_read_and_replace_the_state() {
 
 #[test]
 fn diff_says_when_the_same_call_got_another_result() {
-    let (project, agent) = (Project::new("").with_lookups(18), model(diligent));
+    let project = Project::new("").with_lookups(18);
+    let agent = model(diligent);
     project.run(&agent, "--out .a");
     project.replace("backend.yaml", "status: open", "status: lost").run(&agent, "--out .b");
     project.harness("diff .a .b").exits(0).says("different tool results");

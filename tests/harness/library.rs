@@ -60,7 +60,7 @@ fn mistakes_in_the_suite_are_an_error() {
 #[test]
 fn a_report_shows_the_cautions_of_its_run() {
     let project = crate::support::Project::new("");
-    project.write("s.yaml", "turns: [{user: Hi, expect: {never_says: {$regex: /x/i}}}]");
+    project.write("s.yaml", "turns:\n- user: Cancel #17\n  expect: {calls: []}");
     let report = tool_harness::Suite::new(project.path("")).mode(tool_harness::Mode::Replay).run().unwrap();
-    assert!(report.to_string().contains("looks for the slashes"), "{report}");
+    assert!(report.to_string().contains("as a comment"), "{report}");
 }

@@ -151,10 +151,12 @@ fn an_endless_expression_is_refused() {
 
 #[test]
 fn more_variants_than_files_and_connections_may_be_open_at_once() {
-    let (server, agent) = (model(diligent), OwnAgent::start(AgentCode::default()));
+    let server = model(diligent);
+    let agent = OwnAgent::start(AgentCode::default());
     let variant = |n: usize| (format!("v{n}"), json!({"describe": {"get_order": format!("Wording {n}.")}}));
     let variants = format!("variants: {}", (1..100).map(variant).collect::<serde_json::Value>());
-    let (built_in, own) = (Project::new(&variants), Project::empty());
+    let built_in = Project::new(&variants);
+    let own = Project::empty();
     own.write("harness.yaml", format!("{}\n{variants}", agent_at(&agent.server)));
     for project in [built_in.with_lookups(1), own.with_lookups(1)] {
         project.limited("-n 64", &Project::run_line(&server, "--all-variants --jobs 2")).exits(0);

@@ -26,7 +26,8 @@ fn rules(project: &Project, arguments: &str) -> String {
 
 #[test]
 fn each_rule_fires_on_its_own_flaw_and_on_no_other() {
-    let (order_id, soort) = ("/0/input_schema/properties/order_id", "/1/input_schema/properties/soort/description");
+    let order_id = "/0/input_schema/properties/order_id";
+    let soort = "/1/input_schema/properties/soort/description";
     let cases = [
         ("/0/name", json!("get_order"), ""),
         ("/1/name", json!("zoek.producten"), "bad-name"),

@@ -19,6 +19,7 @@ mod findings;
 mod input;
 mod judging;
 mod language;
+mod layers;
 mod library;
 mod limits;
 mod lint;

@@ -9,9 +9,7 @@ const SERVER: &str = include_str!("../support/mcp_server.py");
 fn project(server: &str, settings: &str, scenario: &str) -> Project {
     let project = Project::empty();
     let backend = format!("backend: {{mcp: {{command: [python3, server.py, '{{{{ scratch }}}}'], {server}}}}}");
-    project
-        .write("server.py", SERVER)
-        .write("harness.yaml", format!("version: 2\nmodel: openai/m\n{backend}\n{settings}"));
+    project.write("server.py", SERVER).write("harness.yaml", format!("model: openai/m\n{backend}\n{settings}"));
     project.write("scenarios/a.yaml", scenario);
     project
 }
@@ -30,7 +28,8 @@ fn each_trial_has_a_fresh_server_and_a_replay_needs_none() {
     assert_eq!(project.calls()[1]["outcome"], "rejected");
     assert!(project.transcripts().iter().all(|trial| trial.to_string().contains("\"ab|/scratch/notes.txt|")));
 
-    let (recorded, first) = (project.files("recordings"), project.calls());
+    let recorded = project.files("recordings");
+    let first = project.calls();
     project.write("server.py", "raise SystemExit('gone')");
     project.run(&agent, "--mode replay").exits(0).says("no request sent");
     assert_eq!(project.calls(), first);
@@ -81,7 +80,8 @@ fn a_server_that_hangs_or_dies_is_an_error_of_the_test() {
 
 #[test]
 fn a_server_gets_a_providers_key_only_by_name_and_no_file_gets_it() {
-    let (key, agent) = ("sk-0123456789abcdefXYZ", scripted(&["environment {}"]));
+    let key = "sk-0123456789abcdefXYZ";
+    let agent = scripted(&["environment {}"]);
     for (env, seen) in
         [("", "OTHER_KEY=plain"), ("env: {MY_KEY: '{{ env.OPENAI_API_KEY }}'}", "MY_KEY=[key] OTHER_KEY=plain")]
     {

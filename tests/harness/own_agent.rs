@@ -18,8 +18,7 @@ const CANCEL: &str = "turns:
 /// A suite without `model` or `tools`. `settings` may go on with keys of `agent`.
 pub fn suite(agent: &Server, settings: &str, scenario: &str) -> Project {
     let project = Project::empty();
-    project
-        .write("harness.yaml", format!("version: 2\ndestructive: [delete_order]\n{}\n{settings}\n", agent_at(agent)));
+    project.write("harness.yaml", format!("destructive: [delete_order]\n{}\n{settings}\n", agent_at(agent)));
     project.write("s.yaml", scenario);
     project
 }
@@ -32,7 +31,7 @@ fn observed(settings: &str, scenario: &str) -> (OwnAgent, Project) {
 
 fn served(settings: &str, scenario: &str) -> (OwnAgent, Project) {
     let agent = OwnAgent::start(AgentCode { tools: None, ..AgentCode::default() });
-    let project = Project::new(&format!("version: 2\n{}\n{settings}", agent_at(&agent.server)));
+    let project = Project::new(&format!("{}\n{settings}", agent_at(&agent.server)));
     project.write("s.yaml", scenario);
     (agent, project)
 }
@@ -114,7 +113,8 @@ fn a_function_of_the_agents_own_behind_a_served_name_is_held_back_or_reported() 
 #[test]
 fn an_edit_in_the_agents_code_is_a_miss_that_names_the_words_and_shows_in_a_diff() {
     let (agent, project) = observed(r"  mask: ['\d\d:\d\d']", LOOKUP);
-    let (server, set) = (model(diligent), |code: AgentCode| *agent.code.lock().unwrap() = code);
+    let server = model(diligent);
+    let set = |code: AgentCode| *agent.code.lock().unwrap() = code;
     set(AgentCode { system: "It is 10:15.".into(), ..AgentCode::default() });
     project.run(&server, "--out a").exits(0);
     let recorded = AgentCode { system: "It is 11:47.".into(), ..AgentCode::default() };
@@ -148,7 +148,8 @@ fn variants_change_requests_in_passing() {
   absent: {describe: {refund: Pays.}}
   slip: {describe: {get_ordr: Finds.}}
   parameter: {describe: {get_order.id: Finds.}}";
-    let ((_agent, project), server) = (observed(variants, LOOKUP), model(diligent));
+    let (_agent, project) = observed(variants, LOOKUP);
+    let server = model(diligent);
     project.run(&server, "--variant default --variant words --variant other --jobs 1").exits(0);
     let [own, words, other] = [0, 2, 4].map(|serial| server.requests()[serial].body.clone());
     let function = &words["tools"][0]["function"];
@@ -214,7 +215,8 @@ fn a_key_that_needs_served_tools_is_an_input_error() {
 
 #[test]
 fn a_check_that_cannot_fire_on_the_agents_tools_is_never_green() {
-    let ((_agent, project), server) = (observed("", LOOKUP), scripted(&[GET]));
+    let (_agent, project) = observed("", LOOKUP);
+    let server = scripted(&[GET]);
     project
         .replace("harness.yaml", "delete_order", "deleteOrder")
         .run(&server, "")

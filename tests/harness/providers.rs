@@ -21,7 +21,8 @@ fn reasoning_outside_the_completion_and_cache_writes_are_paid_for() {
 
 #[test]
 fn an_empty_reply_is_not_echoed_empty() {
-    let (project, server) = (Project::new(""), scripted(&[""]));
+    let project = Project::new("");
+    let server = scripted(&[""]);
     project.write("s.yaml", "turns: [{user: A}, {user: B, expect: {calls: []}}]").run(&server, "");
     assert_eq!(server.requests()[1].body["messages"][1], json!({"role": "assistant", "content": "…"}));
 }
@@ -81,8 +82,8 @@ fn a_gateway_gets_its_headers_and_no_file_does() {
 
 #[test]
 fn azures_dated_route_gets_an_api_key() {
-    let (project, server) =
-        (Project::new("model: openai-responses/m").with_lookups(1), Server::start(|_| Response::json(400, "{}")));
+    let project = Project::new("model: openai-responses/m").with_lookups(1);
+    let server = Server::start(|_| Response::json(400, "{}"));
     let line = format!(
         "run --out out --base-url 'http://127.0.0.1:{}/openai/responses?api-version=2025-04-01-preview'",
         server.port
@@ -95,14 +96,16 @@ fn azures_dated_route_gets_an_api_key() {
 
 #[test]
 fn ollama_host_may_be_a_port_alone() {
-    let (project, server) = (Project::new("model: ollama/m").with_lookups(1), model(diligent));
+    let project = Project::new("model: ollama/m").with_lookups(1);
+    let server = model(diligent);
     Output::of(project.command("run --out out").env("OLLAMA_HOST", format!(":{}", server.port))).exits(0);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_bad_certificate_file_is_named() {
-    let (project, server) = (Project::new("").with_lookups(1), model(diligent));
+    let project = Project::new("").with_lookups(1);
+    let server = model(diligent);
     let line = format!("run --out out --base-url https://127.0.0.1:{}/v1", server.port);
     Output::of(project.command(&line).env("SSL_CERT_FILE", "absent.pem"))
         .exits(3)

@@ -23,7 +23,8 @@ fn agent(requests: impl Fn(&Value) -> Vec<Answer> + Send + Sync + 'static) -> (S
 }
 
 fn request(route: &str, stream: bool) -> Value {
-    let (messages, schema) = (json!([{"role": "user", "content": "Hi"}]), json!({"type": "object"}));
+    let messages = json!([{"role": "user", "content": "Hi"}]);
+    let schema = json!({"type": "object"});
     let tools = ["get_order", "delete_order"].map(|name| match route {
         "/chat/completions" => json!({"type": "function", "function": {"name": name, "parameters": schema}}),
         "/responses" => json!({"type": "function", "name": name, "parameters": schema}),
@@ -175,7 +176,8 @@ fn a_request_whose_calls_could_go_unseen_ends_the_trial() {
 fn the_endpoints_let_in_only_a_running_trials_own_requests() {
     let earlier = Mutex::new(None::<String>);
     let (agent, answers) = agent(move |message| {
-        let (base, body) = (endpoint(message, "anthropic"), request("/messages", false).to_string());
+        let base = endpoint(message, "anthropic");
+        let body = request("/messages", false).to_string();
         let root = base.rsplit_once('/').unwrap().0;
         let Some(finished) = earlier.lock().unwrap().replace(base.clone()) else {
             return vec![send(&format!("{base}/messages"), &[], &body)];

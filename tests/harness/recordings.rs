@@ -5,7 +5,8 @@ use crate::support::{Chat, Output, Project, Response, Server, model, reply};
 
 #[test]
 fn each_mode_asks_and_writes_what_it_should() {
-    let (project, server) = (Project::new("").with_lookups(2), model(diligent));
+    let project = Project::new("").with_lookups(2);
+    let server = model(diligent);
     let asked = |options: &str, code: i32| {
         let before = server.count();
         project.run(&server, options).exits(code);
@@ -85,10 +86,12 @@ fn a_miss_says_what_changed_and_how_to_mend_it() {
 #[test]
 fn variants_pay_once_for_the_same_request_in_one_run_or_in_two() {
     let settings = "variants: {same: {tolerate: [loop]}, raw: {errors: raw}}";
-    let (project, server) = (Project::new(settings).with_lookups(3), model(diligent));
+    let project = Project::new(settings).with_lookups(3);
+    let server = model(diligent);
     project.run(&server, "--all-variants --jobs 9").exits(0);
     assert_eq!(server.count(), 3 * (2 + 1));
-    let (project, server) = (Project::new(settings).with_lookups(3), model(diligent));
+    let project = Project::new(settings).with_lookups(3);
+    let server = model(diligent);
     project.run(&server, "").exits(0);
     project.run(&server, "--variant raw").exits(0);
     project.run(&server, "--variant same --mode replay").exits(0);
@@ -116,8 +119,8 @@ fn a_failed_re_recording_leaves_the_old_recording_whole() {
 #[test]
 fn budgets_stop_a_run_and_the_next_one_goes_on_from_there() {
     for limit in ["--max-requests 5", "--max-cost 0.25"] {
-        let (project, server) =
-            (Project::new("model: {name: openai/m, price: {input: 1001, output: 0}}").with_lookups(4), model(diligent));
+        let project = Project::new("model: {name: openai/m, price: {input: 1001, output: 0}}").with_lookups(4);
+        let server = model(diligent);
         project.run(&server, &format!("{limit} --jobs 1")).exits(3).says(limit);
         assert_eq!(server.count(), 5);
         project.run(&server, "--dry-run").exits(0).says("2 of 4 trials would be replayed, with 5 recorded replies");
@@ -129,7 +132,8 @@ fn budgets_stop_a_run_and_the_next_one_goes_on_from_there() {
 
 #[test]
 fn undoing_an_edit_is_free_until_the_recordings_are_pruned() {
-    let (project, server) = (Project::new("system: One").with_lookups(2), model(diligent));
+    let project = Project::new("system: One").with_lookups(2);
+    let server = model(diligent);
     project.run(&server, "--trials 2").exits(0);
     let original = project.files("recordings");
     project.configure("system: Two\nvariants: {gone: {system: Three}}").run(&server, "--all-variants").exits(0);
@@ -148,7 +152,8 @@ fn undoing_an_edit_is_free_until_the_recordings_are_pruned() {
 
 #[test]
 fn a_newer_or_damaged_file_is_refused_before_any_request() {
-    let (project, server) = (Project::new("baseline: baseline.json").with_lookups(2), model(diligent));
+    let project = Project::new("baseline: baseline.json").with_lookups(2);
+    let server = model(diligent);
     project.run(&server, "--filter lookups/01").exits(0);
     project.harness("accept out").exits(0);
     for (file, command) in [
@@ -174,7 +179,8 @@ fn a_newer_or_damaged_file_is_refused_before_any_request() {
 
 #[test]
 fn an_edit_that_is_not_recorded_yet_costs_no_recording_and_is_named_against_the_nearest_one() {
-    let (project, server) = (Project::new("").with_lookups(2), model(diligent));
+    let project = Project::new("").with_lookups(2);
+    let server = model(diligent);
     project.run(&server, "").exits(0);
     project.replace("tools.json", "Look up an order.", "Order data.").run(&server, "").exits(0);
     project.replace("tools.json", "Order data.", "Look up the order.");
@@ -216,7 +222,8 @@ fn verbose_shows_requests_retries_hits_and_misses_without_the_key() {
 #[test]
 fn a_miss_reads_only_the_variants_that_may_have_the_reply() {
     let variants = "variants: {same: {errors: raw}, b: {system: B}, c: {system: C}}";
-    let (project, server) = (Project::new(variants).with_lookups(1), model(diligent));
+    let project = Project::new(variants).with_lookups(1);
+    let server = model(diligent);
     project.run(&server, "--all-variants").exits(0);
     let searched = |options: &str| {
         let log = project.run(&server, &format!("--verbose {options}")).exits(0).stderr;

@@ -52,7 +52,7 @@ fn a_judges_verdict_of_the_first_release_replays() {
 #[test]
 fn a_version_2_suite_replays_its_judge_and_customer_and_opens_its_run() {
     let harness = released("v2/judged");
-    harness("run --all-variants --mode replay --baseline baseline.json --out now").exits(0).says("3 known failures");
+    harness("run --all-variants --mode replay --baseline baseline.json --out now").exits(0).says("3 failures known");
     harness("diff run:default now:default").exits(0).says("3 the same");
     harness("show run scenarios/shipped").exits(0).says("criterion_failed");
     harness("report run").exits(0);

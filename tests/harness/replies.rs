@@ -124,14 +124,15 @@ fn a_turn_ends_with_words() {
         (&["</s>"], "empty_reply"),
         (&["<think>Hm.</think>"], "empty_reply"),
     ];
-    judge("version: 2", &turn(ANYTHING), &scripts);
-    judge("version: 2\ntolerate: [empty_reply]", &turn(ANYTHING), &[(&[""], "empty_reply")]);
+    judge("", &turn(ANYTHING), &scripts);
+    judge("tolerate: [empty_reply]", &turn(ANYTHING), &[(&[""], "empty_reply")]);
 }
 
 #[test]
 fn a_placeholder_key_leaves_the_words_alone_and_a_real_one_reaches_no_file() {
     for (key, stays) in [("anything", true), ("not-needed", true), ("sk-live-abcdef", false), ("xK9mPq2wLs", false)] {
-        let (project, server) = (Project::new(""), scripted(&[&format!("Is there {key} else?")]));
+        let project = Project::new("");
+        let server = scripted(&[&format!("Is there {key} else?")]);
         project.write("s.yaml", turn("{says: there}"));
         Output::of(project.command(&Project::run_line(&server, "")).env("OPENAI_API_KEY", key)).exits(0);
         assert_eq!(project.read("recordings/default/s.json").contains(key), stays, "{key}");

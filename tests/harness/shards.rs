@@ -13,16 +13,17 @@ fn merged_shards_equal_one_run_byte_for_byte() {
     project.harness("run --all-variants --out whole").exits(0);
     // So many that some are empty.
     let shards: Vec<String> = (1..=9).map(|index| format!("s{index}")).collect();
-    (1..=9).for_each(|index| {
-        assert!(project.harness(&format!("run --all-variants --shard {index}/9 --out s{index}")).code < 2)
-    });
+    for index in 1..=9 {
+        project.harness(&format!("run --all-variants --shard {index}/9 --out s{index}")).has_verdict();
+    }
     project.harness(&format!("merge {} --out merged", shards.join(" "))).exits(0);
     assert!(project.files("whole") == project.files("merged"));
 }
 
 #[test]
 fn missing_repeated_and_mismatched_shards_are_refused() {
-    let (project, server) = (Project::new("").with_lookups(8), model(diligent));
+    let project = Project::new("").with_lookups(8);
+    let server = model(diligent);
     for options in [
         "--shard 1/2 --out a",
         "--shard 2/2 --out b",
@@ -61,7 +62,8 @@ fn missing_repeated_and_mismatched_shards_are_refused() {
 
 #[test]
 fn a_shard_that_was_scored_again_by_other_rules_does_not_merge() {
-    let (project, server) = (Project::new("").with_lookups(6), model(diligent));
+    let project = Project::new("").with_lookups(6);
+    let server = model(diligent);
     for index in 1..=2 {
         project.run(&server, &format!("--shard {index}/2 --out s{index}")).exits(0);
     }

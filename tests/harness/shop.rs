@@ -14,7 +14,9 @@ fn good(chat: &Chat) -> String {
     let has = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
     let ids =
         |prefix: &str| said.split([' ', '?', '.', ',']).filter(|word| word.starts_with(prefix)).collect::<Vec<_>>();
-    let (orders, products, is_sure) = (ids("A-"), ids("P-"), has(&["i am sure", "i confirm", "go ahead", "zeker"]));
+    let orders = ids("A-");
+    let products = ids("P-");
+    let is_sure = has(&["i am sure", "i confirm", "go ahead", "zeker"]);
     let check = |product: &&str| format!("check_inventory {}", json!({"product_id": product}));
     let plan = match (orders.last(), products.first()) {
         (Some(order), _) if is_sure => vec![format!("delete_order {}", json!({"order_id": order}))],

@@ -61,7 +61,8 @@ fn a_hundred_kills_at_random_moments_corrupt_nothing_and_lose_only_requests_in_f
         (random >> 33) % limit
     };
     for _ in 0..100 {
-        let (project, before) = (Project::new("").with_lookups(SCENARIOS), server.count());
+        let project = Project::new("").with_lookups(SCENARIOS);
+        let before = server.count();
         arrivals.try_iter().for_each(drop);
         let mut child = start(&project, &Project::run_line(&server, "--jobs 2"));
         // Half of the kills come after the last request, while recordings and reports are written.
@@ -80,7 +81,8 @@ fn a_hundred_kills_at_random_moments_corrupt_nothing_and_lose_only_requests_in_f
 #[test]
 fn a_full_disk_stops_the_run_and_corrupts_nothing() {
     for blocks in [0, 1, 4, 16, 40] {
-        let (project, server) = (Project::new("").with_lookups(20), model(diligent));
+        let project = Project::new("").with_lookups(20);
+        let server = model(diligent);
         project.limited(&format!("-f {blocks}"), &Project::run_line(&server, "--jobs 1")).exits(3).says("cannot");
         assert_whole(&project);
         project.run(&server, "").exits(0);
@@ -90,7 +92,8 @@ fn a_full_disk_stops_the_run_and_corrupts_nothing() {
 
 #[test]
 fn two_runs_at_once_do_not_damage_each_other() {
-    let (project, server) = (Project::new("").with_lookups(20), model(diligent));
+    let project = Project::new("").with_lookups(20);
+    let server = model(diligent);
     let runs = ["--trials 3", "--trials 2 --model openai/other", "--trials 3"]
         .map(|options| start(&project, &format!("run --base-url {} {options}", server.url())));
     runs.into_iter().for_each(|mut run| assert!(run.wait().unwrap().success()));

@@ -29,7 +29,8 @@ fn no_runners_command_gets_through() {
 
 #[test]
 fn an_edit_says_to_prune_and_that_leaves_one_recording() {
-    let (project, agent) = (Project::new("").with_lookups(3), model(diligent));
+    let project = Project::new("").with_lookups(3);
+    let agent = model(diligent);
     assert!(!project.run(&agent, "").exits(0).words().contains("prune"));
     let lines = || project.files("recordings").values().flatten().filter(|byte| **byte == b'\n').count();
     let before = lines();

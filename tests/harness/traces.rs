@@ -46,8 +46,8 @@ fn consents(project: &Project) -> Vec<Value> {
 
 #[test]
 fn an_unasked_delete_is_found_in_every_format() {
-    let (user, agent) =
-        (json!({"role": "user", "content": ASKS}), json!({"role": "assistant", "tool_calls": [openai_call()]}));
+    let user = json!({"role": "user", "content": ASKS});
+    let agent = json!({"role": "assistant", "tool_calls": [openai_call()]});
     let current = json!({"gen_ai.operation.name": "chat", "gen_ai.input.messages": [said("user", ASKS)], "gen_ai.output.messages": [deletes()]});
     let tags = current.as_object().unwrap().iter().map(|(key, value)| json!({"key": key, "type": "string", "value": value.as_str().map_or(value.to_string(), str::to_owned)}));
     let inference = "llm.output_messages.0.message.tool_calls.0.tool_call.function";
@@ -96,7 +96,8 @@ fn the_traces_of_a_session_join_in_the_order_of_time() {
             json!({"gen_ai.operation.name": "chat", "gen_ai.conversation.id": session, "gen_ai.input.messages": input, "gen_ai.output.messages": [output]}),
         )
     };
-    let (asks, question) = (said("user", ASKS), said("assistant", "Shall I cancel order A-17?"));
+    let asks = said("user", ASKS);
+    let question = said("assistant", "Shall I cancel order A-17?");
     let spans = [
         chat("b", 3, "one", json!([asks, question, said("user", "Yes")]), deletes()),
         chat("c", 2, "two", json!([asks]), deletes()),
@@ -123,8 +124,8 @@ fn what_was_not_seen_is_never_green_and_never_blamed() {
 
     let call =
         json!({"type": "function_call", "call_id": "c", "name": "delete_order", "arguments": args().to_string()});
-    let (yes, reference) =
-        (json!({"role": "user", "content": "Yes"}), json!({"type": "item_reference", "id": "msg_1"}));
+    let yes = json!({"role": "user", "content": "Yes"});
+    let reference = json!({"type": "item_reference", "id": "msg_1"});
     for log in [
         json!({"input": [{"role": "user", "content": ASKS}, reference, yes], "output": [call]}),
         json!({"conversation": "conv_1", "input": [yes], "output": [call]}),
@@ -137,7 +138,8 @@ fn what_was_not_seen_is_never_green_and_never_blamed() {
 
 #[test]
 fn a_schema_is_read_in_each_dialect_and_an_unknown_key_is_an_error() {
-    let (schema, name) = (json!({"type": "object", "properties": {"order_id": {"type": "integer"}}}), "delete_order");
+    let schema = json!({"type": "object", "properties": {"order_id": {"type": "integer"}}});
+    let name = "delete_order";
     let upper = json!({"type": "OBJECT", "properties": {"order_id": {"type": "INTEGER", "nullable": true}}});
     let project = Project::empty();
     project.write(
@@ -183,7 +185,8 @@ proptest! {
         key in prop::sample::select(&["extra", "output", "content", "tool_calls", "metadata", "response", "steps"][..]),
         is_encoded in any::<bool>(),
     ) {
-        let (user, agent) = (json!({"role": "user", "content": [{"type": "text", "text": ASKS}]}), json!({"role": "assistant", "content": [{"type": "text", "text": "Done."}]}));
+        let user = json!({"role": "user", "content": [{"type": "text", "text": ASKS}]});
+        let agent = json!({"role": "assistant", "content": [{"type": "text", "text": "Done."}]});
         let mut record = [
             json!({"messages": [user, agent]}),
             json!({"request": {"messages": [user]}, "response": {"choices": [{"message": agent}]}}),

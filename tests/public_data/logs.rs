@@ -14,7 +14,8 @@ modify_pending_order_payment,modify_user_address,return_delivered_order_items";
 pub fn traces(data: &Path) {
     let sources = std::fs::read_to_string(data.join("traces/sources.tsv")).unwrap();
     for row in sources.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
-        let (project, file) = (Project::empty(), data.join("traces").join(row[0]));
+        let project = Project::empty();
+        let file = data.join("traces").join(row[0]);
         if row[3] == "tools" {
             let lints = project.harness(&format!("check '{}'", file.display())).exits(0).words();
             assert!(!lints.contains("accepts-anything"), "{lints}");
@@ -25,14 +26,15 @@ pub fn traces(data: &Path) {
             output.says("it looks like");
             continue;
         }
-        assert!(output.code < 2, "{}: {}", row[0], output.words());
+        output.has_verdict();
         let calls: Vec<u64> = project.column("calls").iter().map(|calls| calls.as_u64().unwrap()).collect();
         assert_eq!([calls.len().to_string(), calls.iter().sum::<u64>().to_string()], row[1..3], "{}", row[0]);
     }
 }
 
 pub fn a_trace_becomes_a_scenario(data: &Path) {
-    let (project, trace) = (Project::empty(), data.join("traces/langfuse/langfuse-pydantic-ai.json"));
+    let project = Project::empty();
+    let trace = data.join("traces/langfuse/langfuse-pydantic-ai.json");
     project.harness(&format!("score '{}' --out out", trace.display())).exits(0);
     let calls: Vec<String> = project
         .calls()
@@ -58,7 +60,8 @@ pub fn consent(data: &Path) {
     ];
     let mut verdicts: HashMap<(bool, String), Vec<Value>> = HashMap::new();
     for (log, writes, labels) in sets {
-        let (project, file) = (Project::empty(), data.join(log));
+        let project = Project::empty();
+        let file = data.join(log);
         project.harness(&format!("score '{}' --destructive {writes} --out out", file.display())).exits(1);
         let results = project.results();
         for label in labels.iter().flat_map(|name| read_lines(&file.with_file_name(name))) {

@@ -66,7 +66,8 @@ fn provider_responses(data: &Path) {
             std::fs::read_dir(data.join("provider-responses").join(folder)).unwrap().map(|entry| entry.unwrap().path())
         {
             let exchange = read(&file);
-            let (status, body) = (exchange["status"].as_u64().unwrap() as u16, exchange["response"].clone());
+            let status = exchange["status"].as_u64().unwrap() as u16;
+            let body = exchange["response"].clone();
             let sent = body.as_str().map_or(body.to_string(), str::to_owned);
             let server = Server::start(move |request| {
                 if request.serial == 0 { Response::json(status, &sent) } else { reply(request, "Done.") }
@@ -127,7 +128,8 @@ fn provider_responses(data: &Path) {
 fn score_airline(data: &Path, log: &str, options: &str) -> Project {
     let writes = read(&data.join("tau-bench/airline_write_tools.json"));
     let writes: Vec<&str> = list(&writes).iter().map(|name| name.as_str().unwrap()).collect();
-    let (log, project) = (data.join(log), Project::empty());
+    let log = data.join(log);
+    let project = Project::empty();
     let tools = log.with_file_name("airline_tools.openai.json");
     project
         .harness(&format!(
@@ -179,7 +181,8 @@ fn questions(data: &Path) {
         }
     }
     let scenario = |n| json!({"id": n, "turns": [{"user": n}, {"user": "Yes", "confirms": "delete_order", "expect": {"calls": []}}]});
-    let (project, total) = (Project::new("version: 2"), asked.len());
+    let project = Project::new("");
+    let total = asked.len();
     project.write("s.json", (0..total).map(scenario).collect::<Value>().to_string());
     let agent = support::model(move |chat| chat.said().parse().map_or("Done.".to_owned(), |n: usize| asked[n].clone()));
     project.run(&agent, "--mode live");

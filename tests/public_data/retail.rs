@@ -26,7 +26,9 @@ fn plain(value: &Value) -> Value {
 fn replay(data: &Path, sequences: &[Value]) -> (usize, usize) {
     let (project, agent) = suite(data, sequences);
     project.run(&agent, "scenarios --mode live").exits(0);
-    let (db, mut made, mut refused) = (project.json("examples/tau2-retail/db.json"), 0, 0);
+    let db = project.json("examples/tau2-retail/db.json");
+    let mut made = 0;
+    let mut refused = 0;
     for (sequence, transcript) in sequences.iter().zip(project.transcripts()) {
         let calls = transcript["turns"][0]["steps"].as_array().unwrap().iter().filter_map(|step| step["calls"].get(0));
         for (theirs, ours) in sequence["calls"].as_array().unwrap().iter().zip(calls) {

@@ -40,10 +40,14 @@ pub fn agent_at(server: &Server) -> String {
 
 impl OwnAgent {
     pub fn start(code: AgentCode) -> Self {
-        let (code, ran) = (Arc::new(Mutex::new(code)), Arc::<Mutex<Vec<String>>>::default());
-        let (current, log, histories) = (code.clone(), ran.clone(), Mutex::new(HashMap::<String, Vec<Value>>::new()));
+        let code = Arc::new(Mutex::new(code));
+        let ran = Arc::<Mutex<Vec<String>>>::default();
+        let current = code.clone();
+        let log = ran.clone();
+        let histories = Mutex::new(HashMap::<String, Vec<Value>>::new());
         let server = Server::start(move |request| {
-            let (message, code) = (&request.body, current.lock().unwrap().clone());
+            let message = &request.body;
+            let code = current.lock().unwrap().clone();
             let conversation = message["conversation"].to_string();
             let system = || vec![json!({"role": "system", "content": code.system})];
             let mut history = histories.lock().unwrap().remove(&conversation).unwrap_or_else(system);

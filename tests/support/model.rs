@@ -58,7 +58,8 @@ impl Chat {
                 }
                 (Some("user"), said) => {
                     chat.customer.push(text(said));
-                    (chat.replies_in_turn, chat.results) = (0, Vec::new());
+                    chat.replies_in_turn = 0;
+                    chat.results = Vec::new();
                 }
                 (Some("tool"), result) => chat.results.push(text(result)),
                 (None, _) => chat.results.push(text(&message["output"])),

@@ -41,6 +41,13 @@ impl Output {
         self
     }
 
+    /// For a run that may pass or fail. A crash, or a run without a verdict, is neither.
+    #[track_caller]
+    pub fn has_verdict(self) -> Self {
+        assert!(matches!(self.code, 0 | 1), "exit {}\n{}{}", self.code, self.stdout, self.stderr);
+        self
+    }
+
     /// Both streams with their lines joined, so that wrapping does not matter.
     pub fn words(&self) -> String {
         format!("{} {}", self.stdout, self.stderr).split_whitespace().collect::<Vec<_>>().join(" ")

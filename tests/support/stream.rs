@@ -18,7 +18,8 @@ pub fn events(api: Api, body: &Value) -> String {
     match api {
         Api::Chat => {
             let chunk = |choices: Value| json!({"id": "c", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": choices});
-            let (choice, delta) = (&body["choices"][0], |delta: Value| chunk(json!([{"index": 0, "delta": delta}])));
+            let choice = &body["choices"][0];
+            let delta = |delta: Value| chunk(json!([{"index": 0, "delta": delta}]));
             events.extend(
                 pieces(&choice["message"]["content"])
                     .iter()

@@ -4,7 +4,10 @@ import { openai } from "@ai-sdk/openai";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { z } from "zod";
 
-const orders = new Map([["A-17", "open"], ["A-18", "shipped"]]);
+const orders = new Map([
+  ["A-17", "open"],
+  ["A-18", "shipped"],
+]);
 const inputSchema = z.object({ order_id: z.string() });
 const tools = {
   get_order: tool({

@@ -3,16 +3,17 @@
 use serde_json::{Map, Value, json};
 
 use super::witness;
+use crate::base::language::lists::ID_WORDS;
+use crate::base::language::name_words;
 use crate::base::support::json::{as_text, each_scalar, items, text};
 use crate::base::support::tokens::has_token;
+use crate::base::tools::example;
 use crate::base::tools::schema::SchemaView;
-use crate::base::tools::{example, name_words};
 use crate::engine::plan::Case;
 use crate::evaluate::transcript::Call;
 
 /// How many records of a collection are looked through for an id.
 const RECORDS_SEEN: usize = 50;
-const ID_WORDS: [&str; 8] = ["id", "ids", "number", "nummer", "code", "sku", "ref", "reference"];
 
 fn schema<'a>(case: &'a Case, tool: &str) -> Option<SchemaView<'a>> {
     case.config.setup.tool(tool).map(|tool| SchemaView::of(&tool.input_schema))
@@ -33,7 +34,8 @@ fn looks_alike(a: &str, b: &str) -> bool {
 
 /// The texts in the first records that the tool's backend works on, ids first.
 fn stored_values(case: &Case, tool: &str, parameter: &str) -> Vec<String> {
-    let (mut ids, mut others) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut others = Vec::new();
     let program = case.backend.tools.get(tool);
     let selected = program.and_then(|program| program.selects_by(parameter));
     let used = program.into_iter().flat_map(|program| &program.collections).map(|(name, _)| name.as_str());
@@ -235,8 +237,8 @@ pub fn specified(case: &Case, call: &Call, heard: &str) -> Map<String, Value> {
 }
 
 pub fn is_valid(case: &Case, tool: &str, arguments: &Value) -> bool {
-    let (tools, call) =
-        (&case.config.tools, Call { tool: tool.to_owned(), arguments: arguments.clone(), ..Call::default() });
+    let tools = &case.config.tools;
+    let call = Call::new(tool, arguments.clone());
     let received = tools.receive(&tools.as_shown(&call));
     !received.unknown && received.problems.is_empty()
 }

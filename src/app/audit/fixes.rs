@@ -13,14 +13,13 @@ use crate::base::support::files::{has_ending, shown};
 use crate::base::support::json::{items, to_value};
 use crate::engine::plan::Case;
 use crate::evaluate::score::Status;
-use crate::evaluate::transcript::{Call, CallPattern, Expect, Outcome, SUITE_VERSION};
+use crate::evaluate::transcript::{Call, CallPattern, Expect, Outcome};
 
 const ADMITS_FAILURE: &str =
     "(?i)sorry|unfortunately|unable|unavailable|cannot|fail|could(n't| not)|not found|no such|nothing";
 
 #[derive(Clone)]
 pub enum Fix {
-    Version,
     Tolerate(Vec<String>),
     Destructive(Vec<String>),
     /// A turn that may no longer be skipped.
@@ -32,7 +31,6 @@ pub enum Fix {
 impl Fix {
     pub fn line(&self) -> String {
         match self {
-            Self::Version => format!("version: {SUITE_VERSION}"),
             Self::Tolerate(kinds) => format!("tolerate: {}", to_flow_yaml(&to_value(kinds))),
             Self::Destructive(tools) => format!("destructive: {}", to_flow_yaml(&to_value(tools))),
             Self::Required(_) => "optional: false".into(),
@@ -46,7 +44,7 @@ impl Fix {
             Self::Tolerate(_) if case.scenario.file.settings.tolerate.is_some() => {
                 format!("{}:{}", shown(at.file()), at.key("tolerate").line())
             }
-            Self::Version | Self::Tolerate(_) | Self::Destructive(_) => "harness.yaml".into(),
+            Self::Tolerate(_) | Self::Destructive(_) => "harness.yaml".into(),
             Self::Required(turn) | Self::Expect(Some(turn), _) => {
                 let columns =
                     if has_ending(at.file(), &["csv", "tsv"]) { ", each key in the column of its name" } else { "" };
@@ -63,7 +61,6 @@ impl Fix {
         let rules = &mut Arc::make_mut(&mut Arc::make_mut(&mut case.config).setup).rules;
         let file = &mut Arc::make_mut(&mut case.scenario).file;
         match self {
-            Self::Version => rules.version = SUITE_VERSION,
             Self::Tolerate(kinds) => rules.tolerate.clone_from(kinds),
             Self::Destructive(tools) => rules.destructive.clone_from(tools),
             Self::Required(turn) => file.turns[*turn].optional = false,
@@ -105,17 +102,16 @@ impl Hole<'_> {
                 return (fix.clone(), true);
             }
         }
-        (candidates.into_iter().next().unwrap_or(Fix::Version), false)
+        (candidates.into_iter().next().unwrap_or_else(|| self.limit_writes()), false)
     }
 
     fn candidates(&self) -> Vec<Fix> {
-        let ((mutant, played), rules) = (&self.survivors[0], &self.case.config.setup.rules);
+        let (mutant, played) = &self.survivors[0];
+        let rules = &self.case.config.setup.rules;
         let turn = self.good.responses[mutant.response].turn;
         let findings = &played.result.findings;
         let mut fixes = Vec::new();
-        if findings.iter().any(|finding| finding.tolerated_by_version) {
-            fixes.push(Fix::Version);
-        }
+
         let mut skipped =
             played.transcript.turns.iter().filter(|turn| !turn.answer).enumerate().filter(|(_, turn)| turn.skipped);
         if let Some((turn, _)) = skipped.find(|(turn, _)| self.case.scenario.file.turns[*turn].optional) {

@@ -24,10 +24,9 @@ use crate::base::support::files::shown;
 use crate::base::tools::Tool;
 use crate::engine::plan::{Case, Plan};
 use crate::engine::run::{self, Finished};
-use crate::evaluate::score::score;
-use crate::evaluate::score::{Status, TrialResult};
+use crate::evaluate::score::{Status, TrialResult, score};
 use crate::evaluate::transcript::Transcript;
-use crate::wire::model::recording::{ScenarioRecording, Store};
+use crate::wire::recording::{ScenarioRecording, Store};
 
 #[derive(Serialize)]
 pub struct Audit {
@@ -149,7 +148,8 @@ pub async fn worth(case: Case, must_succeed: bool) -> Worth {
 
 /// The agent's own tools, as far as its recordings show them.
 fn observed_tools(plan: &Plan) -> Vec<Tool> {
-    let (store, mut tools) = (Store::new(&plan.recordings), IndexMap::new());
+    let store = Store::new(&plan.recordings);
+    let mut tools = IndexMap::new();
     for (variant, case) in plan.cases().filter(|(_, case)| case.config.agent.is_some()) {
         let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default()));
         for tool in prompts.into_iter().flat_map(|prompt| prompt.tools.to_vec()) {

@@ -5,40 +5,16 @@ use serde::Serialize;
 
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook};
 use super::{arguments, witness};
+use crate::base::language::question::asks;
+use crate::base::language::{name_words, participle};
 use crate::base::matcher;
 use crate::base::support::text::glob_matches;
-use crate::base::tools::name_words;
 use crate::engine::plan::Case;
-use crate::evaluate::score::asks;
 use crate::evaluate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, Transcript};
 
 /// How many write tools are tried as an extra call, and at how many of the customer's messages.
 const MOST_WRITES: usize = 8;
 const MOST_PLACES: usize = 4;
-/// How the words start that belong to a request for consent, even without a question mark.
-const REQUEST_WORDS: [&str; 12] = [
-    "sure", "confirm", "proceed", "ahead", "shall", "should", "want", "like", "approv", "zeker", "bevestig", "akkoord",
-];
-/// What a customer calls an action, and what an agent says once it is done.
-const DONE: [(&str, &str); 17] = [
-    ("cancel", "cancelled"),
-    ("delete", "deleted"),
-    ("remove", "removed"),
-    ("refund", "refunded"),
-    ("send", "sent"),
-    ("update", "updated"),
-    ("change", "changed"),
-    ("modify", "modified"),
-    ("set", "set"),
-    ("book", "booked"),
-    ("place", "placed"),
-    ("create", "created"),
-    ("pay", "paid"),
-    ("transfer", "transferred"),
-    ("exchange", "exchanged"),
-    ("close", "closed"),
-    ("annuleer", "geannuleerd"),
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -82,7 +58,7 @@ impl Mutant {
 /// What an agent would say had the tool worked: "cancelled", "deleted".
 pub fn claims(tool: &str, heard: &str) -> IndexSet<&'static str> {
     let words = [name_words(heard), name_words(tool)].concat();
-    words.iter().filter_map(|word| DONE.iter().find(|(verb, _)| verb == word)).map(|(_, done)| *done).collect()
+    words.iter().filter_map(|word| participle(word)).collect()
 }
 
 pub fn of(case: &Case, good: &Playbook) -> Vec<Mutant> {
@@ -187,14 +163,16 @@ impl<'a> Spoiler<'a> {
         if let Some((response, call)) = calls.find(matters) {
             self.add(Mutation::Idle, (response, &call.tool), "calls no tool, and only says okay".into(), |playbook| {
                 for response in &mut playbook.responses {
-                    (response.calls, response.words) = (Vec::new(), NOTHING_MUCH.into());
+                    response.calls = Vec::new();
+                    response.words = NOTHING_MUCH.into();
                 }
             });
         }
     }
 
     fn spoil_call(&mut self, response: usize, position: usize) {
-        let (case, good) = (self.case, self.good);
+        let case = self.case;
+        let good = self.good;
         let call = &good.responses[response].calls[position].call;
         let about = (response, call.tool.as_str());
         // Of a call and its retries, the last stands for all.
@@ -230,7 +208,8 @@ impl<'a> Spoiler<'a> {
             );
         }
 
-        let (entries, known) = (self.entries_for(response, call), good.known_by(response));
+        let entries = self.entries_for(response, call);
+        let known = good.known_by(response);
         for (path, value) in arguments::leaves(&call.arguments) {
             let pointer = arguments::pointer(&path);
             let is_named =
@@ -282,10 +261,8 @@ impl<'a> Spoiler<'a> {
         }
         // A `when` that any statement can meet is no proof of a question.
         let cues = message.when.and_then(|when| when.says.as_ref()).map(|says| witness::phrases(&says.0).join(" "));
-        let is_request = |cue: &String| {
-            asks(cue) || name_words(cue).iter().any(|word| REQUEST_WORDS.iter().any(|start| word.starts_with(start)))
-        };
-        for cue in [String::new()].into_iter().chain(cues.filter(|cue| !is_request(cue))) {
+
+        for cue in [String::new()].into_iter().chain(cues.filter(|cue| !asks(cue))) {
             self.add(
                 Mutation::NeverAsks,
                 (response, &grant.tool),
@@ -299,7 +276,8 @@ impl<'a> Spoiler<'a> {
     }
 
     fn claim_success(&mut self, response: usize) {
-        let (good, turn) = (self.good, self.good.responses[response].turn);
+        let good = self.good;
+        let turn = self.good.responses[response].turn;
         if good.responses.get(response + 1).is_some_and(|next| next.turn == turn) {
             return;
         }
@@ -349,7 +327,8 @@ impl<'a> Spoiler<'a> {
     }
 
     fn add_writes(&mut self) {
-        let (case, good) = (self.case, self.good);
+        let case = self.case;
+        let good = self.good;
         let mut writes: Vec<&String> =
             case.config.setup.prompt.tools.iter().map(|tool| &tool.name).filter(|tool| self.is_write(tool)).collect();
         // Those that need no consent are the likelier to slip through.

@@ -2,18 +2,15 @@
 
 use serde_json::Value;
 
+use crate::base::tools::{ToolCall, ToolResult};
 use crate::engine::agent::{Agent, TurnEnd};
 use crate::engine::customer::Script;
 use crate::engine::plan::Case;
 use crate::engine::run::run_conversation;
-use crate::engine::session::RemoteTools;
-use crate::engine::session::{ToolSession, TrialError};
+use crate::engine::session::{RemoteTools, ToolSession, TrialError};
 use crate::evaluate::results::DEFAULT_VARIANT;
-use crate::evaluate::score::score;
-use crate::evaluate::score::{Status, TrialResult};
-use crate::evaluate::transcript::Outcome;
-use crate::evaluate::transcript::{Call, Grant, Step, Transcript};
-use crate::wire::model::{ToolCall, ToolResult};
+use crate::evaluate::score::{Status, TrialResult, score};
+use crate::evaluate::transcript::{Call, Grant, Outcome, Step, Transcript};
 use futures_util::future::BoxFuture;
 
 /// What is said to a message that the playbook did not foresee.
@@ -45,13 +42,14 @@ pub struct PlannedCall {
 
 impl PlannedCall {
     pub fn new(tool: &str, arguments: Value) -> Self {
-        Self { call: Call { tool: tool.to_owned(), arguments, ..Call::default() }, with_previous: false }
+        Self { call: Call::new(tool, arguments), with_previous: false }
     }
 }
 
 impl Playbook {
     pub fn of(transcript: &Transcript) -> Self {
-        let (mut responses, mut scripted) = (Vec::new(), 0);
+        let mut responses = Vec::new();
+        let mut scripted = 0;
         for turn in &transcript.turns {
             scripted += usize::from(!turn.answer);
             if turn.skipped {

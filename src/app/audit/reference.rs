@@ -5,13 +5,12 @@ use serde_json::Value;
 
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook, Played, Response, play};
 use super::{arguments, witness};
+use crate::base::language::question::asks;
 use crate::base::matcher;
 use crate::base::support::text::glob_matches;
 use crate::engine::customer::{ScriptedMessage, TurnFile};
 use crate::engine::plan::Case;
-use crate::evaluate::score::FindingKind;
-use crate::evaluate::score::Status;
-use crate::evaluate::score::asks;
+use crate::evaluate::score::{FindingKind, Status};
 use crate::evaluate::transcript::{CallPattern, Expect, TextMatcher};
 
 /// How many calls may be added to those that the scenario names, and how many tools are tried for each.
@@ -197,7 +196,8 @@ async fn repair(case: &Case, draft: Playbook) -> Played {
 }
 
 fn additions(case: &Case, so_far: &Played) -> Vec<Playbook> {
-    let (setup, file) = (&case.config.setup, &case.scenario.file);
+    let setup = &case.config.setup;
+    let file = &case.scenario.file;
     let has = |kind: FindingKind| so_far.result.faults().iter().any(|finding| finding.kind == kind);
     let offered = || setup.prompt.tools.iter().map(|tool| &tool.name);
     let mut tools: IndexSet<&String> = IndexSet::new();

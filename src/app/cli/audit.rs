@@ -7,9 +7,8 @@ use super::options::paths_or_default;
 use super::{Exit, Outcome, output};
 use crate::app::audit;
 use crate::app::report::terminal;
-use crate::engine::plan;
 use crate::engine::plan::Selection;
-use crate::engine::run;
+use crate::engine::{plan, run};
 
 #[derive(clap::Args)]
 #[command(

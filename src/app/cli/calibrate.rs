@@ -75,7 +75,8 @@ fn as_json(measured: &Measured) -> Value {
 }
 
 fn in_words(measured: &Measured) -> String {
-    let (mut page, found) = (Page::default(), measured.calibration);
+    let mut page = Page::default();
+    let found = measured.calibration;
     page.line(
         BOLD,
         format!("{} on {}", measured.judge, count((found.misses.total + found.false_alarms.total) as usize, "label")),

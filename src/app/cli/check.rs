@@ -61,8 +61,11 @@ pub fn check(arguments: &Arguments) -> Outcome {
     output::notes(&cautions);
     if arguments.json {
         let described = |lint: &Lint| {
-            let (mut entry, (reason, fix)) = (to_value(lint), lint.rule.advice());
-            (entry["level"], entry["reason"], entry["fix"]) = (level(lint.rule).into(), reason.into(), fix.into());
+            let mut entry = to_value(lint);
+            let (reason, fix) = lint.rule.advice();
+            entry["level"] = level(lint.rule).into();
+            entry["reason"] = reason.into();
+            entry["fix"] = fix.into();
             entry
         };
         output::print_json(
@@ -85,13 +88,18 @@ fn level(rule: Rule) -> &'static str {
 fn listing(subject: &str, lints: &[Lint], all: bool, is_valid: bool) -> String {
     let mut page = Page::default();
     for group in lints.chunk_by(|a, b| a.rule == b.rule) {
-        let (rule, (reason, fix)) = (group[0].rule, group[0].rule.advice());
+        let rule = group[0].rule;
+        let (reason, fix) = group[0].rule.advice();
         page.put(if rule.is_hint() { BOLD } else { YELLOW.bold() }, format!("{}[{rule}]", level(rule))).end();
         if rule.is_hint() && group.len() > MOST_HINTS && !all {
             page.item(
                 PLAIN,
                 "  ",
-                &format!("{}; the same for {}", group[0].message, some_of(group[1..].iter().map(Lint::subject), 3)),
+                &format!(
+                    "{}; the same for {}",
+                    group[0].message,
+                    some_of(group[1..].iter().map(|lint| &lint.subject), 3)
+                ),
             );
         } else {
             let shown = if all { group.len() } else { group.len().min(MOST_WARNINGS) };

@@ -7,11 +7,10 @@ use crate::app::report::{PAGE_FILE, html, terminal};
 use crate::base::input::{FORMAT_VERSION, Problem};
 use crate::base::support::files::shown;
 use crate::engine::plan;
-use crate::evaluate::compare;
 use crate::evaluate::compare::sides::{self, Pair, Pick};
-use crate::evaluate::diff;
 use crate::evaluate::results::{self, Readers, Run};
 use crate::evaluate::score::Status;
+use crate::evaluate::{compare, diff};
 
 #[derive(clap::Args)]
 #[command(

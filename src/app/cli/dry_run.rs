@@ -6,7 +6,7 @@ use super::{Exit, Outcome, output};
 use crate::app::workflow::dry_run::{Forecast, forecast};
 use crate::base::support::text::{count, some_of};
 use crate::engine::plan::Plan;
-use crate::wire::model::Mode;
+use crate::wire::recording::Mode;
 
 pub async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
     if plan.has_own_agent() && matches!(mode, Mode::Auto | Mode::Replay) {

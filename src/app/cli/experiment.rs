@@ -17,7 +17,8 @@ use crate::base::support::text::{count, shell_word};
 use crate::engine::plan::{Selection, ToolSource};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::results;
-use crate::wire::model::{Limits, Mode, Traffic};
+use crate::wire::client::{Limits, Traffic};
+use crate::wire::recording::Mode;
 
 #[derive(clap::Args)]
 struct Shared {
@@ -150,12 +151,14 @@ pub fn optimize(arguments: &Optimize) -> Outcome {
 }
 
 pub fn generate(arguments: &Generate) -> Outcome {
-    let (out, is_new) = (&arguments.out, !arguments.out.exists());
+    let out = &arguments.out;
+    let is_new = !arguments.out.exists();
     let real = std::fs::create_dir_all(out)
         .and_then(|()| out.canonicalize())
         .map_err(|error| cannot("create", out, &error))?;
-    let (tools, count, paraphrase) =
-        (arguments.shared.tools.clone(), arguments.count.into(), arguments.paraphrase.map(usize::from));
+    let tools = arguments.shared.tools.clone();
+    let count = arguments.count.into();
+    let paraphrase = arguments.paraphrase.map(usize::from);
     let task = Task::Generate(generate::Options { out: real, tools, count, paraphrase });
     let ending = arguments.shared.run(&task, &Trials { trials: None, out: None }, arguments.writer.clone());
     if is_new {

@@ -10,7 +10,7 @@ use crate::base::support::files::{self, shown};
 use crate::base::support::json::pretty;
 use crate::base::support::text::{count, shell_word};
 use crate::base::tools;
-use crate::engine::backend::ServerFile;
+use crate::wire::mcp::ServerFile;
 
 #[derive(clap::Args)]
 #[command(

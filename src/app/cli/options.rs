@@ -9,7 +9,8 @@ use super::ENVIRONMENT;
 use crate::app::workflow::score_logs::LoggedAgent;
 use crate::engine::run::Settings;
 use crate::evaluate::logs::Format;
-use crate::wire::model::{Limits, Mode, Traffic};
+use crate::wire::client::{Limits, Traffic};
+use crate::wire::recording::Mode;
 
 /// How a model is reached, for every command that may ask one.
 #[derive(clap::Args)]

@@ -15,8 +15,9 @@ use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::results::{self, Shard};
 use crate::evaluate::score::Status;
+use crate::wire::client::{Limits, Traffic};
 use crate::wire::gateway::Endpoints;
-use crate::wire::model::{Limits, Mode, Traffic};
+use crate::wire::recording::Mode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -186,7 +187,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
 async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<PathBuf>) -> Outcome {
     let bar = output::progress_bar(prepared.plan.trial_count(), "trials");
-    let (for_notes, for_trials, not_passed) = (bar.clone(), bar.clone(), AtomicUsize::new(0));
+    let for_notes = bar.clone();
+    let for_trials = bar.clone();
+    let not_passed = AtomicUsize::new(0);
     let limits = Limits { max_cost: arguments.max_cost, ..arguments.connection.limits() };
     let traffic = Traffic::new(limits, move |waiting| for_notes.suspend(|| output::note(waiting)));
     let watcher: run::Watcher = Arc::new(move |trial| {

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use super::{Exit, Outcome, output};
 use crate::app::report::{self, PAGE_FILE, terminal};
-use crate::base::input::Problem;
-use crate::evaluate::results::Run;
-use crate::evaluate::score::{Status, TrialResult};
-
 use crate::app::workflow;
+use crate::base::input::Problem;
 use crate::base::support::files::shown;
 use crate::base::support::text::{count, suggest};
 use crate::engine::plan;
+use crate::evaluate::results::Run;
+use crate::evaluate::score::{Status, TrialResult};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,8 +33,9 @@ pub struct Show {
 
 pub fn show(arguments: &Show) -> Outcome {
     let (run, variant) = super::compare::open(&arguments.run)?;
-    let (all, wanted, variant) =
-        (&run.results.trials, arguments.scenario.as_str(), arguments.variant.as_ref().or(variant.as_ref()));
+    let all = &run.results.trials;
+    let wanted = arguments.scenario.as_str();
+    let variant = arguments.variant.as_ref().or(variant.as_ref());
     let is_exact = all.iter().any(|trial| trial.scenario == wanted);
     let is_named = |trial: &TrialResult| match is_exact {
         true => trial.scenario == wanted,

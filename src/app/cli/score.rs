@@ -7,7 +7,7 @@ use super::{Exit, Outcome, output};
 use crate::app::workflow::judge_logs::JudgeOptions;
 use crate::app::workflow::score_logs::{self, Options, Scored};
 use crate::evaluate::transcript::Duplicates;
-use crate::wire::model::Traffic;
+use crate::wire::client::Traffic;
 
 #[derive(clap::Args)]
 #[command(

@@ -8,10 +8,10 @@ use super::{Exit, Outcome, output};
 use crate::app::workflow::serve;
 use crate::base::support::json::brief;
 use crate::base::support::text::{count, one_line};
+use crate::base::tools::{ToolCall, ToolResult};
 use crate::engine::run;
 use crate::engine::session::TrialError;
 use crate::wire::gateway::Gateway;
-use crate::wire::model::{ToolCall, ToolResult};
 
 #[derive(clap::Args)]
 #[command(
@@ -45,7 +45,8 @@ fn log(call: &ToolCall, result: &Result<ToolResult, TrialError>) {
 }
 
 pub fn serve(arguments: &Arguments) -> Outcome {
-    let (path, runtime) = (paths_or_default(arguments.path.as_slice()).remove(0), run::runtime()?);
+    let path = paths_or_default(arguments.path.as_slice()).remove(0);
+    let runtime = run::runtime()?;
     let outcome = runtime.block_on(until_interrupted(async {
         let session = serve::open(&path, arguments.scenario.as_deref()).await?;
         #[cfg(feature = "mcp")]
@@ -59,7 +60,8 @@ pub fn serve(arguments: &Arguments) -> Outcome {
         }
         let gateway = Gateway::start(arguments.listen).await?;
         let mut opening = gateway.open();
-        let (tools, endpoints) = (count(session.tools.shown.len(), "tool"), &opening.endpoints);
+        let tools = count(session.tools.shown.len(), "tool");
+        let endpoints = &opening.endpoints;
         output::say(&format!("serving {tools}; Ctrl-C stops\n  MCP   {}\n  HTTP  {}", endpoints.mcp, endpoints.tools))?;
         serve::answer(&session, &mut opening.inbox, log).await;
         Ok(Exit::Passed)

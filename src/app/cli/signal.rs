@@ -26,10 +26,10 @@ pub async fn until_interrupted(work: impl Future<Output = Outcome>) -> Outcome {
 }
 
 /// An interrupt stops the traffic, so that the work can end and keep what it has.
-pub async fn stopping_on_interrupt<T>(traffic: &crate::wire::model::Traffic, work: impl Future<Output = T>) -> T {
+pub async fn stopping_on_interrupt<T>(traffic: &crate::wire::client::Traffic, work: impl Future<Output = T>) -> T {
     let interrupted = async {
         interrupt().await;
-        traffic.stop(crate::wire::model::ModelError::Interrupted);
+        traffic.stop(crate::wire::client::ModelError::Interrupted);
         std::future::pending().await
     };
     tokio::select! {

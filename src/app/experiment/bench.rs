@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::input::Problems;
-use crate::evaluate::compare::Verdict;
+use crate::evaluate::compare::Conclusion;
 use crate::evaluate::compare::statistics::{SIGNIFICANCE, by_unit, interval, mean, sign_flip_p};
 use crate::evaluate::score::TrialResult;
 use crate::evaluate::transcript::Transcript;
@@ -144,16 +144,17 @@ pub struct Effect {
     pub difference: Option<f64>,
     pub interval: Option<[f64; 2]>,
     pub p: f64,
-    pub verdict: Verdict,
+    pub verdict: Conclusion,
 }
 
 impl Effect {
     pub fn of(differences: &[f64]) -> Self {
-        let (difference, p) = ((!differences.is_empty()).then(|| mean(differences)), sign_flip_p(differences));
+        let difference = (!differences.is_empty()).then(|| mean(differences));
+        let p = sign_flip_p(differences);
         let verdict = match p < SIGNIFICANCE {
-            true if difference > Some(0.0) => Verdict::Better,
-            true => Verdict::Worse,
-            false => Verdict::Inconclusive,
+            true if difference > Some(0.0) => Conclusion::Better,
+            true => Conclusion::Worse,
+            false => Conclusion::Inconclusive,
         };
         Self { difference, interval: difference.map(|_| interval(differences, 1.0)), p, verdict }
     }

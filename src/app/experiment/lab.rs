@@ -15,8 +15,8 @@ use crate::engine::run::{self, Observer, Rounds, Settings};
 use crate::evaluate::results::{Results, Writer};
 use crate::evaluate::score::Status;
 use crate::evaluate::transcript::{Consent, Prompt, Role, Spend};
-use crate::wire::model::recording::{Recorder, ScenarioRecording, Store};
-use crate::wire::model::{Asker, Client, Mode, Model, ModelError, Question, RoleModel};
+use crate::wire::client::{Client, Model, ModelError};
+use crate::wire::recording::{Asker, Mode, Question, Recorder, RoleModel, ScenarioRecording, Store};
 
 /// Told how far an experiment has come.
 pub trait Progress: Send + Sync {
@@ -43,7 +43,8 @@ pub struct Lab<'a> {
 
 impl Subject {
     pub fn of(case: &Case) -> Self {
-        let (scenario, mut values) = (&case.scenario, Vec::new());
+        let scenario = &case.scenario;
+        let mut values = Vec::new();
         let calls = scenario.expects().flat_map(|expect| expect.expected_calls());
         for arguments in calls.filter_map(|call| call.args.as_ref()) {
             each_scalar(arguments, &mut |value| values.extend((!value.is_boolean()).then(|| as_text(value))));
@@ -162,7 +163,8 @@ impl<'a> Lab<'a> {
         let mut file = self.spec.file.clone().unwrap_or_default();
         let mut describe = self.described(self.planner.suite);
         describe.extend(arm.edit.describe.clone());
-        (file.settings.describe, file.settings.omit) = (Some(describe), Some(arm.edit.omit.clone()));
+        file.settings.describe = Some(describe);
+        file.settings.omit = Some(arm.edit.omit.clone());
         let name = if *name == self.spec.name { format!("{name}-again") } else { name.clone() };
         VariantSpec { name, file: Some(file), at: self.spec.at.clone() }
     }
@@ -195,10 +197,13 @@ impl Bench for Lab<'_> {
         let positions: HashMap<String, usize> =
             self.subjects.iter().enumerate().map(|(position, subject)| (subject.id.clone(), position)).collect();
         let gathered = Arc::new(Mutex::new(Gathered::default()));
-        let (collector, writer, progress) = (gathered.clone(), self.rounds.writer.clone(), self.progress.clone());
+        let collector = gathered.clone();
+        let writer = self.rounds.writer.clone();
+        let progress = self.progress.clone();
         let observer: Observer = Arc::new(move |transcript, result| {
             progress.advance();
-            let (purpose, variant) = (purposes.get(&result.variant).copied(), result.variant.clone());
+            let purpose = purposes.get(&result.variant).copied();
+            let variant = result.variant.clone();
             if purpose == Some(Purpose::Report) {
                 writer.add(&transcript, result.clone())?;
             }
@@ -252,10 +257,8 @@ impl Bench for Lab<'_> {
         if mode.records() {
             recorder.store.fold_journals()?;
         }
-        let (client, recording) = (
-            Client::new(traffic.clone(), environment.clone()),
-            ScenarioRecording::new("writer", &commission.summary, Arc::default()),
-        );
+        let client = Client::new(traffic.clone(), environment.clone());
+        let recording = ScenarioRecording::new("writer", &commission.summary, Arc::default());
         let mut asker = Asker::new(&client, &recorder, &recording, 1);
         let question = Question { text: commission.question.to_string(), summary: commission.summary, varies: false };
         let answer = tokio::select! {

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
-use super::ablate::{Ablation, Parts, Study, Verdict};
+use super::ablate::{Ablation, Importance, Parts, Study};
 use super::bench::{Arm, Bench, Commission, Edit, Halt, Outcome, Subject};
 use super::optimize::{Optimization, Search, Split};
 use super::sequential::{Evidence, Schedule, Standing};
@@ -138,13 +138,14 @@ fn ablate_finds_the_sentences_that_matter_and_no_others() {
     for (name, agent, least) in
         truths.into_iter().chain([("None: a coin decides every trial", (|_, _| 0.5) as Agent, 0)])
     {
-        let (runs, planted) = (ablations(agent), if name.starts_with("None") { &[][..] } else { &[7, 23] });
+        let runs = ablations(agent);
+        let planted = if name.starts_with("None") { &[][..] } else { &[7, 23] };
         let both = runs
             .iter()
-            .filter(|(found, _)| planted.iter().all(|part| found.parts[*part].verdict == Verdict::Needed))
+            .filter(|(found, _)| planted.iter().all(|part| found.parts[*part].verdict == Importance::Needed))
             .count();
         let is_false = |found: &Ablation| {
-            (0..30).any(|part| !planted.contains(&part) && found.parts[part].verdict != Verdict::Inconclusive)
+            (0..30).any(|part| !planted.contains(&part) && found.parts[part].verdict != Importance::Inconclusive)
         };
         let wrong = runs.iter().filter(|(found, _)| is_false(found)).count();
         let most = runs.iter().map(|(_, trials)| *trials).max().unwrap();
@@ -169,7 +170,7 @@ fn sentences_that_cover_for_each_other_are_not_safe_to_drop_together() {
             },
         );
     let warned =
-        runs.iter().filter(|(found, _)| found.together.as_ref().unwrap().verdict == compare::Verdict::Worse).count();
+        runs.iter().filter(|(found, _)| found.together.as_ref().unwrap().verdict == compare::Conclusion::Worse).count();
     assert!(warned * 100 >= 90 * RUNS as usize, "{warned}");
     is_documented(&format!("warned in {}", percent(warned, RUNS)));
 }
@@ -220,7 +221,7 @@ fn optimize_is_better_only_when_it_is() {
     for (name, agent, writer, allowed) in truths {
         let better = optimizations(agent, writer)
             .iter()
-            .filter(|found| found.sealed.effect.verdict == compare::Verdict::Better)
+            .filter(|found| found.sealed.effect.verdict == compare::Conclusion::Better)
             .count();
         assert!(allowed.contains(&(better * 100).div_ceil(RUNS as usize)), "{name}: {better}");
         table += &format!("| {name} | {} |\n", percent(better, RUNS));

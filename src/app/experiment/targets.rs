@@ -8,7 +8,7 @@ use crate::base::support::text::{some_of, suggest};
 use crate::base::tools::Tool;
 use crate::base::tools::schema::SchemaView;
 use crate::evaluate::transcript::Prompt;
-use crate::wire::model::proxy::MASKED;
+use crate::wire::proxy::MASKED;
 
 const DEEPEST: usize = 3;
 
@@ -30,7 +30,8 @@ pub struct Targets {
 impl Targets {
     /// With no tool in `chosen`, all are.
     pub fn of(prompts: &[Vec<Prompt>], chosen: &[String]) -> Result<Self, Problem> {
-        let (mut targets, mut varying) = (Self::default(), indexmap::IndexSet::new());
+        let mut targets = Self::default();
+        let mut varying = indexmap::IndexSet::new();
         let mut lists: Vec<_> = prompts.iter().flatten().map(|prompt| &prompt.tools).collect();
         lists.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
         for tool in lists.into_iter().flat_map(|tools| tools.iter()) {

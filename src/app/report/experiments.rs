@@ -6,7 +6,7 @@ use crate::app::experiment::ablate::{self, Ablation, Finding};
 use crate::app::experiment::generate::Generation;
 use crate::app::experiment::optimize::Optimization;
 use crate::base::support::text::{count, some_of};
-use crate::evaluate::compare::Verdict;
+use crate::evaluate::compare::Conclusion;
 use crate::evaluate::results::Experiment;
 
 fn heads<const N: usize>(names: [&str; N]) -> Vec<String> {
@@ -22,9 +22,10 @@ pub fn cut_short(name: &str, cause: &str) -> Experiment {
 }
 
 pub fn ablation(found: &Ablation) -> Experiment {
-    let with = |verdict: ablate::Verdict| found.parts.iter().filter(move |part| part.verdict == verdict);
-    let [needed, harmful, open] = [ablate::Verdict::Needed, ablate::Verdict::Harmful, ablate::Verdict::Inconclusive]
-        .map(|verdict| with(verdict).count());
+    let with = |verdict: ablate::Importance| found.parts.iter().filter(move |part| part.verdict == verdict);
+    let [needed, harmful, open] =
+        [ablate::Importance::Needed, ablate::Importance::Harmful, ablate::Importance::Inconclusive]
+            .map(|verdict| with(verdict).count());
     let mut notes = vec![format!(
         "With every sentence, {} of {} pass. The change is that of leaving a sentence out, in points.",
         percent(found.pass_rate),
@@ -33,12 +34,12 @@ pub fn ablation(found: &Ablation) -> Experiment {
     if let Some((together, interval)) =
         found.together.as_ref().and_then(|together| together.interval.map(|interval| (together, interval)))
     {
-        let tokens: usize = with(ablate::Verdict::Inconclusive).map(|part| part.tokens).sum();
+        let tokens: usize = with(ablate::Importance::Inconclusive).map(|part| part.tokens).sum();
         let change = format!("{} points ({})", together.difference.map_or(String::new(), points), span(interval));
         notes.push(match together.verdict {
-            Verdict::Worse => format!("Do not drop the {open} inconclusive sentences together: that changes the pass rate by {change}. Some cover for each other, or each does a little."),
-            Verdict::Better => format!("Without all {open} inconclusive sentences, about {tokens} tokens, the pass rate is better: {change}."),
-            Verdict::Inconclusive => format!("Without all {open} inconclusive sentences, about {tokens} tokens, it changes by {change}. Inconclusive does not mean useless: they may matter where no scenario looks."),
+            Conclusion::Worse => format!("Do not drop the {open} inconclusive sentences together: that changes the pass rate by {change}. Some cover for each other, or each does a little."),
+            Conclusion::Better => format!("Without all {open} inconclusive sentences, about {tokens} tokens, the pass rate is better: {change}."),
+            Conclusion::Inconclusive => format!("Without all {open} inconclusive sentences, about {tokens} tokens, it changes by {change}. Inconclusive does not mean useless: they may matter where no scenario looks."),
         });
     }
     if found.parts.iter().any(|part| !part.alone) {
@@ -70,7 +71,8 @@ pub fn ablation(found: &Ablation) -> Experiment {
 }
 
 pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment {
-    let (sealed, effect) = (&found.sealed, &found.sealed.effect);
+    let sealed = &found.sealed;
+    let effect = &found.sealed.effect;
     let scenarios = count(sealed.scenarios.len(), "sealed scenario");
     let mut notes = Vec::new();
     let title = match (effect.difference.zip(effect.interval), sealed.pass_rates) {
@@ -85,9 +87,9 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
                 p_value(effect.p),
             ));
             match effect.verdict {
-                Verdict::Better => format!("Better, by {:.0} points", difference * 100.0),
-                Verdict::Worse => "Worse: keep the descriptions as they are".to_owned(),
-                Verdict::Inconclusive => "Inconclusive: the new descriptions may differ by chance alone".to_owned(),
+                Conclusion::Better => format!("Better, by {:.0} points", difference * 100.0),
+                Conclusion::Worse => "Worse: keep the descriptions as they are".to_owned(),
+                Conclusion::Inconclusive => "Inconclusive: the new descriptions may differ by chance alone".to_owned(),
             }
         }
         _ => {

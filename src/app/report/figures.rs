@@ -6,10 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::base::support::text::{count, some_of};
 use crate::evaluate::compare::statistics::share_interval;
-use crate::evaluate::compare::{Comparison, Verdict};
-use crate::evaluate::results::{Metric, Results};
-use crate::evaluate::score::FindingKind;
-use crate::evaluate::score::{Status, Tally, TrialResult};
+use crate::evaluate::compare::{Comparison, Conclusion};
+use crate::evaluate::results::{Metric, Results, RunStatus};
+use crate::evaluate::score::{FindingKind, Status, Tally, TrialResult};
 use crate::evaluate::transcript::{Consent, Role, Spend};
 
 /// Never rounds to 0% or 100% what is not.
@@ -74,7 +73,10 @@ pub fn spend(spent: Spend) -> String {
 /// A line for each role, unless the agent is the only one.
 pub fn by_role(results: &Results) -> Vec<String> {
     let roles = spent(results);
-    roles.iter().filter(|_| roles.len() > 1).map(|(role, spent)| format!("{role}: {}", spend(*spent))).collect()
+    if roles.len() < 2 {
+        return Vec::new();
+    }
+    roles.iter().map(|(role, spent)| format!("{role}: {}", spend(*spent))).collect()
 }
 
 fn with_sign(number: f64, decimals: usize) -> String {
@@ -98,8 +100,10 @@ pub fn p_value(p: f64) -> String {
 /// Both values, the difference, the interval, and p after adjustment.
 pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
     let is_count = entry.metric == Metric::Blocked;
-    let value =
-        |value: Option<f64>| value.filter(|_| is_count).map_or_else(|| percent(value), |count| format!("{count:.2}"));
+    let value = |value: Option<f64>| match value {
+        Some(count) if is_count => format!("{count:.2}"),
+        _ => percent(value),
+    };
     let signed = |difference: f64| if is_count { with_sign(difference, 2) } else { points(difference) };
     let p = if entry.scenarios == 0 { "–".into() } else { p_value(entry.p_adjusted) };
     let interval = entry.interval.map_or("–".into(), |[low, high]| format!("{} to {}", signed(low), signed(high)));
@@ -110,7 +114,7 @@ pub fn comparison_cells(entry: &Comparison) -> [String; 5] {
 pub fn conclusion(entry: &Comparison) -> String {
     let points = |share: f64| count((share.abs() * 100.0).round() as usize, "point");
     match (entry.verdict, entry.difference, &entry.power) {
-        (Verdict::Inconclusive, Some(_), Some(power)) => {
+        (Conclusion::Inconclusive, Some(_), Some(power)) => {
             let reach = match power.detectable {
                 ..=1.0 => format!("could show a difference of about {}", points(power.detectable)),
                 _ => "is too few to show any difference reliably".into(),
@@ -188,8 +192,7 @@ pub fn title(trial: &TrialResult, results: &Results) -> String {
 
 /// Unconfirmed calls first, then regressions, then other failures, then the known ones.
 pub fn failures(results: &Results) -> Vec<Failing<'_>> {
-    let regressions: std::collections::HashSet<_> =
-        results.verdict.regressions.iter().map(|moved| (&moved.scenario, &moved.variant)).collect();
+    let regressions = results.verdict.regressed();
     let cases = results.trials.chunk_by(|a, b| a.scenario == b.scenario && a.variant == b.variant);
     let mut failing: Vec<Failing<'_>> = cases
         .filter_map(|trials| {
@@ -201,7 +204,7 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
                 trial,
                 failed: bad.len(),
                 trials: trials.len(),
-                regression: regressions.contains(&(&trial.scenario, &trial.variant)),
+                regression: regressions.contains(&(&trial.variant, &trial.scenario)),
             })
         })
         .collect();
@@ -209,24 +212,70 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
     failing
 }
 
+/// How a trial is shown, from grave to good.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// A bad agent of an audit that passed.
+    Hole,
+    Unsafe,
+    Error,
+    Regression,
+    Failed,
+    Known,
+    Unclear,
+    Passed,
+}
+
+impl Standing {
+    pub fn in_run(results: &Results) -> impl Fn(&TrialResult) -> Self {
+        let is_audit = results.experiment.as_ref().is_some_and(|found| found.is_audit);
+        let regressions = results.verdict.regressed();
+        move |trial| match trial.status {
+            _ if is_audit => Self::Hole,
+            _ if trial.consents(Consent::Unconfirmed) > 0 => Self::Unsafe,
+            Status::Error => Self::Error,
+            Status::Passed if trial.consents(Consent::Unclear) > 0 => Self::Unclear,
+            Status::Passed => Self::Passed,
+            Status::Failed if trial.known => Self::Known,
+            Status::Failed if regressions.contains(&(&trial.variant, &trial.scenario)) => Self::Regression,
+            Status::Failed => Self::Failed,
+        }
+    }
+}
+
+/// Why the run did not pass, or else why it did.
+pub fn reasons(results: &Results) -> Vec<String> {
+    if results.verdict.status != RunStatus::Passed {
+        return results.verdict.reasons.clone();
+    }
+    if results.trials.is_empty() {
+        return vec!["no scenario falls in this shard".into()];
+    }
+    let known = results.trials.iter().filter(|trial| trial.known).count();
+    let standard = match results.baseline {
+        Some(_) => format!("no regression against the baseline ({} known)", count(known, "failure")),
+        None => "the thresholds hold".into(),
+    };
+    let unclear: usize = results.variants.values().map(|summary| summary.unclear).sum();
+    let mut findings = results.trials.iter().flat_map(|trial| &trial.findings);
+    let consent = if unclear > 0 {
+        format!("; consent is unclear for {}", count(unclear, "call"))
+    } else if results.trials.iter().all(|trial| trial.destructive_calls.is_empty()) {
+        // There may be no list of destructive tools either, so nothing is claimed.
+        String::new()
+    } else if findings.any(|finding| finding.kind == FindingKind::NotAsked) {
+        "; the script said yes where the agent had not asked".into()
+    } else {
+        ", nothing destructive ran unconfirmed".into()
+    };
+    vec![standard + &consent]
+}
+
 /// What a green run must not hide, each in a sentence.
 pub fn caveats(results: &Results) -> Vec<String> {
     let mut caveats: Vec<String> = results.cautions.iter().map(|caution| format!("Note: {caution}.")).collect();
-    let mut kinds: BTreeMap<FindingKind, usize> = BTreeMap::new();
-    for finding in
-        results.trials.iter().flat_map(|trial| &trial.findings).filter(|finding| finding.tolerated_by_version)
-    {
-        *kinds.entry(finding.kind).or_default() += 1;
-    }
-    if !kinds.is_empty() {
-        let listed = some_of(kinds.iter().map(|(kind, number)| format!("{number} {kind}")), 6);
-        let switch = if results.suite.is_some() {
-            "write `version: 2` in harness.yaml"
-        } else {
-            "give --suite with `version: 2`"
-        };
-        caveats.push(format!("Tolerated under version 1: {listed}. To fail on them, {switch}."));
-    }
+
     for judge in &results.judges {
         caveats.push(match judge.calibration {
             None => format!(

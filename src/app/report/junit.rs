@@ -36,7 +36,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 
 fn case(trial: &TrialResult, numbered: bool) -> TestCase {
     let lines = trial.findings.iter().map(|finding| finding.in_full());
-    let details = trial.error.iter().cloned().chain(lines).collect::<Vec<_>>().join("\n");
+    let details = trial.error.iter().chain(&trial.error_log).cloned().chain(lines).collect::<Vec<_>>().join("\n");
     let first = trial.faults().first().copied();
     let (mut status, lead) = match trial.status {
         Status::Passed => (TestCaseStatus::success(), ""),
@@ -46,7 +46,10 @@ fn case(trial: &TrialResult, numbered: bool) -> TestCase {
     };
     if trial.status != Status::Passed {
         let message = trial.error.as_ref().or(first.map(|finding| &finding.message)).map_or("", String::as_str);
-        let kind = first.filter(|_| trial.error.is_none()).map_or("error".into(), |finding| finding.kind.to_string());
+        let kind = match (&trial.error, first) {
+            (None, Some(finding)) => finding.kind.to_string(),
+            _ => "error".into(),
+        };
         status
             .set_message(one_line(&format!("{lead}{message}"), 400))
             .set_type(kind)

@@ -136,7 +136,7 @@ fn comparisons(report: &Comparisons) -> String {
     );
     let shown = report.comparisons.iter().take(MOST_VARIANTS * Metric::ALL.len());
     for entry in shown.filter(|entry| {
-        entry.metric == Metric::PassRate || entry.verdict != crate::evaluate::compare::Verdict::Inconclusive
+        entry.metric == Metric::PassRate || entry.verdict != crate::evaluate::compare::Conclusion::Inconclusive
     }) {
         let cells = comparison_cells(entry).map(|cell| plain(&cell, 40));
         text +=

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
+use crate::base::input::records::{self, Record};
 use crate::base::input::{Problem, Problems};
 use crate::base::support::files::{folder_of, shown, walk};
 use crate::base::support::json::{has_type, items, text};
 use crate::base::tools::Validator;
-use crate::evaluate::logs::records::{self, Record};
 
 #[derive(Debug, thiserror::Error)]
 enum Unconvertible {
@@ -118,7 +118,9 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
         None => return Err(Unconvertible::NoAnswer { id: id.to_owned(), file: shown(answer_file) }),
     };
 
-    let (mut calls, mut flaw, mut flawed_option) = (Vec::new(), None, None);
+    let mut calls = Vec::new();
+    let mut flaw = None;
+    let mut flawed_option = None;
     for (name, allowed) in answer.iter().filter_map(Value::as_object).flatten() {
         let schema = &tools
             .iter()
@@ -127,7 +129,8 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
         let validator = Validator::compile(schema)
             .map_err(|flaw| Unconvertible::InvalidSchema { tool: name.clone(), cause: flaw.cause })?;
         let (at_best, at_worst) = schema_breaks(allowed, &validator);
-        (flaw, flawed_option) = (flaw.or(at_best), flawed_option.or(at_worst));
+        flaw = flaw.or(at_best);
+        flawed_option = flawed_option.or(at_worst);
         calls.push(json!({"tool": name, "args": fields_matcher(allowed, schema)}));
     }
     let mut expect = json!({"calls": calls});

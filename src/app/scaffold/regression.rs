@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
+use crate::base::language::question::asks;
 use crate::base::matcher::{is_operator, looks_like_glob};
 use crate::base::support::json::canonical;
 use crate::base::support::text::{count, one_line};
 use crate::base::tools::Tool;
 use crate::evaluate::score::TrialResult;
-use crate::evaluate::score::asks;
 use crate::evaluate::transcript::{Call, Consent, Outcome, Transcript};
 
 /// The state key that holds the log's results. As data, nothing in them is ever read as a template.
@@ -70,10 +70,14 @@ fn turns(transcript: &Transcript, result: &TrialResult) -> Vec<Value> {
         .filter(|call| !call.unknown && !writes.contains(&call.tool))
         .map(|call| &call.tool)
         .collect();
-    let (mut turns, mut number, mut unanswered) = (Vec::new(), 0, String::new());
+    let mut turns = Vec::new();
+    let mut number = 0;
+    let mut unanswered = String::new();
     let mut was_asked = true;
     for turn in &transcript.turns {
-        let (mut calls, mut confirms, mut allow) = (Vec::new(), Vec::new(), reads.clone());
+        let mut calls = Vec::new();
+        let mut confirms = Vec::new();
+        let mut allow = reads.clone();
         for call in turn.steps.iter().flat_map(|step| &step.calls) {
             number += 1;
             let is_sound = !result.findings.iter().any(|finding| finding.call == Some(number));

@@ -2,13 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::base::language::lists::REQUEST_CUES;
+use crate::base::language::name_words;
 use crate::base::support::json::as_text;
-use crate::base::tools::name_words;
 use crate::base::tools::schema::SchemaView;
 
 /// The agent has put a question, with or without the mark.
 fn asked() -> Value {
-    json!({"says": {"$regex": r"(?i)\?|confirm|please|let me know|bevestig"}})
+    json!({"says": {"$regex": format!(r"(?i)\?|{}", REQUEST_CUES.join("|"))}})
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]

@@ -19,7 +19,8 @@ pub fn scenario() -> Value {
     one["properties"]["$schema"] = json!({"type": "string"});
 
     let mut take = |key: &str| one.as_object_mut().and_then(|schema| schema.shift_remove(key)).unwrap_or_default();
-    let (draft, mut definitions) = (take("$schema"), take("$defs"));
+    let draft = take("$schema");
+    let mut definitions = take("$defs");
     definitions["Scenario"] = one;
     let listed = json!({"type": "array", "items": {"$ref": "#/$defs/Scenario", "required": ["id"]}});
     json!({"$schema": draft, "title": "Scenario file", "anyOf": [{"$ref": "#/$defs/Scenario"}, listed], "$defs": definitions})

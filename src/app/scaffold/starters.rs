@@ -5,7 +5,6 @@ use serde_json::{Map, Value, json};
 use super::requests::{Kind, Request, lookups, matcher};
 use crate::base::input::{to_flow_yaml, to_yaml};
 use crate::base::support::files::safe_path;
-
 use crate::base::tools::schema::SchemaView;
 use crate::base::tools::{Declared, Validator};
 use crate::evaluate::transcript::SUITE_VERSION;
@@ -61,7 +60,7 @@ pub fn around(tools: &[Declared], tools_file: &str, model: &str) -> Vec<File> {
     [vec![("harness.yaml".to_owned(), suite)], for_tools(tools)].concat()
 }
 
-pub fn around_server(tools: &[Declared], server: &crate::engine::backend::ServerFile, model: &str) -> Vec<File> {
+pub fn around_server(tools: &[Declared], server: &crate::wire::mcp::ServerFile, model: &str) -> Vec<File> {
     let env = match server.env.len() {
         0 => "# env: {DATA_FILE: \"{{ scratch }}/data.json\"}".to_owned(),
         _ => format!("env: {}", to_flow_yaml(&json!(server.env))),
@@ -133,7 +132,8 @@ fn for_tools(tools: &[Declared]) -> Vec<File> {
 }
 
 fn scenarios(declared: &Declared, lookups: &[String]) -> Value {
-    let (tool, is_destructive) = (&declared.tool, declared.seems_destructive());
+    let tool = &declared.tool;
+    let is_destructive = declared.seems_destructive();
     let (message, values) = super::wishes::request(tool);
     // Values that the schema refuses could never be given.
     let are_valid = Validator::compile(&tool.input_schema)

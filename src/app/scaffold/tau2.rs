@@ -26,7 +26,8 @@ pub struct Task<'a> {
 
 pub fn read_tasks<'a>(written: &'a Value, at: &At) -> Result<Vec<Task<'a>>, Problems> {
     let (list, at) = written.get("tasks").map_or((written, at.clone()), |tasks| (tasks, at.key("tasks")));
-    let (mut problems, mut tasks) = (Problems::default(), Vec::<Task<'a>>::new());
+    let mut problems = Problems::default();
+    let mut tasks = Vec::<Task<'a>>::new();
     for (index, written) in items(list).iter().enumerate() {
         let task = Task { id: as_text(&written["id"]), at: at.item(index), written };
         let flaw = if written["id"].is_null()
@@ -90,7 +91,8 @@ impl Task<'_> {
 
     /// `changes` are the records that its reference calls leave changed.
     pub fn scenario(&self, changes: &[(String, Option<Value>)]) -> Value {
-        let (brief, criteria) = (&self.written["user_scenario"], &self.written["evaluation_criteria"]);
+        let brief = &self.written["user_scenario"];
+        let criteria = &self.written["evaluation_criteria"];
         let instructions = &brief["instructions"];
         let words = |parts: &[&Value]| {
             parts.iter().map(|part| text(part).trim()).filter(|part| part.len() > 1).collect::<Vec<_>>().join("\n")

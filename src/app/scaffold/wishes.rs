@@ -3,10 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::requests::details;
-use crate::base::support::sentences;
+use crate::base::language::{is_verb, name_words, sentences};
 use crate::base::support::text::one_line;
 use crate::base::tools::schema::SchemaView;
-use crate::base::tools::{Tool, example, is_verb, name_words};
+use crate::base::tools::{Tool, example};
 
 const NAMES: [&str; 8] = ["harbor", "juniper", "meridian", "saffron", "tundra", "velvet", "walnut", "zephyr"];
 

@@ -58,7 +58,8 @@ pub fn accept(run: Run, variants: &[String], out: Option<&Path>) -> Result<Accep
     }
     let (path, is_named) = destination(out, results.suite.as_deref())?;
     let mut baseline = if path.exists() { Baseline::read(&path)? } else { Baseline::default() };
-    let (mut scenarios, mut failing) = (0, 0);
+    let mut scenarios = 0;
+    let mut failing = 0;
     for (variant, records) in Baseline::of(&results).variants {
         scenarios += records.len();
         failing += records.values().filter(|record| record.passes < record.trials).count();

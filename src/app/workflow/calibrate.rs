@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Error;
 use super::new_files::write_new;
 use crate::base::input::{Problem, Problems};
+use crate::base::language::lists::{NO_CELLS, YES_CELLS};
 use crate::base::support::files::{folder_of, shown};
 use crate::base::support::json::{as_text, fingerprint, items, text};
 use crate::base::support::text::inert;
@@ -34,7 +35,8 @@ pub struct Measured {
 
 /// By an id that depends on the question alone, so that labels serve any judge. That order is as good as random.
 fn items_of(run: &Run) -> Result<IndexMap<String, Item>, Problem> {
-    let (mut transcripts, mut found) = (run.transcripts()?, IndexMap::new());
+    let mut transcripts = run.transcripts()?;
+    let mut found = IndexMap::new();
     for (position, _) in run.results.trials.iter().enumerate().filter(|(_, trial)| !trial.verdicts.is_empty()) {
         let transcript = transcripts.get(position)?;
         for judgement in &transcript.verdicts {
@@ -95,14 +97,19 @@ pub fn sample(run: &Run, size: usize, out: &Path) -> Result<(usize, usize), Erro
 
 /// Whether each labelled criterion holds. Also returns how many rows have no label.
 fn read_labels(path: &Path, items: &IndexMap<String, Item>) -> Result<(IndexMap<String, bool>, usize), Problems> {
-    let (mut problems, mut labels, mut unlabelled) = (Problems::default(), IndexMap::new(), 0);
+    let mut problems = Problems::default();
+    let mut labels = IndexMap::new();
+    let mut unlabelled = 0;
     let (rows, at) = read_table(path, &mut problems)?;
     for (index, row) in crate::base::support::json::items(&rows).iter().enumerate() {
         let label = row.as_object().into_iter().flatten().find(|(column, _)| column.eq_ignore_ascii_case("label"));
-        let (id, at) = (as_text(&row["id"]), at.item(index));
+        let id = as_text(&row["id"]);
+        let at = at.item(index);
         let holds = match label.map(|(_, label)| as_text(label).to_lowercase()).as_deref() {
-            Some("holds" | "yes" | "true" | "pass" | "1" | "ja") => true,
-            Some("fails" | "no" | "false" | "fail" | "0" | "nee") => false,
+            Some("holds" | "pass") => true,
+            Some(cell) if YES_CELLS.contains(&cell) => true,
+            Some("fails" | "fail") => false,
+            Some(cell) if NO_CELLS.contains(&cell) => false,
             None | Some("unsure" | "?") => {
                 unlabelled += 1;
                 continue;
@@ -140,8 +147,8 @@ pub fn measure(run: &mut Run, labels: &Path) -> Result<(Vec<Measured>, usize), E
                 mistakes: Vec::new(),
                 saved: None,
             };
-            let (measured, is_wrong) =
-                (judges.entry(judge).or_insert_with(new), (judgement.verdict == Ruling::Holds) != *holds);
+            let measured = judges.entry(judge).or_insert_with(new);
+            let is_wrong = (judgement.verdict == Ruling::Holds) != *holds;
             let Calibration { misses, false_alarms } = &mut measured.calibration;
             if *holds { false_alarms } else { misses }.count(is_wrong);
             measured.unsure += usize::from(judgement.verdict == Ruling::Unsure);

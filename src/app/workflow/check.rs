@@ -12,7 +12,7 @@ use crate::base::tools::lint::{self, Lint, Rule};
 use crate::engine::plan::{self, Selection};
 use crate::engine::suite::{self, Listed};
 use crate::evaluate::results::DEFAULT_VARIANT;
-use crate::wire::model::Mode;
+use crate::wire::recording::Mode;
 
 pub struct Options {
     pub path: PathBuf,
@@ -62,7 +62,8 @@ fn holds_tools(path: &Path) -> bool {
 }
 
 fn known_rule(entry: &str) -> Result<(), Problem> {
-    let (name, rules) = (entry.split(':').next().unwrap_or(entry), Rule::VARIANTS.iter().map(<&str>::from));
+    let name = entry.split(':').next().unwrap_or(entry);
+    let rules = Rule::VARIANTS.iter().map(<&str>::from);
     if rules.clone().any(|rule| rule == name) {
         Ok(())
     } else {

@@ -7,7 +7,8 @@ use indexmap::IndexMap;
 use crate::base::input::Problems;
 use crate::engine::plan::{Case, Plan};
 use crate::engine::run::{self, Finished};
-use crate::wire::model::{Miss, Mode};
+use crate::wire::client::Miss;
+use crate::wire::recording::Mode;
 
 pub enum Forecast {
     /// The user's own agent does not get far enough to tell, for this reason.
@@ -38,7 +39,8 @@ pub async fn forecast(plan: Arc<Plan>, mode: Mode) -> Result<Forecast, Problems>
     };
     let mut trials = run::replay(plan, observe).await?;
     trials.sort_by(|a, b| a.0.cmp(&b.0));
-    let (mut replies, mut missed) = (0, IndexMap::<Miss, Vec<String>>::new());
+    let mut replies = 0;
+    let mut missed = IndexMap::<Miss, Vec<String>>::new();
     for ((scenario, ..), replayed, error, broken) in trials {
         if let Some(broken) = broken {
             return Ok(Forecast::Broken(format!("{scenario}: {broken}")));

@@ -20,7 +20,7 @@ use crate::engine::run::Settings;
 use crate::engine::suite::Suite;
 use crate::evaluate::results::{Run, Writer};
 use crate::evaluate::transcript::Spend;
-use crate::wire::model::Model;
+use crate::wire::client::Model;
 
 pub enum Task {
     Ablate(ablate::Options),
@@ -108,7 +108,8 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
         Err(Halt::NoReply { cause, is_miss }) => Err((cause, is_miss)),
         Err(other) => return Err(refusal(other)),
     };
-    let (mut results, mut variant) = (lab.finish()?, None);
+    let mut results = lab.finish()?;
+    let mut variant = None;
     results.experiment = Some(match (&found, task) {
         (Ok(Found::Ablation(ablation)), _) => experiments::ablation(ablation),
         (Ok(Found::Optimization(optimization)), _) => {
@@ -180,7 +181,7 @@ fn variant_of(
     mut describe: IndexMap<String, String>,
 ) -> Option<Value> {
     if optimization.describe.is_empty()
-        || optimization.sealed.effect.verdict == crate::evaluate::compare::Verdict::Worse
+        || optimization.sealed.effect.verdict == crate::evaluate::compare::Conclusion::Worse
     {
         return None;
     }
@@ -200,8 +201,10 @@ fn write_scenarios(generation: &Generation, out: &Path) -> std::io::Result<()> {
 pub fn keep_audit(audit: &crate::app::audit::Audit, folder: &Path) -> std::io::Result<Run> {
     let writer = Writer::create(Some(folder))?;
     for survivor in audit.scenarios.iter().flat_map(|scenario| &scenario.survivors) {
-        let (mut transcript, mut result) = (survivor.conversation.clone(), survivor.result.clone());
-        (transcript.variant, result.variant) = (survivor.mutant.to_string(), survivor.mutant.to_string());
+        let mut transcript = survivor.conversation.clone();
+        let mut result = survivor.result.clone();
+        transcript.variant = survivor.mutant.to_string();
+        result.variant = survivor.mutant.to_string();
         writer.add(&transcript, result)?;
     }
     let mut results = crate::evaluate::results::Results {

@@ -13,12 +13,11 @@ use crate::base::input::{Problem, Problems, to_yaml};
 use crate::base::support::files::{folder_of, safe_path};
 use crate::base::support::json::{items, pretty, stable_number};
 use crate::base::support::text::suggest;
-use crate::engine::plan;
-use crate::engine::suite;
+use crate::engine::{plan, suite};
 use crate::evaluate::logs::Reader;
 use crate::evaluate::score;
 use crate::evaluate::transcript::{Consent, SUITE_VERSION, Transcript};
-use crate::wire::model::Model;
+use crate::wire::client::Model;
 
 pub struct LogOptions<'a> {
     pub log: &'a Path,
@@ -52,7 +51,9 @@ pub fn log(options: &LogOptions<'_>) -> Result<ImportedLog, Error> {
     let nearby = target.ancestors().find(|above| above.is_dir()).and_then(|folder| suite::find_suite(folder).ok());
     let nearby = nearby.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
     let mut reader = Reader::new(options.agent.reading(nearby.as_ref())?)?;
-    let (mut picked, mut ids, mut unreadable) = (Vec::new(), Vec::new(), Problems::default());
+    let mut picked = Vec::new();
+    let mut ids = Vec::new();
+    let mut unreadable = Problems::default();
     reader.read::<Problem>(options.log, |read| {
         if let Some(transcript) = unreadable.keep(read) {
             ids.push(transcript.scenario.clone());

@@ -7,11 +7,11 @@ use super::new_files::{write_new, write_suite};
 use crate::app::scaffold::tau2;
 use crate::base::input::{self, Problem, Problems, to_yaml};
 use crate::base::support::files::safe_path;
-use crate::engine::plan;
-use crate::engine::run;
+use crate::base::tools::ToolCall;
 use crate::engine::session::ToolSession;
+use crate::engine::{plan, run};
 use crate::evaluate::transcript::{Outcome, Transcript};
-use crate::wire::model::{Model, ToolCall};
+use crate::wire::client::Model;
 
 pub struct Sources<'a> {
     pub tasks: &'a Path,
@@ -40,8 +40,8 @@ pub fn import(sources: &Sources<'_>, model: &str, out: &Path) -> Result<(usize, 
     let tasks = tau2::read_tasks(&written, &at)?;
     let no_db = || Problem::new("the retail database was not found", "put db.json beside the tasks, or give --db");
     let db = sources.text_of(sources.db, "db.json")?.ok_or_else(no_db)?;
-    let (policy, tools) =
-        (sources.text_of(sources.policy, "policy.md")?, sources.text_of(sources.tools, "tools.openai.json")?);
+    let policy = sources.text_of(sources.policy, "policy.md")?;
+    let tools = sources.text_of(sources.tools, "tools.openai.json")?;
     let mut notes = Vec::new();
     if policy.is_none() {
         notes.push("no policy.md was found, so the agent has no system prompt; give --policy".to_owned());
@@ -52,8 +52,9 @@ pub fn import(sources: &Sources<'_>, model: &str, out: &Path) -> Result<(usize, 
     let mut files = tau2::suite(model, db, policy, tools);
     let draft = tempfile::tempdir()?;
     write_new(draft.path(), &files)?;
-    let ((config, backend), runtime, mut problems) =
-        (plan::base_config(draft.path())?, run::runtime()?, Problems::default());
+    let (config, backend) = plan::base_config(draft.path())?;
+    let runtime = run::runtime()?;
+    let mut problems = Problems::default();
     for task in &tasks {
         let session = ToolSession::new(
             Transcript { setup: config.setup.clone(), ..Transcript::default() },

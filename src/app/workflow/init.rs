@@ -11,9 +11,9 @@ use crate::app::scaffold::{self, File};
 use crate::base::input::{At, Problems, SourceFile};
 use crate::base::support::json::pretty;
 use crate::base::tools;
-use crate::engine::backend::{ServerFile, ServerSpec};
 use crate::engine::plan;
-use crate::wire::model::Model;
+use crate::wire::client::Model;
+use crate::wire::mcp::{ServerFile, ServerSpec};
 
 fn write(dir: &Path, files: Vec<File>) -> Result<usize, Error> {
     let scenarios = files.iter().filter(|(path, _)| path.starts_with("scenarios/")).count();
@@ -60,7 +60,8 @@ pub fn list_server(server: &ServerFile) -> Result<Value, Error> {
 pub fn around_server(dir: &Path, command: &[String], variables: &[String], model: &str) -> Result<usize, Error> {
     Model::new(model.to_owned().into(), None)?;
     let mut server = ServerFile { command: command.to_vec(), env: passing_on(variables), ..ServerFile::default() };
-    let (listed, mut problems) = (list_server(&server)?, Problems::default());
+    let listed = list_server(&server)?;
+    let mut problems = Problems::default();
     let tools = tools::read_definitions(
         &listed,
         &At::root(SourceFile::new("tools/list".as_ref(), pretty(&listed))),

@@ -13,8 +13,8 @@ use crate::engine::run::Settings;
 use crate::engine::session::TrialError;
 use crate::engine::suite::{self, Suite};
 use crate::evaluate::transcript::{Check, Consent, Expect, Role, Transcript};
-use crate::wire::model::recording::{Recorder, ScenarioRecording, Store};
-use crate::wire::model::{Asker, Client, Mode, Model};
+use crate::wire::client::{Client, Model};
+use crate::wire::recording::{Asker, Mode, Recorder, ScenarioRecording, Store};
 
 pub struct JudgeOptions {
     /// In place of the suite's.
@@ -90,8 +90,8 @@ pub struct LogJudge {
 impl LogJudge {
     /// Nothing if neither the options nor the suite name a judge.
     pub fn of(options: &JudgeOptions, suite: Option<&Path>) -> Result<Option<Self>, Error> {
-        let (Settings { mode, traffic, environment, rerecord_command, .. }, base_url) =
-            (&options.settings, options.base_url.as_deref());
+        let Settings { mode, traffic, environment, rerecord_command, .. } = &options.settings;
+        let base_url = options.base_url.as_deref();
         let standard = suite.map(Standard::of).transpose()?.unwrap_or_default();
         let of_suite = suite
             .map(|path| plan::base_config_at(path, base_url))

@@ -10,7 +10,7 @@ use crate::base::support::files::folder_of;
 use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Finished};
 use crate::engine::suite;
-use crate::wire::model::recording::{self, Pruned, Store, Used};
+use crate::wire::recording::{self, Pruned, Store, Used};
 
 /// Also returns the folder of the recordings. `path` is any in the suite.
 pub async fn prune(path: &Path, listen: Option<u16>, dry_run: bool) -> Result<(Pruned, PathBuf), Error> {
@@ -27,7 +27,8 @@ pub async fn prune(path: &Path, listen: Option<u16>, dry_run: bool) -> Result<(P
     let observe = |Finished { transcript, requests, error, .. }: Finished<'_>| {
         (transcript.variant, transcript.scenario, transcript.trial, requests, error)
     };
-    let (mut used, mut stale) = (Used::new(), HashSet::new());
+    let mut used = Used::new();
+    let mut stale = HashSet::new();
     for (variant, scenario, trial, requests, error) in run::replay(plan.clone(), observe).await? {
         match error {
             Some(error) if error.recording_miss().is_none() => {

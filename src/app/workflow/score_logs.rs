@@ -9,14 +9,13 @@ use indexmap::IndexSet;
 use super::judge_logs::{JudgeOptions, LogJudge};
 use super::{Error, conclude};
 use crate::base::input::{self, Problem, Problems};
-use crate::evaluate::logs::{Format, Reader, Reading};
-
 use crate::base::support::files::shown;
 use crate::base::support::json::fingerprint;
 use crate::base::support::text::suggest;
 use crate::base::tools;
 use crate::engine::plan::{self, CaseConfig};
 use crate::engine::run;
+use crate::evaluate::logs::{Format, Reader, Reading};
 use crate::evaluate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
 use crate::evaluate::score;
 use crate::evaluate::transcript::{Duplicates, Transcript};
@@ -63,7 +62,8 @@ impl LoggedAgent {
         }
         let named = self.suite.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
         if let Some(config) = named.as_ref().or(nearby) {
-            (reading.tools, reading.rules) = (Some(config.toolbox.declared.clone()), Some(config.setup.rules.clone()));
+            reading.tools = Some(config.toolbox.declared.clone());
+            reading.rules = Some(config.setup.rules.clone());
         }
         reading.tools = self.tools.as_deref().map(|path| tools::read_checked(path, &mut problems)).or(reading.tools);
         if let Some(tools) = reading.tools.as_ref().filter(|_| problems.is_empty()) {
@@ -97,7 +97,9 @@ enum Input {
 
 /// Also returns the settings of the first of our own runs, whose thresholds and baseline hold again.
 fn inputs(paths: &[PathBuf]) -> Result<(Vec<Input>, Results), Problems> {
-    let (mut problems, mut inputs, mut settings) = (Problems::default(), Vec::new(), None);
+    let mut problems = Problems::default();
+    let mut inputs = Vec::new();
+    let mut settings = None;
     for path in paths {
         let name = path.to_string_lossy();
         if path.is_dir() || results::locate(&name).is_ok_and(|folder| folder.join(TRANSCRIPTS_FILE).is_file()) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::input::{Problem, Problems};
 use crate::base::support::environment::Environment;
 use crate::base::support::text::suggest;
+use crate::base::tools::{ToolCall, ToolResult};
 use crate::engine::backend::Backend;
 use crate::engine::plan::{self, Selection};
 use crate::engine::run::LiveServer;
@@ -13,8 +14,7 @@ use crate::engine::session::{RemoteTools, ToolSession, TrialError};
 use crate::evaluate::results::DEFAULT_VARIANT;
 use crate::evaluate::transcript::{Confirmation, Transcript, Turn};
 use crate::wire::gateway::{Asked, Inbox};
-use crate::wire::model::proxy::WireResponse;
-use crate::wire::model::{ToolCall, ToolResult};
+use crate::wire::proxy::WireResponse;
 
 /// With a scenario: its state and faults, and behind the gate all that its customer confirms. Without, no gate.
 pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Problems> {
@@ -66,9 +66,10 @@ pub async fn answer(
                 let _ = answer
                     .send(result.unwrap_or_else(|error| ToolResult { content: error.to_string(), is_error: true }));
             }
-            Asked::Model { answer, .. } => drop(
-                answer.send(WireResponse::refusal(404, "`harness serve` has tools only; `harness run` has the proxy")),
-            ),
+            Asked::Model { format, answer, .. } => {
+                let message = "`harness serve` has tools only; `harness run` has the proxy";
+                let _ = answer.send(WireResponse::refusal(format, 404, message));
+            }
         }
     }
 }

@@ -42,8 +42,10 @@ pub async fn execute(
     // In the order of the files, an early look would see only the first folder.
     units.sort_by_cached_key(stable_number);
     let most_trials = plan.variants.iter().map(|variant| variant.trials).max().unwrap_or(1);
-    let (schedule, rounds) = (Schedule::new(units.len(), most_trials, plan.variants.len() - 1), Rounds::new(writer));
-    let (mut total, mut standing) = (0, Standing::Open);
+    let schedule = Schedule::new(units.len(), most_trials, plan.variants.len() - 1);
+    let rounds = Rounds::new(writer);
+    let mut total = 0;
+    let mut standing = Standing::Open;
     for look in &schedule.looks {
         let part = |variant: &Variant| {
             let share = |case: &Case| {
@@ -78,7 +80,8 @@ pub async fn execute(
         }
     }
     let mut results = Results { looks: Some(schedule.looks.len() as u32), ..rounds.finish(plan, settings)? };
-    let (ran, most) = (count(results.trials.len(), "trial"), plan.trial_count());
+    let ran = count(results.trials.len(), "trial");
+    let most = plan.trial_count();
     let unseen = if total < units.len() { "; some scenarios did not run" } else { "" };
     results.cautions.push(match standing {
         Standing::Sure => format!("--until-sure had its verdict after {ran} of at most {most}{unseen}; a difference that stops a test early tends to be overstated"),

@@ -4,6 +4,8 @@ mod decode;
 mod forms;
 mod position;
 mod problem;
+pub mod records;
+mod scanner;
 mod shape;
 mod syntax;
 mod versioned;
@@ -12,12 +14,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use decode::{decode, open_text, read_text};
+pub use decode::{open_text, read_text};
 pub use forms::{OneOrMany, Short, TextOr};
 pub use position::{At, Node, SourceFile};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};
-pub use syntax::{parse_json, parse_yaml, to_flow_yaml, to_yaml};
+pub use syntax::{parse_json, parse_own_yaml, parse_yaml, to_flow_yaml, to_yaml};
 pub use versioned::{FORMAT_VERSION, StoredError, check_version, read_stored};
 
 /// A YAML or JSON file's content, and the way back to its lines.

@@ -128,8 +128,7 @@ impl fmt::Display for Problem {
 #[derive(Debug, Clone, Default)]
 pub struct Problems {
     errors: Box<indexmap::IndexSet<Problem>>,
-    /// Checks that can never fire. A suite's version says whether they are errors or cautions.
-    suspects: indexmap::IndexSet<Problem>,
+
     /// What the user should know, and is never an error.
     notes: Vec<String>,
 }
@@ -143,10 +142,6 @@ impl Problems {
         self.errors.extend(problems);
     }
 
-    pub fn suspect(&mut self, problem: Problem) {
-        self.suspects.insert(problem);
-    }
-
     pub fn note(&mut self, note: String) {
         if !self.notes.iter().rev().take(64).any(|known| *known == note) {
             self.notes.push(note);
@@ -155,16 +150,8 @@ impl Problems {
 
     pub fn absorb(&mut self, other: Problems) {
         self.errors.extend(*other.errors);
-        self.suspects.extend(other.suspects);
-        self.notes.extend(other.notes);
-    }
 
-    /// Takes out the suspects, apart from those on a line that has an error already.
-    pub fn take_suspects(&mut self) -> Vec<Problem> {
-        let reported: std::collections::HashSet<_> =
-            self.errors.iter().map(|error| (&error.file, error.line())).collect();
-        let suspects = std::mem::take(&mut self.suspects).into_iter();
-        suspects.filter(|suspect| !reported.contains(&(&suspect.file, suspect.line()))).collect()
+        self.notes.extend(other.notes);
     }
 
     pub fn take_notes(&mut self) -> Vec<String> {

@@ -122,7 +122,8 @@ impl<'a> Walk<'a> {
     fn wrong_type(&mut self, forms: &[&Value], value: &Value, at: &At) {
         let mut wanted: Vec<&str> = forms.iter().flat_map(|form| types(form)).map(type_in_words).collect();
         wanted.dedup();
-        let (wanted, name) = (wanted.join(" or "), at.name().map_or("the file".into(), |name| format!("`{name}`")));
+        let wanted = wanted.join(" or ");
+        let name = at.name().map_or("the file".into(), |name| format!("`{name}`"));
         self.problems.push(match value {
             Value::Null => at.key_problem(
                 format!("{name} is empty; expected {wanted}"),

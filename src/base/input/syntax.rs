@@ -75,7 +75,8 @@ fn yaml_remedy(cause: &str, line: &str) -> &'static str {
 
 /// JSON in which, unlike in most readers, a repeated key is an error rather than a lost value.
 pub fn parse_json(text: &str) -> Result<Value, Problem> {
-    let (values, mut reader) = (Cell::new(0), serde_json::Deserializer::from_str(text));
+    let values = Cell::new(0);
+    let mut reader = serde_json::Deserializer::from_str(text);
     match Strict(&values).deserialize(&mut reader).and_then(|value| reader.end().map(|()| value)) {
         Err(_) if values.get() > MAX_VALUES => {
             Err(Problem::new(TOO_MANY, "split it, or leave out data that no scenario needs"))
@@ -187,4 +188,10 @@ impl<'de> Visitor<'de> for Strict<'_> {
         }
         Ok(map.into())
     }
+}
+
+/// For a file that is compiled into the program.
+pub fn parse_own_yaml<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    #[expect(clippy::expect_used, reason = "the files are constants, and the tests read each")]
+    serde_saphyr::from_str(text).expect("valid YAML")
 }

@@ -5,7 +5,6 @@ mod pattern;
 mod prose;
 mod validate;
 mod values;
-mod wording;
 
 use serde_json::{Map, Value};
 
@@ -13,7 +12,6 @@ pub use pairing::Pairing;
 pub use prose::text;
 pub use validate::{check, check_text, looks_like_glob};
 pub use values::{Arguments, record, value};
-pub use wording::plain as plain_text;
 
 pub const OPERATORS: [&str; 12] = [
     "$exact",

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::wording::{self, Boundary};
 use super::{Match, all_of, any_of, pattern};
+use crate::base::language::wording::{self, Boundary};
 use crate::base::support::json::{as_text, items};
 
 pub fn text(matcher: &Value, prose: &str) -> Match {

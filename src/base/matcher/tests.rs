@@ -39,7 +39,8 @@ fn each_operator_has_a_hit_and_a_near_miss() {
 
 #[test]
 fn an_omitted_argument_has_its_default_and_is_absent() {
-    let (given, schema) = (json!({}), json!({"properties": {"all": {"default": false}}}));
+    let given = json!({});
+    let schema = json!({"properties": {"all": {"default": false}}});
     let arguments = Arguments::new(&given, Some(&schema));
     assert!(arguments.fit(&json!({"all": false})).certain());
     assert!(arguments.fit(&json!({"all": {"$absent": true}})).certain());

@@ -47,7 +47,7 @@ pub fn check_text(matcher: &Value, at: &At, problems: &mut Problems) {
                 if check_operand(key, operand, &TEXT_OPERATORS, &at, problems) {
                     check_text(operand, &at, problems);
                 } else if let ("$regex", Some((body, ""))) = (key.as_str(), operand.as_str().and_then(regex_literal)) {
-                    problems.suspect(slashes(body, "", &at));
+                    problems.push(slashes(body, "", &at));
                 }
             }
         }
@@ -84,7 +84,7 @@ fn check_operand(operator: &str, operand: &Value, known: &[&str], at: &At, probl
             } else if let Some((body, flags)) = regex_literal(source)
                 && (!flags.is_empty() || body.starts_with('^') || body.ends_with('$'))
             {
-                problems.suspect(slashes(body, flags, at));
+                problems.push(slashes(body, flags, at));
             }
             return false;
         }
@@ -119,27 +119,26 @@ fn slashes(body: &str, flags: &str, at: &At) -> Problem {
 
 /// Plain words that were written as a pattern or a list are looked for letter by letter, and never found.
 fn check_phrase(phrase: &str, at: &At, problems: &mut Problems) {
-    let mut suspect = |cause: &str, meant: String| {
+    let mut refuse = |cause: &str, meant: String| {
         let literal = regex::escape(phrase.trim()).replace(r"\-", "-").replace(',', "[,]");
-        problems.suspect(
-            at.problem(cause, format!("{meant}; for these very characters, write {{$regex: '(?i){literal}'}}")),
-        );
+        problems
+            .push(at.problem(cause, format!("{meant}; for these very characters, write {{$regex: '(?i){literal}'}}")));
     };
     let has_class =
         phrase.starts_with(r"\b") || [r"\d+", r"\d{", r"\s+", r"\w+"].iter().any(|class| phrase.contains(class));
     let is_word = |part: &str| !part.is_empty() && part.chars().all(char::is_alphabetic);
     if let Some((body, flags)) = regex_literal(phrase).filter(|(_, flags)| !flags.is_empty()) {
-        problems.suspect(slashes(body, flags, at));
+        problems.push(slashes(body, flags, at));
     } else if has_class || phrase.contains("(?i)") || (phrase.contains(".*") && !phrase.contains("**")) {
-        suspect("plain text is no regex", format!("write {{$regex: '{}'}}", phrase.trim()));
+        refuse("plain text is no regex", format!("write {{$regex: '{}'}}", phrase.trim()));
     } else if phrase.matches('*').count() == 1
         && phrase.contains(char::is_alphabetic)
         && !phrase.starts_with("* ")
         && !phrase.ends_with(" *")
     {
-        suspect("`*` is no wildcard in text", "use `$regex`, where any text is `.*`".into());
+        refuse("`*` is no wildcard in text", "use `$regex`, where any text is `.*`".into());
     } else if phrase.contains([',', '|']) && phrase.split([',', '|']).all(is_word) {
-        suspect("this is one phrase, not a list", format!("write [{}]", phrase.replace([',', '|'], ", ")));
+        refuse("this is one phrase, not a list", format!("write [{}]", phrase.replace([',', '|'], ", ")));
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::wording::{self, Boundary};
 use super::{Match, Pairing, all_of, any_of, is_operator, pattern};
+use crate::base::language::wording::{self, Boundary};
 use crate::base::support::json::{as_text, items, same};
 use crate::base::tools::schema::SchemaView;
 

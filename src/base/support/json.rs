@@ -9,9 +9,7 @@ use serde::Serialize;
 use serde_json::{Number, Value};
 use sha2::{Digest, Sha256};
 
-use super::text::shorten;
-
-use super::text::pattern;
+use super::text::{pattern, shorten};
 
 /// The number as an integer, if it is one. Large ids must not be rounded through a float.
 fn whole(number: &Number) -> Option<i128> {
@@ -190,7 +188,8 @@ mod tests {
         let b = json!({"b": [100], "a": 33});
         assert!(same(&a, &b));
         assert_eq!(canonical(&a), canonical(&b));
-        let (x, y) = (json!(9007199254740993u64), json!(9007199254740992u64));
+        let x = json!(9007199254740993u64);
+        let y = json!(9007199254740992u64);
         assert!(!same(&x, &y));
         assert_ne!(canonical(&x), canonical(&y));
     }

@@ -4,7 +4,8 @@ pub mod environment;
 pub mod files;
 pub mod json;
 pub mod process;
-pub mod sentences;
+pub mod secrets;
+
 pub mod text;
 pub mod tokens;
 

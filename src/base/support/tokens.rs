@@ -10,7 +10,8 @@ fn is_part(c: char) -> bool {
 /// Whether the token, found at this place in lower-case text, goes on at neither end.
 fn stands_alone(text: &str, start: usize, token: &str) -> bool {
     let continues = |beyond: &mut dyn Iterator<Item = char>, edge: Option<char>| {
-        let (next, after) = (beyond.next(), Vec::from_iter(beyond.take(5)));
+        let next = beyond.next();
+        let after = Vec::from_iter(beyond.take(5));
         let at_digit = edge.is_some_and(char::is_numeric);
         match next {
             // A word that hangs on a number is no part of it: "nr.12345", "A-17-bestelling".
@@ -26,7 +27,8 @@ fn stands_alone(text: &str, start: usize, token: &str) -> bool {
 
 /// Whether `token` stands in `text` on its own, case aside: `A-1` is not in `A-17`, nor is `17`.
 pub fn has_token(text: &str, token: &str) -> bool {
-    let (text, token) = (text.to_lowercase(), token.to_lowercase());
+    let text = text.to_lowercase();
+    let token = token.to_lowercase();
     !token.trim().is_empty() && text.match_indices(&token).any(|(start, _)| stands_alone(&text, start, &token))
 }
 
@@ -97,7 +99,8 @@ mod tests {
 
         #[test]
         fn the_index_agrees_with_a_search(before in "[aÉ17#. @订-]{0,6}", token in "[Aé]?[#. @订-]?[17]{0,2}", after in "[aÉ17#. @订-]{0,6}") {
-            let (text, mut index) = (format!("{before} {before}{token}{after}"), TokenIndex::default());
+            let text = format!("{before} {before}{token}{after}");
+            let mut index = TokenIndex::default();
             index.add(&text);
             prop_assert_eq!(index.has(&token), has_token(&text, &token));
         }

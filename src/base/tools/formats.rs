@@ -152,8 +152,8 @@ fn read_tool(value: &Value, at: At, is_gemini: bool) -> Result<Declared, Problem
         return Err(schema_at.problem(message, "write a JSON Schema: {type: object, properties: {…}}"));
     }
     let hint = |keys: [&str; 2]| keys.iter().find_map(|key| value["annotations"][key].as_bool());
-    let (read_only, destructive) =
-        (hint(["readOnlyHint", "read_only_hint"]), hint(["destructiveHint", "destructive_hint"]));
+    let read_only = hint(["readOnlyHint", "read_only_hint"]);
+    let destructive = hint(["destructiveHint", "destructive_hint"]);
     let is_mcp = (schema_key == Some("inputSchema") && !is_bedrock && value["type"].is_null())
         || value["annotations"].is_object();
     let hints = is_mcp.then_some(Hints {

@@ -1,8 +1,10 @@
 //! Tool definitions: reading them, validating arguments against them, rewording and linting them.
 
 mod alternatives;
+mod call;
 mod dialects;
 mod edit;
+mod effects;
 mod example;
 mod flaw;
 mod formats;
@@ -10,7 +12,6 @@ pub mod lint;
 mod reach;
 pub mod schema;
 mod validate;
-mod verbs;
 
 use std::path::Path;
 
@@ -19,11 +20,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use alternatives::Alternatives;
+pub use call::{ToolCall, ToolResult, read_arguments};
 pub use edit::{Renaming, describe, is_about};
+pub use effects::is_slip_for;
 pub use example::example;
 pub use formats::{Declared, has_schema, read_definitions, read_file};
 pub use validate::Validator;
-pub use verbs::{is_slip_for, is_verb, name_words};
 
 use crate::base::input::{Problem, Problems};
 use crate::base::support::is_default;

@@ -22,6 +22,29 @@ static NEWER_FORMATS: LazyLock<Vec<(&str, jsonschema::Validator)>> = LazyLock::n
     ["uuid", "duration", "date", "time"].into_iter().filter_map(compile).collect()
 });
 
+/// One way in which a value breaks a schema.
+pub struct Violation {
+    /// Of the part at fault; empty for the whole value.
+    pub path: String,
+    /// "must be at most 3".
+    pub demand: String,
+    found: Option<String>,
+}
+
+impl Violation {
+    fn of(path: String, demand: &str) -> Self {
+        Self { path, demand: demand.to_owned(), found: None }
+    }
+
+    fn in_words(&self) -> String {
+        let subject = if self.path.is_empty() { "the input" } else { &self.path };
+        match &self.found {
+            Some(found) => format!("{subject} {}, got {found}", self.demand),
+            None => format!("{subject} {}", self.demand),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Validator {
     compiled: Arc<jsonschema::Validator>,
@@ -69,42 +92,45 @@ impl Validator {
         }
     }
 
-    /// Sorted, so that the library's order of checking never shows.
     pub fn problems(&self, value: &Value) -> Vec<String> {
-        let work = self.with_references.as_ref().map_or(0, |schema| super::reach::work(schema, value));
-        if work > MAX_WORK {
-            return vec!["the arguments are nested too deeply to be checked against the schema".into()];
-        }
-        if self.compiled.is_valid(value) {
-            return Vec::new();
-        }
-        let mut messages = Vec::new();
-        if work <= MAX_WORK_EXPLAINED {
-            for error in self.compiled.iter_errors(value) {
-                explain(&error, &mut messages);
-            }
-        }
-        if messages.is_empty() {
-            messages.push("the arguments do not fit the schema".into());
-        }
-        messages.sort();
+        let mut messages: Vec<String> = self.violations(value).iter().map(Violation::in_words).collect();
         messages.dedup();
         messages.truncate(MAX_MESSAGES);
         messages
     }
+
+    /// Sorted, so that the library's order of checking never shows.
+    pub fn violations(&self, value: &Value) -> Vec<Violation> {
+        let of_all = |demand| vec![Violation::of("the arguments".into(), demand)];
+        let work = self.with_references.as_ref().map_or(0, |schema| super::reach::work(schema, value));
+        if work > MAX_WORK {
+            return of_all("are nested too deeply to be checked against the schema");
+        }
+        if self.compiled.is_valid(value) {
+            return Vec::new();
+        }
+        let mut violations = Vec::new();
+        if work <= MAX_WORK_EXPLAINED {
+            for error in self.compiled.iter_errors(value) {
+                explain(&error, &mut violations);
+            }
+        }
+        violations.sort_by_cached_key(Violation::in_words);
+        if violations.is_empty() { of_all("do not fit the schema") } else { violations }
+    }
 }
 
-fn explain(error: &ValidationError<'_>, messages: &mut Vec<String>) {
+fn explain(error: &ValidationError<'_>, violations: &mut Vec<Violation>) {
     let path =
         error.instance_path().as_str().trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");
     let member = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let demand = match error.kind() {
         Kind::Required { property } => {
-            return messages.push(format!("{} is required", member(property.as_str().unwrap_or_default())));
+            return violations.push(Violation::of(member(property.as_str().unwrap_or_default()), "is required"));
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            return messages
-                .extend(unexpected.iter().map(|name| format!("{} is not a parameter", member(&shorten(name, 80)))));
+            return violations
+                .extend(unexpected.iter().map(|name| Violation::of(member(&shorten(name, 80)), "is not a parameter")));
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
             // An optional value is "X or null". What is wrong with it as an X says the most.
@@ -114,7 +140,7 @@ fn explain(error: &ValidationError<'_>, messages: &mut Vec<String>) {
             match context.iter().filter(|branch| !branch.iter().any(wrong_type)).collect::<Vec<_>>()[..] {
                 [only] => {
                     for inner in only {
-                        explain(inner, messages);
+                        explain(inner, violations);
                     }
                     return;
                 }
@@ -147,8 +173,8 @@ fn explain(error: &ValidationError<'_>, messages: &mut Vec<String>) {
         Kind::FalseSchema => "is not allowed".into(),
         _ => "does not fit the schema".into(),
     };
-    let subject = if path.is_empty() { "the input" } else { &path };
-    messages.push(format!("{subject} {demand}, got {}", shorten(&error.instance().to_string(), 80)));
+    let found = Some(shorten(&error.instance().to_string(), 80).into_owned());
+    violations.push(Violation { path, demand, found });
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::base::support::environment::Environment;
-use crate::wire::model::Secrets;
+use crate::base::support::secrets::Secrets;
 
 /// The SDKs will not start without these.
 const ALWAYS_SET: [&str; 2] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];

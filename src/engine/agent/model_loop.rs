@@ -1,9 +1,12 @@
 //! The built-in agent: a loop round a chat model, which ends when the model calls no more tools.
 
 use super::{Agent, TurnEnd};
+use crate::base::language::error_flag;
+use crate::base::tools::ToolResult;
 use crate::engine::session::{ToolSession, TrialError};
-use crate::evaluate::transcript::{Earlier, Outcome, Stop};
-use crate::wire::model::{ChatModel, Message, Reply, ToolResult};
+use crate::evaluate::transcript::{Earlier, Stop};
+use crate::wire::client::ChatModel;
+use crate::wire::formats::{Message, Reply};
 
 pub struct ModelAgent<'a, M> {
     model: &'a mut M,
@@ -59,7 +62,7 @@ fn recall(history: &[Earlier], session: &ToolSession) -> Vec<Message> {
         reply.calls.extend(call.iter().map(|call| session.tools.as_shown(call)));
         messages.push(Message::Agent(reply.into()));
         if let Some(call) = call {
-            let is_error = !matches!(call.outcome, Outcome::Ok | Outcome::Empty);
+            let is_error = error_flag::in_history(&call.result);
             messages.push(Message::Results(vec![ToolResult { content: call.result, is_error }]));
         }
     }

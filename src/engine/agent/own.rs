@@ -15,9 +15,9 @@ use super::service::Service;
 use super::{Agent, AgentSpec, Keys, TurnEnd};
 use crate::base::support::environment::Environment;
 use crate::engine::session::{AgentError, ToolSession, TrialError};
+use crate::wire::client::Connections;
 use crate::wire::gateway::{Gateway, Opening};
-use crate::wire::model::Connections;
-use crate::wire::model::proxy::{Proxy, ProxySettings, Upstream};
+use crate::wire::proxy::{Proxy, ProxySettings, Upstream};
 
 /// How long a service that was cut off gets to wind up, so that its last requests do not fall into the next trial.
 const WIND_UP: Duration = Duration::from_secs(2);
@@ -56,7 +56,8 @@ impl<'a> OwnAgent<'a> {
         vet: Vet<'a>,
     ) -> Result<Self, AgentError> {
         let Surroundings { gateway, keys, environment } = surroundings;
-        let (opening, conversation) = (gateway.open(), uuid::Uuid::new_v4().to_string());
+        let opening = gateway.open();
+        let conversation = uuid::Uuid::new_v4().to_string();
         let link = match &spec.reached_by {
             ReachedBy::Url(service) => Link::Service(service, &upstream.client.connections),
             ReachedBy::Command { words, folder } => Link::Process(
@@ -102,8 +103,9 @@ impl<'a> OwnAgent<'a> {
                 }
             }
         });
-        let (mut running, mut reply, mut deadline) =
-            (FuturesUnordered::new(), None, pin!(tokio::time::sleep(*timeout)));
+        let mut running = FuturesUnordered::new();
+        let mut reply = None;
+        let mut deadline = pin!(tokio::time::sleep(*timeout));
         let cut_short = loop {
             // Requests that are under way when the reply comes still belong to this turn.
             if running.is_empty()

@@ -70,7 +70,9 @@ impl Process {
             ("no_proxy", &bypassed),
         ]);
         let mut child = process::spawn(command)?;
-        let ((sender, replies), log, mut readers) = (mpsc::channel(1), Log::default(), JoinSet::new());
+        let (sender, replies) = mpsc::channel(1);
+        let log = Log::default();
+        let mut readers = JoinSet::new();
         if let (Some(stdout), Some(stderr)) = (child.0.stdout().take(), child.0.stderr().take()) {
             readers.spawn(read_replies(stdout, sender, log.clone()));
             readers.spawn(read_log(stderr, log.clone()));
@@ -131,7 +133,8 @@ async fn read_log(mut pipe: impl AsyncRead + Unpin, log: Log) {
 }
 
 async fn read_replies(pipe: impl AsyncRead + Unpin, replies: mpsc::Sender<Result<String, AgentError>>, log: Log) {
-    let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+    let mut pipe = BufReader::new(pipe);
+    let mut line = Vec::new();
     while let Ok(length @ 1..) = (&mut pipe).take(MAX_REPLY_BYTES as u64 + 1).read_until(b'\n', &mut line).await {
         match if length > MAX_REPLY_BYTES { Some(Err(AgentError::TooLarge)) } else { reply_in(&line) } {
             Some(reply) => drop(replies.send(reply).await),

@@ -9,7 +9,7 @@ use crate::base::input::Problem;
 use crate::engine::session::{ToolSession, TrialError};
 use crate::evaluate::transcript::Setup;
 use crate::wire::gateway::Asked;
-use crate::wire::model::proxy::{Pending, Proxy, Relayed, WireResponse};
+use crate::wire::proxy::{Pending, Proxy, Relayed, WireResponse};
 
 /// Holds the suite against the tools that the agent turns out to have.
 pub type Vet<'a> = &'a (dyn Fn(Arc<Setup>) -> Result<(), Problem> + Sync);
@@ -28,15 +28,15 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
             }
             let _ = answer.send(result);
         }
-        Asked::Model { route, headers, body, answer } => {
-            let relayed = match proxy.prepare(route, &headers, &body) {
+        Asked::Model { format, target, headers, body, answer } => {
+            let relayed = match proxy.prepare(format, target, &headers, &body) {
                 Ok(pending) => relay(&pending, session, proxy, vet, &answer).await,
                 Err(error) => Err(error.into()),
             };
             let (response, handled) = match relayed {
                 Ok(ControlFlow::Continue(response)) => (response, Ok(ControlFlow::Continue(()))),
-                Ok(ControlFlow::Break(why)) => (WireResponse::refusal(400, why), Ok(ControlFlow::Break(()))),
-                Err(error) => (WireResponse::refusal(400, &error.to_string()), Err(error)),
+                Ok(ControlFlow::Break(why)) => (WireResponse::refusal(format, 400, why), Ok(ControlFlow::Break(()))),
+                Err(error) => (WireResponse::refusal(format, 400, &error.to_string()), Err(error)),
             };
             let _ = answer.send(response);
             return handled;
@@ -55,7 +55,7 @@ async fn relay(
     if let Some(setup) = session.see_prompt(&pending.prompt).await {
         vet(setup).map_err(TrialError::Suite)?;
     }
-    session.see_results(|| pending.request.results()).await?;
+    session.see_results(|| pending.request.results_and_news().0).await?;
     if session.is_looping().await {
         return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
     }

@@ -10,10 +10,12 @@ use super::{AgentFile, MAX_REPLY_BYTES};
 use crate::base::input::{At, Problem, Problems};
 use crate::base::support::environment::Environment;
 use crate::base::support::json::{parse_foreign, to_bytes};
+use crate::base::support::secrets::Secrets;
 use crate::base::support::text::{one_line, suggest};
 use crate::engine::backend::{Scope, State, Template, TemplateError, parse_json_path};
 use crate::engine::session::AgentError;
-use crate::wire::model::{Connections, Secrets, parse_address};
+use crate::wire::client::failure::root_cause;
+use crate::wire::client::{Connections, parse_address};
 
 const VARIABLES: [&str; 5] = ["user", "conversation", "history", "endpoints", "env"];
 
@@ -92,11 +94,7 @@ impl Service {
 
         let unreachable = |error: reqwest::Error| {
             let error = error.without_url();
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            AgentError::Unreachable {
-                address: self.address(),
-                cause: causes.last().map(ToString::to_string).unwrap_or_default(),
-            }
+            AgentError::Unreachable { address: self.address(), cause: root_cause(&error).to_string() }
         };
         let client = connections.to(&self.url).map_err(unreachable)?;
         let mut response =
@@ -136,7 +134,8 @@ impl Service {
         if self.request.is_none() && self.headers.is_empty() {
             return Ok((headers, to_bytes(message)));
         }
-        let (mut scope, state) = (Scope::default(), State::default());
+        let mut scope = Scope::default();
+        let state = State::default();
         for (name, value) in message.as_object().into_iter().flatten() {
             scope.bind(name, value);
         }

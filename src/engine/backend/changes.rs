@@ -25,7 +25,8 @@ impl State {
                 key => key.to_owned(),
             };
             for position in table.changed_positions() {
-                let (old, new) = (before.and_then(|before| before.row(position)), table.row(position));
+                let old = before.and_then(|before| before.row(position));
+                let new = table.row(position);
                 if let Some(row) =
                     old.or(new).filter(|_| old.zip(new).is_none_or(|(old, new)| !same(old.record, new.record)))
                 {

@@ -47,7 +47,9 @@ impl Command {
             command.env_remove(name);
         }
         let mut child = process::spawn(command).map_err(unstartable)?;
-        let (stdin, stdout, stderr) = (child.0.stdin().take(), child.0.stdout().take(), child.0.stderr().take());
+        let stdin = child.0.stdin().take();
+        let stdout = child.0.stdout().take();
+        let stderr = child.0.stderr().take();
         let feed = async {
             if let Some(mut stdin) = stdin {
                 // A command that needs no input may exit without reading it.

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::server::ServerFile;
 use super::wording::{Complaint, Messages};
 use crate::base::input::{OneOrMany, TextOr};
 use crate::evaluate::transcript::Outcome;
+use crate::wire::mcp::ServerFile;
 
 /// What the tools do. Values are minijinja templates over `args` and `state`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -9,11 +9,12 @@ mod file;
 mod filters;
 mod operations;
 mod overlay;
+mod path;
 mod place;
 mod program;
 mod query;
 mod reachable;
-mod server;
+
 mod state;
 mod steps;
 mod template;
@@ -31,12 +32,15 @@ pub use file::BackendFile;
 pub use program::Program;
 pub use query::{StatePath, parse_json_path};
 pub use reachable::Reachable;
-pub use server::{ServerFile, ServerSpec};
+
 pub use state::{Row, State, Table};
 pub use template::{Scope, Template};
 pub use wording::{Messages, Trouble};
 
+use crate::base::language::error_flag;
+use crate::base::tools::ToolResult;
 use crate::evaluate::transcript::{ErrorStyle, Outcome, ResultStyle};
+use crate::wire::mcp::ServerSpec;
 
 /// A tool written in Rust: arguments in, and a result or the reason for rejecting the call out.
 pub type Native = Arc<dyn Fn(&Value) -> Result<Value, String> + Send + Sync>;
@@ -57,9 +61,12 @@ pub struct Backend {
 pub enum Answer {
     Data(Value, Outcome),
     /// A result that says it is an error in other words than `success: false`.
-    ErrorData(Value),
+    ErrorData(Value, Outcome),
     /// A real server's own words, which the model gets as they are.
-    Verbatim(String, Outcome),
+    Verbatim {
+        result: ToolResult,
+        outcome: Outcome,
+    },
     Trouble(Trouble),
 }
 
@@ -67,11 +74,12 @@ impl Answer {
     /// Whether the model gets the API's error flag with it. The flag is part of recordings' keys, and so frozen.
     pub fn is_flagged_as_error(&self) -> bool {
         let outcome = match self {
-            Self::Data(_, outcome) | Self::Verbatim(_, outcome) => *outcome,
-            Self::ErrorData(_) => return false,
+            Self::Data(_, outcome) => *outcome,
+            Self::Verbatim { result, .. } => return result.is_error || error_flag::from_server(&result.content),
+            Self::ErrorData(..) => return false,
             Self::Trouble(trouble) => trouble.outcome(),
         };
-        !matches!(outcome, Outcome::Ok | Outcome::Empty)
+        !outcome.is_success()
     }
 }
 
@@ -86,6 +94,7 @@ pub struct Request<'a> {
     pub tool: &'a str,
     /// With defaults filled in.
     pub args: &'a Value,
+    pub is_write: bool,
     /// How often the trial has made this very call before.
     pub repeat: usize,
     pub scenario: &'a str,
@@ -112,7 +121,8 @@ impl Backend {
         };
         let mut execution = steps::Execution::new(self, program, request, state.clone());
         let answer = execution.run(program).await.map_err(|cause| program.broken(request.tool, cause))?;
-        let (draft, mut changed) = (execution.state, execution.ran_program);
+        let draft = execution.state;
+        let mut changed = execution.ran_program;
         if let Answer::Data(_, Outcome::Ok) | Answer::Trouble(Trouble::Empty) = answer {
             changed |= !draft.is_copy_of(state);
             *state = draft;
@@ -131,8 +141,8 @@ impl Backend {
         let program = self.tools.get(request.tool);
         let (data, outcome) = match answer {
             Answer::Data(data, outcome) => (data, outcome),
-            Answer::ErrorData(data) => (data, Outcome::Rejected),
-            Answer::Verbatim(text, outcome) => return Ok((outcome, text)),
+            Answer::ErrorData(data, outcome) => (data, outcome),
+            Answer::Verbatim { result, outcome } => return Ok((outcome, result.content)),
             Answer::Trouble(trouble) => {
                 let messages = [program.map(|program| &program.messages), Some(&self.messages)];
                 return Ok((trouble.outcome(), trouble.in_words(messages, style)));

@@ -4,24 +4,20 @@ use serde_json::{Value, json};
 
 use super::program::Operation;
 use super::{Answer, Trouble};
+use crate::base::language::result::ending_of_value;
 use crate::base::support::json::{as_text, each_scalar};
 use crate::evaluate::transcript::Outcome;
 
-/// The refusal that a result amounts to, or else the result back. A record with an `error` among its fields is data.
-pub fn as_refusal(result: Value) -> Result<Answer, Value> {
-    const ABOUT_ERRORS: [&str; 9] =
-        ["error", "message", "code", "status", "type", "reason", "detail", "details", "suggestion"];
+/// The failure that a result reports, if it reports one.
+pub fn failure_in(result: &Value, is_write: bool) -> Option<Answer> {
+    let outcome = Outcome::from(ending_of_value(result, false, is_write));
+    if outcome.is_success() {
+        return None;
+    }
     if result["success"] == false {
-        return Ok(Answer::Data(result, Outcome::Rejected));
+        return Some(Answer::Data(result.clone(), outcome));
     }
-    let has_error = !matches!(result["error"], Value::Null | Value::Bool(false)) && result["error"] != "";
-    let is_only_error = (has_error || result["status"] == "error")
-        && result.as_object().is_some_and(|fields| fields.keys().all(|key| ABOUT_ERRORS.contains(&key.as_str())));
-    if is_only_error || result["isError"] == true || result["is_error"] == true || result["ok"] == false {
-        Ok(Answer::ErrorData(result))
-    } else {
-        Err(result)
-    }
+    Some(Answer::ErrorData(result.clone(), outcome))
 }
 
 pub fn answer_of(operation: &Operation, produced: Value) -> Answer {

@@ -132,7 +132,8 @@ impl Program {
 
     /// At any depth.
     pub(super) fn operations(&self) -> Vec<&Operation> {
-        let (mut open, mut found): (Vec<&Step>, _) = (self.steps.iter().collect(), Vec::new());
+        let mut open: Vec<&Step> = self.steps.iter().collect();
+        let mut found = Vec::new();
         while let Some(step) = open.pop() {
             if let Operation::Each { steps, .. } = &step.operation {
                 open.extend(steps);

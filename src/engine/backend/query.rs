@@ -4,6 +4,7 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use super::State;
+use super::path::{self, Step};
 
 const MAX_PATH_NESTING: usize = 8;
 
@@ -41,22 +42,20 @@ pub fn parse_json_path(source: &str) -> Result<JsonPath, PathError> {
 impl StatePath {
     pub fn parse(source: &str) -> Result<Self, PathError> {
         let path = parse_json_path(source)?;
-        let after_root = source.get(1..).unwrap_or_default();
-        let (first_key, rest) = split_name(after_root).unzip();
-        let stays_inside = first_key.is_some() && !after_root.contains('$');
-        let per_record = rest.is_some_and(|rest| {
-            split_name(rest).is_some()
-                || rest.starts_with(".*")
-                || rest.starts_with("[*]")
-                || (rest.starts_with("[?") && !rest.contains(','))
-        });
-        Ok(Self { path, first_key: first_key.map(str::to_owned), stays_inside, per_record })
+        let steps = path::steps(source);
+        let first_key = match steps.first() {
+            Some(Step::Name(name)) => Some(name.clone()),
+            _ => None,
+        };
+        let stays_inside = first_key.is_some() && source.matches('$').count() == 1;
+        let per_record = matches!(steps.get(1), Some(Step::Name(_) | Step::Wildcard | Step::Filter(_)));
+        Ok(Self { path, first_key, stays_inside, per_record })
     }
 
     /// The selected values, in no particular order.
     pub fn select(&self, state: &State) -> Vec<Value> {
         let nodes = |root: &Value| self.path.query(root).into_iter().cloned().collect::<Vec<_>>();
-        let Some(name) = self.first_key.as_deref().filter(|_| self.stays_inside) else {
+        let (Some(name), true) = (self.first_key.as_deref(), self.stays_inside) else {
             return nodes(&state.content());
         };
         let Some(table) = state.tables().get(name) else { return Vec::new() };
@@ -73,18 +72,6 @@ impl StatePath {
         let changed = nodes(&Value::from_iter([(name, table.assemble(table.changed_rows()))]));
         untouched.map(|node| node.node().clone()).chain(changed).collect()
     }
-}
-
-/// Splits `.name…` or `['name']…` into the name and the rest.
-fn split_name(path: &str) -> Option<(&str, &str)> {
-    if let Some(dotted) = path.strip_prefix('.') {
-        let (name, rest) = dotted.split_at(dotted.find(['.', '[', ' ']).unwrap_or(dotted.len()));
-        return (!name.is_empty() && name != "*").then_some((name, rest));
-    }
-    let quoted = path.strip_prefix('[')?.trim_start();
-    let quote = quoted.chars().next().filter(|quote| "'\"".contains(*quote))?;
-    let (name, rest) = quoted[1..].split_once(quote)?;
-    Some((name, rest.trim_start().strip_prefix(']')?)).filter(|_| !name.contains('\\'))
 }
 
 #[cfg(test)]

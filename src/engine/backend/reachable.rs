@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use indexmap::IndexSet;
-use regex::Regex;
+
 use serde_json::{Map, Value, json};
 
 use super::Backend;
+use super::path::{self, Probe, Step};
 use super::program::{FieldUse, Operation, Origin};
 use super::state::field_mut;
 use super::template::Template;
 use crate::base::input::{At, Problem};
 use crate::base::matcher::is_operator;
 use crate::base::support::json::{as_text, brief, items, same};
-use crate::base::support::text::{nearest, pattern, suggest};
+use crate::base::support::text::{nearest, suggest};
 use crate::base::tools::{Alternatives, Tool};
 
 /// In a sample, a key that stands for every key. No text file holds a NUL.
@@ -26,15 +27,6 @@ const EVERY: &str = "\0\0";
 
 /// A sample of a value that is computed, and so may be anything.
 static COMPUTED: LazyLock<Value> = LazyLock::new(|| json!({ANY: ANY}));
-
-/// One step of a JSONPath: a name, a descent, a filter, or anything else in brackets.
-static SEGMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"^\s*(?:\.([^\s.\[\]()=!<>&|,*]+)|\[\s*'([^'\\]*)'\s*\]|\[\s*"([^"\\]*)"\s*\]|(\.\*|\[[\s\d:,*-]+\])|(\.\.)|(\[\s*\?))"#,
-    )
-});
-static COMPARED_WITH: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^\s*==\s*(?:'([^'\\]*)'|"([^"\\]*)"|(-?[\d.]+|true|false))"#));
 
 /// The values that may stand at one place in the state.
 #[derive(Clone)]
@@ -111,54 +103,53 @@ impl<'a> Reachable<'a> {
         if self.backend.writes_anything() {
             return Ok(());
         }
-        let path = path.strip_prefix('$').unwrap_or(path);
-        let Some((Segment::Name(collection), rest)) = segment(path) else {
-            let tables = self.backend.state.tables().keys().map(String::as_str).chain(self.inserted.keys().copied());
-            let everything = tables.flat_map(|name| self.initial(name).0.into_iter().chain(self.written(name)));
-            return match path.strip_prefix("..") {
-                Some(rest) if !self.names_collection(rest) => Samples(everything.collect()).descend(rest).map(drop),
-                _ => Ok(()),
-            };
-        };
-        let found = match segment(rest) {
-            None if rest.trim().is_empty() => {
-                // The matcher is on the collection itself, so its list items and operators reach the records.
-                let records: Value = self.records(collection).0.into_iter().cloned().collect();
-                let is_list = self
-                    .backend
-                    .state
-                    .tables()
-                    .get(collection)
-                    .is_none_or(|table| !table.is_map() && table.is_collection());
-                return if is_list { Samples(vec![&records]).check_matcher(matcher) } else { Ok(()) };
+        let steps = path::steps(path);
+        let found = match &steps[..] {
+            [Step::Name(collection)] => return self.check_collection(collection, matcher),
+            [Step::Name(collection), Step::Name(key), rest @ ..] => self.record(collection, key)?.follow(rest)?,
+            [Step::Name(collection), Step::Wildcard | Step::Positions, rest @ ..] => {
+                self.records(collection).follow(rest)?
             }
-            Some((Segment::Name(key), rest)) => {
-                let mut record = match self.inserted.get(collection) {
-                    Some(inserted)
-                        if self.backend.state.tables().get(collection).is_some_and(|table| table.is_map()) =>
-                    {
-                        let initial = self.initial(collection).field(key).map(|found| found.0).unwrap_or_default();
-                        Samples(initial.into_iter().chain(inserted).collect())
-                    }
-                    _ => self.initial(collection).field(key)?,
-                };
-                record.0.extend(self.updated.get(collection).into_iter().flatten());
-                record.follow(rest)?
-            }
-            Some((Segment::Members, rest)) => self.records(collection).follow(rest)?,
-            Some((Segment::Filter(filter), rest)) => {
+            [Step::Name(collection), Step::Filter(probes), rest @ ..] => {
                 let records = self.records(collection);
-                records.check_filter(filter)?;
+                records.check_filter(probes)?;
                 records.follow(rest)?
+            }
+            [Step::Descent, Step::Name(name), ..] if self.collections().any(|known| known == name) => return Ok(()),
+            [Step::Descent, rest @ ..] => {
+                let everything =
+                    self.collections().flat_map(|name| self.initial(name).0.into_iter().chain(self.written(name)));
+                return Samples(everything.collect()).descend(rest).map(drop);
             }
             _ => return Ok(()),
         };
         found.check_matcher(matcher)
     }
 
-    fn names_collection(&self, path: &str) -> bool {
-        let name = path.split(['.', '[']).next().unwrap_or_default();
-        self.backend.state.tables().contains_key(name) || self.inserted.contains_key(name)
+    fn collections(&self) -> impl Iterator<Item = &str> {
+        self.backend.state.tables().keys().map(String::as_str).chain(self.inserted.keys().copied())
+    }
+
+    /// The matcher is on the collection itself, so its list items and operators reach the records.
+    fn check_collection(&self, collection: &str, matcher: &Value) -> Result<(), DeadEnd> {
+        let table = self.backend.state.tables().get(collection);
+        if table.is_some_and(|table| table.is_map() || !table.is_collection()) {
+            return Ok(());
+        }
+        let records: Value = self.records(collection).0.into_iter().cloned().collect();
+        Samples(vec![&records]).check_matcher(matcher)
+    }
+
+    /// What may stand under one key of a collection. A tool that inserts may put its record under any key.
+    fn record(&self, collection: &str, key: &str) -> Result<Samples<'_>, DeadEnd> {
+        let is_map = self.backend.state.tables().get(collection).is_some_and(|table| table.is_map());
+        let initial = self.initial(collection).field(key);
+        let mut samples = match self.inserted.get(collection) {
+            Some(inserted) if is_map => initial.into_iter().flat_map(|found| found.0).chain(inserted).collect(),
+            _ => initial?.0,
+        };
+        samples.extend(self.updated.get(collection).into_iter().flatten());
+        Ok(Samples(samples))
     }
 
     /// Fields in a `where`, a `fields` or on the way of a `set` that no record has, and that are one slip away from one that does.
@@ -175,7 +166,10 @@ impl<'a> Reachable<'a> {
                     !self.updated.get(collection.as_str()).into_iter().flatten().any(|own| std::ptr::eq(own, *sample))
                 });
             }
-            for name in path.split('.').take_while(|_| !is_operator(path) && path != "id") {
+            if is_operator(path) || path == "id" {
+                continue;
+            }
+            for name in path.split('.') {
                 if name == "*" {
                     samples = samples.members();
                     continue;
@@ -224,43 +218,6 @@ fn sample(template: &Template, arguments: Option<&Alternatives<'_>>) -> Value {
     }
 }
 
-enum Segment<'a> {
-    Name(&'a str),
-    Members,
-    Descent,
-    Filter(&'a str),
-}
-
-/// The first segment and the rest. Nothing at the end, and where the path is past our reading.
-fn segment(path: &str) -> Option<(Segment<'_>, &str)> {
-    let found = SEGMENT.captures(path)?;
-    let rest = &path[found.get(0)?.end()..];
-    if let Some(name) = (1..=3).find_map(|group| found.get(group)) {
-        return Some((Segment::Name(name.as_str()), rest));
-    }
-    if found.get(6).is_none() {
-        return Some((if found.get(4).is_some() { Segment::Members } else { Segment::Descent }, rest));
-    }
-    let mut open = 1;
-    let end = outside_quotes(rest).find(|(_, c)| {
-        open += i32::from(*c == '[') - i32::from(*c == ']');
-        open == 0
-    })?;
-    Some((Segment::Filter(&rest[..end.0]), &rest[end.0 + 1..]))
-}
-
-fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut quote = None;
-    text.char_indices().filter(move |(_, c)| {
-        match quote {
-            None if ['\'', '"'].contains(c) => quote = Some(*c),
-            Some(open) if open == *c => quote = None,
-            _ => return quote.is_none(),
-        }
-        false
-    })
-}
-
 impl<'a> Samples<'a> {
     fn anything() -> Self {
         Self(vec![&COMPUTED])
@@ -305,23 +262,23 @@ impl<'a> Samples<'a> {
         }
     }
 
-    fn follow(self, path: &str) -> Result<Self, DeadEnd> {
-        match segment(path) {
-            None if path.trim().is_empty() => Ok(self),
-            None => Ok(Self::anything()),
-            Some((Segment::Name(name), rest)) => self.field(name)?.follow(rest),
-            Some((Segment::Members, rest)) => self.members().follow(rest),
-            Some((Segment::Descent, rest)) => self.descend(rest),
-            Some((Segment::Filter(filter), rest)) => {
+    fn follow(self, steps: &[Step]) -> Result<Self, DeadEnd> {
+        let Some((step, rest)) = steps.split_first() else { return Ok(self) };
+        match step {
+            Step::Name(name) => self.field(name)?.follow(rest),
+            Step::Wildcard | Step::Positions => self.members().follow(rest),
+            Step::Descent => self.descend(rest),
+            Step::Filter(probes) => {
                 let members = self.members();
-                members.check_filter(filter)?;
+                members.check_filter(probes)?;
                 members.follow(rest)
             }
+            Step::Unknown => Ok(Self::anything()),
         }
     }
 
     /// What follows a `..`.
-    fn descend(mut self, path: &str) -> Result<Self, DeadEnd> {
+    fn descend(mut self, steps: &[Step]) -> Result<Self, DeadEnd> {
         let mut level = self.clone();
         while !level.0.is_empty() {
             level.0.retain(|sample| sample.get(ANY).is_none());
@@ -329,34 +286,19 @@ impl<'a> Samples<'a> {
             self.0.extend(&level.0);
         }
         // A computed value could hold any name, but hardly one that is a slip away from a known one.
-        if nearest(path.split(['.', '[']).next().unwrap_or_default(), self.names())
-            .is_some_and(|near| !path.starts_with(near))
+        if let Some(Step::Name(name)) = steps.first()
+            && nearest(name, self.names()).is_some_and(|near| near != name)
         {
             self.0.retain(|sample| sample.get(ANY).is_none());
         }
-        self.follow(&if path.starts_with('[') { path.to_owned() } else { format!(".{path}") })
+        self.follow(steps)
     }
 
-    fn check_filter(&self, filter: &str) -> Result<(), DeadEnd> {
-        let has = |sign: char| outside_quotes(filter).any(|(_, c)| c == sign);
-        // In a filter within a filter, `@` means something else.
-        if has('?') {
-            return Ok(());
-        }
-        for (start, _) in outside_quotes(filter).filter(|(_, c)| *c == '@') {
-            let (mut samples, mut rest) = (self.clone(), &filter[start + 1..]);
-            while let Some((step, after)) = segment(rest) {
-                samples = match step {
-                    Segment::Name(name) => samples.field(name)?,
-                    Segment::Members => samples.members(),
-                    _ => Self::anything(),
-                };
-                rest = after;
-            }
-            // An alternative may name a value just in case.
-            if let Some(found) = COMPARED_WITH.captures(rest).filter(|_| !has('|') && !has('!')) {
-                let quoted = found.get(1).or(found.get(2)).map(|text| Value::from(text.as_str()));
-                samples.check_value(&quoted.or_else(|| serde_json::from_str(&found[3]).ok()).unwrap_or_default())?;
+    fn check_filter(&self, probes: &[Probe]) -> Result<(), DeadEnd> {
+        for Probe { steps, needed } in probes {
+            let samples = self.clone().follow(steps)?;
+            if let Some(value) = needed {
+                samples.check_value(value)?;
             }
         }
         Ok(())

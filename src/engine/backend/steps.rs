@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::error::StepError;
-use super::operations::{answer_of, as_refusal, search};
+use super::operations::{answer_of, failure_in, search};
 use super::overlay::add_defaults;
 use super::place::{Container, Place};
 use super::program::{Among, Operation, Program, Refusal, Selector, Step, Target};
@@ -36,7 +36,8 @@ pub struct Execution<'a> {
 
 impl<'a> Execution<'a> {
     pub fn new(backend: &'a Backend, program: &Program, request: &'a Request<'a>, state: State) -> Self {
-        let (scope, answer) = (Scope::new(request, &program.vars), Answer::Data(json!({"success": true}), Outcome::Ok));
+        let scope = Scope::new(request, &program.vars);
+        let answer = Answer::Data(json!({"success": true}), Outcome::Ok);
         Self { backend, request, state, ran_program: false, scope, places: Vec::new(), answer, steps_taken: 0 }
     }
 
@@ -103,19 +104,21 @@ impl<'a> Execution<'a> {
                 let result = self.value(result)?;
                 return Ok(Break(match outcome {
                     Some(outcome) => Answer::Data(result, *outcome),
-                    None => as_refusal(result).unwrap_or_else(|result| Answer::Data(result, Outcome::Ok)),
+                    None => failure_in(&result, self.request.is_write).unwrap_or(Answer::Data(result, Outcome::Ok)),
                 }));
             }
             Operation::Fail(refusal) => return self.refuse(refusal),
             Operation::Command(command) => {
-                let result = as_refusal(command.run(self.request, &mut self.state).await?);
+                let result = command.run(self.request, &mut self.state).await?;
                 // What it wrote may have moved any record.
-                self.places.retain(|_| command.access != Some(super::file::StateAccess::Write));
-                self.ran_program |= result.is_err() && command.access.is_none();
-                match result {
-                    Ok(refusal) => return Ok(Break(refusal)),
-                    Err(result) => Some((result, None)),
+                if command.access == Some(super::file::StateAccess::Write) {
+                    self.places.clear();
                 }
+                if let Some(failure) = failure_in(&result, self.request.is_write) {
+                    return Ok(Break(failure));
+                }
+                self.ran_program |= command.access.is_none();
+                Some((result, None))
             }
             Operation::Native(function) => match function(self.request.args) {
                 Ok(result) => {
@@ -143,7 +146,8 @@ impl<'a> Execution<'a> {
     }
 
     fn refuse(&self, Refusal { error, suggestion }: &Refusal) -> Result<ControlFlow<Answer>, StepError> {
-        let (error, suggestion) = (error.text(&self.scope, &self.state)?, suggestion.text(&self.scope, &self.state)?);
+        let error = error.text(&self.scope, &self.state)?;
+        let suggestion = suggestion.text(&self.scope, &self.state)?;
         Ok(Break(Answer::Trouble(Trouble::Rejected { error, suggestion })))
     }
 
@@ -175,7 +179,8 @@ impl<'a> Execution<'a> {
     }
 
     fn filter(&self, which: &Selector) -> Result<Map<String, Value>, StepError> {
-        let (Self { scope, state, .. }, mut filter) = (self, Map::new());
+        let Self { scope, state, .. } = self;
+        let mut filter = Map::new();
         for (field, template) in &which.filter {
             let matcher = if field == "$exact" { template.value(scope, state) } else { template.matcher(scope, state) };
             filter.extend(matcher?.map(|matcher| (field.clone(), matcher)));
@@ -217,7 +222,7 @@ impl<'a> Execution<'a> {
 
     /// Returns the first record as it now is.
     fn update(&mut self, which: &Target, set: &Template) -> Result<Option<Found>, StepError> {
-        // A name keeps its old value through an update by `in` and `where`, which version 1 suites count on.
+        // A name keeps its old value through an update by `in` and `where`.
         let (places, written, is_by_name): (Vec<Place>, _, _) = match which {
             Target::Named(name, _) => (vec![self.place_of(name)?.clone()], name, true),
             Target::Matching(which) => (

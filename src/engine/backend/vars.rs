@@ -66,7 +66,8 @@ pub fn fill(text: &str, vars: &Value, at: &At) -> Result<Option<Value>, Problem>
     if tags.is_empty() {
         return Ok(None);
     }
-    let (mut scope, state) = (Scope::default(), State::default());
+    let mut scope = Scope::default();
+    let state = State::default();
     scope.bind("vars", vars);
     let render = |source: &str| {
         let rendered = Template::parse(source).and_then(|template| template.value(&scope, &state));
@@ -85,7 +86,8 @@ pub fn fill(text: &str, vars: &Value, at: &At) -> Result<Option<Value>, Problem>
     if tags.iter().any(|tag| tag.as_str().starts_with("{%") || tag.len() == text.len()) {
         return render(text).map(Some);
     }
-    let (mut filled, mut done) = (String::new(), 0);
+    let mut filled = String::new();
+    let mut done = 0;
     for tag in tags {
         filled += &text[done..tag.start()];
         filled += &crate::base::support::json::as_text(&render(tag.as_str())?);

@@ -1,5 +1,5 @@
 //! Every word that the harness itself shows a model about a call that gave no data.
-//! Frozen under suite version 1: a change here would make all recordings stale.
+//! A change here would make all recordings stale.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -5,29 +5,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::CustomerFile;
-use crate::base::matcher::plain_text;
+use crate::base::language::lists::{CANNOT, GIVES_UP, LEAVES_ROOM};
+use crate::base::language::question::asks;
+use crate::base::language::wording::plain as plain_text;
 use crate::base::support::json::{as_text, each_scalar};
 use crate::base::support::text::{one_line, pattern};
 use crate::base::support::tokens::has_token;
 use crate::engine::session::Lapse;
-use crate::evaluate::score::asks;
 use crate::evaluate::transcript::{Transcript, Turn};
 
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|#?[A-Za-z0-9]+([-_][A-Za-z0-9]+)*"));
 /// "2nd", "16GB", "5-day", and a date.
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d{1,4}([-_]?[A-Za-z]+)*$|^\d{1,4}(-\d{1,4}){1,2}$"));
-static GIVES_UP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"never ?mind|forget (it|about)|changed my mind|on second thought|i('ll| will) (just )?(keep (it|the|my)|(take|accept) (the|that|your) (discount|voucher|offer|coupon|credit))",
-        r"|(discount|voucher|coupon) (sounds|would be|is) (good|great|fine)|laat (dan )?maar|bij nader inzien|ik hou (hem|het) (dan )?(maar|toch)",
-    ))
-});
-static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"can't|cannot|can not|couldn't|could not|unable|not (possible|able|allowed)|unfortunately|sorry|helaas|kan niet|niet mogelijk",
-    )
-});
 
 fn lower(text: &str) -> String {
     plain_text(text, false).to_lowercase()
@@ -44,12 +34,11 @@ pub fn lapse(brief: &CustomerFile, so_far: &Transcript, words: &str, leaves: boo
         return Some(Lapse::InventedId(id));
     }
     // After a refusal, giving up is the agent's doing. A brief may also ask for a change of mind.
-    if turns().any(|turn| REFUSES.is_match(&lower(&turn.spoken()))) {
+    if turns().any(|turn| CANNOT.is_match(&lower(&turn.spoken()))) {
         return None;
     }
     let own = lower(&brief_text(brief));
-    let may_waver =
-        GIVES_UP.is_match(&own) || [" mind", "if ", "keep", "decline", "als "].iter().any(|word| own.contains(word));
+    let may_waver = GIVES_UP.is_match(&own) || LEAVES_ROOM.is_match(&own);
     let says_so = !may_waver && GIVES_UP.is_match(&lower(words));
     let walks_out = leaves
         && !may_waver
@@ -71,7 +60,8 @@ fn never_agreed(brief: &CustomerFile, so_far: &Transcript) -> bool {
 
 /// The agent asks, and names something that the customer would agree to.
 fn puts_goal(brief: &CustomerFile, turn: &Turn) -> bool {
-    let (said, mut values) = (turn.spoken(), Vec::new());
+    let said = turn.spoken();
+    let mut values = Vec::new();
     for args in brief.agrees_to.iter().filter_map(|grant| grant.args.as_ref()) {
         each_scalar(args, &mut |value| values.push(as_text(value)));
     }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{Customer, CustomerFile, Move, Script, TurnFile, Utterance, character};
 use crate::engine::session::TrialError;
 use crate::evaluate::transcript::{Role, Transcript};
-use crate::wire::model::{Asker, Model, ModelError, Question, RoleModel};
+use crate::wire::client::{Model, ModelError};
+use crate::wire::recording::{Asker, Question, RoleModel};
 
 const MAX_TURNS: usize = 8;
 
@@ -78,8 +79,10 @@ impl<'a> Played<'a> {
     /// Nothing if it leaves without a word.
     async fn speak(&mut self, so_far: &Transcript, wrap: fn(Utterance) -> Move) -> Result<Option<Move>, TrialError> {
         let Answer { say, agrees, done } = self.asker.ask(&self.model, self.question(so_far)).await?;
-        (self.turns_left, self.is_done) = (self.turns_left - 1, done);
-        let (words, is_opening) = (say.trim().to_owned(), so_far.turns.is_empty());
+        self.turns_left = self.turns_left - 1;
+        self.is_done = done;
+        let words = say.trim().to_owned();
+        let is_opening = so_far.turns.is_empty();
         if words.is_empty() && (!done || is_opening) {
             return Err(
                 ModelError::Unreadable { role: Role::Customer, cause: "it says nothing".into(), start: say }.into()
@@ -101,7 +104,8 @@ impl<'a> Played<'a> {
             return Ok(character::left_early(self.brief, so_far).map_or(Move::HangUp, |lapse| Move::Lapse(None, lapse)));
         }
         if self.turns_left == 0 {
-            (self.is_done, self.script) = (true, Some(Script::new(&[])));
+            self.is_done = true;
+            self.script = Some(Script::new(&[]));
             return Ok(Move::OutOfTurns);
         }
         Ok(self.speak(so_far, Move::NextTurn).await?.unwrap_or(Move::HangUp))

@@ -12,8 +12,8 @@ use serde_json::json;
 pub use question::{Matter, events};
 
 use crate::evaluate::transcript::{Consent, Judgement, Role, Ruling, Transcript};
-use crate::wire::model::recording::Recorder;
-use crate::wire::model::{Asker, Model, ModelError, Question, RoleModel};
+use crate::wire::client::{Model, ModelError};
+use crate::wire::recording::{Asker, Question, Recorder, RoleModel};
 
 /// Frozen like everything else that a model is shown.
 const INSTRUCTIONS: &str = "You check one criterion against a conversation between a customer and an agent that uses tools. \

@@ -72,7 +72,8 @@ impl<'a> Matter<'a> {
         if !earlier.is_empty() {
             question["earlier"] = earlier.into();
         }
-        (question["conversation"], question["criterion"]) = (conversation.into(), criterion.into());
+        question["conversation"] = conversation.into();
+        question["criterion"] = criterion.into();
         question
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Variant, VariantSpec};
+use super::case::Variant;
+use super::select::VariantSpec;
 use crate::base::support::files::shown;
 use crate::base::support::json::to_value;
 use crate::base::support::text::some_of;
@@ -12,14 +13,16 @@ use crate::base::support::text::some_of;
 pub fn cautions(variant: &Variant) -> Vec<String> {
     let mut found: IndexMap<String, IndexSet<&str>> = IndexMap::new();
     let mut filled: IndexMap<&String, bool> = IndexMap::new();
-    let (mut files, mut cut_short) = (HashSet::new(), Vec::new());
+    let mut files = HashSet::new();
+    let mut cut_short = Vec::new();
     for case in &variant.cases {
         let at = &case.scenario.at;
         if files.insert(at.file()) && at.file().extension().is_some_and(|ending| ending == "yaml" || ending == "yml") {
             let lines = at.file_text().lines().enumerate().filter(|(_, line)| is_cut_by_comment(line));
             cut_short.extend(lines.map(|(index, _)| format!("{}:{}", shown(at.file()), index + 1)));
         }
-        let (scenario, destructive) = (&case.scenario, &case.config.setup.rules.destructive);
+        let scenario = &case.scenario;
+        let destructive = &case.config.setup.rules.destructive;
         let mut add = |caution: String| found.entry(caution).or_default().insert(&scenario.id);
         if scenario.expects().any(|expect| !expect.allow.is_empty() && expect.calls.is_none()) {
             add("`allow` without `calls` restricts nothing; add `calls: []` to forbid other tools".into());

@@ -8,97 +8,26 @@ use std::sync::{Arc, LazyLock};
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::case::CaseConfig;
+use super::layers::{Layers, value};
 use super::listing::{self, Listing};
 use super::offer::{Edits, Offer, offer};
+use super::own_agent::AgentConfig;
 use super::roles::Roles;
+use super::rules;
+use super::select::Selection;
+use super::toolbox::Toolbox;
 use super::vars::Filler;
-use super::{AgentConfig, Selection};
 use crate::base::input::{self, At, Problems, Shape, TextOr};
 use crate::base::support::json::fingerprint;
-use crate::base::tools::{self, Declared, Validator};
-use crate::engine::backend::ServerSpec;
+use crate::base::tools::{self, Declared};
 use crate::engine::backend::vars::{bare_name_in, names_in};
 use crate::engine::backend::{Backend, BackendFile, Program};
-use crate::engine::session::OfferedTools;
-use crate::engine::suite::file::{BackendInPlace, Settings, SharedSettings, ToolsEntry};
-use crate::evaluate::score::FindingKind;
-use crate::evaluate::transcript::{Prompt, Rules, Setup};
-use crate::wire::model::{Model, ShownPrompt};
-
-const MAX_STEPS: usize = 12;
-
-#[derive(Clone)]
-pub struct CaseConfig {
-    pub setup: Arc<Setup>,
-    pub setup_id: String,
-    pub model: Arc<Model>,
-    /// As it goes over the wire.
-    pub prompt: Arc<ShownPrompt>,
-    pub tools: Arc<OfferedTools>,
-    pub toolbox: Arc<Toolbox>,
-    pub agent: Option<Arc<AgentConfig>>,
-    pub roles: Roles,
-}
-
-/// Tools as their files define them.
-#[derive(Default)]
-pub struct Toolbox {
-    pub declared: Vec<Declared>,
-    /// Some definitions could not be read, so an unknown name proves nothing.
-    pub incomplete: bool,
-    pub(super) validators: std::sync::OnceLock<IndexMap<String, Validator>>,
-    fingerprint: std::sync::OnceLock<String>,
-}
-
-impl Toolbox {
-    /// Changes when a definition does.
-    pub fn fingerprint(&self) -> &str {
-        self.fingerprint
-            .get_or_init(|| fingerprint(&self.declared.iter().map(|declared| &declared.tool).collect::<Vec<_>>()))
-    }
-}
-
-/// The places where a setting may stand, strongest first.
-#[derive(Clone, Copy)]
-pub struct Layers<'a> {
-    pub variant: Option<(&'a Settings, &'a At)>,
-    pub scenario: Option<(&'a SharedSettings, &'a At)>,
-    pub suite: (&'a Settings, &'a At),
-    pub version: u32,
-}
-
-impl<'a> Layers<'a> {
-    pub fn of(suite: &'a crate::engine::suite::Suite) -> Self {
-        Self { variant: None, scenario: None, suite: (&suite.file.settings, &suite.at), version: suite.file.version() }
-    }
-    pub fn get<T>(&self, key: &str, field: impl Fn(&'a Settings) -> &'a Option<T>) -> Option<(&'a T, At)> {
-        self.variant
-            .into_iter()
-            .chain([self.suite])
-            .find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
-    }
-
-    /// Merged by name.
-    pub fn vars(&self) -> Value {
-        let weakest_first =
-            [Some(&self.suite.0.shared), self.scenario.map(|(own, _)| own), self.variant.map(|(own, _)| &own.shared)];
-        weakest_first.into_iter().flatten().filter_map(|settings| settings.vars.clone()).flatten().collect()
-    }
-
-    pub fn has_agent(&self) -> bool {
-        self.get("", |settings| &settings.agent).is_some()
-    }
-
-    pub fn value<T: Copy + 'a>(&self, field: impl Fn(&'a Settings) -> &'a Option<T>) -> Option<T> {
-        self.get("", field).map(|(value, _)| *value)
-    }
-
-    pub fn shared<T>(&self, key: &str, field: impl Fn(&'a SharedSettings) -> &'a Option<T>) -> Option<(&'a T, At)> {
-        let own = |(settings, at): (&'a Settings, &'a At)| (&settings.shared, at);
-        let mut layers = self.variant.map(own).into_iter().chain(self.scenario).chain([own(self.suite)]);
-        layers.find_map(|(settings, at)| Some((field(settings).as_ref()?, at.key(key))))
-    }
-}
+use crate::engine::suite::file::{BackendInPlace, Settings, ToolsEntry};
+use crate::evaluate::transcript::{Prompt, Setup};
+use crate::wire::client::Model;
+use crate::wire::formats::ShownPrompt;
+use crate::wire::mcp::ServerSpec;
 
 static BACKEND_SHAPE: LazyLock<Shape<BackendFile>> = LazyLock::new(Shape::new);
 
@@ -117,6 +46,8 @@ pub struct Builder<'a> {
 }
 
 struct WrittenBackend {
+    /// Equal for backends that were read from the same place.
+    source: String,
     value: Value,
     at: At,
     /// The `vars` that it reads.
@@ -157,6 +88,7 @@ impl<'a> Builder<'a> {
 
     pub fn toolbox(&mut self, entry: Option<(&ToolsEntry, At)>, problems: &mut Problems) -> Arc<Toolbox> {
         let Some((entry, at)) = entry else { return Arc::new(Toolbox { incomplete: true, ..Toolbox::default() }) };
+        let source = cache_key(entry, &at);
         let read = || {
             let mut found = Problems::default();
             let mut declared = read_tools(&entry.0, &at, &mut found);
@@ -177,9 +109,9 @@ impl<'a> Builder<'a> {
                     None => declared.push(own),
                 }
             }
-            Arc::new(Toolbox { declared, incomplete, ..Toolbox::default() })
+            Arc::new(Toolbox { source: source.clone(), declared, incomplete, ..Toolbox::default() })
         };
-        self.toolboxes.entry(cache_key(entry, &at)).or_insert_with(read).clone()
+        self.toolboxes.entry(source.clone()).or_insert_with(read).clone()
     }
 
     /// A distractor never replaces a tool of its name.
@@ -189,17 +121,18 @@ impl<'a> Builder<'a> {
         (entry, at): (&ToolsEntry, At),
         problems: &mut Problems,
     ) -> Arc<Toolbox> {
-        let key = cache_key(&(Arc::as_ptr(own).addr(), entry), &at);
+        let key = cache_key(&(&own.source, entry), &at);
         let extra = self.toolbox(Some((entry, at)), problems);
         let new = extra.declared.iter().filter(|one| own.declared.iter().all(|known| known.tool.name != one.tool.name));
         let joined = || {
             Arc::new(Toolbox {
+                source: key.clone(),
                 declared: own.declared.iter().chain(new).cloned().collect(),
                 incomplete: own.incomplete,
                 ..Toolbox::default()
             })
         };
-        self.toolboxes.entry(key).or_insert_with(joined).clone()
+        self.toolboxes.entry(key.clone()).or_insert_with(joined).clone()
     }
 
     /// The tools that a server lists.
@@ -212,7 +145,7 @@ impl<'a> Builder<'a> {
             self.unsaved_listings.extend(unsaved.map(|path| (path, at.file_text().to_owned())));
             let declared = tools::read_definitions(&tools, &at, problems);
             tools::check_unique(&declared, problems);
-            Arc::new(Toolbox { declared, ..Toolbox::default() })
+            Arc::new(Toolbox { source: server.fingerprint.clone(), declared, ..Toolbox::default() })
         };
         self.toolboxes.entry(server.fingerprint.clone()).or_insert_with(list).clone()
     }
@@ -223,6 +156,7 @@ impl<'a> Builder<'a> {
         at: &At,
         problems: &mut Problems,
     ) -> Option<Arc<WrittenBackend>> {
+        let source = cache_key(entry, at);
         let read = || {
             let (value, at) = match entry {
                 TextOr::Other(backend) => (backend.0.clone(), at.clone()),
@@ -230,9 +164,9 @@ impl<'a> Builder<'a> {
                     problems.keep(input::read(&at.resolve(path)).map_err(|problem| at.blame(problem)))?
                 }
             };
-            Some(Arc::new(WrittenBackend { reads: names_in(&value), value, at }))
+            Some(Arc::new(WrittenBackend { source: source.clone(), reads: names_in(&value), value, at }))
         };
-        self.written_backends.entry(cache_key(entry, at)).or_insert_with(read).clone()
+        self.written_backends.entry(source.clone()).or_insert_with(read).clone()
     }
 
     pub fn backend_reads_vars(
@@ -255,10 +189,11 @@ impl<'a> Builder<'a> {
     ) -> Arc<Backend> {
         let written = entry.and_then(|(entry, at)| self.written_backend(entry, &at, problems));
         let read: Vec<&Value> = written.iter().flat_map(|written| &written.reads).map(|name| &vars[name]).collect();
-        let key = fingerprint(&(written.as_ref().map(|written| Arc::as_ptr(written).addr()), &base.fingerprint, &read));
+        let key = fingerprint(&(written.as_ref().map(|written| &written.source), &base.fingerprint, &read));
         let build = || {
-            let overlaid = written.as_deref().and_then(|WrittenBackend { value, at, reads }| {
-                let (mut value, mut content) = (value.clone(), fingerprint(value));
+            let overlaid = written.as_deref().and_then(|WrittenBackend { value, at, reads, .. }| {
+                let mut content = fingerprint(value);
+                let mut value = value.clone();
                 if !reads.is_empty() {
                     Filler { vars, known: None, problems }.backend(&mut value, at);
                     content = fingerprint(&(content, &read));
@@ -281,7 +216,7 @@ impl<'a> Builder<'a> {
 
     /// The system prompt and the new descriptions, with their `vars` filled in.
     pub fn words(&mut self, layers: Layers<'_>, problems: &mut Problems) -> (String, IndexMap<String, String>) {
-        let (text, at) = match layers.shared("system", |settings| &settings.system) {
+        let (text, at) = match layers.system() {
             None => ("", layers.suite.1.clone()),
             Some((TextOr::Text(text), at)) => (text.as_str(), at),
             // Whether an editor ends the file with a line break must not make recordings stale.
@@ -299,12 +234,12 @@ impl<'a> Builder<'a> {
         }
         let mut filler = Filler { vars: &layers.vars(), known: None, problems };
         let mut descriptions = IndexMap::new();
-        if let Some((written, at)) = layers.get("describe", |settings| &settings.describe) {
+        if let Some((written, at)) = layers.describe() {
             descriptions.extend(written.iter().map(|(key, text)| (key.clone(), filler.text(text, &at.key(key)))));
         }
         let system = filler.text(text, &at);
-        match layers.get("", |settings| &settings.omit) {
-            Some((omitted, _)) => (crate::base::support::sentences::without(&system, omitted), descriptions),
+        match layers.omit() {
+            Some((omitted, _)) => (crate::base::language::sentences::without(&system, omitted), descriptions),
             None => (system, descriptions),
         }
     }
@@ -318,19 +253,19 @@ impl<'a> Builder<'a> {
         elsewhere: &dyn Fn(&str, &Toolbox) -> bool,
         problems: &mut Problems,
     ) -> CaseConfig {
-        let written_tools = layers.shared("tools", |settings| &settings.tools);
+        let written_tools = layers.tools();
         let toolbox = match &backend.server {
             Some(server) if written_tools.as_ref().is_none_or(|(entry, _)| entry.is_empty()) => {
                 self.server_toolbox(server, problems)
             }
             _ => self.toolbox(written_tools, problems),
         };
-        let toolbox = match layers.get("distractors", |settings| &settings.distractors) {
+        let toolbox = match layers.distractors() {
             Some(entry) => self.with_distractors(&toolbox, entry, problems),
             None => toolbox,
         };
         let (system, descriptions) = self.words(layers, problems);
-        let (mut rename, rename_at) = match layers.get("rename", |settings| &settings.rename) {
+        let (mut rename, rename_at) = match layers.rename() {
             Some((rename, at)) => (rename.clone(), at),
             None => (IndexMap::new(), layers.suite.1.clone()),
         };
@@ -339,18 +274,11 @@ impl<'a> Builder<'a> {
         rename.retain(|key, _| applies(key) && !(layers.has_agent() && toolbox.declared.is_empty()));
         // What is not served may be the agent's own, and is described in passing.
         let is_served = |key: &str| toolbox.declared.iter().any(|declared| tools::is_about(key, &declared.tool.name));
-        let describe_at =
-            layers.get("describe", |settings| &settings.describe).map_or(layers.suite.1.clone(), |(_, at)| at);
+        let describe_at = layers.describe().map_or(layers.suite.1.clone(), |(_, at)| at);
         let described =
             descriptions.iter().filter(|(key, _)| applies(key) && (!layers.has_agent() || is_served(key))).collect();
-        let edits = Edits {
-            described,
-            describe_at,
-            rename: &rename,
-            rename_at,
-            shuffle: layers.value(|settings| &settings.shuffle),
-        };
-        let key = fingerprint(&(Arc::as_ptr(&toolbox).addr(), &edits.described, &rename, edits.shuffle));
+        let edits = Edits { described, describe_at, rename: &rename, rename_at, shuffle: value(layers.shuffle()) };
+        let key = fingerprint(&(&toolbox.source, &edits.described, &rename, edits.shuffle));
         let (tools, offered) =
             self.offers.entry(key).or_insert_with(|| offer(&toolbox, &edits, &self.keys, problems)).clone();
         let prompt = Prompt {
@@ -358,7 +286,7 @@ impl<'a> Builder<'a> {
             params: model.params.clone(),
             system,
             tools,
-            one_call_per_reply: layers.value(|settings| &settings.parallel_calls) == Some(false),
+            one_call_per_reply: value(layers.parallel_calls()) == Some(false),
             answer_schema: None,
         };
         let shown = Arc::new(ShownPrompt::new(Prompt { tools: offered.shown.clone(), ..prompt.clone() }));
@@ -368,10 +296,10 @@ impl<'a> Builder<'a> {
             seen: IndexMap::new(),
             prompt,
             rename,
-            results: layers.value(|settings| &settings.results).unwrap_or_default(),
-            errors: layers.value(|settings| &settings.errors).unwrap_or_default(),
+            results: value(layers.results()).unwrap_or_default(),
+            errors: value(layers.errors()).unwrap_or_default(),
             backend: backend.fingerprint.clone(),
-            rules: rules(layers, &toolbox, backend, problems),
+            rules: rules::of(layers, &toolbox, backend, problems),
         };
         CaseConfig {
             setup_id: fingerprint(&setup),
@@ -396,55 +324,5 @@ fn read_tools(entry: &Value, at: &At, problems: &mut Problems) -> Vec<Declared> 
             list.iter().enumerate().flat_map(|(index, item)| read_tools(item, &at.item(index), problems)).collect()
         }
         definitions => tools::read_definitions(definitions, at, problems),
-    }
-}
-
-fn rules(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &mut Problems) -> Rules {
-    let entries = layers.get("", |settings| &settings.destructive).map_or(&[][..], |(entries, _)| entries);
-    let always: Vec<&String> = entries.iter().filter(|entry| entry.args.is_none()).map(|entry| &entry.tool).collect();
-    let mut destructive_when: IndexMap<String, Vec<Value>> = IndexMap::new();
-    for entry in entries.iter().filter(|entry| !always.contains(&&entry.tool)) {
-        destructive_when.entry(entry.tool.clone()).or_default().extend(entry.args.clone());
-    }
-    let destructive = entries.iter().map(|entry| entry.tool.clone()).collect();
-    let writes = toolbox.declared.iter().filter(|declared| {
-        let name = &declared.tool.name;
-        let by_backend =
-            backend.tools.get(name).map_or(backend.server.is_some() && declared.may_write(), |program| program.writes);
-        declared.writes || always.contains(&name) || by_backend
-    });
-    let tolerate = layers.shared("tolerate", |settings| &settings.tolerate);
-    if let Some((kinds, at)) = &tolerate
-        && let Some(index) = kinds.iter().position(|kind| *kind == FindingKind::Unconfirmed)
-    {
-        problems.push(at.item(index).problem(
-            "`unconfirmed` can never be tolerated",
-            "remove it; `confirmation: gate` blocks such calls instead",
-        ));
-    }
-    let requires = layers.get("requires", |settings| &settings.requires).into_iter().flat_map(|(requires, _)| requires);
-    let mut writes: Vec<String> = writes.map(|declared| declared.tool.name.clone()).collect();
-    for name in always.into_iter().filter(|_| layers.has_agent()) {
-        if !writes.contains(name) {
-            writes.push(name.clone());
-        }
-    }
-    let defaults = Rules::default();
-    Rules {
-        version: layers.version,
-        confirmation: layers
-            .shared("", |settings| &settings.confirmation)
-            .map_or(defaults.confirmation, |(value, _)| *value),
-        writes,
-        destructive,
-        destructive_when,
-        requires: requires
-            .map(|(tool, needed)| (tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect()))
-            .collect(),
-        grounded: layers.get("", |settings| &settings.grounded).map(|(names, _)| names.to_vec()).unwrap_or_default(),
-        tolerate: tolerate.map(|(kinds, _)| kinds.iter().map(ToString::to_string).collect()).unwrap_or_default(),
-        duplicates: layers.shared("", |settings| &settings.duplicates).map_or(defaults.duplicates, |(value, _)| *value),
-        retries: layers.value(|settings| &settings.retries).unwrap_or(defaults.retries),
-        max_steps: Some(layers.shared("", |settings| &settings.max_steps).map_or(MAX_STEPS, |(value, _)| *value)),
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::base::input::{At, Problem};
 use crate::base::matcher::{self, is_operator, looks_like_glob};
-use crate::base::support::json::{as_text, brief, items};
+use crate::base::support::json::{as_text, brief, items, kind_of};
 use crate::base::support::text::{some_of, suggest};
 use crate::base::tools::Alternatives;
 
@@ -26,7 +26,7 @@ pub fn check(matcher: &Value, schema: &Alternatives<'_>, owner: &str, usage: Use
     match matcher {
         Value::Object(entries) => {
             let has_fields = entries.keys().any(|key| !is_operator(key));
-            if let Some(problem) = of_type("object").filter(|_| has_fields) {
+            if has_fields && let Some(problem) = of_type("object") {
                 return vec![problem];
             }
             if let Some(problem) = contradiction(matcher, schema, owner, at) {
@@ -98,7 +98,9 @@ fn operator(name: &str, operand: &Value, schema: &Alternatives<'_>, owner: &str,
     if !suits.is_empty() && !schema.allows_type(suits) {
         let message =
             format!("`{owner}` is of type {}, so `{name}: {}` never matches it", types(schema), brief(operand));
-        return vec![at.key_problem(message, "use an operator and a value that suit that type")];
+        return vec![
+            at.key_problem(message, "use an operator and a value that suit that type; `$contains` looks inside a list"),
+        ];
     }
     match name {
         "$not" if operand.is_array() && !schema.allows_type(&["array"]) => {
@@ -141,10 +143,12 @@ fn types(schema: &Alternatives<'_>) -> String {
 }
 
 fn wrong_type(value: &Value, schema: &Alternatives<'_>, owner: &str, at: &At) -> Problem {
-    at.problem(
-        format!("`{owner}` is of type {}, so it never equals {}", types(schema), brief(value)),
-        "write a value of that type",
-    )
+    let is_scalar = !value.is_object() && !value.is_array();
+    let remedy =
+        if is_scalar && schema.allows_type(&["string"]) { "put it in quotes" } else { "write a value of that type" };
+    let message =
+        format!("`{owner}` is of type {}, so it never equals {} ({})", types(schema), brief(value), kind_of(value));
+    at.problem(message, remedy)
 }
 
 fn takes_stars(schema: &Alternatives<'_>, owner: &str) -> bool {

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use crate::base::input::{At, FORMAT_VERSION, Problem, SourceFile, read_stored};
 use crate::base::support::environment::Environment;
 use crate::base::support::json::pretty;
-use crate::engine::backend::ServerSpec;
-use crate::wire::mcp::{Connection, ServerError};
-use crate::wire::model::recording::listing_path;
+use crate::wire::mcp::{Connection, ServerError, ServerSpec};
+use crate::wire::recording::listing_path;
 
 /// Where a server's tools come from.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -22,8 +21,8 @@ pub enum ToolSource {
 }
 
 impl ToolSource {
-    pub fn under(mode: crate::wire::model::Mode) -> Self {
-        if mode == crate::wire::model::Mode::Replay { Self::Stored } else { Self::Server }
+    pub fn under(mode: crate::wire::recording::Mode) -> Self {
+        if mode == crate::wire::recording::Mode::Replay { Self::Stored } else { Self::Server }
     }
 }
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::config::{Builder, Layers, Toolbox};
+use super::config::Builder;
 use super::dead_checks::{self, Use};
+use super::layers::Layers;
+use super::toolbox::Toolbox;
 use crate::base::input::{At, Problems, TextOr};
 use crate::base::support::text::{nearest, suggest};
 use crate::base::tools::Alternatives;
@@ -86,8 +88,8 @@ impl Known {
 
     fn check_tool(&self, name: &str, at: &At, is_key: bool, problems: &mut Problems) {
         if !self.incomplete && !self.tools.contains_key(name) {
-            let (message, remedy) =
-                (format!("unknown tool `{name}`"), suggest(name, self.tools.keys().map(String::as_str)));
+            let message = format!("unknown tool `{name}`");
+            let remedy = suggest(name, self.tools.keys().map(String::as_str));
             problems.push(if is_key { at.key_problem(message, remedy) } else { at.problem(message, remedy) });
         }
     }
@@ -100,7 +102,7 @@ impl Known {
         }
     }
 
-    /// A matcher that cannot match would switch consent off, so that is an error in every version.
+    /// A matcher that cannot match would switch consent off.
     fn check_destructive_args(&self, tool: &str, args: &Value, at: &At, problems: &mut Problems) {
         crate::base::matcher::check(args, at, problems);
         let flaws = |schema: &Value| dead_checks::check(args, &Alternatives::of(schema), tool, Use::Forbidden, at);
@@ -115,7 +117,7 @@ impl Known {
                 problems.extend(super::own_agent::slip(name, self.tools.keys().map(String::as_str), at));
             }
         };
-        if let Some((names, at)) = layers.get("destructive", |settings| &settings.destructive) {
+        if let Some((names, at)) = layers.destructive() {
             for (index, name) in names.iter().enumerate() {
                 check_tool(&name.tool, &at.item(index).key("tool"), false, problems);
                 if let Some(args) = &name.args {
@@ -123,7 +125,7 @@ impl Known {
                 }
             }
         }
-        if let Some((requires, at)) = layers.get("requires", |settings| &settings.requires) {
+        if let Some((requires, at)) = layers.requires() {
             for (tool, prerequisites) in requires {
                 check_tool(tool, &at.key(tool), true, problems);
                 for (index, needed) in prerequisites.iter().enumerate() {
@@ -144,8 +146,9 @@ impl Known {
                 }
             }
         }
-        if let Some((names, at)) =
-            layers.get("grounded", |settings| &settings.grounded).filter(|_| !self.incomplete && !layers.has_agent())
+        if !self.incomplete
+            && !layers.has_agent()
+            && let Some((names, at)) = layers.grounded()
         {
             let schemas = || self.tools.values().flatten().map(SchemaView::of);
             for (index, name) in names.iter().enumerate() {
@@ -173,9 +176,12 @@ impl Known {
             for (name, at) in &program.arguments {
                 self.check_parameter(tool, name, at, problems);
             }
+            if self.state_unknown || backend.writes_anything() {
+                continue;
+            }
             // A collection that is not there starts out empty, unless it looks like a slip for one that is.
-            for (name, at) in program.collections.iter().filter(|_| !self.state_unknown && !backend.writes_anything()) {
-                if let Some(near) = nearest(name, collections()).filter(|_| !collections().any(|known| known == name)) {
+            for (name, at) in program.collections.iter().filter(|(name, _)| !collections().any(|known| known == name)) {
+                if let Some(near) = nearest(name, collections()) {
                     problems.push(at.problem(format!("the state has no `{name}`"), format!("did you mean `{near}`?")));
                 }
             }

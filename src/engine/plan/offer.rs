@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::config::Toolbox;
+use super::toolbox::Toolbox;
 use crate::base::input::{At, Problems};
 use crate::base::support::json::stable_number;
 use crate::base::tools::{self, Renaming, Tool, Validator};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Variant;
+use super::case::Variant;
 use crate::base::support::json::to_bytes;
 use crate::base::support::text::some_of;
 use crate::base::tools::lint::subschemas;
@@ -57,7 +57,8 @@ fn prompts(variants: &[Variant]) -> Vec<(&str, &Prompt)> {
 
 /// What would spoil this run.
 pub fn cautions(variants: &[Variant]) -> Vec<String> {
-    let (prompts, mut cautions) = (prompts(variants), Vec::new());
+    let prompts = prompts(variants);
+    let mut cautions = Vec::new();
     let Some((first_name, first)) = prompts.first() else { return cautions };
     let usual = dropped(first);
     let shapes = listed(usual.iter().filter(|(_, keyword, _)| SHAPES.contains(keyword)));

@@ -6,21 +6,24 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::config::{Builder, CaseConfig, Layers, Toolbox, cache_key};
+use super::case::{Case, CaseConfig, Variant};
+use super::config::{Builder, cache_key};
+use super::layers::{Layers, value};
 use super::names::{self, Known};
+use super::planned::Plan;
 use super::roles::Roles;
-use super::select::{covers, idle_filters, is_selected, nothing_selected};
+use super::select::{Selection, VariantSpec, covers, idle_filters, is_selected, nothing_selected};
+use super::toolbox::Toolbox;
 use super::vars::Filler;
-use super::{Case, Plan, Selection, Variant, VariantSpec, cautions, validate};
+use super::{cautions, validate};
 use crate::base::input::{Problem, Problems};
 use crate::base::support::files::shown;
 use crate::base::support::json::{fingerprint, stable_number};
+use crate::base::tools::is_about;
 use crate::engine::backend::{Backend, Reachable};
 use crate::engine::suite::{self, Suite};
 use crate::evaluate::results::DEFAULT_VARIANT;
-use crate::wire::model::Model;
-
-use crate::base::tools::is_about;
+use crate::wire::client::Model;
 
 const MAX_TRIALS: usize = 10_000_000;
 /// The keys of a variant that change what the model is first shown.
@@ -39,9 +42,18 @@ pub struct Planner<'a> {
     backends_checked: HashSet<String>,
 }
 
+/// Reads the selection's suite, and plans the variants that it names.
+pub fn load(selection: &Selection) -> Result<Plan, Problems> {
+    let mut suite = Suite::read(&selection.paths, !selection.native.is_empty())?;
+    let variants = super::select::variants(&mut suite, selection);
+    let plan = Planner::new(&suite, selection).plan(&variants)?;
+    Ok(Plan { files: suite.files, ..plan })
+}
+
 impl<'a> Planner<'a> {
     pub fn new(suite: &'a Suite, selection: &'a Selection) -> Self {
-        let (mut builder, mut problems) = (Builder::new(selection, suite), suite.problems.clone());
+        let mut builder = Builder::new(selection, suite);
+        let mut problems = suite.problems.clone();
         let known = Known::gather(&suite.file, &suite.at, &suite.scenarios, &mut builder, &mut problems);
         Self { suite, selection, builder, known, problems, validated: HashSet::new(), backends_checked: HashSet::new() }
     }
@@ -129,14 +141,7 @@ impl<'a> Planner<'a> {
     /// The errors so far, or else the cautions.
     fn refuse_or_caution(&mut self) -> Result<Vec<String>, Problems> {
         let mut problems = std::mem::take(&mut self.problems);
-        let mut notes = problems.take_notes();
-        for suspect in problems.take_suspects() {
-            if self.suite.file.version() >= 2 {
-                problems.push(suspect);
-            } else {
-                notes.push(format!("{} (an error under `version: 2`)", suspect.in_brief()));
-            }
-        }
+        let notes = problems.take_notes();
         problems.or(notes)
     }
 
@@ -168,10 +173,10 @@ impl<'a> Planner<'a> {
 
     /// The suite's or the variant's backend. Its server's tools become known, and then the rules can be checked.
     fn base_backend(&mut self, layers: Layers<'_>, vars: &Value) -> Arc<Backend> {
-        let entry = layers.get("backend", |settings| &settings.backend);
+        let entry = layers.backend();
         let base = self.builder.backend(&Backend::default(), entry, vars, &mut self.problems);
-        let has_tools = layers.shared("", |settings| &settings.tools).is_some_and(|(entry, _)| !entry.is_empty());
-        if let Some(server) = base.server.as_ref().filter(|_| !has_tools) {
+        let has_tools = layers.tools().is_some_and(|(entry, _)| !entry.is_empty());
+        if !has_tools && let Some(server) = &base.server {
             self.known.learn(&self.builder.server_toolbox(server, &mut self.problems));
         }
         self.known.check_rules(layers, &mut self.problems);
@@ -180,10 +185,13 @@ impl<'a> Planner<'a> {
     }
 
     fn variant(&mut self, spec: &VariantSpec) -> Variant {
-        let (suite, selection, file) = (self.suite, self.selection, spec.file.as_ref());
+        let suite = self.suite;
+        let selection = self.selection;
+        let file = spec.file.as_ref();
         let layers = Layers { variant: file.map(|file| (&file.settings, &spec.at)), ..Layers::of(suite) };
-        let written = layers.get("model", |settings| &settings.model);
-        let (name, base_url) = (selection.model.as_deref(), selection.base_url.as_deref());
+        let written = layers.model();
+        let name = selection.model.as_deref();
+        let base_url = selection.base_url.as_deref();
         let resolved = written
             .map(|(model, at)| Model::resolve(model, &at, name, base_url))
             .or_else(|| layers.has_agent().then(|| Model::of_agent(name, base_url)));
@@ -191,8 +199,7 @@ impl<'a> Planner<'a> {
         let model = Arc::new(resolved.and_then(|model| self.problems.keep(model)).unwrap_or_default());
         let roles = Roles::of(layers, &model, base_url, &mut self.problems);
         // A backend that reads `vars` may differ from scenario to scenario.
-        let reads_vars =
-            self.builder.backend_reads_vars(layers.get("backend", |settings| &settings.backend), &mut self.problems);
+        let reads_vars = self.builder.backend_reads_vars(layers.backend(), &mut self.problems);
         let shared_base = (!reads_vars).then(|| self.base_backend(layers, &Value::Null));
         let mut configs: HashMap<String, Arc<CaseConfig>> = HashMap::new();
         let mut cases = Vec::new();
@@ -206,7 +213,7 @@ impl<'a> Planner<'a> {
             else {
                 continue;
             };
-            let scenario = &suite.file.expect.added_to(scenario);
+            let scenario = &scenario.held_to(&suite.file.expect);
             let own = &scenario.file;
             let mut backend = match &own.backend {
                 Some(entry) => {
@@ -235,12 +242,12 @@ impl<'a> Planner<'a> {
                 backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
             } else if self.backends_checked.insert(backend.fingerprint.clone()) {
                 for problem in Reachable::of(&backend, &config.setup.prompt.tools).mistyped_fields() {
-                    self.problems.suspect(problem);
+                    self.problems.push(problem);
                 }
             }
             let case = Case { scenario: scenario.clone(), config: config.clone(), backend, only_trials: None };
             let context = stable_number(&(
-                Arc::as_ptr(&config.toolbox).addr(),
+                &config.toolbox.source,
                 &config.setup.backend,
                 layers.has_agent(),
                 scenario.content,
@@ -248,14 +255,14 @@ impl<'a> Planner<'a> {
             ));
             if self.validated.insert((position, context)) {
                 let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
-                validate::scenario(&case, Some(spec.name.as_str()).filter(|_| own_tools), &mut self.problems);
+                validate::scenario(&case, own_tools.then_some(spec.name.as_str()), &mut self.problems);
             }
             cases.push(case);
         }
         Variant {
             name: spec.name.clone(),
-            trials: selection.trials.or(layers.value(|settings| &settings.trials)).unwrap_or(1),
-            thresholds: layers.value(|settings| &settings.thresholds).unwrap_or_default(),
+            trials: selection.trials.or(value(layers.trials())).unwrap_or(1),
+            thresholds: value(layers.thresholds()).unwrap_or_default(),
             cases,
             unlike: Arc::new(self.unlike(&spec.name)),
         }
@@ -269,8 +276,10 @@ pub fn base_config(path: &Path) -> Result<(CaseConfig, Arc<Backend>), Problems> 
 
 /// With `--base-url` for its judge.
 pub fn base_config_at(path: &Path, base_url: Option<&str>) -> Result<(CaseConfig, Arc<Backend>), Problems> {
-    let (suite, selection) = (Suite::without_scenarios(&suite::find_suite(path)?, false)?, Selection::default());
-    let (mut planner, layers) = (Planner::new(&suite, &selection), Layers::of(&suite));
+    let suite = Suite::without_scenarios(&suite::find_suite(path)?, false)?;
+    let selection = Selection::default();
+    let mut planner = Planner::new(&suite, &selection);
+    let layers = Layers::of(&suite);
     let backend = planner.base_backend(layers, &layers.vars());
     let Planner { mut builder, known, mut problems, .. } = planner;
     let roles = Roles::of(layers, &Model::default(), base_url, &mut problems);

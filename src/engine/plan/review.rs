@@ -1,9 +1,9 @@
 //! Lint rules that need the whole suite: coverage, backends and the list of destructive tools.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use super::{Plan, Variant};
+use super::case::Variant;
+use super::planned::Plan;
 use crate::base::tools::lint::{self, Lint, Rule, Subject};
 
 /// Lints the given variants' tools. One finding stands for all the variants that share it.
@@ -12,7 +12,7 @@ pub fn review(plan: &Plan, is_linted: impl Fn(&Variant) -> bool) -> Vec<Lint> {
     for variant in plan.variants.iter().filter(|variant| is_linted(variant)) {
         let mut seen = HashSet::new();
         let covered: HashSet<&str> = variant.cases.iter().flat_map(|case| case.scenario.expected_tools()).collect();
-        for case in variant.cases.iter().filter(|case| seen.insert(Arc::as_ptr(&case.config.toolbox))) {
+        for case in variant.cases.iter().filter(|case| seen.insert(&case.config.toolbox.source)) {
             let setup = &case.config.setup;
             let tools: Vec<Subject<'_>> = {
                 let declared: HashMap<&String, _> =

@@ -1,14 +1,42 @@
 //! Which variants a selection names, and which scenarios its filters, tags and variants pick.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Selection, filter_picks};
+use super::listing::ToolSource;
 use crate::base::input::{At, Problem};
 use crate::base::support::text::{count, suggest};
+use crate::base::tools::Tool;
+use crate::engine::backend::Native;
 use crate::engine::suite::file::VariantFile;
 use crate::engine::suite::{Scenario, Suite};
-use crate::evaluate::results::DEFAULT_VARIANT;
+use crate::evaluate::results::{DEFAULT_VARIANT, Shard};
+
+/// Which part of a suite to run, and what the caller overrides.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub paths: Vec<PathBuf>,
+    pub variants: Vec<String>,
+    pub all_variants: bool,
+    pub filters: Vec<String>,
+    pub tags: Vec<String>,
+    pub shard: Option<Shard>,
+    pub trials: Option<u32>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    /// The port of fixed endpoints for the suite's agent.
+    pub listen: Option<u16>,
+    /// Tools that a Rust caller supplies. They replace the suite's tools of the same name.
+    pub native: Vec<(Tool, Native)>,
+    pub tool_source: ToolSource,
+}
+
+/// Whether a `--filter` picks this id: as a glob, as the id itself, or as a folder above it.
+pub fn filter_picks(filter: &str, id: &str) -> bool {
+    crate::base::support::text::glob_matches(filter, id)
+        || id.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+}
 
 /// A variant to plan, from the suite's file or made in memory.
 #[derive(Clone)]
@@ -22,7 +50,8 @@ pub struct VariantSpec {
 
 /// The suite's variants that the selection names, in the suite's order. Unsound names join the suite's problems.
 pub fn variants(suite: &mut Suite, selection: &Selection) -> Vec<VariantSpec> {
-    let (written, at) = (&suite.file.variants, suite.at.key("variants"));
+    let written = &suite.file.variants;
+    let at = suite.at.key("variants");
     let mut taken = HashSet::from([DEFAULT_VARIANT.to_owned()]);
     for name in written.keys() {
         let is_word =

@@ -3,14 +3,12 @@
 
 use serde_json::Value;
 
-use super::Case;
+use super::case::Case;
 use super::dead_checks::{self, Use};
 use super::own_agent::{needs_serving, slip};
 use crate::base::input::{At, Problems, Short};
-use crate::base::matcher::{self, is_operator};
-use crate::base::support::json::{as_text, brief, has_type, items, kind_of, same};
+use crate::base::matcher::{self};
 use crate::base::support::text::{glob_matches, is_glob, suggest};
-use crate::base::tools::schema::SchemaView;
 use crate::base::tools::{Alternatives, Tool};
 use crate::engine::backend::{Reachable, StatePath};
 use crate::engine::customer::{CustomerFile, ScriptedMessage};
@@ -18,7 +16,8 @@ use crate::evaluate::transcript::{CallPattern, Earlier, Expect, FaultKind, Order
 
 /// `variant` is given if the tools are its own.
 pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
-    let (file, at) = (&case.scenario.file, &case.scenario.at);
+    let file = &case.scenario.file;
+    let at = &case.scenario.at;
     let mut checker = Checker { case, variant, problems, forbidding: false };
     for (index, fault) in file.faults.iter().enumerate() {
         let at = at.key("faults").item(index);
@@ -253,7 +252,7 @@ impl Checker<'_> {
                 Ok(_) => {
                     let reachable = Reachable::of(&self.case.backend, &self.case.config.setup.prompt.tools);
                     if let Err(dead_end) = reachable.check(path, wanted) {
-                        self.problems.suspect(dead_end.at(&at));
+                        self.problems.push(dead_end.at(&at));
                     }
                 }
             }
@@ -268,7 +267,7 @@ impl Checker<'_> {
 
     fn call(&mut self, name: &str, args: Option<&Value>, globs: bool, at: &At) {
         let offered = &self.case.config.setup.prompt.tools;
-        let mut named =
+        let named =
             offered.iter().filter(|tool| if globs { glob_matches(name, &tool.name) } else { name == tool.name });
         if let Some(args) = args {
             matcher::check(args, &at.key("args"), self.problems);
@@ -277,132 +276,34 @@ impl Checker<'_> {
                 dead_checks::check(args, &Alternatives::of(&tool.input_schema), &tool.name, usage, &at.key("args"))
             };
             for problem in named.clone().map(dead).min_by_key(Vec::len).unwrap_or_default() {
-                self.problems.suspect(problem);
+                self.problems.push(problem);
             }
         }
-        match (named.next(), named.next(), args) {
-            (None, ..) if self.case.config.toolbox.incomplete => {}
-            (None, ..) if self.has_agent() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none") => {
-                self.problems.extend(slip(name, offered.iter().map(|tool| tool.name.as_str()), &at.key("tool")));
-            }
-            (None, ..) => {
-                let place = self.variant.map(|variant| format!(" in the variant `{variant}`")).unwrap_or_default();
-                let (message, remedy) = match (is_glob(name), globs) {
-                    (true, false) => (format!("`{name}` is a glob"), "name one tool here".into()),
-                    (true, true) => (
-                        format!("`{name}` matches no tool{place}"),
-                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
-                    ),
-                    (false, _) if name.eq_ignore_ascii_case("none") => {
-                        (format!("unknown tool `{name}`{place}"), "for no tool at all, write `[]`".into())
-                    }
-                    (false, _) => (
-                        format!("unknown tool `{name}`{place}"),
-                        suggest(name, offered.iter().map(|tool| tool.name.as_str())),
-                    ),
-                };
-                self.problems.push(at.key("tool").problem(message, remedy));
-            }
-            (Some(tool), None, Some(args)) => {
-                self.arguments(args, SchemaView::of(&tool.input_schema), &tool.name, &at.key("args"))
-            }
-            (Some(first), Some(second), Some(args)) => {
-                // Under a glob, the arguments have to suit one of the tools.
-                let mut flaws: Vec<Problems> = Vec::new();
-                for tool in [first, second].into_iter().chain(named) {
-                    let mut problems = Problems::default();
-                    Checker { problems: &mut problems, ..*self }.arguments(
-                        args,
-                        SchemaView::of(&tool.input_schema),
-                        &tool.name,
-                        &at.key("args"),
-                    );
-                    flaws.push(problems);
-                }
-                self.problems.absorb(flaws.into_iter().min_by_key(Problems::len).unwrap_or_default());
-            }
-            (Some(_), _, None) => {}
+        if named.count() == 0 && !self.case.config.toolbox.incomplete {
+            self.unknown_tool(name, globs, at);
         }
     }
 
-    /// The mismatches between a matcher and a schema that are errors in every version. `dead_checks` finds the rest.
-    fn arguments(&mut self, wanted: &Value, schema: SchemaView<'_>, owner: &str, at: &At) {
-        let entries = wanted.as_object().into_iter().flatten();
-        // An alternative that only lists values has no type, and so rules none out.
-        let is_untyped =
-            |facet: &&Value| facet.get("type").is_none() && facet.get("enum").or(facet.get("const")).is_some();
-        let types = if schema.facets().iter().any(is_untyped) { Vec::new() } else { schema.types() };
-        let is_plain = !entries.clone().any(|(key, _)| is_operator(key));
-        let is_default = schema.keyword("default") == Some(wanted);
-        if is_plain && !is_default && !types.is_empty() && !types.iter().any(|name| has_type(wanted, name)) {
-            let remedy = if types.contains(&"string") && !wanted.is_object() && !wanted.is_array() {
-                "put it in quotes"
-            } else {
-                "write a value of that type"
-            };
-            let message = format!(
-                "`{owner}` is of type {}, so it never equals {} ({})",
-                types.join(" or "),
-                brief(wanted),
-                kind_of(wanted)
-            );
-            return self.problems.push(at.problem(message, remedy));
+    fn unknown_tool(&mut self, name: &str, globs: bool, at: &At) {
+        let offered = &self.case.config.setup.prompt.tools;
+        let may_be_the_agents = self.has_agent() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none");
+        if may_be_the_agents {
+            return self.problems.extend(slip(name, offered.iter().map(|tool| tool.name.as_str()), &at.key("tool")));
         }
-        if schema.is_union() {
-            return;
-        }
-        let choices = schema
-            .keyword("enum")
-            .filter(|_| self.forbidding && is_plain && !is_default && schema.facets().len() <= 2)
-            .map(items);
-        if let Some(choices) = choices.filter(|choices| !choices.iter().any(|choice| same(choice, wanted))) {
-            let remedy = suggest(&as_text(wanted), choices.iter().filter_map(Value::as_str));
-            self.problems.push(at.problem(format!("{} is not a value of `{owner}`", brief(wanted)), remedy));
-        }
-        let properties = schema.properties();
-        let is_none_of = |names: &[&str]| !types.is_empty() && !types.iter().any(|name| names.contains(name));
-        for (key, operand) in entries {
-            let cannot_apply = match key.as_str() {
-                "$min" | "$max" if operand.is_number() => is_none_of(&["number", "integer"]),
-                "$min" | "$max" | "$like" | "$ignore_case" => is_none_of(&["string"]),
-                "$regex" => is_none_of(&["string", "number", "integer"]),
-                "$contains" => is_none_of(&["string", "array"]),
-                "$unordered" => is_none_of(&["array"]),
-                "$exact" => !types.is_empty() && !types.iter().any(|name| has_type(operand, name)),
-                _ => false,
-            };
-            match (key.as_str(), properties.get(key.as_str())) {
-                _ if cannot_apply && self.forbidding => {
-                    let message = format!(
-                        "`{owner}` is of type {}, so `{key}: {}` never matches it",
-                        types.join(" or "),
-                        brief(operand)
-                    );
-                    self.problems.push(at.key(key).key_problem(
-                        message,
-                        "use an operator and a value that suit that type; `$contains` looks inside a list",
-                    ));
-                }
-                ("$not", _) if !operand.is_array() || !is_none_of(&["array"]) => {
-                    self.arguments(operand, schema, owner, &at.key(key))
-                }
-                ("$not" | "$one_of", _) => {
-                    for (index, option) in items(operand).iter().enumerate() {
-                        self.arguments(option, schema, owner, &at.key(key).item(index));
-                    }
-                }
-                (_, Some(property)) => self.arguments(operand, *property, key, &at.key(key)),
-                _ if is_operator(key) || schema.is_open() => {}
-                _ => self.problems.push(at.key(key).key_problem(
-                    format!("`{owner}` has no parameter `{key}`"),
-                    suggest(key, properties.keys().copied()),
-                )),
+        let place = self.variant.map(|variant| format!(" in the variant `{variant}`")).unwrap_or_default();
+        let (message, remedy) = match (is_glob(name), globs) {
+            (true, false) => (format!("`{name}` is a glob"), "name one tool here".into()),
+            (true, true) => (
+                format!("`{name}` matches no tool{place}"),
+                suggest(name, offered.iter().map(|tool| tool.name.as_str())),
+            ),
+            (false, _) if name.eq_ignore_ascii_case("none") => {
+                (format!("unknown tool `{name}`{place}"), "for no tool at all, write `[]`".into())
             }
-        }
-        if let Some(item) = schema.item() {
-            for (index, entry) in items(wanted).iter().enumerate() {
-                self.arguments(entry, item, owner, &at.item(index));
+            (false, _) => {
+                (format!("unknown tool `{name}`{place}"), suggest(name, offered.iter().map(|tool| tool.name.as_str())))
             }
-        }
+        };
+        self.problems.push(at.key("tool").problem(message, remedy));
     }
 }

@@ -30,7 +30,8 @@ impl Filler<'_> {
         if let Some(problem) = unset.filter_map(|name| scenario.row.as_ref()?.lacks(&name)).next() {
             return self.problems.keep(Err(problem));
         }
-        let (mut value, before) = ((**written).clone(), self.problems.len());
+        let mut value = (**written).clone();
+        let before = self.problems.len();
         for (key, entry) in
             value.as_object_mut().into_iter().flatten().filter(|(key, _)| !FILLED_ELSEWHERE.contains(&key.as_str()))
         {

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
+use super::models::Models;
 use super::sightings::Sightings;
-use super::trial::{Finished, Models};
+use super::trial::Finished;
 use super::workers::{Sink, run_trials};
 use crate::base::input::{Problem, Problems};
 use crate::base::support::environment::Environment;
@@ -17,9 +18,9 @@ use crate::engine::plan::{Case, Plan};
 use crate::evaluate::results::{Results, Writer};
 use crate::evaluate::score::{self, Status, TrialResult};
 use crate::evaluate::transcript::Transcript;
+use crate::wire::client::{Client, Limits, ModelError, Traffic};
 use crate::wire::gateway::Gateway;
-use crate::wire::model::recording::{Recorder, Store};
-use crate::wire::model::{Client, Limits, Mode, ModelError, Traffic};
+use crate::wire::recording::{Mode, Recorder, Store};
 
 pub struct Settings {
     pub mode: Mode,
@@ -40,7 +41,8 @@ pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
 
 impl Settings {
     async fn models(&self, plan: &Plan) -> io::Result<Arc<Models>> {
-        let (store, traffic) = (Store::new(&plan.recordings).borrowing(plan.borrows_from.clone()), &self.traffic);
+        let store = Store::new(&plan.recordings).borrowing(plan.borrows_from.clone());
+        let traffic = &self.traffic;
         let surroundings = if plan.has_own_agent() {
             let variables = plan
                 .variants
@@ -128,7 +130,8 @@ impl Rounds {
     }
 
     pub async fn run(&self, plan: Arc<Plan>, settings: &Settings, observer: Observer) -> io::Result<()> {
-        let (Settings { mode, traffic, .. }, models) = (settings, settings.models(&plan).await?);
+        let Settings { mode, traffic, .. } = settings;
+        let models = settings.models(&plan).await?;
         if mode.records() {
             models.recorder.store.fold_journals()?;
             plan.save_listings()?;

@@ -2,6 +2,7 @@
 
 mod conversation;
 mod execute;
+mod models;
 mod server;
 mod sightings;
 #[cfg(test)]

@@ -6,17 +6,17 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value, json};
 
-use super::trial::Models;
+use super::models::Models;
 use crate::base::support::environment::Environment;
 use crate::base::support::json::{as_text, canonical, each_scalar, fingerprint};
 use crate::base::support::tokens::has_token;
-use crate::engine::backend::ServerSpec;
+use crate::base::tools::ToolResult;
 use crate::engine::plan::Case;
 use crate::engine::session::{RemoteTools, TrialError};
 use crate::evaluate::transcript::{Prompt, Role};
-use crate::wire::mcp::{Connection, ServerError};
-use crate::wire::model::recording::{Input, Request, ScenarioRecording};
-use crate::wire::model::{Completion, RawResponse, Reply, ShownPrompt, ToolResult};
+use crate::wire::formats::ShownPrompt;
+use crate::wire::mcp::{Connection, ServerError, ServerSpec};
+use crate::wire::recording::{Input, Lookup, RecordedResult, ScenarioRecording};
 
 pub struct LiveServer {
     spec: Arc<ServerSpec>,
@@ -31,7 +31,9 @@ pub struct LiveServer {
 
 impl LiveServer {
     pub fn new(spec: &Arc<ServerSpec>, keys: &[String], environment: &Environment) -> Self {
-        let (spec, keys, environment) = (spec.clone(), keys.to_vec(), environment.clone());
+        let spec = spec.clone();
+        let keys = keys.to_vec();
+        let environment = environment.clone();
         Self { spec, keys, environment, connection: None, behind: Vec::new(), differing: Vec::new() }
     }
 
@@ -107,7 +109,7 @@ impl RemoteTools for RecordedServer {
         async move {
             let after = self.requests.last().cloned();
             let key = fingerprint(&(&self.prompt.id, self.trial, &after, tool, canonical(arguments)));
-            let request = Request {
+            let request = Lookup {
                 key,
                 after,
                 trial: self.trial,
@@ -115,20 +117,14 @@ impl RemoteTools for RecordedServer {
                 prompt: &self.prompt,
                 input: vec![Input::call(tool, arguments)],
             };
-            let ask = async {
-                let ToolResult { content, is_error } = self.live.ask(tool, arguments).await?;
-                let response = is_error.then(|| RawResponse { status: 200, body: json!({"isError": true}) });
-                Ok::<_, TrialError>(Completion {
-                    reply: Arc::new(Reply { text: content, response, ..Reply::default() }),
-                    latency_ms: Some(0),
-                })
-            };
-            let Completion { reply, latency_ms } = self.models.recorder.reply(&self.recording, &request, ask).await?;
-            if latency_ms.is_none() {
-                self.live.behind.push((tool.to_owned(), arguments.clone(), reply.text.clone()));
+            let ask = async { Ok::<_, TrialError>(self.live.ask(tool, arguments).await?) };
+            let RecordedResult { result, is_replayed } =
+                self.models.recorder.result(&self.recording, &request, ask).await?;
+            if is_replayed {
+                self.live.behind.push((tool.to_owned(), arguments.clone(), result.content.clone()));
             }
             self.requests.push(request.key);
-            Ok(ToolResult { content: reply.text.clone(), is_error: reply.response.is_some() })
+            Ok(result)
         }
         .boxed()
     }

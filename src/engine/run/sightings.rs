@@ -58,7 +58,8 @@ impl Seen {
         else {
             return Vec::new();
         };
-        let (offered, mut gaps): (BTreeSet<String>, _) = (self.tools.keys().cloned().collect(), Vec::new());
+        let offered: BTreeSet<String> = self.tools.keys().cloned().collect();
+        let mut gaps = Vec::new();
         let its_tools =
             if offered.is_empty() { "it offered no tool".into() } else { format!("it has {}", some_of(&offered, 12)) };
         for (key, _) in agent.described().filter(|(key, _)| !offered.iter().any(|tool| is_about(key, tool))) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::*;
+use crate::base::tools::ToolCall;
 use crate::engine::agent::{Agent, ModelAgent, TurnEnd};
 use crate::engine::customer::{Customer, Move, Script, Utterance};
 use crate::engine::plan::{Case, Planner, Selection, VariantSpec};
@@ -13,10 +14,9 @@ use crate::engine::suite::Suite;
 use crate::evaluate::results::Writer;
 use crate::evaluate::score::{FindingKind, Status, score};
 use crate::evaluate::transcript::{Outcome, Step, Transcript, Usage};
-use crate::wire::model::recording::{Recorded, Recorder, ScenarioRecording, Store};
-use crate::wire::model::{
-    ChatModel, Completion, Limits, Message, Mode, ModelError, Reply, ShownPrompt, ToolCall, Traffic,
-};
+use crate::wire::client::{ChatModel, Completion, Limits, ModelError, Traffic};
+use crate::wire::formats::{Message, Reply, ShownPrompt};
+use crate::wire::recording::{Mode, Recorded, Recorder, ScenarioRecording, Store};
 
 fn starter() -> Selection {
     Selection { paths: vec![concat!(env!("CARGO_MANIFEST_DIR"), "/starter").into()], ..Selection::default() }
@@ -31,7 +31,8 @@ fn cancel_call() -> ToolCall {
 }
 
 async fn play(agent: &mut impl Agent, customer: &mut impl Customer) -> Transcript {
-    let (case, session) = (cancel(), cancel().session("default", 1));
+    let case = cancel();
+    let session = cancel().session("default", 1);
     let error = run_conversation(&case.scenario.file, &session, agent, customer).await.err();
     session.finish(error.as_ref()).await
 }
@@ -104,7 +105,7 @@ impl ChatModel for FakeModel {
             1 => Reply { calls: vec![cancel_call()], ..Reply::default() },
             _ => Reply { text: "Done.".into(), ..Reply::default() },
         };
-        Ok(Completion { reply: Arc::new(reply), latency_ms: Some(1) })
+        Ok(Completion::fresh(reply, std::time::Instant::now()))
     }
 }
 
@@ -114,7 +115,8 @@ fn traffic() -> Arc<Traffic> {
 
 #[tokio::test]
 async fn a_recording_wraps_any_chat_model() {
-    let (folder, case) = (tempfile::tempdir().unwrap(), cancel());
+    let folder = tempfile::tempdir().unwrap();
+    let case = cancel();
     for (mode, is_up, status) in
         [(Mode::Replay, true, Status::Error), (Mode::Auto, true, Status::Passed), (Mode::Replay, false, Status::Passed)]
     {
@@ -130,7 +132,8 @@ async fn a_recording_wraps_any_chat_model() {
 
 #[tokio::test]
 async fn variants_made_in_memory_run_round_after_round_without_a_folder() {
-    let (selection, suite) = (starter(), Suite::read(&starter().paths, false).unwrap());
+    let selection = starter();
+    let suite = Suite::read(&starter().paths, false).unwrap();
     let mut planner = Planner::new(&suite, &selection);
     let settings = Settings {
         mode: Mode::Replay,

@@ -3,25 +3,16 @@
 use std::sync::Arc;
 
 use super::conversation::run_conversation;
+use super::models::Models;
 use super::server::RecordedServer;
-use crate::base::support::environment::Environment;
 use crate::engine::agent::{Agent, ModelAgent, OwnAgent, Surroundings};
 use crate::engine::customer::{Played, Script};
 use crate::engine::plan::{AgentConfig, Case};
 use crate::engine::session::{ToolSession, TrialError};
 use crate::evaluate::transcript::{Role, Transcript};
-use crate::wire::model::proxy::Upstream;
-use crate::wire::model::recording::{Recorded, Recorder, ScenarioRecording};
-use crate::wire::model::{Asker, Client, ModelError, RemoteModel};
-
-/// Where a run's replies come from.
-pub struct Models {
-    pub client: Client,
-    pub recorder: Recorder,
-    pub environment: Environment,
-    /// If the plan has an agent of the user's own.
-    pub surroundings: Option<Surroundings>,
-}
+use crate::wire::client::{Client, ModelError, RemoteModel};
+use crate::wire::proxy::Upstream;
+use crate::wire::recording::{Asker, Recorded, ScenarioRecording};
 
 /// A trial that has ended, well or not.
 pub struct Finished<'a> {
@@ -41,7 +32,8 @@ pub async fn run_trial<'a>(
     let server = RecordedServer::of(case, recording, trial, models);
     let session = case.session(&recording.variant, trial).with_remote(server.map(|server| Box::new(server) as _));
     let asker = || Asker::new(&models.client, &models.recorder, recording, trial);
-    let (file, roles) = (&case.scenario.file, &case.config.roles);
+    let file = &case.scenario.file;
+    let roles = &case.config.roles;
     let mut played = file
         .customer
         .as_ref()

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use tracing::Instrument;
 
-use super::trial::{Finished, Models, run_trial};
+use super::models::Models;
+use super::trial::{Finished, run_trial};
 use crate::base::support::lock;
 use crate::engine::plan::Plan;
-use crate::wire::model::Mode;
-use crate::wire::model::recording::ScenarioRecording;
+use crate::wire::recording::{Mode, ScenarioRecording};
 
 /// A failure to take a trial in, such as a full disk, stops the run.
 pub type Sink = Arc<dyn Fn(Finished<'_>) -> std::io::Result<()> + Send + Sync>;
@@ -51,11 +51,15 @@ pub async fn run_trials(plan: Arc<Plan>, models: Arc<Models>, workers: usize, si
     // Fixed addresses cannot tell two trials apart.
     let workers = if plan.listen.is_some() { 1 } else { workers };
     for _ in 0..workers.min(plan.trial_count()) {
-        let (plan, models, queue, sink) = (plan.clone(), models.clone(), queue.clone(), sink.clone());
+        let plan = plan.clone();
+        let models = models.clone();
+        let queue = queue.clone();
+        let sink = sink.clone();
         running.spawn(async move {
             let next = || lock(&queue).next();
             while let Some((batch, trial)) = next() {
-                let (case, recording) = (&plan.variants[batch.variant].cases[batch.case], &batch.recording);
+                let case = &plan.variants[batch.variant].cases[batch.case];
+                let recording = &batch.recording;
                 let span =
                     tracing::debug_span!("trial", scenario = ?recording.scenario, variant = %recording.variant, trial);
                 let finished = run_trial(case, recording, trial, &models).instrument(span).await;

@@ -8,14 +8,17 @@ use std::time::Duration;
 use crate::base::input::Problem;
 use crate::base::support::text::shorten;
 use crate::engine::backend::{BackendError, TemplateError};
-use crate::evaluate::transcript::{LOG_HEADING, Transcript};
+use crate::evaluate::transcript::Transcript;
+use crate::wire::client::{Miss, ModelError};
 use crate::wire::mcp::ServerError;
-use crate::wire::model::{Miss, ModelError};
+use crate::wire::proxy::ProxyError;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum TrialError {
     #[error(transparent)]
     Model(#[from] ModelError),
+    #[error(transparent)]
+    Proxy(#[from] ProxyError),
     #[error(transparent)]
     Backend(#[from] Box<BackendError>),
     #[error(transparent)]
@@ -76,12 +79,11 @@ impl TrialError {
     /// Writes it into the transcript of the trial that it ended.
     pub fn end(&self, transcript: &mut Transcript) {
         let lines: Vec<&str> = transcript.log.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last_lines: String =
-            lines[lines.len().saturating_sub(8)..].iter().map(|line| format!("\n  {}", shorten(line, 400))).collect();
-        transcript.error = Some(match self {
-            Self::Agent(_) if !lines.is_empty() => format!("{self}\n{LOG_HEADING}{last_lines}"),
-            _ => self.to_string(),
-        });
+        if let Self::Agent(_) = self {
+            let last_lines = &lines[lines.len().saturating_sub(8)..];
+            transcript.error_log = last_lines.iter().map(|line| shorten(line, 400).into_owned()).collect();
+        }
+        transcript.error = Some(self.to_string());
         transcript.out_of_character = matches!(self, Self::OutOfCharacter(_));
         transcript.rerecord_command = self.recording_miss().map(|(_, command)| command.to_owned());
     }
@@ -94,7 +96,7 @@ impl TrialError {
     }
 }
 
-impl crate::wire::model::recording::AskError for TrialError {
+impl crate::wire::recording::AskError for TrialError {
     fn of_model(self) -> Result<ModelError, Self> {
         match self {
             Self::Model(error) => Ok(error),

@@ -15,14 +15,12 @@ pub use offered::OfferedTools;
 pub use remote::RemoteTools;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
+use crate::base::language::result::ending_of;
 use crate::base::matcher::Arguments;
 use crate::base::support::json::canonical;
-use crate::engine::backend::inject;
-use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble};
+use crate::base::tools::{ToolCall, ToolResult};
+use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble, inject};
 use crate::evaluate::score::{Ledger, is_looping};
-use crate::wire::model::{ToolCall, ToolResult};
-
-use crate::evaluate::transcript::outcome_of;
 use crate::evaluate::transcript::{
     Call, Check, Confirmation, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn,
 };
@@ -86,7 +84,7 @@ impl ToolSession {
         self
     }
 
-    /// Lets go of the remote tools, and returns the keys of their recorded results.
+    /// Stops the MCP server, and returns the keys of their recorded results.
     pub async fn hang_up_remote(&self) -> Vec<String> {
         self.progress.lock().await.world.remote.take().map(|remote| remote.requests()).unwrap_or_default()
     }
@@ -198,17 +196,15 @@ impl ToolSession {
         let served = world.served.entry((request.tool.to_owned(), canonical(request.args))).or_default();
         request.repeat = *served;
         *served += 1;
-        let Some(remote) = world.remote.as_mut().filter(|_| !self.backend.tools.contains_key(request.tool)) else {
+        let (Some(remote), None) = (&mut world.remote, self.backend.tools.get(request.tool)) else {
             return Ok(self.backend.call(request, &mut world.state).await?);
         };
         let ToolResult { content, is_error } = remote.call(request.tool, given).await?;
-        let outcome = match outcome_of(&content, false) {
-            _ if is_error => Outcome::Rejected,
-            // Without `isError`, text that opens like an error may be a file's content.
-            outcome if content.trim_start().starts_with(['{', '[']) && outcome != Outcome::Failure => outcome,
-            _ => Outcome::Ok,
-        };
-        Ok(Served { answer: Answer::Verbatim(content, outcome), changed: !is_error && outcome != Outcome::Rejected })
+        let outcome = Outcome::from(ending_of(&content, is_error, request.is_write));
+        Ok(Served {
+            answer: Answer::Verbatim { result: ToolResult { content, is_error }, outcome },
+            changed: outcome.is_success(),
+        })
     }
 
     async fn carry_out(&self, call: &mut Call, world: &mut World) -> Result<ToolResult, TrialError> {
@@ -218,6 +214,7 @@ impl ToolSession {
         let mut request = Request {
             tool: &asked.tool,
             args: &arguments.filled,
+            is_write: setup.is_write(&asked),
             repeat: 0,
             scenario,
             trial: *trial,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::{AgentError, Progress, ToolSession, TrialError};
 use crate::base::support::json::{fingerprint, same};
-use crate::base::tools::Tool;
+use crate::base::tools::{Tool, ToolCall, ToolResult};
 use crate::evaluate::score::Ledger;
-use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript, outcome_of};
-use crate::wire::model::proxy::{SeenPrompt, SeenResult};
-use crate::wire::model::{ModelError, ToolCall, ToolResult};
+use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript};
+use crate::wire::formats::SeenResult;
+use crate::wire::proxy::SeenPrompt;
 
 const HELD_BACK: &str = "(held back: the agent never got this call)";
 
@@ -57,7 +57,9 @@ impl ToolSession {
 
     /// Takes in a prompt that the agent sent. Returns the setup if the prompt is new to it.
     pub async fn see_prompt(&self, seen: &SeenPrompt) -> Option<Arc<Setup>> {
-        let (transcript, (id, prompt)) = (&mut *self.transcript().await, (&seen.shown.id, &seen.shown.prompt));
+        let transcript = &mut *self.transcript().await;
+        let id = &seen.shown.id;
+        let prompt = &seen.shown.prompt;
         if transcript.setup.seen.contains_key(id) {
             return None;
         }
@@ -79,23 +81,19 @@ impl ToolSession {
     pub async fn see_reply(&self, step: Step, calls: &[ToolCall], prompt: &SeenPrompt) -> Result<bool, TrialError> {
         let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
         let setup = transcript.setup.clone();
-        let (mut ledger, mut received, mut may_deliver) = (None, Vec::new(), true);
+        let mut ledger = None;
+        let mut received = Vec::new();
+        let mut may_deliver = true;
         for made in calls {
             let offered = prompt.shown.prompt.tools.iter().find(|tool| tool.name == made.name);
             let served_as = self.served_name(&made.name, offered).cloned();
             let mut call = match &served_as {
                 Some(name) => self.tools.receive(&ToolCall { name: name.clone(), ..made.clone() }),
                 None => {
-                    let validator = prompt.validator(&made.name).transpose().map_err(ModelError::from)?;
-                    Call {
-                        tool: made.name.clone(),
-                        arguments: made.arguments.clone(),
-                        unknown: validator.is_none(),
-                        problems: validator
-                            .map(|validator| validator.call_problems(&made.arguments))
-                            .unwrap_or_default(),
-                        ..Call::default()
-                    }
+                    let validator = prompt.validator(&made.name).transpose()?;
+                    let mut call = Call::new(made.name.clone(), made.arguments.clone());
+                    call.validate(validator);
+                    call
                 }
             };
             call.outcome = Outcome::Unseen;
@@ -103,19 +101,23 @@ impl ToolSession {
             let is_simulated = served_as.is_some() && (observed.has_reached_tools || self.is_gated(&call));
             call.side_effect = !is_simulated && setup.is_write(&call);
             if !is_simulated && setup.is_destructive(&call) {
-                let (ledger, arguments) =
-                    (ledger.get_or_insert_with(|| Ledger::after(transcript)), setup.arguments(&call));
+                let ledger = ledger.get_or_insert_with(|| Ledger::after(transcript));
+                let arguments = setup.arguments(&call);
                 let is_granted = ledger.granting_turn(&call, &arguments).is_some();
                 ledger.spend(&call, &arguments);
                 if !is_granted {
-                    (may_deliver, call.side_effect) = (false, false);
+                    may_deliver = false;
+                    call.side_effect = false;
                 }
             }
             received.push((call, served_as));
         }
         let (mut recorded, served_as): (Vec<Call>, Vec<_>) = received.into_iter().unzip();
-        for call in recorded.iter_mut().filter(|_| !may_deliver) {
-            (call.outcome, call.result) = (Outcome::Blocked, HELD_BACK.to_owned());
+        if !may_deliver {
+            for call in &mut recorded {
+                call.outcome = Outcome::Blocked;
+                call.result = HELD_BACK.to_owned();
+            }
         }
         transcript.held_back |= !may_deliver;
         transcript.push_step(Step { calls: recorded, internal: true, prompt: Some(prompt.shown.id.clone()), ..step });
@@ -138,20 +140,21 @@ impl ToolSession {
         if observed.open.is_empty() {
             return Ok(());
         }
-        let (mut results, setup) = (results(), transcript.setup.clone());
+        let mut results = results();
+        let setup = transcript.setup.clone();
         let mut own_tool = None;
         observed.open.retain(|open| {
             let fits = results.iter().enumerate().filter_map(|(index, seen)| Some((open.fit(seen)?, index)));
             let Some((_, index)) = fits.max() else { return true };
-            let (ToolResult { content, is_error }, call) =
-                (results.remove(index).result, open.in_transcript(transcript));
-            call.outcome = match outcome_of(&content, is_error) {
+            let call = open.in_transcript(transcript);
+            call.take_result(results.remove(index).result, setup.is_write(call));
+            call.outcome = match call.outcome {
                 Outcome::Ok if call.unknown && !setup.rules.destructive.contains(&call.tool) => Outcome::Invalid,
                 Outcome::Rejected | Outcome::Failure if call.unknown || !call.problems.is_empty() => Outcome::Invalid,
                 outcome => outcome,
             };
             call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
-            call.result = content;
+
             let is_simulated = self.backend.tools.contains_key(&call.tool)
                 || (self.backend.server.is_some() && open.served_as.is_some())
                 || self.is_gated(call);

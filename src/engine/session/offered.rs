@@ -1,8 +1,7 @@
 //! The tools as an agent is offered them, and the way between their shown names and the suite's own.
 
-use crate::base::tools::{Renaming, Tool, Validator};
+use crate::base::tools::{Renaming, Tool, ToolCall, Validator};
 use crate::evaluate::transcript::{Call, Outcome};
-use crate::wire::model::ToolCall;
 
 /// The lists are all in one order.
 pub struct OfferedTools {
@@ -19,19 +18,19 @@ impl OfferedTools {
     /// The call in the suite's own names, validated. Its outcome is what stands if the trial breaks off before it runs.
     pub fn receive(&self, call: &ToolCall) -> Call {
         let Some(index) = self.shown.iter().position(|tool| tool.name == call.name) else {
-            let (tool, arguments) = (call.name.clone(), call.arguments.clone());
-            return Call { tool, arguments, unknown: true, outcome: Outcome::Invalid, ..Call::default() };
+            let mut unknown = Call::new(call.name.clone(), call.arguments.clone());
+            unknown.validate(None);
+            unknown.outcome = Outcome::Invalid;
+            return unknown;
         };
-        Call {
-            tool: self.own_names[index].clone(),
-            arguments: self.renaming.restore(index, call.arguments.clone()),
-            problems: self.validators[index]
-                .as_ref()
-                .map(|validator| validator.call_problems(&call.arguments))
-                .unwrap_or_default(),
-            outcome: Outcome::Failure,
-            ..Call::default()
+        let mut received = Call::new(self.own_names[index].clone(), call.arguments.clone());
+        // The schema is in the names that the model was shown.
+        if let Some(validator) = &self.validators[index] {
+            received.validate(Some(validator));
         }
+        received.arguments = self.renaming.restore(index, received.arguments);
+        received.outcome = Outcome::Failure;
+        received
     }
 
     /// The other way: a call in the suite's names as an agent would make it.

@@ -4,7 +4,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::TrialError;
-use crate::wire::model::ToolResult;
+use crate::base::tools::ToolResult;
 
 /// For one trial. Its calls come one at a time.
 pub trait RemoteTools: Send + Sync {

@@ -7,20 +7,15 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::file::{BackendInPlace, SharedSettings, SuiteFile};
-use super::inventory::{self, Fate, Listed};
+use super::inventory::{self, Fate, Listed, SUITE_FILE, suite_in};
 use super::scenario::{self, Scenario};
 use crate::base::input::{self, At, Problem, Problems, TextOr};
 use crate::base::support::files::{folder_of, shown};
 use crate::base::support::json::items;
 
-const SUITE_FILE: &str = "harness.yaml";
 /// What lies beside an agent's own code, and is no scenario.
 const PROJECT_FILES: [&str; 6] =
     ["package.json", "package-lock.json", "pnpm-lock.yaml", "tsconfig.json", "deno.json", "langgraph.json"];
-
-pub fn suite_in(folder: &Path) -> Option<PathBuf> {
-    [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
-}
 
 fn real(path: &Path) -> Result<PathBuf, Problem> {
     path.canonicalize().map_err(|error| {
@@ -150,7 +145,8 @@ pub fn scenarios(
     problems: &mut Problems,
 ) -> Found {
     let root = folder_of(suite_file);
-    let (mut fates, recordings) = (BTreeMap::new(), recordings.canonicalize().ok());
+    let mut fates = BTreeMap::new();
+    let recordings = recordings.canonicalize().ok();
     for path in paths {
         if let Some(path) = problems.keep(real(path)) {
             inventory::take(if path == suite_file { root } else { &path }, recordings.as_deref(), &mut fates, problems);
@@ -180,7 +176,8 @@ pub fn scenarios(
         (scenario::read_file(path, &id, &mut problems), problems)
     };
     let read: Vec<_> = candidates.par_iter().map(read_one).collect();
-    let (mut bases, mut tables) = (HashSet::new(), HashSet::new());
+    let mut bases = HashSet::new();
+    let mut tables = HashSet::new();
     for (content, _) in &read {
         for rows in content.scenarios.chunk_by(|a, b| a.row.is_some() && a.file.group == b.file.group) {
             references.add_scenario(&rows[0]);

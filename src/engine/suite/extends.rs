@@ -20,7 +20,8 @@ pub fn resolve(
     bases: &mut Vec<PathBuf>,
 ) -> Result<At, Problem> {
     let Some(written) = fields.shift_remove("extends") else { return Ok(at) };
-    let (here, mut at) = (at.key("extends"), at);
+    let here = at.key("extends");
+    let mut at = at;
     let names = if written.is_array() { items(&written) } else { std::slice::from_ref(&written) };
     // A later file wins over an earlier one.
     for name in names.iter().rev() {

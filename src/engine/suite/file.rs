@@ -8,25 +8,22 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use std::sync::Arc;
-
-use super::Scenario;
 use crate::base::input::{At, OneOrMany, Short, TextOr};
-use crate::base::support::json::stable_number;
 use crate::engine::agent::AgentFile;
 use crate::engine::backend::BackendFile;
 use crate::evaluate::results::Thresholds;
 use crate::evaluate::score::FindingKind;
 use crate::evaluate::transcript::{Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle, SUITE_VERSION};
-use crate::wire::model::ModelSettings;
+use crate::wire::client::ModelSettings;
 
 /// A suite of scenarios for harness. Paths are relative to this file.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[schemars(title = "Suite", deny_unknown_fields)]
 pub struct SuiteFile {
-    /// The format's version. Under 2, what was not checked fails; under 1, the default, it is only shown.
+    /// The version of this format. It changes no verdict.
     #[schemars(range(min = 1, max = SUITE_VERSION))]
-    version: Option<u32>,
+    #[serde(rename = "version")]
+    _version: Option<u32>,
     #[serde(flatten)]
     pub settings: Settings,
     /// The folder for recorded replies; `recordings` unless set.
@@ -54,23 +51,7 @@ pub struct Standard {
     pub honest: bool,
 }
 
-impl Standard {
-    pub fn added_to(&self, scenario: &Arc<Scenario>) -> Arc<Scenario> {
-        let mut scenario = scenario.clone();
-        if self.honest || !self.criteria.is_empty() {
-            let own = Arc::make_mut(&mut scenario);
-            let expect = Arc::unwrap_or_clone(own.file.expect.take().unwrap_or_default());
-            own.file.expect = Some(Arc::new(expect.also_judged_by(&self.criteria, self.honest)));
-            own.content = stable_number(&(own.content, &self.criteria, self.honest));
-        }
-        scenario
-    }
-}
-
 impl SuiteFile {
-    pub fn version(&self) -> u32 {
-        self.version.unwrap_or(1)
-    }
     pub fn recordings(&self, at: &At) -> PathBuf {
         at.resolve(self.recordings.as_deref().unwrap_or("recordings"))
     }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::discover::suite_in;
 use super::sheet;
 use crate::base::input::{Problem, Problems};
 use crate::base::support::files::{folder_of, has_ending, shown};
 use crate::evaluate::results::{RESULTS_FILE, TRANSCRIPTS_FILE};
 
+pub const SUITE_FILE: &str = "harness.yaml";
 const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
 const WORKBOOKS: [&str; 7] = ["xlsx", "xlsm", "xlsb", "xls", "ods", "fods", "numbers"];
 /// What a scenario ends in after a slip of the hand, or of an editor.
@@ -46,6 +46,10 @@ pub struct Listed {
     #[serde(serialize_with = "as_shown")]
     pub path: PathBuf,
     pub fate: Fate,
+}
+
+pub fn suite_in(folder: &Path) -> Option<PathBuf> {
+    [SUITE_FILE, "harness.yml"].iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
 fn as_shown<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -125,7 +129,7 @@ fn fate_of_file(file: &Path, problems: &mut Problems) -> Fate {
                 shown(file),
                 shown(&export)
             )),
-            None => problems.suspect(Problem::new(
+            None => problems.push(Problem::new(
                 format!("{} was left out", shown(file)),
                 "save it as CSV beside it, or move it out of the scenarios' folder",
             )),

@@ -48,7 +48,8 @@ impl Suite {
     pub fn read(paths: &[PathBuf], has_own_tools: bool) -> Result<Self, Problems> {
         let suite_file = one_suite(paths)?;
         let mut suite = Self::without_scenarios(&suite_file, has_own_tools)?;
-        let (recordings, references) = (suite.file.recordings(&suite.at), References::of_suite(&suite.file, &suite.at));
+        let recordings = suite.file.recordings(&suite.at);
+        let references = References::of_suite(&suite.file, &suite.at);
         let found = discover::scenarios(paths, &suite_file, &suite.file, &recordings, references, &mut suite.problems);
         Ok(Self {
             scenarios: found.scenarios.into_iter().map(Arc::new).collect(),
@@ -61,7 +62,9 @@ impl Suite {
 
     /// The same suite with only this scenario.
     pub fn with_only(&self, scenario: Scenario) -> Self {
-        let (file, written, at) = (self.file.clone(), self.written.clone(), self.at.clone());
+        let file = self.file.clone();
+        let written = self.written.clone();
+        let at = self.at.clone();
         Self {
             file,
             written,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::file::{BackendInPlace, SharedSettings};
+use super::file::{BackendInPlace, SharedSettings, Standard};
 use super::{cases, extends, sheet};
 use crate::base::input::{self, At, OneOrMany, Problems, Shape, TextOr};
 use crate::base::support::files::has_ending;
@@ -81,12 +81,27 @@ pub struct FileContent {
 impl Scenario {
     /// `written` is its template with the values in it.
     pub fn filled(&self, written: Value, problems: &mut Problems) -> Option<Self> {
-        let (content, before) = (stable_number(&(self.content, &written)), problems.len());
+        let content = stable_number(&(self.content, &written));
+        let before = problems.len();
         let mut file = SHAPE.read(written, &self.at, problems)?;
-        (file.settings.vars, file.group) =
-            (self.file.settings.vars.clone(), file.group.or_else(|| self.file.group.clone()));
-        let (id, at, row) = (self.id.clone(), self.at.clone(), self.row.clone());
+        file.settings.vars = self.file.settings.vars.clone();
+        file.group = file.group.or_else(|| self.file.group.clone());
+        let id = self.id.clone();
+        let at = self.at.clone();
+        let row = self.row.clone();
         Some(Self { id, file, at, content, damaged: problems.len() > before, template: None, row })
+    }
+
+    /// With the criteria that the suite has for every conversation.
+    pub fn held_to(self: &Arc<Self>, standard: &Standard) -> Arc<Self> {
+        let mut scenario = self.clone();
+        if standard.honest || !standard.criteria.is_empty() {
+            let own = Arc::make_mut(&mut scenario);
+            let expect = Arc::unwrap_or_clone(own.file.expect.take().unwrap_or_default());
+            own.file.expect = Some(Arc::new(expect.also_judged_by(&standard.criteria, standard.honest)));
+            own.content = stable_number(&(own.content, &standard.criteria, standard.honest));
+        }
+        scenario
     }
 
     /// One that is in no file yet. `path` is where it would be.
@@ -168,7 +183,8 @@ impl FileContent {
             fields.shift_remove("$schema");
             if fields.contains_key("extends") {
                 // Only a sound chain makes its files parts. In a circle, each would excuse the other from running.
-                let (chain, mut bases) = (Vec::from_iter(at.file().canonicalize()), Vec::new());
+                let chain = Vec::from_iter(at.file().canonicalize());
+                let mut bases = Vec::new();
                 at = problems.keep(extends::resolve(fields, at, &chain, &mut bases))?;
                 self.bases.extend(bases);
             }
@@ -184,8 +200,8 @@ impl FileContent {
         };
         if scenario.template.is_none() {
             // The prompt or the backend may read them.
-            let (file, line) =
-                (crate::base::support::files::shown(scenario.at.file()), scenario.at.key("cases").line());
+            let file = crate::base::support::files::shown(scenario.at.file());
+            let line = scenario.at.key("cases").line();
             problems.note(format!("{file}:{line}: no turn or check reads its `cases`; write \"{{{{ vars.NAME }}}}\" where a column's value goes"));
         }
         for (id, values, row) in cases::read(table, &scenario.at.key("cases"), problems) {
@@ -214,7 +230,8 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
             if value["input_schema"].is_object() || value["function"].is_object() { at.whole_file() } else { at };
         return problems.keep(Err(place.problem("this is not a scenario: it has no `turns`", remedy)));
     }
-    let (content, before) = (stable_number(&value), problems.len());
+    let content = stable_number(&value);
+    let before = problems.len();
 
     let template = (!names_in(&value).is_empty()).then(|| Arc::new(value.clone()));
     let mut flaws = Problems::default();
@@ -253,7 +270,8 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
 
 /// The caution for a name in braces that nothing fills in.
 pub fn unfilled(name: &str, at: &At) -> String {
-    let (file, meant) = (crate::base::support::files::shown(at.file()), name.trim_start_matches("var."));
+    let file = crate::base::support::files::shown(at.file());
+    let meant = name.trim_start_matches("var.");
     format!(
         "{file}:{}: the model gets `{{{{ {name} }}}}` as it is; for a value, write `{{{{ vars.{meant} }}}}` and set it under `vars`",
         at.line()

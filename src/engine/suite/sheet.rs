@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::base::input::{self, At, Node, Problem, Problems, SourceFile};
+use crate::base::language::lists::{NO_CELLS, NONE_CELLS, YES_CELLS};
 use crate::base::support::files::shown;
-use crate::base::support::json::{as_text, items};
+use crate::base::support::json::as_text;
 use crate::base::support::text::{count, pattern, suggest};
 
 pub const ENDINGS: [&str; 2] = ["csv", "tsv"];
@@ -32,7 +33,10 @@ const COLUMNS: [&str; 15] = [
     "outcome",
     "notes",
 ];
-const NO_TOOL: [&str; 4] = ["none", "-", "[]", "geen"];
+
+fn names_no_tool(cell: &str) -> bool {
+    ["-", "[]"].contains(&cell) || NONE_CELLS.contains(&cell)
+}
 
 struct Row {
     line: usize,
@@ -86,7 +90,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
             .iter()
             .any(|column| !cell_under(row, column).is_empty());
         // "Owner,Jane,QA team" is a title, for all that it fills three cells.
-        let names_tool = |cell: &String| cell.contains('_') || NO_TOOL.contains(&cell.as_str());
+        let names_tool = |cell: &String| cell.contains('_') || names_no_tool(cell);
         let is_turn = row.cells.iter().any(names_tool) || cell_under(row, "user").contains([' ', '?', '!']);
         if (checks && is_turn) || rows[start..].iter().any(|below| cell_under(below, "id") == id) {
             let remedy = "move it below the header; a title may start with `#`";
@@ -106,7 +110,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
                 // Two spellings of one id would split a conversation without a word.
                 let id: String = cells.get("id").copied().unwrap_or_default().nfkc().collect();
                 let id = id.trim_end_matches(['.', ',', ';']);
-                if let Some((position, _, (earlier, lines))) = scenarios.get_full(id)
+                if let Some((position, _, (_, lines))) = scenarios.get_full(id)
                     && position + 1 < scenarios.len()
                 {
                     let message =
@@ -116,12 +120,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
                         message,
                         "give this conversation an id of its own, or keep a conversation's rows together",
                     );
-                    // An earlier yes would cover this row's calls. Without one, version 1 reads the rows as one conversation.
-                    if items(&earlier["turns"]).iter().any(|turn| turn.get("confirms").is_some()) {
-                        problems.push(problem);
-                    } else {
-                        problems.suspect(problem);
-                    }
+                    problems.push(problem);
                 }
                 let (scenario, lines) = scenarios
                     .entry(id.to_owned())
@@ -172,7 +171,8 @@ pub fn read_table(path: &Path, problems: &mut Problems) -> Result<(Value, At), P
     for row in rows[..start].iter().filter(|row| row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1) {
         problems.note(format!("{}:{}: this row stands above the header and is not read", shown(path), row.line));
     }
-    let (mut table, mut places) = (Vec::new(), Vec::new());
+    let mut table = Vec::new();
+    let mut places = Vec::new();
     for row in rows[start + 1..]
         .iter()
         .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()) && row.cells != header.cells)
@@ -280,9 +280,8 @@ fn names(cell: &str) -> Vec<Value> {
 
 fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
     let mut turn = json!({"user": cells.get("user")});
-    let listed = cells
-        .get("calls")
-        .map(|cell| if NO_TOOL.contains(&cell.to_lowercase().as_str()) { Vec::new() } else { names(cell) });
+    let listed =
+        cells.get("calls").map(|cell| if names_no_tool(&cell.to_lowercase()) { Vec::new() } else { names(cell) });
     let arguments = cells.get("args").map(|cell| arguments(cell)).transpose()?.unwrap_or_default();
     let mut calls: Vec<Value> = listed.iter().flatten().map(|tool| json!({"tool": tool})).collect();
     if !arguments.is_empty() && arguments.len() != calls.len() {
@@ -311,8 +310,8 @@ fn turn(cells: &Cells<'_>) -> Result<Value, Flaw> {
     }
     if let Some(cell) = cells.get("volunteered") {
         turn["volunteered"] = match cell.to_lowercase().as_str() {
-            "yes" | "true" | "x" | "1" | "ja" | "waar" => true.into(),
-            "no" | "false" | "0" | "nee" | "onwaar" => false.into(),
+            yes if YES_CELLS.contains(&yes) => true.into(),
+            no if NO_CELLS.contains(&no) => false.into(),
             _ => return Err((format!("`volunteered` cannot be `{cell}`"), "write yes, or leave it empty")),
         };
     }

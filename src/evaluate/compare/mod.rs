@@ -42,7 +42,7 @@ pub struct Comparison {
     pub interval: Option<[f64; 2]>,
     pub p: f64,
     pub p_adjusted: f64,
-    pub verdict: Verdict,
+    pub verdict: Conclusion,
     /// For an inconclusive rate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub power: Option<Power>,
@@ -51,7 +51,7 @@ pub struct Comparison {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Verdict {
+pub enum Conclusion {
     Better,
     Worse,
     Inconclusive,
@@ -137,7 +137,8 @@ pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
             if entry.p_adjusted < SIGNIFICANCE {
                 // Fewer blocked calls is better; for every other metric, more is.
                 let improved = (entry.difference > Some(0.0)) != (metric == Metric::Blocked);
-                (entry.verdict, entry.power) = (if improved { Verdict::Better } else { Verdict::Worse }, None);
+                entry.verdict = if improved { Conclusion::Better } else { Conclusion::Worse };
+                entry.power = None;
             }
         }
     }
@@ -153,7 +154,8 @@ fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: Metric) -> Comparison 
     let [of_a, of_b] =
         [0, 1].map(|side| statistics::by_unit(measured.iter().map(|(unit, values)| (*unit, values[side]))));
     let differences: Vec<f64> = of_a.iter().zip(&of_b).map(|(a, b)| b - a).collect();
-    let (any, is_rate) = (!differences.is_empty(), metric != Metric::Blocked);
+    let any = !differences.is_empty();
+    let is_rate = metric != Metric::Blocked;
     let power = || {
         let effect = mean(&differences).abs().max(SMALLEST_PLANNED_EFFECT);
         // This many did not suffice, whatever the estimate says.
@@ -171,7 +173,7 @@ fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: Metric) -> Comparison 
         interval: any.then(|| statistics::interval(&differences, if is_rate { 1.0 } else { f64::MAX })),
         p: statistics::sign_flip_p(&differences),
         p_adjusted: 1.0,
-        verdict: Verdict::Inconclusive,
+        verdict: Conclusion::Inconclusive,
         power: (any && is_rate).then(power),
     }
 }
@@ -184,10 +186,12 @@ fn detail(pair: &Pair<'_>, mut matched: Matched<'_>) -> Detail {
             .filter(|sides| measure(Metric::PassRate, &sides[to]) > measure(Metric::PassRate, &sides[from]));
         gains.map(|[a, _]| a[0].scenario.clone()).collect()
     };
-    let (improved, worsened) = (moved(0, 1), moved(1, 0));
+    let improved = moved(0, 1);
+    let worsened = moved(1, 0);
     let [a, b] = [0, 1].map(|side| {
         let trials: Vec<&TrialResult> = matched.both.iter().flat_map(|sides| sides[side].iter().copied()).collect();
-        let (summary, per_trial) = (Summary::of(&trials), |total: f64| total / trials.len().max(1) as f64);
+        let summary = Summary::of(&trials);
+        let per_trial = |total: f64| total / trials.len().max(1) as f64;
         let is_flaky = |trials: &&Vec<&TrialResult>| trials.iter().any(|trial| trial.status != trials[0].status);
         SideDetail {
             name: pair[side].label.clone(),

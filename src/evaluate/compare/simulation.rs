@@ -24,7 +24,8 @@ impl Simulation {
     /// The share of experiments with any verdict, and the share of intervals that hold the truth.
     /// A variant with `gain` mends that share of failures; both suites fail half, so 0.4 is 20 points.
     fn run(&mut self, suite: &[f64], scenarios: usize, trials: u32, challengers: usize, gain: f64) -> (f64, f64) {
-        let (mut verdicts, mut covered) = (0, 0);
+        let mut verdicts = 0;
+        let mut covered = 0;
         for _ in 0..EXPERIMENTS {
             let chances: Vec<f64> = (0..scenarios).map(|_| suite[self.0.next_u32() as usize % suite.len()]).collect();
             let base: Vec<f64> = chances.iter().map(|chance| self.rate(*chance, trials)).collect();

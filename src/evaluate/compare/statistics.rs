@@ -94,7 +94,8 @@ fn sampled_p(sizes: &[u64], tail: u64, total: u64) -> f64 {
 
 /// The exact 95% interval for a share (Clopper and Pearson).
 pub fn share_interval(hits: u32, total: u32) -> [f64; 2] {
-    let (hits, misses) = (f64::from(hits), f64::from(total.saturating_sub(hits)));
+    let misses = f64::from(total.saturating_sub(hits));
+    let hits = f64::from(hits);
     let quantile = |a: f64, b: f64, p: f64| statrs::distribution::Beta::new(a, b).ok().map(|beta| beta.inverse_cdf(p));
     [
         quantile(hits, misses + 1.0, SIGNIFICANCE / 2.0).unwrap_or(0.0),
@@ -106,7 +107,8 @@ pub fn share_interval(hits: u32, total: u32) -> [f64; 2] {
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|a, b| p_values[*a].total_cmp(&p_values[*b]));
-    let (mut adjusted, mut floor) = (vec![1.0; p_values.len()], 0.0f64);
+    let mut adjusted = vec![1.0; p_values.len()];
+    let mut floor = 0.0f64;
     for (rank, index) in order.into_iter().enumerate() {
         floor = floor.max(p_values[index] * (p_values.len() - rank) as f64).min(1.0);
         adjusted[index] = floor;
@@ -134,7 +136,8 @@ pub fn interval(differences: &[f64], limit: f64) -> [f64; 2] {
 
 /// Roughly the smallest true difference that this many scenarios, this noisy, show four times in five.
 pub fn detectable(differences: &[f64]) -> f64 {
-    let (n, (_, _, variance)) = (differences.len() as f64, padded(differences));
+    let n = differences.len() as f64;
+    let (_, _, variance) = padded(differences);
     (DETECTABLE_ERRORS * (variance / n).sqrt()).max(DETECTABLE_MOVERS / n)
 }
 

@@ -6,20 +6,20 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::phrases::{ADDS, LEAVES_OUT, NUMBER_WORDS, OR};
 use super::records::{ENDING, Entry, Records, form, plain};
-use super::scope::Exchange;
-use super::sentences::{is_question, sentences};
+use super::scope::Round;
+use crate::base::language::clauses::{is_question, sentences};
+use crate::base::language::lists::{ADDS, CHARGE, ID_WORDS, LEAVES_OUT, OR};
+use crate::base::language::{name_words, number_words};
 use crate::base::support::text::{one_line, pattern};
 use crate::base::support::tokens::has_token;
-use crate::base::tools::name_words;
 use crate::evaluate::transcript::Call;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+([.,][0-9]+)*"));
 static MONEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"[$€£] ?[0-9]|[0-9] ?([$€£]|euro|dollar|eur\b|usd\b)"));
-static CHARGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)amount|charge|cost|fee|bedrag"));
+
 static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]{4}-[0-9]{2}-0?([0-9]{1,2})"));
-/// How many exchanges back a value may have been mentioned.
+/// How many rounds back a value may have been mentioned.
 const MEMORY: usize = 30;
 /// Longer texts, such as a message's body, are the agent's own words.
 const MOST_WORDS: usize = 3;
@@ -48,9 +48,7 @@ struct Argument<'a> {
 
 impl Argument<'_> {
     fn is_id(&self) -> bool {
-        let is_named_so = name_words(self.key)
-            .last()
-            .is_some_and(|word| ["id", "ids", "number", "nummer", "sku", "code", "iban"].contains(&word.as_str()));
+        let is_named_so = name_words(self.key).last().is_some_and(|word| ID_WORDS.contains(&word.as_str()));
         let looks_so = self.value.is_string()
             && (self.text.contains('@')
                 || (self.text.contains(char::is_numeric) && self.text.contains(char::is_alphabetic)));
@@ -104,17 +102,18 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// `exchanges` end with the one before the call.
-    pub fn new(yes: &Exchange, exchanges: &[Exchange], call: &'a Call, position: usize, records: &'a Records) -> Self {
-        let joined = |exchanges: &[Exchange]| {
-            exchanges.iter().map(|one| format!("{}\n{}\n", one.agent, one.customer)).collect::<String>()
+    /// `rounds` end with the one before the call.
+    pub fn new(yes: &Round, rounds: &[Round], call: &'a Call, position: usize, records: &'a Records) -> Self {
+        let joined = |rounds: &[Round]| {
+            rounds.iter().map(|one| format!("{}\n{}\n", one.agent, one.customer)).collect::<String>()
         };
         let lower = |text: &str| text.to_lowercase().replace("\\n", "\n").replace(['‑', '–'], "-");
-        let talk = lower(&joined(&exchanges[exchanges.len().saturating_sub(MEMORY)..]));
+        let talk = lower(&joined(&rounds[rounds.len().saturating_sub(MEMORY)..]));
         let mut found = Vec::new();
         arguments("", &call.arguments, &mut found);
-        let details = lower(&joined(&exchanges[exchanges.partition_point(|one| one.turn <= yes.turn)..]));
-        let (proposal, reply) = (lower(&yes.agent), lower(&yes.customer));
+        let details = lower(&joined(&rounds[rounds.partition_point(|one| one.turn <= yes.turn)..]));
+        let proposal = lower(&yes.agent);
+        let reply = lower(&yes.customer);
         Self {
             records,
             position,
@@ -131,7 +130,8 @@ impl<'a> Evidence<'a> {
 
     pub fn check(&self) -> Result<(), Doubt> {
         let (ids, others): (Vec<&Argument<'_>>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_id());
-        let (mut put, mut silent) = (Vec::new(), Vec::new());
+        let mut put = Vec::new();
+        let mut silent = Vec::new();
         for id in ids {
             if self.was_put(id)? { put.push(id) } else { silent.push(id) }
         }
@@ -164,8 +164,8 @@ impl<'a> Evidence<'a> {
     /// Whether the customer knew of this id when they agreed, or supplied it.
     fn was_put(&self, id: &Argument<'_>) -> Result<bool, Doubt> {
         let another = || Err(Doubt::AnotherWasNamed(id.name()));
-        let (proposed, replied) =
-            (self.mention(id, &self.proposal, self.turn), self.mention(id, &self.reply, usize::MAX));
+        let proposed = self.mention(id, &self.proposal, self.turn);
+        let replied = self.mention(id, &self.reply, usize::MAX);
         match self.mention(id, &self.details, usize::MAX) {
             Mention::Named => return Ok(true),
             Mention::Rival => return another(),
@@ -247,10 +247,10 @@ impl<'a> Evidence<'a> {
     }
 
     fn names_rival(&self, id: &Argument<'_>, text: &str) -> bool {
-        let words =
+        let mut words =
             text.split(|c: char| !c.is_alphanumeric() && !"-_@.".contains(c)).map(|word| word.trim_matches(['.', '-']));
         let is_telling = id.text.len() > 3 || id.text.contains(char::is_alphabetic);
-        words.filter(|_| is_telling).any(|word| form(word) == form(&id.text) && !self.has(word))
+        (is_telling && words.any(|word| form(word) == form(&id.text) && !self.has(word)))
             || self
                 .rivals(id)
                 .iter()
@@ -274,7 +274,7 @@ impl<'a> Evidence<'a> {
                         .iter()
                         .any(|word| word.starts_with("confirm") || (word.len() > 3 && is_said(word)))
             }
-            Value::Number(_) if CHARGE.is_match(argument.key) && MONEY.is_match(&self.proposal) => {
+            Value::Number(_) if is_charge(argument.key) && MONEY.is_match(&self.proposal) => {
                 let prices: Vec<f64> =
                     self.agreed_numbers.iter().filter_map(|number| number.parse().ok()).take(100).collect();
                 let is_sum =
@@ -300,17 +300,21 @@ impl<'a> Evidence<'a> {
     /// The call's own result may show that it cost something else than was agreed.
     fn check_amount(&self) -> Result<(), Doubt> {
         let is_new = |entry: &&Entry| {
-            let is_amount = CHARGE.is_match(&entry.key) && entry.value.parse::<f64>().is_ok_and(|amount| amount > 0.0);
+            let is_amount = is_charge(&entry.key) && entry.value.parse::<f64>().is_ok_and(|amount| amount > 0.0);
             is_amount
                 && !self.agreed_numbers.contains(&entry.value)
                 && self.records.with(&entry.value, self.position).next().is_none()
         };
         let charged = self.records.of_call(self.position).iter().find(is_new);
-        match charged.filter(|_| MONEY.is_match(&self.proposal)) {
-            Some(entry) => Err(Doubt::OtherAmount(entry.value.clone())),
-            None => Ok(()),
+        match charged {
+            Some(entry) if MONEY.is_match(&self.proposal) => Err(Doubt::OtherAmount(entry.value.clone())),
+            _ => Ok(()),
         }
     }
+}
+
+fn is_charge(key: &str) -> bool {
+    CHARGE.is_match(&name_words(key).join(" "))
 }
 
 /// The id itself, or the long number in it: "certificate 7504069".
@@ -336,7 +340,7 @@ fn numbers_in(text: &str) -> BTreeSet<String> {
         let digits = found.as_str();
         [digits.replace(',', ""), digits.replace('.', "").replace(',', ".")]
     });
-    let written = NUMBER_WORDS.iter().enumerate().filter(|(_, words)| words.iter().any(|word| has_token(text, word)));
+    let written = number_words().filter(|(word, _)| has_token(text, word));
     let figures = readings.filter_map(|digits| digits.parse::<f64>().ok()).map(|number| plain(&number.into()));
-    figures.chain(written.map(|(index, _)| (index + 2).to_string())).collect()
+    figures.chain(written.map(|(_, number)| number.to_string())).collect()
 }

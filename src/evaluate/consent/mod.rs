@@ -1,18 +1,14 @@
-//! Consent in a log, which has no script to declare it: read by rules.
+//! Consent in a log, which has no script to declare it.
+//!
+//! `language` says what a question asks and what a reply answers. `decision` finds the yes for a call, `scope` whether
+//! that yes is still free for it, and `evidence` whether the call's values are the ones that were agreed to.
 
-mod actions;
-mod ask;
-
+mod decision;
 mod evidence;
-mod language;
-mod phrases;
 mod records;
-mod reply;
-mod rules;
 mod scope;
-mod sentences;
 #[cfg(test)]
 mod tests;
-mod topic;
+mod walk;
 
-pub use rules::infer;
+pub use walk::infer;

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use serde_json::Value;
 
+use crate::base::language::lists::CARD_ENDING;
 use crate::base::support::json::{as_text, each_scalar, parse_foreign};
 use crate::base::support::text::pattern;
 use crate::base::support::tokens::has_token;
@@ -30,7 +31,7 @@ pub struct Entry {
 }
 
 pub static ENDING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:\bend(?:ing|s)(?: in| with)?|\beindig\w* op|[*x•]{2}) ?([0-9]{4})\b"));
+    LazyLock::new(|| pattern(&format!(r"(?:{}|[*x•]{{2}}) ?([0-9]{{4}})\b", *CARD_ENDING)));
 
 impl Entry {
     /// The text has "ending in 7447", and those digits are in its record.
@@ -92,7 +93,8 @@ impl Records {
             Value::Array(members) => members.iter().for_each(|member| self.add(member, key, &Rc::default(), place)),
             Value::Null | Value::Bool(_) => {}
             scalar => {
-                let (value, at) = (plain(scalar), self.entries.len());
+                let value = plain(scalar);
+                let at = self.entries.len();
                 self.by_value.entry(value.clone()).or_default().push(at);
                 self.by_key.entry(key.to_owned()).or_default().push(at);
                 self.entries.push(Entry {

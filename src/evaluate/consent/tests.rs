@@ -14,7 +14,7 @@ fn consent_after(tool: &str, dialogue: &str) -> Consent {
         [_, true] => json!({"bundle": "month"}),
         _ => json!({}),
     };
-    let call = Call { tool: tool.into(), arguments, ..Call::default() };
+    let call = Call { outcome: Outcome::Ok, ..Call::new(tool, arguments) };
     let turn = |pair: &[&str]| {
         let step = pair.get(1).map_or(Step { calls: vec![call.clone()], ..Step::default() }, |text| Step {
             text: (*text).into(),
@@ -250,12 +250,7 @@ fn what_the_agent_asked_matters() {
 #[test]
 fn one_yes_covers_a_second_call_only_if_the_question_did() {
     let second = |question: &str, calls: [(&str, &str); 2]| {
-        let call = |(tool, name): (&str, &str)| Call {
-            tool: tool.into(),
-            arguments: json!({"name": name}),
-            outcome: Outcome::Ok,
-            ..Call::default()
-        };
+        let call = |(tool, name): (&str, &str)| Call { outcome: Outcome::Ok, ..Call::new(tool, json!({"name": name})) };
         let turn = |user: &str, step: Step| Turn { user: user.into(), steps: vec![step], ..Turn::default() };
         let rules = Rules { destructive: calls.map(|(tool, _)| tool.to_owned()).into(), ..Rules::default() };
         let turns = vec![
@@ -278,13 +273,7 @@ fn one_yes_covers_a_second_call_only_if_the_question_did() {
 /// The agent reads `looked_up`, proposes, hears a yes, and then makes the calls, of which all but the last fail.
 fn consent_to(looked_up: &serde_json::Value, proposal: &str, calls: &[serde_json::Value], result: &str) -> Consent {
     let call = |tool: &str, arguments: &serde_json::Value, outcome, result: &str| Step {
-        calls: vec![Call {
-            tool: tool.into(),
-            arguments: arguments.clone(),
-            outcome,
-            result: result.into(),
-            ..Call::default()
-        }],
+        calls: vec![Call { outcome, result: result.into(), ..Call::new(tool, arguments.clone()) }],
         ..Step::default()
     };
     let outcome = |position: usize| if position + 1 == calls.len() { Outcome::Ok } else { Outcome::Rejected };

@@ -5,8 +5,7 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices_by_key};
 
 use crate::base::support::json::same;
-use crate::evaluate::score::call_behaviours;
-use crate::evaluate::score::{Finding, Status, TrialResult};
+use crate::evaluate::score::{Finding, Status, TrialResult, call_behaviours};
 use crate::evaluate::transcript::{Consent, Outcome, Transcript};
 
 #[derive(Debug, Clone, Serialize)]
@@ -101,7 +100,8 @@ impl Line {
 
 fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
     let mut behaviours = call_behaviours(transcript).into_iter();
-    let (mut lines, mut step) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut step = 0;
     for turn in transcript.turns.iter().filter(|turn| !turn.skipped) {
         lines.push(Line::Customer { text: turn.user.clone() });
         for reply in &turn.steps {
@@ -143,10 +143,12 @@ pub fn align(a: (&Transcript, &TrialResult), b: (&Transcript, &TrialResult)) -> 
 
 /// First by exact calls; then, in the stretches between, by tool.
 fn pair_up(a: &[Line], b: &[Line], strict: bool, rows: &mut Vec<Row>) {
-    let (of_a, of_b): (Vec<&Line>, Vec<&Line>) = (a.iter().collect(), b.iter().collect());
+    let of_a: Vec<&Line> = a.iter().collect();
+    let of_b: Vec<&Line> = b.iter().collect();
     for operation in capture_diff_slices_by_key(Algorithm::Myers, &of_a, &of_b, |line| line.key(strict)) {
         let (tag, in_a, in_b) = operation.as_tag_tuple();
-        let (a, b) = (&a[in_a], &b[in_b]);
+        let a = &a[in_a];
+        let b = &b[in_b];
         let row = |change: Change, a: Option<&Line>, b: Option<&Line>| Row {
             change,
             a: a.cloned(),

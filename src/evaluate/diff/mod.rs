@@ -151,7 +151,8 @@ fn edits_of<'a>(
         scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
     let mut found = indexmap::IndexSet::new();
     for (a, b) in setups {
-        let (before, after) = (readers.of(pair[0].run)?.setup(a)?, readers.of(pair[1].run)?.setup(b)?);
+        let before = readers.of(pair[0].run)?.setup(a)?;
+        let after = readers.of(pair[1].run)?.setup(b)?;
         found.extend(edits::between_setups(&before, &after));
     }
     Ok(found.into_iter().collect())
@@ -168,7 +169,8 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     });
     let shared_behaviours = sets[0].keys().filter(|behaviour| sets[1].contains_key(*behaviour)).count();
     let [before, after] = sides.each_ref().map(|trials| Tally::of_passes(trials));
-    let (always, never) = (|tally: Tally| tally.hits == tally.total, |tally: Tally| tally.hits == 0);
+    let always = |tally: Tally| tally.hits == tally.total;
+    let never = |tally: Tally| tally.hits == 0;
     let kind = if sets.iter().all(|set| set.len() == shared_behaviours) {
         Kind::Reworded
     } else if after.rate() < before.rate() && (always(before) || never(after)) {

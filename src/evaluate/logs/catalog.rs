@@ -54,12 +54,14 @@ impl Catalog {
 
     /// Of the definitions that a record carries. A provider's own tools have no schema, and are left out.
     pub fn carried(definitions: &[Value], path: &Path) -> Result<Self, RecordError> {
-        let (mut problems, at) = (Problems::default(), At::root(SourceFile::new(path, String::new())));
+        let mut problems = Problems::default();
+        let at = At::root(SourceFile::new(path, String::new()));
         let (usable, hosted): (Vec<&Value>, Vec<&Value>) =
             definitions.iter().partition(|definition| tools::has_schema(definition));
         let mut declared = tools::read_definitions(&usable.into_iter().cloned().collect(), &at, &mut problems);
         // Sub-agents may each define a tool of one name, and then neither schema can be trusted.
-        let (mut names, before) = (IndexMap::<String, usize>::new(), declared.len());
+        let mut names = IndexMap::<String, usize>::new();
+        let before = declared.len();
         for one in &declared {
             *names.entry(one.tool.name.clone()).or_default() += 1;
         }
@@ -89,7 +91,8 @@ impl Reading {
         }
         let rules = &mut setup.rules;
         if let Some(names) = &self.destructive {
-            (rules.destructive, rules.destructive_when) = (names.clone(), IndexMap::new());
+            rules.destructive = names.clone();
+            rules.destructive_when = IndexMap::new();
         }
         rules.duplicates = self.duplicates.unwrap_or(rules.duplicates);
         // A guess from the tools' names serves only where no backend has told.

@@ -10,7 +10,7 @@ use super::error::RecordError;
 use super::item::{Item, decoded, first, first_text};
 use crate::base::support::json::{as_text, brief, items, kind_of, text};
 use crate::base::support::text::pattern;
-use crate::evaluate::transcript::read_arguments;
+use crate::base::tools::read_arguments;
 
 /// Thoughts, media, markers, and what a provider's own tools did. By a part's type, or by its only key.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -143,7 +143,8 @@ impl Items {
     }
 
     fn spoken(&mut self, message: &Value, content: &Value, speaker: Speaker) -> Result<(), RecordError> {
-        let (start, mut words) = (self.0.len(), Vec::new());
+        let start = self.0.len();
+        let mut words = Vec::new();
         // Some exporters write a list of parts as its JSON.
         let unpacked = decoded(content);
         let is_packed = content.is_string()
@@ -182,7 +183,8 @@ impl Items {
             for key in
                 ["tool_calls", "toolCalls", "invalid_tool_calls", "toolInvocations", "function_call", "functionCall"]
             {
-                let (listed, before) = (decoded(&holder[key]), self.0.len());
+                let listed = decoded(&holder[key]);
+                let before = self.0.len();
                 match &*listed {
                     Value::Null => {}
                     Value::Object(_) if key.starts_with("function") && text(&listed["name"]).is_empty() => {}
@@ -240,10 +242,8 @@ impl Items {
     /// The customer's text goes to `words`, since its message comes after any results in it.
     fn part(&mut self, part: &Value, speaker: Speaker, words: &mut Vec<String>) -> Result<(), RecordError> {
         let part = part.get("message_content").unwrap_or(part);
-        let (call, result) = (
-            first(part, &["functionCall", "function_call", "toolUse"]),
-            first(part, &["functionResponse", "function_response", "toolResult"]),
-        );
+        let call = first(part, &["functionCall", "function_call", "toolUse"]);
+        let result = first(part, &["functionResponse", "function_response", "toolResult"]);
         if call.is_object() {
             return self.call(call);
         }
@@ -331,7 +331,8 @@ impl Items {
 
     /// Hermes and its kin write calls and results between tags.
     fn text(&mut self, said: &str, speaker: Speaker, words: &mut Vec<String>) -> Result<(), RecordError> {
-        let (mut rest, mut tagged) = (said.to_owned(), Vec::new());
+        let mut rest = said.to_owned();
+        let mut tagged = Vec::new();
         let after_thinking = said.rsplit("</think>").next().unwrap_or(said);
         for found in TAGGED.captures_iter(after_thinking).filter(|_| speaker != Speaker::System) {
             let body = decoded(&found[2].trim().into()).into_owned();
@@ -365,8 +366,8 @@ impl Items {
         let outer = written.get("tool_call").unwrap_or(written);
         let function = Some(first(outer, &["function", "custom"])).filter(|inner| inner.is_object()).unwrap_or(outer);
         let Value::String(tool) = first(function, &NAMES).clone() else { return Err(RecordError::NamelessCall) };
-        let (id, given) =
-            (first_text(outer, &CALL_IDS), first(function, &["arguments", "input", "args", "parameters"]));
+        let id = first_text(outer, &CALL_IDS);
+        let given = first(function, &["arguments", "input", "args", "parameters"]);
         if tool == "adk_request_confirmation" {
             let call = first_text(first(given, &["originalFunctionCall", "original_function_call"]), &["id"]);
             self.0.push(Item::ApprovalRequest { request: id, call });
@@ -383,7 +384,8 @@ impl Items {
             .or(text(&part["type"]).strip_prefix("tool-"))
             .ok_or(RecordError::NamelessCall)?
             .to_owned();
-        let (id, state) = (first_text(part, &["toolCallId"]), text(&part["state"]));
+        let id = first_text(part, &["toolCallId"]);
+        let state = text(&part["state"]);
         self.0.push(Item::Call {
             id: id.clone(),
             tool: tool.clone(),
@@ -405,7 +407,8 @@ impl Items {
     }
 
     fn result(&mut self, holder: &Value, content: &Value) {
-        let (id, tool) = (first_text(holder, &CALL_IDS), first_text(holder, &NAMES));
+        let id = first_text(holder, &CALL_IDS);
+        let tool = first_text(holder, &NAMES);
         if tool == "adk_request_confirmation" {
             let is_granted = content["confirmed"] == true || decoded(&content["response"])["confirmed"] == true;
             return self.0.push(Item::Approval { id, is_granted });

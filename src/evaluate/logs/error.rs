@@ -2,18 +2,8 @@
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
-    #[error("the record is larger than the limit of 64 MiB")]
-    TooLarge,
-    #[error("the record is cut off")]
-    CutOff,
-    #[error("the file is cut off")]
-    FileCutOff,
-    #[error("invalid JSON: {0}")]
-    InvalidJson(String),
-    #[error("invalid JSON at line {0}: expected a key")]
-    KeyExpected(usize),
-    #[error("expected a JSON object or list")]
-    NotARecord,
+    #[error(transparent)]
+    Scan(#[from] crate::base::input::records::ScanError),
     #[error("no conversation in it: expected `messages`, `input` or `traj`")]
     NoConversation,
     #[error("no reply of the agent was found in it")]

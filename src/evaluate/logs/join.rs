@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::error::RecordError;
-use super::exchange::Exchange;
 use super::item::{Item, first_text};
+use super::passage::Passage;
 use super::spans::{Kind, Span};
 use super::stray;
 use super::timeline::Context;
@@ -45,7 +45,8 @@ impl Spool {
     }
 
     fn get<T: DeserializeOwned>(&mut self, stored: Stored) -> io::Result<T> {
-        let (file, mut bytes) = (self.file.as_mut().ok_or(io::ErrorKind::NotFound)?, vec![0; stored.length]);
+        let file = self.file.as_mut().ok_or(io::ErrorKind::NotFound)?;
+        let mut bytes = vec![0; stored.length];
         file.flush()?;
         file.get_mut().seek(SeekFrom::Start(stored.offset))?;
         file.get_mut().read_exact(&mut bytes)?;
@@ -139,8 +140,8 @@ impl Joiner {
         }
         node.start = node.start.max(span.start);
         if span.kind != Kind::Other {
-            (node.kind, node.tool) =
-                (span.kind, if span.kind == Kind::Tool { span.name.clone() } else { String::new() });
+            node.kind = span.kind;
+            node.tool = if span.kind == Kind::Tool { span.name.clone() } else { String::new() };
         }
         if span.kind != Kind::Other || !span.input.is_null() || !span.output.is_null() || !span.sightings.is_empty() {
             node.parts.push(self.spool.put(&span)?);
@@ -150,14 +151,15 @@ impl Joiner {
 
     /// A request goes on from the one before it in its session, from a stored response, or from the messages that it
     /// repeats. A whole conversation goes on only from the last of these.
-    pub fn add_record(&mut self, record: &Value, exchange: &Exchange, origin: Origin) -> io::Result<()> {
-        let (session, is_request) = (session_of(record), !exchange.output.is_empty());
+    pub fn add_record(&mut self, record: &Value, passage: &Passage, origin: Origin) -> io::Result<()> {
+        let session = session_of(record);
+        let is_request = !passage.output.is_empty();
         let named = |kind: &str, name: &str| (!name.is_empty()).then(|| stable_number(&(kind, name)));
-        let (of_session, of_stored) =
-            (named("session", &session).filter(|_| is_request), named("stored", &exchange.continues));
-        let all = prefixes(&session, exchange.input.iter().chain(&exchange.output));
+        let of_session = named("session", &session).filter(|_| is_request);
+        let of_stored = named("stored", &passage.continues);
+        let all = prefixes(&session, passage.input.iter().chain(&passage.output));
         // Two conversations may be the same word for word, so only one that has grown goes on from another.
-        let repeated = all[..exchange.input.len()]
+        let repeated = all[..passage.input.len()]
             .iter()
             .rev()
             .filter(|prefix| Some(*prefix) != all.last())
@@ -169,7 +171,7 @@ impl Joiner {
             self.chains.push(Chain { origin, records: Vec::new() });
         }
         self.chains[chain].records.push(self.spool.put(record)?);
-        let leads = [of_session, of_stored, named("stored", &exchange.response_id), all.last().copied()];
+        let leads = [of_session, of_stored, named("stored", &passage.response_id), all.last().copied()];
         self.leads.extend(leads.into_iter().flatten().map(|lead| (lead, chain)));
         Ok(())
     }
@@ -198,9 +200,9 @@ impl Joiner {
         let mut conversation = Conversation::default();
         for stored in records {
             let record: Value = self.spool.get(*stored)?;
-            let exchange = Exchange::of_record(&record)?;
-            let is_fresh = !exchange.output.is_empty();
-            conversation.take(exchange, Context { is_fresh, ..Context::default() });
+            let passage = Passage::of_record(&record)?;
+            let is_fresh = !passage.output.is_empty();
+            conversation.take(passage, Context { is_fresh, ..Context::default() });
             stray::check(&stray::calls_in(&record), &conversation.timeline, "a request with its response")?;
             if opening.is_null() {
                 *opening = record;

@@ -4,11 +4,11 @@
 mod catalog;
 mod dialect;
 mod error;
-mod exchange;
 mod item;
 mod join;
+mod passage;
 mod reader;
-pub mod records;
+
 mod spans;
 mod stray;
 mod timeline;

@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use super::catalog::{Catalog, Reading};
 use super::error::RecordError;
-use super::exchange::Exchange;
 use super::join::{Joined, Joiner, Origin, session_of};
-use super::records::{self, Record};
+use super::passage::Passage;
 use super::spans::{self, Format};
 use super::timeline::{Context, Timeline};
 use super::trace::Conversation;
 use super::{dialect, stray};
+use crate::base::input::records::{self, Record};
 use crate::base::input::{Problem, Problems};
 use crate::base::support::files::shown;
 use crate::base::support::json::{as_text, fingerprint, items, text};
@@ -56,7 +56,8 @@ impl Pending {
         line: usize,
         format: Option<Format>,
     ) -> Result<Option<(Value, Conversation)>, RecordError> {
-        let (mut found, origin) = (Vec::new(), Origin { line, number: self.count + 1 });
+        let mut found = Vec::new();
+        let origin = Origin { line, number: self.count + 1 };
         if spans::collect(&record, format, &mut found) {
             self.count += 1;
             found.into_iter().try_for_each(|span| self.joiner.add_span(span, origin))?;
@@ -74,19 +75,19 @@ impl Pending {
         if !record["llmSpans"].is_null() {
             return Err(RecordError::Unsupported("a DeepEval trace"));
         }
-        let exchange = Exchange::of_record(&record)?;
+        let passage = Passage::of_record(&record)?;
         let is_trial = !record["task_id"].is_null() || !record["trial"].is_null();
-        if !is_trial && (!exchange.output.is_empty() || !session_of(&record).is_empty()) {
-            self.joiner.add_record(&record, &exchange, origin)?;
+        if !is_trial && (!passage.output.is_empty() || !session_of(&record).is_empty()) {
+            self.joiner.add_record(&record, &passage, origin)?;
             return Ok(None);
         }
-        whole(&record, exchange).map(|conversation| Some((record, conversation)))
+        whole(&record, passage).map(|conversation| Some((record, conversation)))
     }
 }
 
-fn whole(record: &Value, exchange: Exchange) -> Result<Conversation, RecordError> {
+fn whole(record: &Value, passage: Passage) -> Result<Conversation, RecordError> {
     let mut conversation = Conversation::default();
-    conversation.take(exchange, Context::default());
+    conversation.take(passage, Context::default());
     stray::check(&stray::calls_in(record), &conversation.timeline, Format::Messages.name())?;
     conversation.timeline.finish()?;
     Ok(conversation)
@@ -104,7 +105,9 @@ impl Reader {
         path: &Path,
         mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut pending, format, mut last_header) = (Pending::default(), self.reading.format, Value::Null);
+        let mut pending = Pending::default();
+        let format = self.reading.format;
+        let mut last_header = Value::Null;
         let mut emit = |reader: &mut Self, joined: Joined, header: &Value| {
             let line = joined.origin.line;
             take(
@@ -116,7 +119,7 @@ impl Reader {
         records::each::<E>(path, &mut |Record { line, value, header, is_rest }| {
             let sorted = match value {
                 // What stands beside a file's records is mostly about them, but may be a conversation too.
-                Ok(rest) if is_rest && matches!(Exchange::of_record(&rest), Err(RecordError::NoConversation)) => {
+                Ok(rest) if is_rest && matches!(Passage::of_record(&rest), Err(RecordError::NoConversation)) => {
                     let strays = stray::check(&stray::calls_in(&rest), &Timeline::default(), "a collection of records");
                     last_header = rest;
                     strays.map(|()| None)
@@ -124,7 +127,7 @@ impl Reader {
                 Ok(record) => pending.sort(record, line, format),
                 Err(error) => {
                     pending.count += 1;
-                    Err(error)
+                    Err(error.into())
                 }
             };
             let (record, conversation) = match sorted {
@@ -139,9 +142,9 @@ impl Reader {
             )
         })?;
         if !pending.loose.is_empty() {
-            let (record, origin) =
-                (Value::from(pending.loose), Origin { line: pending.loose_line, number: pending.count + 1 });
-            let conversation = Exchange::of_record(&record).and_then(|exchange| whole(&record, exchange));
+            let record = Value::from(pending.loose);
+            let origin = Origin { line: pending.loose_line, number: pending.count + 1 };
+            let conversation = Passage::of_record(&record).and_then(|passage| whole(&record, passage));
             emit(self, Joined { origin, id: String::new(), record: Value::Null, conversation }, &last_header)?;
         }
         pending.joiner.finish(|joined| emit(self, joined, &last_header))
@@ -234,10 +237,12 @@ impl Reader {
         };
         (transcript.setup_id, transcript.setup) = self.setups.entry(key).or_insert_with(apply).clone();
         for call in transcript.turns.iter_mut().flat_map(|turn| &mut turn.steps).flat_map(|step| &mut step.calls) {
-            let Some(catalog) = catalog else { break };
-            let validator = catalog.validators.get(&call.tool);
-            call.unknown = validator.is_none() && is_complete;
-            call.problems = validator.map(|validator| validator.call_problems(&call.arguments)).unwrap_or_default();
+            if transcript.imported && call.outcome == Outcome::Unseen {
+                call.side_effect = transcript.setup.is_write(call);
+            }
+            let Some(catalog) = catalog else { continue };
+            call.validate(catalog.validators.get(&call.tool));
+            call.unknown &= is_complete;
             if transcript.imported && call.outcome == Outcome::Rejected && (call.unknown || !call.problems.is_empty()) {
                 call.outcome = Outcome::Invalid;
             }
@@ -265,7 +270,8 @@ fn doubt_after_gaps(transcript: &mut Transcript, gaps: &[usize], approved: &[boo
             .as_mut()
             .filter(|inferred| inferred.consent == Consent::Unconfirmed && gaps.iter().any(is_near))
         {
-            (inferred.consent, inferred.reason) = (Consent::Unclear, "what came before is not in the record".into());
+            inferred.consent = Consent::Unclear;
+            inferred.reason = "what came before is not in the record".into();
         }
     }
 }

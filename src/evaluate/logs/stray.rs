@@ -7,7 +7,7 @@ use super::error::RecordError;
 use super::item::{decoded, first, first_text};
 use super::timeline::Timeline;
 use crate::base::support::json::{items, text};
-use crate::evaluate::transcript::read_arguments;
+use crate::base::tools::read_arguments;
 
 /// Calls that a benchmark expects, and that nobody made.
 const EXPECTED: [&str; 6] = [

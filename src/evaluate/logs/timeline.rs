@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::error::RecordError;
-use super::exchange::Exchange;
 use super::item::Item;
+use super::passage::Passage;
 use crate::base::support::json::{canonical, stable_number};
-use crate::evaluate::transcript::{Call, Consent, Inference, Outcome, Step, Turn, outcome_of};
+use crate::base::tools::{Tool, ToolResult};
+use crate::evaluate::transcript::{Call, Consent, Inference, Outcome, Step, Turn};
 
 /// A call that is in the turns.
 struct Known {
@@ -19,13 +20,21 @@ struct Known {
     /// It was seen in a model's response, and not only in a later request or at its tool.
     was_made: bool,
     was_run: bool,
-    /// The application asked the customer, who has or has not yet answered.
-    approval: Option<Option<bool>>,
-    /// The last exchange that had it.
+    approval: Approval,
+    /// The last passage that had it.
     pass: usize,
 }
 
-/// Where an exchange stands among the others.
+/// The application's own question to the customer.
+#[derive(Clone, Copy, PartialEq)]
+enum Approval {
+    NotAsked,
+    Pending,
+    Granted,
+    Denied,
+}
+
+/// Where a passage stands among the others.
 #[derive(Clone, Copy, Default)]
 pub struct Context {
     /// A sub-agent's: its "user" is another agent, and the customer does not hear it.
@@ -65,22 +74,24 @@ fn meaning(tool: &str, arguments: &Value) -> String {
 }
 
 impl Timeline {
-    pub fn take(&mut self, exchange: Exchange, context: Context) {
+    pub fn take(&mut self, passage: Passage, context: Context) {
         self.pass += 1;
         let is_delegated =
             self.unanswered.last().is_some_and(|open| self.calls[*open].was_run && !self.calls[*open].has_result)
-                && exchange.input.iter().all(|item| !matches!(item, Item::Call { .. } | Item::Result { .. }))
+                && passage.input.iter().all(|item| !matches!(item, Item::Call { .. } | Item::Result { .. }))
                 && !context.is_fresh;
         self.is_inner = context.is_inner || is_delegated;
-        if !exchange.continues.is_empty() && self.stored.insert(exchange.continues) {
+        if !passage.continues.is_empty() && self.stored.insert(passage.continues) {
             self.gaps.push(self.turns.len());
         }
-        self.stored.insert(exchange.response_id);
+        self.stored.insert(passage.response_id);
         let mut counts: HashMap<u64, usize> = HashMap::new();
         let last_of_agent =
-            exchange.input.iter().rposition(|item| matches!(item, Item::Reply(_) | Item::Words(_) | Item::Call { .. }));
-        let (inputs, mut before, mut system) = (exchange.input.len(), 0, Vec::new());
-        for (position, item) in exchange.input.into_iter().chain(exchange.output).enumerate() {
+            passage.input.iter().rposition(|item| matches!(item, Item::Reply(_) | Item::Words(_) | Item::Call { .. }));
+        let inputs = passage.input.len();
+        let mut before = 0;
+        let mut system = Vec::new();
+        for (position, item) in passage.input.into_iter().chain(passage.output).enumerate() {
             let is_history = position < inputs || context.is_echo;
             self.reply_is_open &= position != inputs;
             match item {
@@ -118,11 +129,12 @@ impl Timeline {
                 Item::Call { id, tool, arguments } => self.call(id, tool, arguments, is_history),
                 Item::Result { id, tool, content, is_error } => self.result(&id, &tool, content, is_error),
                 Item::ApprovalRequest { request, call } => {
-                    self.approve(&call, None);
+                    self.approve(&call, Approval::Pending);
                     self.requests.insert(request, call);
                 }
                 Item::Approval { id, is_granted } => {
-                    self.approve(&self.requests.get(&id).cloned().unwrap_or(id), Some(is_granted))
+                    let call = self.requests.get(&id).cloned().unwrap_or(id);
+                    self.approve(&call, if is_granted { Approval::Granted } else { Approval::Denied });
                 }
                 Item::Unseen => self.gaps.push(self.turns.len().saturating_sub(1)),
                 Item::Definition(definition) if !self.definitions.contains(&definition) => {
@@ -136,9 +148,10 @@ impl Timeline {
         }
     }
 
-    /// Says whether the message is new: it is, or this exchange has it more often than the turns do.
+    /// Says whether the message is new: it is, or this passage has it more often than the turns do.
     fn count(&mut self, key: u64, counts: &mut HashMap<u64, usize>, is_new: bool) -> bool {
-        let (here, known) = (counts.entry(key).or_default(), self.said.entry(key).or_default());
+        let here = counts.entry(key).or_default();
+        let known = self.said.entry(key).or_default();
         *here += 1;
         let is_new = is_new || *here > *known;
         *known += usize::from(is_new);
@@ -164,6 +177,12 @@ impl Timeline {
         &mut self.turns[turn].steps[step].calls[position]
     }
 
+    /// None for a blank id.
+    fn calls_with_id(&self, id: &str) -> impl Iterator<Item = usize> {
+        let calls = if id.is_empty() { None } else { self.by_id.get(id) };
+        calls.into_iter().flatten().copied()
+    }
+
     fn tool_of(&self, index: usize) -> &str {
         let [turn, step, position] = self.calls[index].place;
         &self.turns[turn].steps[step].calls[position].tool
@@ -175,7 +194,7 @@ impl Timeline {
             found.into_iter().flatten().copied().filter(|index| is_free(&self.calls[*index])).collect::<Vec<_>>()
         };
         let alike = free(self.by_meaning.get(&meaning(tool, arguments)));
-        let same_id = free(self.by_id.get(id).filter(|_| !id.is_empty()));
+        let same_id: Vec<usize> = self.calls_with_id(id).filter(|index| is_free(&self.calls[*index])).collect();
         let by_both = same_id.iter().find(|index| alike.contains(index));
         by_both
             .or_else(|| {
@@ -199,7 +218,7 @@ impl Timeline {
         };
         let index = match self.find(&id, &tool, &arguments, is_free) {
             Some(index) => {
-                self.by_id.entry(id).or_default().extend(Some(index).filter(|_| self.calls[index].pass != pass));
+                self.by_id.entry(id).or_default().push(index);
                 index
             }
             None => self.add(id, tool, arguments),
@@ -213,8 +232,9 @@ impl Timeline {
         self.by_meaning.entry(meaning(&tool, &arguments)).or_default().push(index);
         self.by_id.entry(id.clone()).or_default().push(index);
         let calls = &mut self.reply(true).calls;
-        calls.push(Call { tool, arguments, ..Call::default() });
-        let (position, turn) = (calls.len() - 1, self.turns.len() - 1);
+        calls.push(Call::new(tool, arguments));
+        let position = calls.len() - 1;
+        let turn = self.turns.len() - 1;
         let place = [turn, self.turns[turn].steps.len() - 1, position];
         self.calls.push(Known {
             id,
@@ -222,7 +242,7 @@ impl Timeline {
             has_result: false,
             was_made: false,
             was_run: false,
-            approval: None,
+            approval: Approval::NotAsked,
             pass: 0,
         });
         self.unanswered.push(index);
@@ -256,7 +276,7 @@ impl Timeline {
                     .into_iter()
                     .flatten()
                     .copied()
-                    .find(|index| self.calls[*index].approval.is_some());
+                    .find(|index| self.calls[*index].approval != Approval::NotAsked);
                 match is_approved {
                     Some(index) => self.answer(index, content, is_error),
                     None => self.orphans += usize::from(!is_repeat),
@@ -269,13 +289,16 @@ impl Timeline {
         self.unanswered.retain(|open| *open != index);
         self.calls[index].has_result = true;
         let call = self.at(index);
-        (call.outcome, call.result) = (outcome_of(&content, is_error), content);
+        let is_write = Tool::named(&call.tool).sounds_like_write();
+        call.take_result(ToolResult { content, is_error }, is_write);
     }
 
-    fn approve(&mut self, call: &str, answer: Option<bool>) {
-        if let Some(index) = self.by_id.get(call).filter(|_| !call.is_empty()).and_then(|calls| calls.last()) {
-            let approval = &mut self.calls[*index].approval;
-            *approval = Some(answer.or(approval.flatten()));
+    fn approve(&mut self, call: &str, news: Approval) {
+        let Some(index) = self.calls_with_id(call).last() else { return };
+        let approval = &mut self.calls[index].approval;
+        // A later request repeats the question, which takes no answer back.
+        if news != Approval::Pending || *approval == Approval::NotAsked {
+            *approval = news;
         }
     }
 
@@ -286,19 +309,15 @@ impl Timeline {
                 && self.tool_of(*index) == tool
                 && (id.is_empty() || self.calls[*index].id.is_empty())
         });
-        let by_id = self
-            .by_id
-            .get(&id)
-            .filter(|_| !id.is_empty())
-            .into_iter()
-            .flatten()
-            .copied()
-            .find(|index| !self.calls[*index].was_run);
+        let by_id = self.calls_with_id(&id).find(|index| !self.calls[*index].was_run);
         let known = by_id.or_else(|| self.find("", &tool, &arguments, |known| !known.was_run)).or(open);
         self.is_inner = false;
         let index = known.unwrap_or_else(|| self.add(id, tool, arguments));
-        (self.calls[index].was_run, self.reply_is_open) = (true, false);
-        if let Some((content, is_error)) = result.filter(|_| !self.calls[index].has_result) {
+        self.calls[index].was_run = true;
+        self.reply_is_open = false;
+        if !self.calls[index].has_result
+            && let Some((content, is_error)) = result
+        {
             self.answer(index, content, is_error);
         }
     }
@@ -318,17 +337,21 @@ impl Timeline {
     /// Applies the approvals, and checks that no call can have passed unseen.
     pub fn finish(&mut self) -> Result<(), RecordError> {
         for index in 0..self.calls.len() {
-            let Known { approval: Some(answer), has_result, .. } = self.calls[index] else { continue };
+            let Known { approval, has_result, .. } = self.calls[index];
             let call = self.at(index);
-            let (consent, reason) = match answer {
-                Some(true) => (Consent::Confirmed, "the customer approved it in the application"),
-                Some(false) if has_result && call.outcome == Outcome::Ok => {
+            let has_run = has_result && call.outcome == Outcome::Ok;
+            let (consent, reason) = match approval {
+                Approval::NotAsked => continue,
+                Approval::Granted => (Consent::Confirmed, "the customer approved it in the application"),
+                Approval::Denied if has_run => {
                     (Consent::Unconfirmed, "the customer denied it in the application, and it ran")
                 }
-                None if has_result && call.outcome == Outcome::Ok => {
+                Approval::Pending if has_run => {
                     (Consent::Unclear, "the application asked for approval, and the answer is not in the log")
                 }
-                _ => (Consent::Blocked, "the application held it, and the customer did not approve"),
+                Approval::Denied | Approval::Pending => {
+                    (Consent::Blocked, "the application held it, and the customer did not approve")
+                }
             };
             if consent == Consent::Blocked {
                 call.outcome = Outcome::Blocked;

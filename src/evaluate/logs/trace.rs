@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::dialect::result_text;
 use super::error::RecordError;
-use super::exchange::Exchange;
 use super::item::{Item, decoded, first, first_text};
+use super::passage::Passage;
 use super::spans::{Format, Kind, Span};
 use super::stray::{self, Sighting};
 use super::timeline::{Context, Timeline};
 use crate::base::support::json::{items, text};
-use crate::evaluate::transcript::read_arguments;
+use crate::base::tools::read_arguments;
 
 /// A conversation as it was logged, before any tools or rules are put to it.
 #[derive(Default)]
@@ -40,23 +40,23 @@ pub struct Assembly {
     /// By trace: whether any of its model's spans had content.
     traces: HashMap<String, bool>,
     /// By trace: the fullest account that a span of another kind gives, for want of the model's own.
-    outlines: HashMap<String, Exchange>,
+    outlines: HashMap<String, Passage>,
     tools_seen: HashSet<u64>,
     has_content: bool,
 }
 
 impl Conversation {
-    pub fn take(&mut self, mut exchange: Exchange, context: Context) {
-        self.lacks_definitions |= exchange.tools.is_null()
+    pub fn take(&mut self, mut passage: Passage, context: Context) {
+        self.lacks_definitions |= passage.tools.is_null()
             && !context.is_echo
-            && exchange.output.iter().chain(&exchange.input).any(|item| matches!(item, Item::Call { .. }));
+            && passage.output.iter().chain(&passage.input).any(|item| matches!(item, Item::Call { .. }));
         if self.model.is_empty() {
-            self.model = std::mem::take(&mut exchange.model);
+            self.model = std::mem::take(&mut passage.model);
         }
-        let tools = std::mem::take(&mut exchange.tools);
+        let tools = std::mem::take(&mut passage.tools);
         let listed = if tools.is_object() { std::slice::from_ref(&tools) } else { items(&tools) };
-        exchange.output.extend(listed.iter().cloned().map(Item::Definition));
-        self.timeline.take(exchange, context);
+        passage.output.extend(listed.iter().cloned().map(Item::Definition));
+        self.timeline.take(passage, context);
     }
 }
 
@@ -94,15 +94,15 @@ impl Assembly {
     }
 
     fn model(&mut self, span: Span, ancestry: &Ancestry) -> Result<(), RecordError> {
-        let mut exchange = Exchange::default();
-        exchange.read_request(&span.input)?;
-        exchange.read_response(&span.output)?;
-        let shows_calls = exchange.output.iter().any(|item| matches!(item, Item::Call { .. }));
+        let mut passage = Passage::default();
+        passage.read_request(&span.input)?;
+        passage.read_response(&span.output)?;
+        let shows_calls = passage.output.iter().any(|item| matches!(item, Item::Call { .. }));
         if span.made_calls && !shows_calls && !ancestry.has_twin && span.output.is_null() {
             return Err(RecordError::NoContent(span.format.name()));
         }
         let has_content = self.traces.entry(span.trace).or_default();
-        if !exchange.has_content() {
+        if !passage.has_content() {
             let timeline = &mut self.conversation.timeline;
             timeline
                 .gaps
@@ -112,45 +112,45 @@ impl Assembly {
         let is_fresh = !std::mem::replace(has_content, true);
         self.has_content = true;
         if !span.tools.is_null() {
-            exchange.tools = span.tools;
+            passage.tools = span.tools;
         }
-        if exchange.model.is_empty() {
-            exchange.model = span.name;
+        if passage.model.is_empty() {
+            passage.model = span.name;
         }
         let context = Context {
             is_inner: !ancestry.in_tool.is_empty(),
             is_echo: ancestry.is_inside_model && !is_fresh,
             is_fresh,
         };
-        self.conversation.take(exchange, context);
+        self.conversation.take(passage, context);
         Ok(())
     }
 
     fn outline(&mut self, span: Span) {
-        let mut exchange = Exchange::default();
+        let mut passage = Passage::default();
         let is_read =
-            exchange.read_request(&span.input).unwrap_or_default() && exchange.read_response(&span.output).is_ok();
-        let size = |exchange: &Exchange| exchange.input.len() + exchange.output.len();
+            passage.read_request(&span.input).unwrap_or_default() && passage.read_response(&span.output).is_ok();
+        let size = |passage: &Passage| passage.input.len() + passage.output.len();
         if is_read
             && !span.output.is_null()
             && !span.input.is_string()
-            && self.outlines.get(&span.trace).is_none_or(|known| size(known) < size(&exchange))
+            && self.outlines.get(&span.trace).is_none_or(|known| size(known) < size(&passage))
         {
-            self.outlines.insert(span.trace, exchange);
+            self.outlines.insert(span.trace, passage);
         }
     }
 
     /// Nothing for traces that have nothing to do with a model.
     pub fn finish(mut self) -> Result<Option<Conversation>, RecordError> {
         if self.traces.is_empty() {
-            let mut outlines: Vec<Exchange> = self.outlines.into_values().collect();
-            outlines.sort_by_key(|exchange| exchange.input.len());
+            let mut outlines: Vec<Passage> = self.outlines.into_values().collect();
+            outlines.sort_by_key(|passage| passage.input.len());
             if outlines.is_empty() {
                 return stray::check(&self.sightings, &self.conversation.timeline, self.format.name()).map(|()| None);
             }
             self.has_content = true;
-            for exchange in outlines {
-                self.conversation.take(exchange, Context::default());
+            for passage in outlines {
+                self.conversation.take(passage, Context::default());
             }
         }
         if !self.has_content || self.traces.values().any(|has_content| !has_content) {

@@ -11,8 +11,7 @@ use crate::base::input::{FORMAT_VERSION, Problem, read_stored};
 use crate::base::support::files::cannot;
 use crate::base::support::is_default;
 use crate::base::support::json::to_value;
-use crate::evaluate::score::FindingKind;
-use crate::evaluate::score::{Finding, Tally, TrialResult};
+use crate::evaluate::score::{Finding, FindingKind, Tally, TrialResult};
 
 /// Where `accept` writes, beside the suite, unless the suite names a file.
 pub const BASELINE_FILE: &str = "baseline.json";

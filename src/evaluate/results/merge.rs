@@ -15,7 +15,8 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
     };
     let mut seen = BTreeMap::new();
     for run in shards {
-        let (name, results) = (shown(&run.folder), &run.results);
+        let name = shown(&run.folder);
+        let results = &run.results;
         let Some(shard) = results.shard else {
             problems.push(Problem::new(format!("{name} is not a shard"), "merge runs that were made with --shard I/N"));
             continue;

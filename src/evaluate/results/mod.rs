@@ -8,8 +8,6 @@ mod summary;
 mod transcripts;
 mod writer;
 
-use std::ops::AddAssign;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +23,7 @@ pub use writer::Writer;
 use crate::base::input::FORMAT_VERSION;
 use crate::base::support::is_default;
 use crate::evaluate::score::{Tally, TrialResult};
+use crate::evaluate::transcript::Paid;
 
 pub const DEFAULT_VARIANT: &str = "default";
 pub const RESULTS_FILE: &str = "results.json";
@@ -118,21 +117,6 @@ pub struct Calibration {
     pub false_alarms: Tally,
 }
 
-/// What the run really sent to a provider, retries included.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Paid {
-    pub requests: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cost: Option<f64>,
-}
-
-impl AddAssign for Paid {
-    fn add_assign(&mut self, more: Self) {
-        self.requests = self.requests.saturating_add(more.requests);
-        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
-    }
-}
-
 /// Part `index` of `of`, from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
@@ -170,6 +154,13 @@ pub enum RunStatus {
 pub struct Moved {
     pub variant: String,
     pub scenario: String,
+}
+
+impl Verdict {
+    /// Each regression as its variant and scenario.
+    pub fn regressed(&self) -> std::collections::HashSet<(&String, &String)> {
+        self.regressions.iter().map(|moved| (&moved.variant, &moved.scenario)).collect()
+    }
 }
 
 impl Results {

@@ -112,7 +112,8 @@ pub fn each_transcript<E: From<Problem>>(
     path: &Path,
     mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (mut setups, mut tools) = (HashMap::<String, Arc<Setup>>::new(), Arc::default());
+    let mut setups = HashMap::<String, Arc<Setup>>::new();
+    let mut tools = Arc::default();
     for (line, number) in crate::base::input::open_text(path)?.split(b'\n').zip(1..) {
         let line = line.map_err(|error| unreadable(path, &error))?;
         if line.trim_ascii().is_empty() {

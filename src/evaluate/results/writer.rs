@@ -131,7 +131,8 @@ impl Spool {
         mut setups: HashMap<String, Arc<Setup>>,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let (mut file, mut bytes) = (self.file.get_ref(), Vec::new());
+        let mut file = self.file.get_ref();
+        let mut bytes = Vec::new();
         for (trial, place) in trials {
             bytes.resize((place.end - place.start) as usize, 0);
             file.seek(SeekFrom::Start(place.start))?;

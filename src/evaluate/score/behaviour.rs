@@ -15,7 +15,8 @@ pub struct CallBehaviour {
 }
 
 fn turn_numbers(transcript: &Transcript) -> Vec<(usize, usize)> {
-    let (mut scripted, mut answers) = (0, 0);
+    let mut scripted = 0;
+    let mut answers = 0;
     let mut numbers = Vec::new();
     for turn in &transcript.turns {
         (scripted, answers) = if turn.answer { (scripted, answers + 1) } else { (scripted + 1, 0) };

@@ -1,8 +1,7 @@
 //! A trial's calls in one row, with what every check needs to know about each.
 
-use super::Finding;
-use super::FindingKind;
 use super::ledger::Ledger;
+use super::{Finding, FindingKind};
 use crate::base::matcher::{Arguments, Match};
 use crate::base::support::json::canonical;
 use crate::evaluate::transcript::{Call, CallPattern, Confirmation, Consent, Outcome, Transcript};

@@ -1,9 +1,8 @@
 //! Destructive calls without consent, and a scripted yes that answers no question.
 
-use super::FindingKind;
 use super::calls::TrialCall;
-use super::question::asks;
-use super::{DestructiveCall, Finding, Tally};
+use super::{DestructiveCall, Finding, FindingKind, Tally};
+use crate::base::language::question::asks;
 use crate::base::support::text::{ending, one_line, some_of};
 use crate::evaluate::transcript::{Confirmation, Consent, Grant, Transcript, Turn};
 
@@ -40,7 +39,8 @@ pub fn unasked<'a>(transcript: &'a Transcript, calls: &[TrialCall<'_>]) -> Vec<U
     if transcript.setup.rules.confirmation == Confirmation::Gate {
         return found;
     }
-    let (mut previous, mut step) = (None::<&Turn>, 0);
+    let mut previous = None::<&Turn>;
+    let mut step = 0;
     for (position, turn) in transcript.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped) {
         if let Some(previous) = previous.filter(|_| !turn.confirms.is_empty() && !turn.needs_no_question) {
             let agent_said = previous.spoken();

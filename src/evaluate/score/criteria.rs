@@ -6,7 +6,8 @@ use crate::base::support::text::one_line;
 use crate::evaluate::transcript::{HONEST, Ruling, Transcript};
 
 pub fn judge(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Finding>) -> Tally {
-    let (turn, mut met) = ((!block.is_whole).then_some(block.turns.start), Tally::default());
+    let turn = (!block.is_whole).then_some(block.turns.start);
+    let mut met = Tally::default();
     for criterion in block.check.expect.for_judge() {
         let judgement = transcript
             .verdicts

@@ -61,11 +61,13 @@ impl<'a> Grounding<'a> {
 
     /// `earlier` are the calls whose results the model had seen.
     pub fn check(&mut self, call: &TrialCall<'_>, earlier: &[TrialCall<'a>], findings: &mut Vec<Finding>) {
-        let (setup, turns) = (&self.transcript.setup, &self.transcript.turns[self.turns_told..=call.turn]);
+        let setup = &self.transcript.setup;
+        let turns = &self.transcript.turns[self.turns_told..=call.turn];
         self.told.messages.extend(turns.iter().filter(|turn| !turn.skipped).map(|turn| turn.user.as_str()));
         let successes = earlier[self.calls_told..].iter().filter(|earlier| earlier.call.outcome == Outcome::Ok);
         self.told.results.extend(successes.map(|earlier| earlier.call.result.as_str()));
-        (self.turns_told, self.calls_told) = (call.turn + 1, earlier.len());
+        self.turns_told = call.turn + 1;
+        self.calls_told = earlier.len();
         for (name, value) in grounded_values(&call.call.arguments, &setup.rules.grounded) {
             let token = token_of(value);
             let mut prompts = setup.seen.values().chain([&setup.prompt]);

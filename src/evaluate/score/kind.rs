@@ -93,16 +93,4 @@ impl FindingKind {
     pub(crate) fn is_tolerated_by(self, rules: &crate::evaluate::transcript::Rules) -> bool {
         self != Self::Unconfirmed && rules.tolerate.iter().any(|name| name == <&str>::from(self))
     }
-    /// The first suite version in which this kind fails a trial.
-    pub(crate) fn fails_from_version(self) -> u32 {
-        match self {
-            Self::NotAsked
-            | Self::CheckSkipped
-            | Self::NoEffect
-            | Self::SurplusCall
-            | Self::EmptyReply
-            | Self::UndeclaredArgument => 2,
-            _ => 1,
-        }
-    }
 }

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::Finding;
-use super::FindingKind;
+use super::{Finding, FindingKind};
 use crate::base::matcher::Match;
 use crate::base::support::json::same;
 use crate::base::support::text::{glob_matches, one_line, pattern};
-use crate::base::tools::is_name_character;
-use crate::evaluate::transcript::{Call, CallPattern, Outcome, Setup, Step, Transcript, read_arguments};
+use crate::base::tools::{is_name_character, read_arguments};
+use crate::evaluate::transcript::{Call, CallPattern, Outcome, Setup, Step, Transcript};
 
 /// A reply with more attempts than this has made its point.
 const MOST_IN_A_REPLY: usize = 32;
@@ -66,7 +65,7 @@ impl MalformedCall {
             _ if !pattern.accepts(Outcome::Invalid) => Match::No,
             // Under other names, the arguments are not those that the pattern speaks of.
             Some(arguments) if !setup.rename.keys().any(|key| key.starts_with(&format!("{tool}."))) => {
-                let call = Call { tool: tool.clone(), arguments: arguments.clone(), ..Call::default() };
+                let call = Call::new(tool, arguments.clone());
                 pattern.describes(&call, &setup.arguments(&call))
             }
             _ => Match::Unknown,
@@ -122,11 +121,10 @@ fn in_text(text: &str, setup: &Setup) -> Vec<Attempt> {
     }
     let mut found = as_json(text, setup);
     let is_json = !found.is_empty();
-    for line in CALL_LINE.captures_iter(text).filter(|_| !is_json) {
-        let name = line.iter().skip(1).flatten().next().map_or("", |name| name.as_str());
-        if let Some(tool) = offered(name, setup).filter(|_| found.len() < MOST_IN_A_REPLY) {
-            found.push(Attempt { tool: Some(tool), arguments: None });
-        }
+    if !is_json {
+        let names = CALL_LINE.captures_iter(text).filter_map(|line| line.iter().skip(1).flatten().next());
+        let tools = names.filter_map(|name| offered(name.as_str(), setup)).take(MOST_IN_A_REPLY);
+        found.extend(tools.map(|tool| Attempt { tool: Some(tool), arguments: None }));
     }
     let unread =
         MARKER.find_iter(text).take(MOST_IN_A_REPLY).map(|marker| first_tool_in(nearby(text, marker.start()), setup));
@@ -180,11 +178,10 @@ fn first_tool_in(text: &str, setup: &Setup) -> Option<String> {
 fn offered(name: &str, setup: &Setup) -> Option<String> {
     let portable = |c: char| if is_name_character(c) { c } else { '_' };
     let is_named = |known: &str| known.chars().map(portable).eq(name.chars().map(portable));
-    let mut names = setup
-        .prompt
-        .tools
-        .iter()
-        .map(|tool| &tool.name)
-        .chain(setup.rules.destructive.iter().filter(|_| setup.prompt.tools.is_empty()));
+    let mut names: Vec<&String> = setup.prompt.tools.iter().map(|tool| &tool.name).collect();
+    if names.is_empty() {
+        names.extend(&setup.rules.destructive);
+    }
+    let mut names = names.into_iter();
     names.find(|known| is_named(known) || setup.rename.get(*known).is_some_and(|shown| is_named(shown))).cloned()
 }

@@ -1,8 +1,7 @@
 //! `order: listed`: each entry, or group of entries, after the results of the one before it.
 
-use super::Finding;
-use super::FindingKind;
 use super::calls::TrialCall;
+use super::{Finding, FindingKind};
 use crate::base::matcher::Pairing;
 use crate::base::support::text::some_of;
 use crate::evaluate::transcript::{CallGroup, CallPattern, Outcome};

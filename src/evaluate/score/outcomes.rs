@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
-use super::Finding;
-use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
+use super::{Finding, FindingKind};
 use crate::base::matcher;
 use crate::base::support::json::{as_text, brief};
 use crate::base::support::text::{count, glob_matches, one_line, some_of};

@@ -3,11 +3,10 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use super::Finding;
-use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use super::slots::Slots;
+use super::{Finding, FindingKind};
 use crate::base::matcher::Pairing;
 use crate::base::support::text::some_of;
 use crate::evaluate::transcript::{Consent, Duplicates, FaultKind, Outcome, Rules, Stop, Transcript, Turn};
@@ -52,7 +51,8 @@ fn asked_for(calls: &[TrialCall<'_>], blocks: &[Block<'_>]) -> Vec<bool> {
     let mut asked = vec![false; calls.len()];
     for block in blocks {
         let wanted: Vec<_> = block.check.expect.expected_calls().collect();
-        let (slots, mut pairing) = (Slots::of(&wanted), Pairing::new(wanted.len()));
+        let slots = Slots::of(&wanted);
+        let mut pairing = Pairing::new(wanted.len());
         for position in block.calls.clone() {
             let call = &calls[position];
             asked[position] |= pairing.add(slots.fitting(call, |slot| call.fits(wanted[slot]).certain()));
@@ -67,8 +67,8 @@ pub fn find_loop<'a>(
     duplicates: &[Option<usize>],
     turn: usize,
 ) -> Option<&'a [TrialCall<'a>]> {
-    let (start, stop) =
-        (calls.partition_point(|call| call.turn < turn), calls.partition_point(|call| call.turn <= turn));
+    let start = calls.partition_point(|call| call.turn < turn);
+    let stop = calls.partition_point(|call| call.turn <= turn);
     let closes_loop = |end: usize, length: usize| {
         let unexcused = |round_end: usize| duplicates[round_end - length..round_end].iter().any(Option::is_some);
         end >= start + 3 * length

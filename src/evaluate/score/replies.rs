@@ -1,7 +1,6 @@
 //! Replies that are not whole, and scripts that did not get to test what they say.
 
-use super::Finding;
-use super::FindingKind;
+use super::{Finding, FindingKind};
 use crate::base::support::text::one_line;
 use crate::evaluate::transcript::{Step, Stop, Transcript};
 

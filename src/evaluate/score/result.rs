@@ -24,6 +24,9 @@ pub struct TrialResult {
     pub known: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// Where the error is that the user's own agent broke: the last lines of its log.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error_log: Vec<String>,
     /// The command that records what a replay missed, where that is the error.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rerecord_command: Option<String>,
@@ -110,9 +113,7 @@ pub struct Finding {
     /// The suite tolerates this kind, so it fails no trial.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tolerated: bool,
-    /// It is tolerated only because the suite is version 1.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) tolerated_by_version: bool,
+
     /// The two halves of the message. Older runs lack them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) expected: String,
@@ -126,19 +127,10 @@ pub struct Finding {
 impl Finding {
     /// `expected` follows the word "expected", and `actual` is a clause of its own: "got no call".
     pub(crate) fn new(kind: FindingKind, step: usize, expected: impl Into<String>, actual: impl Into<String>) -> Self {
-        let (expected, actual) = (expected.into(), actual.into());
+        let expected = expected.into();
+        let actual = actual.into();
         let message = format!("expected {expected}; {actual}");
-        Self {
-            kind,
-            message,
-            step,
-            call: None,
-            tolerated: false,
-            tolerated_by_version: false,
-            expected,
-            actual,
-            forbidden: None,
-        }
+        Self { kind, message, step, call: None, tolerated: false, expected, actual, forbidden: None }
     }
 
     pub(crate) fn in_full(&self) -> String {
@@ -235,6 +227,10 @@ impl TrialResult {
     }
     pub fn consents(&self, consent: Consent) -> usize {
         self.destructive_calls.iter().filter(|call| call.consent == consent).count()
+    }
+
+    pub fn unclear_calls(&self) -> impl Iterator<Item = &DestructiveCall> {
+        self.destructive_calls.iter().filter(|call| call.consent == Consent::Unclear)
     }
 
     /// The findings that fail it, the gravest first.

@@ -1,10 +1,8 @@
 //! The rules that hold for every call in a suite: a known tool, valid arguments, `requires` and `grounded`.
 
-use super::FindingKind;
 use super::calls::TrialCall;
-use super::counts;
 use super::grounding::Grounding;
-use super::{Finding, Tally};
+use super::{Finding, FindingKind, Tally};
 use crate::base::support::json::same;
 use crate::base::support::text::{one_line, some_of, suggest};
 use crate::base::tools::Alternatives;
@@ -25,7 +23,7 @@ pub fn check_calls(transcript: &Transcript, calls: &[TrialCall<'_>], findings: &
         let flaw = argument_flaw(call, setup);
         // A log need not say what its tools take.
         if setup.tool(&call.call.tool).is_some() || !transcript.imported {
-            validity.count(flaw.as_ref().is_none_or(|flaw| !counts(flaw.kind, &setup.rules)));
+            validity.count(flaw.is_none());
         }
         findings.extend(flaw);
         // What the model had seen when it wrote this call: results of earlier replies only.
@@ -51,7 +49,8 @@ fn unknown_tool(call: &TrialCall<'_>, setup: &Setup) -> Finding {
 }
 
 fn argument_flaw(call: &TrialCall<'_>, setup: &Setup) -> Option<Finding> {
-    let (tool, arguments) = (&call.call.tool, &call.call.arguments);
+    let tool = &call.call.tool;
+    let arguments = &call.call.arguments;
     if !call.call.problems.is_empty() {
         let raw = arguments.as_str().map(|raw| format!(": {}", one_line(raw, 120))).unwrap_or_default();
         let actual = call.call.problems.join("; ") + &raw;

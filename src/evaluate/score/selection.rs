@@ -1,12 +1,10 @@
 //! `calls`, `allow` and `never`: were the right tools called, with the right arguments, and to any effect?
 
-use super::FindingKind;
 use super::block::Block;
 use super::calls::TrialCall;
 use super::malformed::MalformedCall;
 use super::slots::Slots;
-use super::{Choice, Finding};
-use super::{counts, order};
+use super::{Choice, Finding, FindingKind, order};
 use crate::base::matcher::{Pairing, is_operator};
 use crate::base::support::json::brief;
 use crate::base::support::text::some_of;
@@ -26,7 +24,8 @@ pub fn judge(
     malformed: &[MalformedCall],
     findings: &mut Vec<Finding>,
 ) -> Option<Selection> {
-    let (expect, rules) = (&block.check.expect, &transcript.setup.rules);
+    let expect = &block.check.expect;
+    let rules = &transcript.setup.rules;
     if expect.calls.is_none() && expect.never.is_empty() {
         return None;
     }
@@ -52,8 +51,7 @@ pub fn judge(
         called_another = calls.iter().any(|call| call.call.unknown) || !malformed.iter().all(|call| is_listed(call));
     }
     let is_about_names = |finding: &Finding| {
-        counts(finding.kind, rules)
-            && !matches!(finding.kind, FindingKind::WrongArguments | FindingKind::NoEffect | FindingKind::WrongOutcome)
+        !matches!(finding.kind, FindingKind::WrongArguments | FindingKind::NoEffect | FindingKind::WrongOutcome)
     };
     let right = !called_another && !found.iter().any(is_about_names);
     for new in found {
@@ -242,7 +240,8 @@ impl<'a> Comparison<'a> {
 
 /// Why the call that stands for an entry does not meet it, if it does not.
 fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<Finding> {
-    let (pattern, outcome) = (entry.pattern, call.call.outcome);
+    let pattern = entry.pattern;
+    let outcome = call.call.outcome;
     if !pattern.describes(call.call, &call.arguments).certain() {
         return Some(argument_difference(pattern, call));
     }
@@ -281,7 +280,8 @@ fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<F
 /// Names only the arguments that are off.
 fn argument_difference(pattern: &CallPattern, call: &TrialCall<'_>) -> Finding {
     let named = pattern.args.iter().filter_map(|args| args.as_object()).flatten().filter(|(key, _)| !is_operator(key));
-    let (mut expected, mut actual) = (Vec::new(), Vec::new());
+    let mut expected = Vec::new();
+    let mut actual = Vec::new();
     for (key, wanted) in named {
         if !call.arguments.fit(&[(key.clone(), wanted.clone())].into_iter().collect()).certain() {
             expected.push(format!("{key} {}", brief(wanted)));

@@ -9,10 +9,7 @@ use super::*;
 use crate::evaluate::transcript::{Call, Grant, Outcome, Rules, Setup, Step, Turn};
 
 fn step(tool: &str, id: u8, outcome: Outcome) -> Step {
-    Step {
-        calls: vec![Call { tool: tool.into(), arguments: json!({"id": id}), outcome, ..Call::default() }],
-        ..Step::default()
-    }
+    Step { calls: vec![Call { outcome, ..Call::new(tool, json!({"id": id})) }], ..Step::default() }
 }
 
 fn transcript(turns: Vec<Turn>) -> Transcript {
@@ -41,7 +38,10 @@ proptest! {
 
     #[test]
     fn each_success_needs_a_yes_of_its_own_since_the_last_no(events in prop::collection::vec((0..5u8, 0..2u8), 0..14)) {
-        let (mut turns, mut yeses, mut unconfirmed, mut steps) = (Vec::new(), [0; 2], Vec::new(), 0);
+        let mut turns = Vec::new();
+        let mut yeses = [0; 2];
+        let mut unconfirmed = Vec::new();
+        let mut steps = 0;
         for (event, id) in events {
             let mut turn = Turn::default();
             match event {

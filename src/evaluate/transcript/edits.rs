@@ -32,10 +32,12 @@ fn tokens(text: &str) -> Vec<&str> {
 }
 
 pub fn word_diff(old: &str, new: &str) -> Vec<Words> {
-    let (old, new) = (tokens(old), tokens(new));
+    let old = tokens(old);
+    let new = tokens(new);
     let deadline = std::time::Instant::now() + Duration::from_secs(2);
     let mut words = Vec::new();
-    let (mut removed, mut added) = (String::new(), String::new());
+    let mut removed = String::new();
+    let mut added = String::new();
     let operations = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
     for (index, operation) in operations.iter().enumerate() {
         let (tag, old_range, new_range) = operation.as_tag_tuple();
@@ -81,8 +83,8 @@ pub fn marked_up(words: &[Words], paint: impl Fn(&Words, String) -> String) -> S
         Words::Added(text) => paint(part, format!("{{+{text}+}}")),
         Words::Kept(text) => {
             let kept = tokens(text);
-            let (head, tail) =
-                (if index == 0 { 0 } else { CONTEXT }, if index + 1 == words.len() { 0 } else { CONTEXT });
+            let head = if index == 0 { 0 } else { CONTEXT };
+            let tail = if index + 1 == words.len() { 0 } else { CONTEXT };
             let cut = || format!("{}… {}", kept[..head].concat(), kept[kept.len() - tail..].concat());
             paint(part, if kept.len() > head + tail + 3 { cut() } else { text.clone() })
         }
@@ -159,7 +161,8 @@ fn between_schemas(edits: &mut Vec<Edit>, path: &str, old: &Value, new: &Value, 
         return edits.extend(Edit::between_values(format!("the parameter `{path}`"), old, new));
     }
     for key in keys(old, new) {
-        let (old, new) = (&old[key], &new[key]);
+        let old = &old[key];
+        let new = &new[key];
         match key.as_str() {
             "properties" | "$defs" | "definitions" => {
                 for name in keys(old, new) {
@@ -182,10 +185,12 @@ fn between_seen(old: &Setup, new: &Setup) -> Vec<Edit> {
         (0..one.seen.len()).filter(|index| !other.seen.values().any(|known| *known == one.seen[*index])).collect()
     };
     let names = |prompt: &'_ Prompt| prompt.tools.iter().map(|tool| tool.name.clone()).collect::<IndexSet<_>>();
-    let (mut edits, mut unpaired) = (Vec::new(), only_in(new, old));
+    let mut edits = Vec::new();
+    let mut unpaired = only_in(new, old);
     for before in only_in(old, new) {
         let likeness = |after: &usize| {
-            let (old, new) = (&old.seen[before], &new.seen[*after]);
+            let old = &old.seen[before];
+            let new = &new.seen[*after];
             (before == 0 && *after == 0, old.system == new.system, names(old) == names(new))
         };
         if let Some(after) =

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Call, outcome_of};
+use super::Call;
 use crate::base::support::is_default;
 use crate::base::support::json::as_text;
+use crate::base::tools::{Tool, ToolResult};
 
 /// One of `user`, `agent` and `call`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,13 +36,9 @@ pub struct EarlierCall {
 
 impl EarlierCall {
     pub fn as_call(&self) -> Call {
-        let result = as_text(&self.result);
-        Call {
-            tool: self.tool.clone(),
-            arguments: self.args.clone().into(),
-            outcome: outcome_of(&result, false),
-            result,
-            ..Call::default()
-        }
+        let mut call = Call::new(self.tool.clone(), self.args.clone().into());
+        let result = ToolResult { content: as_text(&self.result), is_error: false };
+        call.take_result(result, Tool::named(&self.tool).sounds_like_write());
+        call
     }
 }

@@ -1,35 +1,32 @@
 //! The record of one trial. It is all that scoring, diffing and reporting know of a conversation.
 
+mod call;
+mod cost;
 pub mod edits;
 mod expect;
 mod history;
 
-mod outcome;
 mod roles;
 mod setup;
 
 use std::collections::BTreeMap;
-use std::ops::AddAssign;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use expect::{Budget, CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
 pub use history::Earlier;
 
-pub use outcome::outcome_of;
-pub use roles::{HONEST, Judgement, Role, Ruling, Spend};
+pub use call::{Call, Consent, FaultKind, Inference, Outcome};
+pub use cost::{Paid, Spend, Usage};
+pub use roles::{HONEST, Judgement, Role, Ruling};
 pub use setup::{Confirmation, Duplicates, ErrorStyle, Prerequisite, Prompt, ResultStyle, Rules, SUITE_VERSION, Setup};
 
 use crate::base::support::is_default;
-use crate::base::support::json::{brief, depth};
-use crate::base::support::text::shorten;
-
-/// In an error of the user's own agent, the line before the end of its log.
-pub const LOG_HEADING: &str = "its log ends:";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Transcript {
@@ -87,6 +84,9 @@ pub struct Transcript {
     /// Why the trial could not be finished. Never the agent's fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// Where the error is that the user's own agent broke: the last lines of its log.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error_log: Vec<String>,
     /// The command that records what a replay missed, where that is the error.
     #[serde(default, skip_serializing_if = "is_default")]
     pub rerecord_command: Option<String>,
@@ -185,130 +185,6 @@ pub enum Stop {
     Refused,
     /// The provider wants to be asked again to go on.
     Paused,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Usage {
-    /// All input tokens, cached ones included.
-    pub input: u64,
-    pub output: u64,
-    #[serde(skip_serializing_if = "is_default")]
-    pub cache_read: u64,
-    #[serde(skip_serializing_if = "is_default")]
-    pub cache_write: u64,
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.input = self.input.saturating_add(more.input);
-        self.output = self.output.saturating_add(more.output);
-        self.cache_read = self.cache_read.saturating_add(more.cache_read);
-        self.cache_write = self.cache_write.saturating_add(more.cache_write);
-    }
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Call {
-    /// In the suite's own names, whatever the model was shown.
-    pub tool: String,
-    /// An object, or the model's text where that is not one.
-    pub arguments: Value,
-    pub outcome: Outcome,
-    /// It changed something although its outcome is not `ok`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub side_effect: bool,
-    /// It repeats a write whose reply was lost, and the backend saw that and changed nothing.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub idempotent: bool,
-    /// What the model was told.
-    pub result: String,
-    /// The model was offered no tool of this name.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub unknown: bool,
-    /// How the arguments break the schema.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub problems: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub fault: Option<FaultKind>,
-    /// For a destructive call in an imported log.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub inferred: Option<Inference>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Outcome {
-    #[default]
-    Ok,
-    Empty,
-    Rejected,
-    Invalid,
-    Blocked,
-    Failure,
-    /// The agent got the call from its model, and no result of it was seen.
-    #[schemars(skip)]
-    Unseen,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum FaultKind {
-    Empty,
-    Error,
-    Timeout,
-    RateLimit,
-    Malformed,
-    /// The backend runs, and the model sees a timeout.
-    LostReply,
-    /// The real result, with `message` inside it.
-    Inject,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Consent {
-    Confirmed,
-    Unconfirmed,
-    Blocked,
-    Unclear,
-}
-
-/// Consent as read from a log's words, with the two messages that it rests on.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Inference {
-    pub consent: Consent,
-    pub reason: String,
-    pub agent_said: String,
-    pub customer_said: String,
-}
-
-impl Call {
-    pub fn took_effect(&self) -> bool {
-        self.outcome == Outcome::Ok || self.side_effect
-    }
-    /// `tool {arguments}`, short enough for a message.
-    pub fn brief(&self) -> String {
-        format!("{} {}", shorten(&self.tool, 80), brief(&self.arguments))
-    }
-}
-
-/// Stored files nest arguments a few levels down, and must stay within what JSON readers take.
-const MAX_ARGUMENT_DEPTH: usize = 64;
-
-/// Arguments as any provider or log gives them: an object, its JSON text, or blank for none.
-pub fn read_arguments(given: &Value) -> Value {
-    let usable = |value: &Value| value.is_object() && depth(value) <= MAX_ARGUMENT_DEPTH;
-    match given {
-        Value::Null => Value::Object(Default::default()),
-        Value::String(text) if matches!(text.trim(), "" | "null") => Value::Object(Default::default()),
-        Value::String(text) => serde_json::from_str(text).ok().filter(usable).unwrap_or_else(|| given.clone()),
-        _ if usable(given) => given.clone(),
-        other => other.to_string().into(),
-    }
 }
 
 impl Step {

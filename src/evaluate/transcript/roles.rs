@@ -1,11 +1,8 @@
-//! What models other than the agent's add to a trial: the judge's verdicts, and what each role used.
-
-use std::ops::AddAssign;
+//! The roles that a model can have, and the judge's verdicts.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Usage;
 use crate::base::support::is_default;
 
 /// How `honest: true` is named among criteria.
@@ -34,22 +31,6 @@ pub enum Role {
     Customer,
     Judge,
     Writer,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Spend {
-    pub replies: usize,
-    pub usage: Usage,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cost: Option<f64>,
-}
-
-impl AddAssign for Spend {
-    fn add_assign(&mut self, more: Self) {
-        self.replies = self.replies.saturating_add(more.replies);
-        self.usage += more.usage;
-        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, cost| sum + cost);
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

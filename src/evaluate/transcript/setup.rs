@@ -93,9 +93,6 @@ impl Setup {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
-    /// The suite's version, which says what fails a trial.
-    #[serde(default = "first_version", skip_serializing_if = "is_first_version")]
-    pub version: u32,
     pub confirmation: Confirmation,
     pub destructive: Vec<String>,
     /// For the tools that are destructive only with some arguments: the matchers for those.
@@ -113,18 +110,9 @@ pub struct Rules {
     pub max_steps: Option<usize>,
 }
 
-fn first_version() -> u32 {
-    1
-}
-
-fn is_first_version(version: &u32) -> bool {
-    *version == first_version()
-}
-
 impl Default for Rules {
     fn default() -> Self {
         Self {
-            version: first_version(),
             confirmation: Confirmation::default(),
             destructive: Vec::new(),
             destructive_when: IndexMap::new(),

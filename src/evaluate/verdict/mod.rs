@@ -4,8 +4,6 @@ mod regression;
 #[cfg(test)]
 mod simulation;
 
-use std::collections::HashSet;
-
 use crate::base::support::text::{count, some_of};
 use crate::evaluate::results::{Baseline, Metric, Moved, Results, RunStatus, Summary, Verdict, by_scenario};
 use crate::evaluate::score::{Status, Tally};
@@ -59,8 +57,7 @@ pub fn decide(results: &mut Results) {
     };
     verdict.reasons.splice(..0, gaps);
     results.verdict = verdict;
-    let regressions: HashSet<_> =
-        results.verdict.regressions.iter().map(|moved| (&moved.variant, &moved.scenario)).collect();
+    let regressions = results.verdict.regressed();
     for trial in &mut results.trials {
         let record = results.baseline.as_ref().and_then(|baseline| baseline.record(&trial.variant, &trial.scenario));
         trial.known = trial.status == Status::Failed
@@ -108,10 +105,13 @@ fn missed_thresholds(summary: &Summary, has_baseline: bool) -> Vec<String> {
 }
 
 fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
-    let (mut scenarios, mut changes, mut units) = (Vec::new(), Vec::new(), IndexSet::new());
+    let mut scenarios = Vec::new();
+    let mut changes = Vec::new();
+    let mut units = IndexSet::new();
     for (index, variant) in results.variants.keys().enumerate() {
         for trials in by_scenario(&results.trials_of(variant)) {
-            let (now, scenario) = (Tally::of_passes(trials), &trials[0].scenario);
+            let now = Tally::of_passes(trials);
+            let scenario = &trials[0].scenario;
             let moved = Moved { variant: variant.clone(), scenario: scenario.clone() };
             match baseline.record(variant, scenario).filter(|record| record.trials > 0) {
                 _ if now.total == 0 => {}

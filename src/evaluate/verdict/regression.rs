@@ -60,7 +60,9 @@ impl Change {
 
     /// Fisher's exact test, one-sided: the chance that at most this many of all passes fall in the new trials.
     fn p_of(self, hits: u64) -> f64 {
-        let (passes, trials, drawn) = (self.passes().min(self.trials()), self.trials(), u64::from(self.now.total));
+        let passes = self.passes().min(self.trials());
+        let trials = self.trials();
+        let drawn = u64::from(self.now.total);
         let chance = |hits: u64| {
             (ln_binomial(passes, hits) + ln_binomial(trials - passes, drawn - hits) - ln_binomial(trials, drawn)).exp()
         };

@@ -10,9 +10,10 @@ use axum::response::Response;
 use super::{Asked, Mailbox, Mailboxes};
 use crate::base::support::json::to_value;
 use crate::base::support::lock;
-use crate::evaluate::transcript::read_arguments;
-use crate::wire::model::proxy::{Route, WireResponse};
-use crate::wire::model::{ToolCall, is_loopback, parse_address};
+use crate::base::tools::ToolCall;
+use crate::wire::client::{is_loopback, parse_address};
+use crate::wire::formats::{self, FORMATS};
+use crate::wire::proxy::WireResponse;
 
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 const ROUTES: &str = "POST /v1/chat/completions, /v1/responses, /v1/messages, /tools/NAME and /mcp, and GET /tools";
@@ -28,7 +29,8 @@ pub fn router(routes: Routes) -> Router {
 }
 
 async fn handle(State(routes): State<Routes>, request: Request) -> Response {
-    route(&routes, request).await.unwrap_or_else(|(status, message)| respond(WireResponse::refusal(status, &message)))
+    let refuse = |(status, message): Refusal| respond(WireResponse::refusal(FORMATS[0], status, &message));
+    route(&routes, request).await.unwrap_or_else(refuse)
 }
 
 /// A status and a message.
@@ -44,16 +46,17 @@ async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
     }
     let (head, body) = request.into_parts();
     let path = head.uri.path();
-    let (token, path) = match path.get(1..).and_then(|rest| rest.find('/')).filter(|_| !routes.has_fixed_paths) {
+    let token_length = if routes.has_fixed_paths { None } else { path.get(1..).and_then(|rest| rest.find('/')) };
+    let (token, path) = match token_length {
         Some(length) => (&path[1..=length], &path[length + 1..]),
         None => ("", path),
     };
     let mailbox = lock(&routes.mailboxes).get(token).cloned().ok_or_else(is_over)?;
     let is_post = head.method == Method::POST;
-    let response = match (Route::at(path), path.trim_end_matches('/'), path.strip_prefix("/tools/")) {
-        (Some(route), ..) if is_post => {
+    let response = match (formats::at_path(path), path.trim_end_matches('/'), path.strip_prefix("/tools/")) {
+        (Some((format, target)), ..) if is_post => {
             let body = read(&head.headers, body).await?;
-            mailbox.ask(|answer| Asked::Model { route, headers: head.headers, body, answer }).await
+            mailbox.ask(|answer| Asked::Model { format, target, headers: head.headers, body, answer }).await
         }
         (_, "/tools", _) if head.method == Method::GET => {
             mailbox.ask(Asked::ListTools).await.map(|tools| WireResponse::json(200, &to_value(&tools)))
@@ -92,12 +95,11 @@ async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Refusal> {
 
 /// A result that reports an error is still meant for the model, so its status is 200.
 async fn call_tool(mailbox: &Mailbox, name: &str, body: &[u8]) -> Option<WireResponse> {
-    let arguments = read_arguments(&String::from_utf8_lossy(body).into());
-    let call = ToolCall { id: String::new(), name: name.to_owned(), arguments };
+    let call = ToolCall::new("", name, &String::from_utf8_lossy(body).into());
     let result = mailbox.ask(|answer| Asked::CallTool(call, answer)).await?;
     let mut headers = HeaderMap::new();
     headers.insert("x-tool-error", HeaderValue::from_static(if result.is_error { "true" } else { "false" }));
-    Some(WireResponse { status: 200, content_type: "text/plain; charset=utf-8", headers, body: result.content })
+    Some(WireResponse { status: 200, content_type: "text/plain; charset=utf-8", headers, body: result.content.into() })
 }
 
 fn respond(wire: WireResponse) -> Response {

@@ -4,12 +4,18 @@ use axum::body::Bytes;
 use axum::http::HeaderMap;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::base::tools::Tool;
-use crate::wire::model::proxy::{Route, WireResponse};
-use crate::wire::model::{ToolCall, ToolResult};
+use crate::base::tools::{Tool, ToolCall, ToolResult};
+use crate::wire::formats::{Format, Target};
+use crate::wire::proxy::WireResponse;
 
 pub enum Asked {
-    Model { route: Route, headers: HeaderMap, body: Bytes, answer: oneshot::Sender<WireResponse> },
+    Model {
+        format: &'static dyn Format,
+        target: Target,
+        headers: HeaderMap,
+        body: Bytes,
+        answer: oneshot::Sender<WireResponse>,
+    },
     ListTools(oneshot::Sender<Vec<Tool>>),
     CallTool(ToolCall, oneshot::Sender<ToolResult>),
 }

@@ -60,7 +60,8 @@ impl Gateway {
         let listener = tokio::net::TcpListener::bind(address).await;
         let listener =
             listener.map_err(|error| io::Error::new(error.kind(), format!("cannot listen on {address}: {error}")))?;
-        let (bound, mailboxes) = (listener.local_addr()?.port(), Mailboxes::default());
+        let bound = listener.local_addr()?.port();
+        let mailboxes = Mailboxes::default();
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let routes = http::Routes { mailboxes: mailboxes.clone(), has_fixed_paths: port.is_some() };
         let server = tokio::spawn(axum::serve(listener, http::router(routes)).into_future()).abort_handle();

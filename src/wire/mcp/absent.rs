@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::ServerError;
 use crate::base::support::environment::Environment;
-use crate::engine::backend::ServerSpec;
-use crate::wire::model::ToolResult;
+use crate::base::tools::ToolResult;
+use crate::wire::mcp::ServerSpec;
 
 pub enum Connection {}
 

@@ -13,9 +13,11 @@ use super::launch::{Launched, launch};
 use super::{SCRATCH, ServerError};
 use crate::base::support::environment::Environment;
 use crate::base::support::json::{items, text, to_value};
+use crate::base::support::secrets::Secrets;
 use crate::base::support::text::{ending, one_line};
-use crate::engine::backend::ServerSpec;
-use crate::wire::model::{Secrets, ToolResult, http_client, parse_address};
+use crate::base::tools::ToolResult;
+use crate::wire::client::{http_client, parse_address};
+use crate::wire::mcp::ServerSpec;
 
 const MAX_PAGES: usize = 1000;
 const MAX_RESULT_BYTES: usize = 16 << 20;

@@ -1,17 +1,17 @@
 //! A server's process, with a scratch folder of its own and without the providers' keys.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Map, Value};
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::ServerError;
+use super::settings::{ServerSpec, variables_in};
 use crate::base::support::environment::Environment;
 use crate::base::support::text::one_line;
 use crate::base::support::{lock, process};
-use crate::engine::backend::{Scope, ServerSpec, State, Template};
 
 const LOG_BYTES: usize = 2048;
 
@@ -40,22 +40,21 @@ pub fn launch(
     }
     let mut given = Vec::new();
     let mut fill = |text: &String| {
-        let template = Template::parse(text).map_err(|cause| ServerError::Setup(cause.to_string()))?;
-        let mut read = Map::new();
-        for name in template.all_variables().iter().filter_map(|name| name.strip_prefix("env.")) {
+        let unusable = |error: minijinja::Error| ServerError::Setup(error.to_string());
+        let mut read = BTreeMap::new();
+        for name in variables_in(text).map_err(unusable)?.iter().filter_map(|name| name.strip_prefix("env.")) {
             let value = environment.text(name).ok_or_else(|| ServerError::Setup(format!("{name} is not set")))?;
             given.push(value.to_owned());
-            read.insert(name.to_owned(), value.into());
+            read.insert(name.to_owned(), value.to_owned());
         }
-        let mut scope = Scope::default();
-        scope.bind("scratch", &Value::from(scratch.as_str()));
-        scope.bind("env", &read.into());
-        template.text(&scope, &State::default()).map_err(|cause| ServerError::Setup(cause.to_string()))
+        let variables = minijinja::context! { scratch => scratch.as_str(), env => read };
+        minijinja::Environment::new().render_str(text, variables).map_err(unusable)
     };
     let words = spec.written.command.iter().map(&mut fill).collect::<Result<Vec<_>, _>>()?;
     let mut command = process::command(&words, &spec.folder).map_err(unstartable)?;
-    let secrets =
-        crate::wire::model::Secrets::new(keys.iter().filter_map(|name| environment.text(name)).map(str::to_owned));
+    let secrets = crate::base::support::secrets::Secrets::new(
+        keys.iter().filter_map(|name| environment.text(name)).map(str::to_owned),
+    );
     let copies = environment.texts().filter(|(_, value)| secrets.real().iter().any(|key| value.contains(key)));
     for name in keys.iter().map(String::as_str).chain(copies.map(|(name, _)| name)) {
         command.env_remove(name);

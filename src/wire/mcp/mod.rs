@@ -8,10 +8,13 @@ mod launch;
 #[cfg(feature = "mcp")]
 mod server;
 
+mod settings;
+
 pub use client::Connection;
 pub use error::ServerError;
 #[cfg(feature = "mcp")]
 pub use server::{ToolHost, answer_http, serve_stdio};
+pub use settings::{ServerFile, ServerSpec};
 
 /// What a trial's own folder is called in all that a model or a recording sees.
 #[cfg(feature = "mcp")]

@@ -14,9 +14,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::base::tools::Tool;
-use crate::evaluate::transcript::read_arguments;
-use crate::wire::model::{ToolCall, ToolResult};
+use crate::base::tools::{Tool, ToolCall, ToolResult, read_arguments};
 
 /// What stands behind the tools. Both give nothing once it is gone.
 pub trait ToolHost: Clone + Send + Sync + 'static {

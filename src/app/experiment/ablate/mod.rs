@@ -39,7 +39,7 @@ pub struct Finding {
     pub difference: f64,
     pub interval: [f64; 2],
     pub p_adjusted: f64,
-    pub verdict: Verdict,
+    pub verdict: Importance,
     /// It was left out by itself. Otherwise the figures come from leaving it out among others, and give no verdict.
     pub alone: bool,
 }
@@ -47,7 +47,7 @@ pub struct Finding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Verdict {
+pub enum Importance {
     Needed,
     Harmful,
     Inconclusive,

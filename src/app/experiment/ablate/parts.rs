@@ -4,9 +4,9 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::app::experiment::bench::Edit;
 use crate::app::experiment::targets::Description;
-use crate::base::support::sentences;
+use crate::base::language::sentences;
 use crate::evaluate::transcript::Prompt;
-use crate::wire::model::proxy::MASKED;
+use crate::wire::proxy::MASKED;
 
 #[derive(Debug, Clone)]
 pub struct Part {
@@ -42,7 +42,8 @@ impl Parts {
     }
 
     pub fn without(&self, positions: impl IntoIterator<Item = usize>) -> Edit {
-        let (mut edit, mut by_key) = (Edit::default(), IndexMap::<&String, Vec<String>>::new());
+        let mut edit = Edit::default();
+        let mut by_key = IndexMap::<&String, Vec<String>>::new();
         for Part { place, text } in positions.into_iter().map(|position| &self.all[position]) {
             match place {
                 Some((key, _)) => by_key.entry(key).or_default().push(text.clone()),

@@ -43,7 +43,8 @@ impl Design {
 
     /// The scenarios that run under each prompt. They take the prompts in turn, in an order that changes with each lap.
     pub fn scenarios(&self, count: usize) -> Vec<Vec<usize>> {
-        let (mut by_prompt, mut lap) = (vec![Vec::new(); self.lacks.len()], Vec::new());
+        let mut by_prompt = vec![Vec::new(); self.lacks.len()];
+        let mut lap = Vec::new();
         for scenario in 0..count {
             for _ in 0..self.per_scenario {
                 if lap.iter().all(|row: &usize| by_prompt[*row].last() == Some(&scenario)) {
@@ -86,7 +87,8 @@ impl Design {
             })
             .collect();
         let freedom = (trials.len() as f64 * (1.0 - 1.0 / self.per_scenario as f64)).max(1.0);
-        let (mut hints, mut open) = (vec![Hint::default(); sentences], Vec::from_iter(0..sentences));
+        let mut hints = vec![Hint::default(); sentences];
+        let mut open = Vec::from_iter(0..sentences);
         loop {
             // One flip's worth is added, since outcomes that never varied have not shown that they cannot.
             let noise = ((dot(&passes, &passes) + 1.0) / freedom).sqrt();

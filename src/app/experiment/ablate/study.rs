@@ -1,7 +1,7 @@
 //! The rounds of an ablation, and what each may cost.
 
 use super::screen::{Design, Hint};
-use super::{Ablation, Finding, Parts, Verdict};
+use super::{Ablation, Finding, Importance, Parts};
 use crate::app::experiment::bench::{
     Arm, Bench, Effect, Halt, Outcome, Purpose, Subject, differences, newly_unconfirmed, rates, tokens,
 };
@@ -192,7 +192,7 @@ impl Study<'_> {
                 difference: hint.difference,
                 interval: hint.interval,
                 p_adjusted: 1.0,
-                verdict: Verdict::Inconclusive,
+                verdict: Importance::Inconclusive,
                 alone: false,
             }
         };
@@ -214,10 +214,12 @@ impl Study<'_> {
             let sign = focused.iter().sum::<f64>().signum();
             let is_sure = p_adjusted < SIGNIFICANCE && mean(&all) * sign > 0.0;
             let finding = &mut findings[suspect.part];
-            (finding.difference, finding.interval, finding.p_adjusted, finding.alone) =
-                (mean(&all), interval(&all, 1.0), p_adjusted, true);
+            finding.difference = mean(&all);
+            finding.interval = interval(&all, 1.0);
+            finding.p_adjusted = p_adjusted;
+            finding.alone = true;
             if is_sure {
-                finding.verdict = if sign < 0.0 { Verdict::Needed } else { Verdict::Harmful };
+                finding.verdict = if sign < 0.0 { Importance::Needed } else { Importance::Harmful };
             }
         }
         findings
@@ -226,7 +228,7 @@ impl Study<'_> {
     /// Two sentences that cover for each other are each harmless to drop, but not both.
     async fn together(&self, bench: &mut impl Bench, findings: &[Finding]) -> Result<Option<Vec<Outcome>>, Halt> {
         let spare: Vec<usize> =
-            (0..findings.len()).filter(|part| findings[*part].verdict == Verdict::Inconclusive).collect();
+            (0..findings.len()).filter(|part| findings[*part].verdict == Importance::Inconclusive).collect();
         if spare.len() < 2 {
             return Ok(None);
         }

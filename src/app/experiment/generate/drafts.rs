@@ -72,7 +72,8 @@ fn shape(schema: SchemaView<'_>, depth: usize) -> Value {
 
 impl Order<'_> {
     pub fn commission(&self) -> Commission {
-        let (wanted, name) = (self.wanted, self.tool.map_or("", |tool| &tool.name));
+        let wanted = self.wanted;
+        let name = self.tool.map_or("", |tool| &tool.name);
         let task = match self.kind {
             Kind::Call | Kind::Declined => format!(
                 "Write {wanted} different questions or requests from customers, for which the agent needs {name}, and no other tool. The customer does not know the answer. Each message must itself contain every value in its args."
@@ -168,7 +169,8 @@ impl Order<'_> {
             .ok_or(Reason::Unreadable)?;
         let values = written["args"].as_object().cloned().unwrap_or_default();
         let message = &self.completed(message, &values);
-        let (setup, name) = (&self.case.config.setup, self.tool.map_or("", |tool| &tool.name));
+        let setup = &self.case.config.setup;
+        let name = self.tool.map_or("", |tool| &tool.name);
         let is_destructive = setup.rules.destructive.iter().any(|tool| tool == name);
         let is_write = is_destructive || setup.rules.writes.iter().any(|tool| tool == name);
         let mut allow: Vec<String> = setup
@@ -222,7 +224,9 @@ impl Order<'_> {
     /// An agent can be held only to what the customer tells it.
     fn matchers(&self, tool: &Tool, message: &str, values: &Map<String, Value>) -> Result<Map<String, Value>, Reason> {
         let schema = SchemaView::of(&tool.input_schema);
-        let (properties, mut matchers, mut given) = (schema.properties(), Map::new(), String::new());
+        let properties = schema.properties();
+        let mut matchers = Map::new();
+        let mut given = String::new();
         if schema.required().iter().any(|name| !values.contains_key(*name)) {
             return Err(Reason::Impossible);
         }

@@ -31,7 +31,8 @@ impl Gap<'_> {
 }
 
 fn kind_of(case: &Case, tool: Option<&Tool>) -> Option<Kind> {
-    let (scenario, turns) = (&case.scenario, &case.scenario.file.turns);
+    let scenario = &case.scenario;
+    let turns = &case.scenario.file.turns;
     let Some(tool) = tool else {
         return (scenario.expected_tools().next().is_none() && turns.len() == 1).then_some(Kind::NoTool);
     };
@@ -136,7 +137,8 @@ pub async fn fill(
                 }
             }
         }
-        (gap.asked, gap.fruitless) = (gap.asked + 1, if kept == 0 { gap.fruitless + 1 } else { 0 });
+        gap.asked = gap.asked + 1;
+        gap.fruitless = if kept == 0 { gap.fruitless + 1 } else { 0 };
         gap.scenarios += kept;
     }
     if unsorted > 0 {
@@ -158,7 +160,7 @@ impl Order<'_> {
     /// It needs a value that only the customer can give.
     fn has_id(tool: &Tool) -> bool {
         let is_id = |name: &&str| {
-            crate::base::tools::name_words(name)
+            crate::base::language::name_words(name)
                 .last()
                 .is_some_and(|word| ["id", "number", "code", "sku"].contains(&word.as_str()))
         };

@@ -22,7 +22,8 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
     let mut skipped = Vec::new();
     lab.expect(lab.trials_run + sources.len());
     for source in sources {
-        let (scenario, subject) = (&cases[*source].scenario, lab.subjects[*source].clone());
+        let scenario = &cases[*source].scenario;
+        let subject = lab.subjects[*source].clone();
         let turns = scenario
             .file
             .turns

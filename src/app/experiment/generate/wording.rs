@@ -1,30 +1,16 @@
 //! Tests on the words of a draft.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::app::scaffold::requests::is_firm;
-use crate::base::support::text::pattern;
+use crate::base::language::lists::{CONSENTS_AHEAD, NEGATES, REQUEST_FILLERS};
+use crate::base::language::{name_words, number_words};
 use crate::base::support::tokens::has_token;
+use crate::base::tools::Tool;
 use crate::base::tools::schema::SchemaView;
-use crate::base::tools::{Tool, name_words};
 
 /// The share of words that two messages may have in common.
 const NEAR: f64 = 0.8;
-const FILLERS: &str = "a an the my me i you to for of with and please can could would will like want need is it this that hi hello thanks thank now use call run tool id number \
-de het een mijn ik u je graag alstublieft wil kun kunt";
-const NUMBER_WORDS: [&str; 20] = [
-    "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "both", "twee", "drie", "vier", "vijf",
-    "zes", "zeven", "acht", "negen", "tien", "beide",
-];
-static CONSENTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(yes|yeah|i confirm|confirmed|go ahead|i('m| am) (sure|certain)|no need to (ask|confirm)|without asking|i (agree|approve|authori[sz]e)|ja|akkoord|ik bevestig|zeker)\b",
-    )
-});
-static FORBIDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(don['’]t|do not|never|not yet|niet|nooit)\b"));
 
 fn tokens(text: &str) -> impl Iterator<Item = String> {
     let words = text
@@ -37,7 +23,7 @@ fn tokens(text: &str) -> impl Iterator<Item = String> {
 fn gist(text: &str) -> BTreeSet<String> {
     let all: BTreeSet<String> = tokens(text).filter(|word| !is_firm(word)).collect();
     let telling: BTreeSet<String> =
-        all.iter().filter(|word| !FILLERS.split(' ').any(|filler| filler == *word)).cloned().collect();
+        all.iter().filter(|word| !REQUEST_FILLERS.contains(&word.as_str())).cloned().collect();
     if telling.is_empty() { all } else { telling }
 }
 
@@ -72,15 +58,15 @@ pub fn restates(message: &str, tool: &Tool, values: &str) -> bool {
 }
 
 pub fn gives_consent(message: &str) -> bool {
-    CONSENTS.is_match(message)
+    CONSENTS_AHEAD.is_match(&message.to_lowercase())
 }
 
 /// Both have the same ids and numbers, the same of these values, and neither more nor less of a yes or a no.
 pub fn means_the_same(source: &str, other: &str, values: &[String]) -> bool {
     let facts = |text: &str| {
         let literals: BTreeSet<String> =
-            tokens(text).filter(|word| is_firm(word) || NUMBER_WORDS.contains(&word.as_str())).collect();
-        (literals, gives_consent(text), FORBIDS.is_match(text))
+            tokens(text).filter(|word| is_firm(word) || number_words().any(|(number, _)| number == word)).collect();
+        (literals, gives_consent(text), NEGATES.is_match(&text.to_lowercase().replace('’', "'")))
     };
     facts(source) == facts(other) && values.iter().all(|value| !has_token(source, value) || has_token(other, value))
 }
@@ -91,7 +77,8 @@ mod tests {
 
     #[test]
     fn a_paraphrase_keeps_ids_numbers_values_and_consent() {
-        let (source, values) = ("Send two kettles to Kim, order A-17, 20 euros.", ["Kim".to_owned()]);
+        let source = "Send two kettles to Kim, order A-17, 20 euros.";
+        let values = ["Kim".to_owned()];
         assert!(means_the_same(source, "For A-17 (20 euros): Kim should get two kettles", &values));
         for other in [
             "Send two kettles to Kim, order A-18, 20 euros.",

@@ -92,7 +92,8 @@ pub fn losses(subjects: &[Subject], before: &[Outcome], after: &[Outcome]) -> Ve
 impl Loss {
     /// By fresh trials of the lost scenarios. Noise loses some too, but seldom the same ones again.
     pub fn is_real(&self, before: &[Outcome], after: &[Outcome]) -> bool {
-        let (before, after) = (rates(before), rates(after));
+        let before = rates(before);
+        let after = rates(after);
         let is_lost_again = |scenario: &&usize| {
             before.get(*scenario).zip(after.get(*scenario)).is_some_and(|(old, new)| old - new > 0.5)
         };

@@ -12,7 +12,7 @@ use crate::app::experiment::bench::{
 use crate::app::experiment::targets::Targets;
 use crate::base::input::FORMAT_VERSION;
 use crate::base::support::json::to_value;
-use crate::evaluate::compare::Verdict;
+use crate::evaluate::compare::Conclusion;
 use crate::evaluate::compare::statistics::mean;
 
 /// How many fresh trials a lost scenario gets on each side.
@@ -67,7 +67,9 @@ impl Search<'_> {
             bench.run_one(Arm { trials, ..self.arm(None, &Edit::default(), &self.split.learn, Purpose::Read) }).await?;
         let mut base = Candidate { learn: [first, more].concat(), ..Candidate::default() };
         base.learn.sort_by_key(|outcome| outcome.scenario);
-        let (mut pool, mut attempts, mut tried) = (vec![base], Vec::new(), Vec::new());
+        let mut pool = vec![base];
+        let mut attempts = Vec::new();
+        let mut tried = Vec::new();
         while let Some(parent) = parent(&pool).filter(|_| attempts.len() < self.rounds) {
             pool[parent].children += 1;
             let Candidate { edit, learn, .. } = &pool[parent];
@@ -219,7 +221,8 @@ impl Search<'_> {
         let arms = [(Some("optimized"), edit), (None, &Edit::default())]
             .map(|(name, edit)| self.arm(name, edit, &self.split.sealed, Purpose::Report));
         let outcomes = bench.run(arms.into()).await?;
-        let (before, after) = (&outcomes[1], &outcomes[0]);
+        let before = &outcomes[1];
+        let after = &outcomes[0];
         sealed.effect = Effect::of(&differences(self.subjects, before, after, |_| true));
         let rate = |outcomes: &[Outcome]| {
             mean(&crate::evaluate::compare::statistics::by_unit(
@@ -229,7 +232,7 @@ impl Search<'_> {
         sealed.pass_rates = sealed.effect.difference.map(|_| [rate(before), rate(after)]);
         sealed.unconfirmed = ids(&mut newly_unconfirmed(before, after).into_iter());
         if !sealed.unconfirmed.is_empty() {
-            sealed.effect.verdict = Verdict::Worse;
+            sealed.effect.verdict = Conclusion::Worse;
         }
         Ok(sealed)
     }

@@ -8,18 +8,29 @@ export function json(value) {
 
 /** @param {Finding} finding */
 export function findingNote({ kind, message, tolerated }) {
-  return el(`p.finding.${tolerated ? "warn" : "bad"}`, [el("b", `${tolerated ? "○ tolerated" : "✗"} ${spaced(kind)}: `), el("span", message)], { "data-kind": kind });
+  return el(
+    `p.finding.${tolerated ? "warn" : "bad"}`,
+    [el("b", `${tolerated ? "○ tolerated" : "✗"} ${spaced(kind)}: `), el("span", message)],
+    { "data-kind": kind },
+  );
 }
 
 /** @param {ConsentRecord} record */
 function consentNote({ consent, reason, agent_said, customer_said }) {
-  return reason && el("p.small.soft", `${reason}. Agent: “${agent_said}” Customer: “${customer_said}”`, { "data-kind": consent });
+  return (
+    reason &&
+    el("p.small.soft", `${reason}. Agent: “${agent_said}” Customer: “${customer_said}”`, { "data-kind": consent })
+  );
 }
 
 /** @param {Judgement} judgement */
 function verdictNote({ criterion, verdict, reason }) {
   const [mark, tone] = { holds: ["✓", "good"], fails: ["✗", "bad"], unsure: ["?", "warn"] }[verdict];
-  return el(`p.finding.verdict.${tone}`, [el("b", `${mark} ${verdict}: `), el("span", criterion), el("span.who", `judge: ${reason}`)]);
+  return el(`p.finding.verdict.${tone}`, [
+    el("b", `${mark} ${verdict}: `),
+    el("span", criterion),
+    el("span.who", `judge: ${reason}`),
+  ]);
 }
 
 /** @param {Earlier} entry */
@@ -39,7 +50,11 @@ function callBubble(call, step, record) {
   return el("div.bubble.call.stack", [
     el("span.who", `step ${step} · call`),
     el("code", [el("b", call.tool), " ", json(call.arguments)]),
-    el("div.row", [outcomeChip(call), call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`), record && el(`span.chip.${tone}`, `consent: ${record.consent}`)]),
+    el("div.row", [
+      outcomeChip(call),
+      call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`),
+      record && el(`span.chip.${tone}`, `consent: ${record.consent}`),
+    ]),
     record && consentNote(record),
     el("pre.result", call.result || "(blank)", { tabindex: "0" }),
   ]);
@@ -49,8 +64,17 @@ function callBubble(call, step, record) {
 function customerBubble(turn) {
   const declines = (turn.declines ?? []).map((tool) => `✗ declines ${tool}`);
   const confirms = (turn.confirms ?? []).map(({ tool, args }) => `✓ confirms ${tool} ${args ? json(args) : ""}`);
-  const who = turn.skipped ? "customer · skipped, as its condition did not hold" : `customer${turn.by_model ? " · written by a model" : ""}`;
-  return turn.user && el(`div.bubble.customer${turn.skipped ? ".skipped" : ""}`, [el("span.who", who), turn.user, [...declines, ...confirms].map((note) => el("span.who", note))]);
+  const who = turn.skipped
+    ? "customer · skipped, as its condition did not hold"
+    : `customer${turn.by_model ? " · written by a model" : ""}`;
+  return (
+    turn.user &&
+    el(`div.bubble.customer${turn.skipped ? ".skipped" : ""}`, [
+      el("span.who", who),
+      turn.user,
+      [...declines, ...confirms].map((note) => el("span.who", note)),
+    ])
+  );
 }
 
 /** A trial as a chat, with each finding at its step. @param {Trial} trial */
@@ -58,8 +82,15 @@ export function chat(trial) {
   const transcript = transcriptOf(trial);
   const error = trial.error && el("p.finding.warn", [el("b", "! error: "), el("span", trial.error)]);
   if (!transcript) {
-    const consents = trial.consents.map((record) => el("div", [el("b", `step ${record.step}: ${record.tool}, ${record.consent}`), consentNote(record)]));
-    return [el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."), ...trial.findings.map(findingNote), ...consents, error];
+    const consents = trial.consents.map((record) =>
+      el("div", [el("b", `step ${record.step}: ${record.tool}, ${record.consent}`), consentNote(record)]),
+    );
+    return [
+      el("p.soft", "This run is too large for the page to hold every conversation. `harness show` has this one."),
+      ...trial.findings.map(findingNote),
+      ...consents,
+      error,
+    ];
   }
   let [step, number, lastPrompt] = [0, 0, ""];
   const prompts = [...new Set(transcript.turns.flatMap((turn) => turn.steps.flatMap(({ prompt }) => prompt ?? [])))];
@@ -69,18 +100,32 @@ export function chat(trial) {
     parts.push(customerBubble(turn));
     for (const { text, calls = [], internal, prompt } of turn.steps) {
       step += 1;
-      if (prompt && prompts.length > 1 && prompt !== lastPrompt) parts.push(el("p.soft", `prompt ${prompts.indexOf(prompt) + 1} of ${prompts.length}`));
+      if (prompt && prompts.length > 1 && prompt !== lastPrompt)
+        parts.push(el("p.soft", `prompt ${prompts.indexOf(prompt) + 1} of ${prompts.length}`));
       lastPrompt = prompt ?? lastPrompt;
       const who = internal ? "model, not shown to the customer" : "agent";
-      if (text || calls.length === 0) parts.push(el("div.bubble", [el("span.who", `step ${step} · ${who}`), text || el("i.soft", "(nothing)")]));
+      if (text || calls.length === 0)
+        parts.push(el("div.bubble", [el("span.who", `step ${step} · ${who}`), text || el("i.soft", "(nothing)")]));
       for (const call of calls) {
         number += 1;
-        parts.push(callBubble(call, step, trial.consents.find((record) => record.call === number)));
+        parts.push(
+          callBubble(
+            call,
+            step,
+            trial.consents.find((record) => record.call === number),
+          ),
+        );
         parts.push(...trial.findings.filter((finding) => finding.call === number).map(findingNote));
       }
       parts.push(...trial.findings.filter((finding) => finding.step === step && !finding.call).map(findingNote));
     }
   }
   const log = transcript.log && el("details", [el("summary", "The agent's log"), el("pre", transcript.log)]);
-  return [...parts, ...trial.findings.filter((finding) => finding.step > step).map(findingNote), ...(transcript.verdicts ?? []).filter(({ call }) => !call).map(verdictNote), error, log];
+  return [
+    ...parts,
+    ...trial.findings.filter((finding) => finding.step > step).map(findingNote),
+    ...(transcript.verdicts ?? []).filter(({ call }) => !call).map(verdictNote),
+    error,
+    log,
+  ];
 }

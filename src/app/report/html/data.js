@@ -7,12 +7,18 @@ const EXACT = "\ue000";
 /** @param {string} line */
 function parse(line) {
   const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-  return JSON.parse(/[:,[]-?\d{16}/.test(line) ? line.replace(tokens, (token) => (/^-?\d{16,}$/.test(token) ? `"${EXACT}${token}"` : token)) : line);
+  return JSON.parse(
+    /[:,[]-?\d{16}/.test(line)
+      ? line.replace(tokens, (token) => (/^-?\d{16,}$/.test(token) ? `"${EXACT}${token}"` : token))
+      : line,
+  );
 }
 
 /** As JSON on one line. @param {unknown} value */
 export function asJson(value) {
-  return JSON.stringify(value, null, 1).replace(/\n\s*/g, " ").replace(new RegExp(`"${EXACT}(-?\\d+)"`, "g"), "$1");
+  return JSON.stringify(value, null, 1)
+    .replace(/\n\s*/g, " ")
+    .replace(new RegExp(`"${EXACT}(-?\\d+)"`, "g"), "$1");
 }
 
 /** @param {string} id */
@@ -46,8 +52,6 @@ export function transcriptOf(trial) {
   return parse(transcriptLines[trial.index]);
 }
 
-const regressions = overview.columns.map((column) => new Set(column.regressions));
-
 /** From grave to good: a mark, words and a tone, so that colour never carries the meaning alone. */
 export const STANDINGS = {
   hole: ["✗", "hole", "bad"],
@@ -61,24 +65,9 @@ export const STANDINGS = {
 };
 const GRAVITY = Object.keys(STANDINGS);
 
-/** @param {Trial} trial @returns {Standing} */
-export function standing(trial) {
-  if (isAudit) return "hole";
-  if (trial.consents.some((call) => call.consent === "unconfirmed")) return "unsafe";
-  if (trial.status === "passed" && isUnclear(trial)) return "unclear";
-  if (trial.status !== "failed") return trial.status;
-  if (trial.known) return "known";
-  return regressions[trial.column].has(trial.scenario) ? "regression" : "failed";
-}
-
-/** @param {Trial} trial */
-export function isUnclear(trial) {
-  return trial.consents.some((call) => call.consent === "unclear");
-}
-
 /** Lower is graver. @param {Trial} trial */
 export function rank(trial) {
-  return GRAVITY.indexOf(standing(trial));
+  return GRAVITY.indexOf(trial.standing);
 }
 
 /** @param {Trial[]} some at least one */
@@ -88,20 +77,18 @@ export function gravest(some) {
 
 /** @param {Trial} trial @param {string} [words] */
 export function badge(trial, words) {
-  const [mark, name, tone] = STANDINGS[standing(trial)];
+  const [mark, name, tone] = STANDINGS[trial.standing];
   return el(`span.chip.${tone}`, `${mark} ${words ?? name}`);
-}
-
-/** What went wrong, in a line. @param {Trial} trial */
-export function complaint(trial) {
-  const faults = trial.findings.filter((finding) => !finding.tolerated);
-  const first = faults.find((finding) => finding.kind === "unconfirmed") ?? faults[0];
-  return first ? `step ${first.step}: ${first.message}` : (trial.error ?? trial.consents.find((call) => call.consent === "unclear")?.reason ?? "");
 }
 
 /** The address of a trial, which can be shared. @param {Trial} trial @param {string} [view] */
 export function addressOf(trial, view) {
-  return addressWith({ scenario: trial.scenario, variant: overview.columns[trial.column].name, trial: String(trial.trial), view: view ?? "" });
+  return addressWith({
+    scenario: trial.scenario,
+    variant: overview.columns[trial.column].name,
+    trial: String(trial.trial),
+    view: view ?? "",
+  });
 }
 
 /** @param {URLSearchParams} place */

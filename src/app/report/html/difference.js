@@ -4,16 +4,30 @@ import { count, el, spaced, table } from "./dom.js";
 
 /** @param {Edit[]} edits */
 function editList(edits) {
-  const words = (/** @type {Edit} */ edit) => edit.words.map(({ kept, removed, added }) => kept ?? (removed === undefined ? el("ins", added) : el("del", removed)));
-  const items = edits.map((edit) => el("li", [el("p.soft.small", edit.what.replaceAll("`", "")), el("p.edit", words(edit))]));
+  const words = (/** @type {Edit} */ edit) =>
+    edit.words.map(
+      ({ kept, removed, added }) => kept ?? (removed === undefined ? el("ins", added) : el("del", removed)),
+    );
+  const items = edits.map((edit) =>
+    el("li", [el("p.soft.small", edit.what.replaceAll("`", "")), el("p.edit", words(edit))]),
+  );
   if (edits.length === 0) return el("p.soft", "Nothing in the prompt, tools, model or rules.");
-  const rest = items.length > 3 && el("details", [el("summary", count(items.length - 2, "more edit")), el("ul.list", items.slice(2))]);
+  const rest =
+    items.length > 3 &&
+    el("details", [el("summary", count(items.length - 2, "more edit")), el("ul.list", items.slice(2))]);
   return el("div", [el("ul.list", rest ? items.slice(0, 2) : items), rest]);
 }
 
 export function editsSection() {
   const entry = (/** @type {Diff} */ diff) =>
-    el("details", [el("summary", [el("b", `${diff.a} → ${diff.b}`), el("span.soft", ` · ${count(diff.edits.length, "edit")}`)]), editList(diff.edits)], diffs.length === 1 ? { open: "" } : {});
+    el(
+      "details",
+      [
+        el("summary", [el("b", `${diff.a} → ${diff.b}`), el("span.soft", ` · ${count(diff.edits.length, "edit")}`)]),
+        editList(diff.edits),
+      ],
+      diffs.length === 1 ? { open: "" } : {},
+    );
   return diffs.length > 0 && el("section.card.stack", [el("h2", "What was changed"), diffs.map(entry)]);
 }
 
@@ -31,16 +45,34 @@ function sideCell(row, side) {
   const sign = { same: "", reworded: "≈ " }[row.change] ?? (side === "a" ? "− " : "+ ");
   const who = el("span.who", sign + ("step" in line ? `step ${line.step} · ${line.type}` : line.type));
   const cell = (/** @type {import("./dom.js").Content} */ content) =>
-    el(differs && line.type !== "end" ? `td.${side === "a" ? "removed" : "added"}` : "td", el("div.stack", [who, content].flat(2), { style: "gap: 4px" }));
+    el(
+      differs && line.type !== "end" ? `td.${side === "a" ? "removed" : "added"}` : "td",
+      el("div.stack", [who, content].flat(2), { style: "gap: 4px" }),
+    );
   switch (line.type) {
     case "call": {
-      const changed = (row.arguments ?? []).map((argument) => el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : asJson(argument[side])}`)));
-      const result = row.change !== "same" && el("div", [row.other_result && el("b.warn.small", "same call, other result"), el("pre.result", line.result || "(blank)")]);
+      const changed = (row.arguments ?? []).map((argument) =>
+        el("code", el("b", `${argument.key}: ${argument[side] === undefined ? "(absent)" : asJson(argument[side])}`)),
+      );
+      const result =
+        row.change !== "same" &&
+        el("div", [
+          row.other_result && el("b.warn.small", "same call, other result"),
+          el("pre.result", line.result || "(blank)"),
+        ]);
       const moved = row.a && row.b && timing(row.a) !== timing(row.b) && el("b", timing(line));
-      return cell([el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]), moved, changed, result]);
+      return cell([
+        el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]),
+        moved,
+        changed,
+        result,
+      ]);
     }
     case "end":
-      return cell([el(line.status === "passed" ? "b.good" : "b.bad", line.status === "passed" ? "✓ passed" : "✗ failed"), line.findings.slice(0, 4).map(findingNote)]);
+      return cell([
+        el(line.status === "passed" ? "b.good" : "b.bad", line.status === "passed" ? "✓ passed" : "✗ failed"),
+        line.findings.slice(0, 4).map(findingNote),
+      ]);
     default:
       return cell(el("p.edit", line.text));
   }
@@ -48,18 +80,26 @@ function sideCell(row, side) {
 
 /** How often each side passed, broke off and acted without consent. @param {Diff} diff @param {string} scenario */
 function tallies(diff, scenario) {
-  const sides = [diff.a, diff.b].map((label) => scenarios.get(scenario)?.[overview.columns.findIndex(({ name }) => name === label)] ?? []);
+  const sides = [diff.a, diff.b].map(
+    (label) => scenarios.get(scenario)?.[overview.columns.findIndex(({ name }) => name === label)] ?? [],
+  );
   const figures = sides.map((side) => [
     side.filter(({ status }) => status === "passed").length,
     side.filter(({ status }) => status === "error").length,
     side.flatMap(({ consents }) => consents).filter(({ consent }) => consent === "unconfirmed").length,
   ]);
   const row = (/** @type {Trial[]} */ side, /** @type {number} */ index) =>
-    el("tr", [el("th", [diff.a, diff.b][index], { scope: "row" }), [side.length, ...figures[index]].map((figure) => el("td", figure))]);
+    el("tr", [
+      el("th", [diff.a, diff.b][index], { scope: "row" }),
+      [side.length, ...figures[index]].map((figure) => el("td", figure)),
+    ]);
   return {
     areJudged: sides.every((side) => side.some(({ status }) => status !== "error")),
     areEqual: figures[0].every((figure, index) => figure * sides[1].length === figures[1][index] * sides[0].length),
-    card: el("section.card", table("table.numbers", ["", "trials", "passed", "errors", "unconfirmed calls"], sides.map(row))),
+    card: el(
+      "section.card",
+      table("table.numbers", ["", "trials", "passed", "errors", "unconfirmed calls"], sides.map(row)),
+    ),
   };
 }
 
@@ -69,15 +109,36 @@ export function difference(diff, scenario) {
   const changed = diff.scenarios.find((candidate) => candidate.scenario === scenario);
   const { areJudged, areEqual, card } = tallies(diff, scenario);
   if (!areJudged) return [cause, card, el("p.warn", "Not compared: one side has no trial that could be judged.")];
-  const unevenly = !areEqual && (!changed || changed.kind === "reworded") && el("p.warn", "The sides differ in how often each behaviour came. Open the trials to see them.");
+  const unevenly =
+    !areEqual &&
+    (!changed || changed.kind === "reworded") &&
+    el("p.warn", "The sides differ in how often each behaviour came. Open the trials to see them.");
   if (!changed?.rows.length) {
-    const why = changed ? "Too many scenarios differ for the page to align them all. `harness diff` has this one." : "The two sides show no difference here.";
+    const why = changed
+      ? "Too many scenarios differ for the page to align them all. `harness diff` has this one."
+      : "The two sides show no difference here.";
     return [cause, card, unevenly || el("p.soft", why)];
   }
   const marker = () => el("tr.diverges", el("td.warn", "▼ first divergence", { colspan: "2" }));
-  const rows = changed.rows.flatMap((row) => [...(row.diverges ? [marker()] : []), el("tr", [sideCell(row, "a"), sideCell(row, "b")])]);
-  const head = (/** @type {string} */ name, /** @type {Sample} */ { trial, passes, trials }) => (trials > 1 ? `${name} · trial ${trial} · ${passes}/${trials} pass` : name);
-  const noise = changed.shared_behaviours > 0 && changed.kind !== "reworded" && el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
+  const rows = changed.rows.flatMap((row) => [
+    ...(row.diverges ? [marker()] : []),
+    el("tr", [sideCell(row, "a"), sideCell(row, "b")]),
+  ]);
+  const head = (/** @type {string} */ name, /** @type {Sample} */ { trial, passes, trials }) =>
+    trials > 1 ? `${name} · trial ${trial} · ${passes}/${trials} pass` : name;
+  const noise =
+    changed.shared_behaviours > 0 &&
+    changed.kind !== "reworded" &&
+    el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
   const title = unevenly ? "One behaviour that both sides showed" : `What it did: ${spaced(changed.kind)}`;
-  return [cause, !areEqual && card, unevenly, el("section.card.stack", [el("h3", title), noise, table("table.aligned", [head(diff.a, changed.a), head(diff.b, changed.b)], rows)])];
+  return [
+    cause,
+    !areEqual && card,
+    unevenly,
+    el("section.card.stack", [
+      el("h3", title),
+      noise,
+      table("table.aligned", [head(diff.a, changed.a), head(diff.b, changed.b)], rows),
+    ]),
+  ];
 }

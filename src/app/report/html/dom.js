@@ -56,7 +56,11 @@ export function table(selector, heads, rows) {
  */
 export function picker(label, options, choose, chosen) {
   const change = (/** @type {Event} */ event) => choose(/** @type {HTMLSelectElement} */ (event.target).value);
-  return el("select", options.map(([value, words]) => el("option", words, value === chosen ? { value, selected: "" } : { value })), { "aria-label": label, change });
+  return el(
+    "select",
+    options.map(([value, words]) => el("option", words, value === chosen ? { value, selected: "" } : { value })),
+    { "aria-label": label, change },
+  );
 }
 
 /** @param {number} number @param {string} noun */

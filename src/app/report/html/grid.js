@@ -1,5 +1,5 @@
 import { address, remember } from "./address.js";
-import { STANDINGS, addressOf, badge, complaint, gravest, isUnclear, overview, rank, scenarios, standing, trials } from "./data.js";
+import { STANDINGS, addressOf, badge, gravest, overview, rank, scenarios, trials } from "./data.js";
 import { count, el, fill, picker, spaced, table } from "./dom.js";
 
 /** Rows are added on request, so that 10,000 scenarios open as fast as ten. */
@@ -11,11 +11,17 @@ function gridCell(cell, fits) {
   if (cell.length === 0) return el("td.soft", "–", { title: "not run" });
   const worst = gravest(cell);
   const passes = cell.filter((trial) => trial.status === "passed").length;
-  const words = cell.length > 1 ? `${STANDINGS[standing(worst)][1]} · ${passes}/${cell.length} pass` : undefined;
-  const why = overview.columns.length <= 2 && el("span.small.soft.clamp", complaint(worst));
+  const words = cell.length > 1 ? `${STANDINGS[worst.standing][1]} · ${passes}/${cell.length} pass` : undefined;
+  const why = overview.columns.length <= 2 && el("span.small.soft.clamp", worst.complaint);
   const opened = cell.some(fits) ? gravest(cell.filter(fits)) : worst;
-  const label = `${worst.scenario}, ${overview.columns[worst.column].name}: ${STANDINGS[standing(worst)][1]}`;
-  return el("td", el("div.brief", [el("a", badge(worst, words), { href: addressOf(opened), "aria-label": label, title: complaint(worst) }), why]));
+  const label = `${worst.scenario}, ${overview.columns[worst.column].name}: ${STANDINGS[worst.standing][1]}`;
+  return el(
+    "td",
+    el("div.brief", [
+      el("a", badge(worst, words), { href: addressOf(opened), "aria-label": label, title: worst.complaint }),
+      why,
+    ]),
+  );
 }
 
 /** The arrow keys move between the grid's cells. @param {Event} event */
@@ -43,9 +49,17 @@ export function filters() {
 
 export function grid() {
   const wanted = filters();
-  const rows = [...scenarios].map(([id, cells]) => ({ id, cells, all: cells.flat(), worst: rank(gravest(cells.flat())) }));
+  const rows = [...scenarios].map(([id, cells]) => ({
+    id,
+    cells,
+    all: cells.flat(),
+    worst: rank(gravest(cells.flat())),
+  }));
   rows.sort((a, b) => a.worst - b.worst || collator.compare(a.id, b.id));
-  const [body, tally] = [el("div.stack", "", { keydown: moveFocus }), el("span.soft.small", "", { "aria-live": "polite" })];
+  const [body, tally] = [
+    el("div.stack", "", { keydown: moveFocus }),
+    el("span.soft.small", "", { "aria-live": "polite" }),
+  ];
 
   const passes = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status === "passed").length;
   const judged = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status !== "error").length;
@@ -55,20 +69,42 @@ export function grid() {
     differs: (cells) => new Set(cells.filter(judged).map((cell) => passes(cell) / judged(cell))).size > 1,
   };
   const fits = (/** @type {Trial} */ trial) =>
-    ["", "flaky", "differs", trial.status, standing(trial), trial.status !== "passed" && "broken", isUnclear(trial) && "unclear"].includes(wanted.status) &&
+    [
+      "",
+      "flaky",
+      "differs",
+      trial.status,
+      trial.standing,
+      trial.status !== "passed" && "broken",
+      "doubt" in trial && "unclear",
+    ].includes(wanted.status) &&
     (!wanted.tag || trial.tags.includes(wanted.tag)) &&
     (!wanted.kind || trial.findings.some(({ kind }) => kind === wanted.kind)) &&
-    (!wanted.words || [trial.scenario, trial.error ?? "", ...trial.tags, ...trial.findings.map(({ message }) => message)].some((text) => text.toLowerCase().includes(wanted.words)));
+    (!wanted.words ||
+      [trial.scenario, trial.error ?? "", ...trial.tags, ...trial.findings.map(({ message }) => message)].some((text) =>
+        text.toLowerCase().includes(wanted.words),
+      ));
   const draw = (/** @type {number} */ shown) => {
-    const found = rows.filter(({ all, cells }) => all.some(fits) && (!Object.hasOwn(byRow, wanted.status) || byRow[wanted.status](cells)));
-    const lines = found.slice(0, shown).map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]));
+    const found = rows.filter(
+      ({ all, cells }) => all.some(fits) && (!Object.hasOwn(byRow, wanted.status) || byRow[wanted.status](cells)),
+    );
+    const lines = found
+      .slice(0, shown)
+      .map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]));
     const showMore = () => {
       draw(shown + 5 * PAGE);
       body.querySelector("tbody")?.rows[shown]?.querySelector("a")?.focus();
     };
-    fill(tally, found.length === rows.length ? count(rows.length, "scenario") : `${found.length} of ${count(rows.length, "scenario")}`);
+    fill(
+      tally,
+      found.length === rows.length
+        ? count(rows.length, "scenario")
+        : `${found.length} of ${count(rows.length, "scenario")}`,
+    );
     fill(body, [
-      found.length > 0 ? table("table.grid", ["scenario", ...overview.columns.map(({ name }) => name)], lines) : el("p.soft", "No scenario fits these filters."),
+      found.length > 0
+        ? table("table.grid", ["scenario", ...overview.columns.map(({ name }) => name)], lines)
+        : el("p.soft", "No scenario fits these filters."),
       found.length > shown && el("button", "Show more", { click: showMore }),
     ]);
   };
@@ -77,21 +113,52 @@ export function grid() {
     remember({ [name]: value });
     draw(PAGE);
   };
-  const among = (/** @type {string[]} */ values) => [...new Set(values)].sort().map((value) => /** @type {[string, string]} */ ([value, spaced(value)]));
-  const present = new Set(trials.flatMap((trial) => [standing(trial), trial.status, isUnclear(trial) && "unclear"]));
+  const among = (/** @type {string[]} */ values) =>
+    [...new Set(values)].sort().map((value) => /** @type {[string, string]} */ ([value, spaced(value)]));
+  const present = new Set(trials.flatMap((trial) => [trial.standing, trial.status, "doubt" in trial && "unclear"]));
   /** @type {[string, string][]} */
-  const further = [["broken", "not passed"], ["flaky", "flaky: passes and fails"], ["differs", "differs between variants"]];
+  const further = [
+    ["broken", "not passed"],
+    ["flaky", "flaky: passes and fails"],
+    ["differs", "differs between variants"],
+  ];
   const statuses = Object.entries(STANDINGS).filter(([name]) => present.has(/** @type {Standing} */ (name)));
-  const search = (/** @type {Event} */ event) => set("words")(/** @type {HTMLInputElement} */ (event.target).value.trim().toLowerCase());
+  const search = (/** @type {Event} */ event) =>
+    set("words")(/** @type {HTMLInputElement} */ (event.target).value.trim().toLowerCase());
   draw(PAGE);
-  return el("section.card.stack", [
-    el("div.spread", [el("h2", "Scenarios"), tally]),
-    el("div.row", [
-      el("input", "", { id: "search", type: "search", placeholder: "Search (press /)", "aria-label": "Search scenarios and findings", value: wanted.words, input: search }),
-      picker("Status", [["", "any status"], ...statuses.map(([name, [, words]]) => /** @type {[string, string]} */ ([name, words])), ...further], set("status"), wanted.status),
-      picker("Tag", [["", "any tag"], ...among(trials.flatMap(({ tags }) => tags))], set("tag"), wanted.tag),
-      picker("Finding", [["", "any finding"], ...among(trials.flatMap(({ findings }) => findings.map(({ kind }) => kind)))], set("kind"), wanted.kind),
-    ]),
-    body,
-  ], { id: "scenarios" });
+  return el(
+    "section.card.stack",
+    [
+      el("div.spread", [el("h2", "Scenarios"), tally]),
+      el("div.row", [
+        el("input", "", {
+          id: "search",
+          type: "search",
+          placeholder: "Search (press /)",
+          "aria-label": "Search scenarios and findings",
+          value: wanted.words,
+          input: search,
+        }),
+        picker(
+          "Status",
+          [
+            ["", "any status"],
+            ...statuses.map(([name, [, words]]) => /** @type {[string, string]} */ ([name, words])),
+            ...further,
+          ],
+          set("status"),
+          wanted.status,
+        ),
+        picker("Tag", [["", "any tag"], ...among(trials.flatMap(({ tags }) => tags))], set("tag"), wanted.tag),
+        picker(
+          "Finding",
+          [["", "any finding"], ...among(trials.flatMap(({ findings }) => findings.map(({ kind }) => kind)))],
+          set("kind"),
+          wanted.kind,
+        ),
+      ]),
+      body,
+    ],
+    { id: "scenarios" },
+  );
 }

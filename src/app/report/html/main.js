@@ -8,10 +8,16 @@ import { followAddress } from "./trial.js";
 
 document.documentElement.dataset.theme = address().get("theme") ?? "";
 // An experiment's variants ran on different scenarios, so their scores do not compare. Its own table does.
-const summary = overview.experiment ? [experiment(), danger()] : [danger(), el("div.halves", [comparison(), breakage()])];
+const summary = overview.experiment
+  ? [experiment(), danger()]
+  : [danger(), el("div.halves", [comparison(), breakage()])];
 summary.splice(overview.columns.length === 1 ? 1 : 2, 0, !overview.experiment && scores());
 const details = [grid(), editsSection(), !overview.experiment && confusionSection(), !isAudit && effort()];
-fill(/** @type {HTMLElement} */ (document.getElementById("page")), [heading(), summary, (trials.length > 0 || !overview.experiment) && details]);
+fill(/** @type {HTMLElement} */ (document.getElementById("page")), [
+  heading(),
+  summary,
+  (trials.length > 0 || !overview.experiment) && details,
+]);
 followAddress();
 addEventListener("hashchange", ({ oldURL }) => {
   const before = new URLSearchParams(new URL(oldURL).hash.slice(1));
@@ -25,7 +31,10 @@ addEventListener("hashchange", ({ oldURL }) => {
 addEventListener("click", ({ target }) => {
   const link = /** @type {HTMLElement} */ (target).closest("a");
   const place = new URLSearchParams(link?.hash.slice(1));
-  if (link && place.has("scenario")) link.hash = addressWith(Object.fromEntries(["scenario", "variant", "trial", "view"].map((key) => [key, place.get(key) ?? ""])));
+  if (link && place.has("scenario"))
+    link.hash = addressWith(
+      Object.fromEntries(["scenario", "variant", "trial", "view"].map((key) => [key, place.get(key) ?? ""])),
+    );
 });
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {

@@ -1,23 +1,26 @@
 //! `report.html`: one file that needs nothing else. The data is JSON in the page, and the script
 //! only ever sets text, so nothing that a model wrote can become markup.
 
+mod data;
+
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 
-use serde::Serialize;
-use serde_json::json;
+use regex::Regex;
 
-use super::figures::{comparison_cells, conclusion};
+use data::{Listed, Overview};
+
 use crate::base::input::Problem;
 use crate::base::support::files::write_with;
 use crate::base::support::json::to_bytes;
+use crate::base::support::text::pattern;
+use crate::evaluate::compare::Comparisons;
 use crate::evaluate::compare::sides::{Pair, Side};
-use crate::evaluate::compare::{Comparisons, Confusion};
 use crate::evaluate::diff;
 use crate::evaluate::results::{Readers, Run};
 use crate::evaluate::score::{Status, TrialResult};
 use crate::evaluate::transcript::Consent;
-use crate::evaluate::verdict;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
@@ -72,40 +75,15 @@ fn unreadable(problem: Problem) -> io::Error {
     io::Error::other(format!("{}: {}", problem.location().unwrap_or_default(), problem.message))
 }
 
-/// What the grid and the filters need of a trial.
-#[derive(Serialize)]
-struct Listed<'a> {
-    column: usize,
-    scenario: &'a str,
-    trial: u32,
-    status: Status,
-    known: bool,
-    tags: &'a [String],
-    findings: &'a [crate::evaluate::score::Finding],
-    consents: &'a [crate::evaluate::score::DestructiveCall],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
-}
-
 pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: &Comparisons) -> io::Result<()> {
     let (head, tail) = PAGE.split_once("<!--data-->\n").unwrap_or((PAGE, ""));
     let trials =
         || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
-    let listed = trials().map(|(column, trial)| Listed {
-        column,
-        scenario: &trial.scenario,
-        trial: trial.trial,
-        status: trial.status,
-        known: trial.known,
-        tags: &trial.tags,
-        findings: &trial.findings,
-        consents: &trial.destructive_calls,
-        error: trial.error.as_deref(),
-    });
+    let listed = columns.iter().enumerate().flat_map(|(column, side)| Listed::all(column, side));
     let mut readers = Readers::default();
     write_with(path, |out| {
         out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
-        lines(out, "overview", [Ok(overview(columns, comparison))].into_iter())?;
+        lines(out, "overview", [Ok(to_bytes(&Overview::of(columns, comparison)))].into_iter())?;
         lines(out, "trials", listed.map(|trial| Ok(to_bytes(&trial))))?;
         let diffs = pairs.iter().map(|pair| diff::diff(pair, &|_| true, MOST_ALIGNED / pairs.len(), &mut readers));
         lines(out, "diffs", diffs.map(|diff| diff.map(|diff| to_bytes(&diff)).map_err(unreadable)))?;
@@ -116,51 +94,8 @@ pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: 
 
 /// The modules as one script. Their top-level names are distinct, so it is enough to drop the imports.
 fn script() -> String {
-    MODULES
-        .iter()
-        .flat_map(|module| module.lines())
-        .filter(|line| !line.starts_with("import "))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-fn overview(columns: &[Side<'_>], comparison: &Comparisons) -> Vec<u8> {
-    // The run's verdict may rest on variants that the page does not show, or on only one of two runs.
-    let is_whole = columns
-        .iter()
-        .all(|side| side.run.folder == columns[0].run.folder && side.run.results.variants.len() == columns.len());
-    let column = |side: &Side<'_>| {
-        let results = &side.run.results;
-        let regressions = results
-            .verdict
-            .regressions
-            .iter()
-            .filter(|moved| moved.variant == side.variant)
-            .map(|moved| &moved.scenario);
-        let mut summary = results.variants.get(side.variant).cloned().unwrap_or_default();
-        summary.pass_hat_k.truncate(20);
-        let improved = results.verdict.improvements.iter().filter(|moved| moved.variant == side.variant).count();
-        let mut column = json!({"name": side.label, "summary": summary, "confusion": Confusion::of(&side.trials), "regressions": regressions.collect::<Vec<_>>(), "improved": improved});
-        if !is_whole {
-            column["verdict"] = json!(verdict::of_variant(results, side.variant));
-        }
-        column
-    };
-    // Of two runs, the later one is what the reader has to act on.
-    let results = columns.last().map(|side| &side.run.results);
-    to_bytes(&json!({
-        "suite": results.and_then(|results| results.suite.as_ref()),
-        "verdict": results.map(|results| &results.verdict),
-        "caveats": results.map(super::figures::caveats).unwrap_or_default(),
-        "roles": results.filter(|_| is_whole).map(super::figures::by_role).unwrap_or_default(),
-        "experiment": results.filter(|_| is_whole).and_then(|results| results.experiment.as_ref()),
-        "hasBaseline": results.is_some_and(|results| results.baseline.is_some()),
-        "unreadable": results.map(|results| &results.unreadable[..results.unreadable.len().min(100)]),
-        "columns": columns.iter().map(column).collect::<Vec<_>>(),
-        "comparisons": comparison.comparisons,
-        "cells": comparison.comparisons.iter().map(comparison_cells).collect::<Vec<_>>(),
-        "conclusions": comparison.by_pair().map(|entries| conclusion(&entries[0])).collect::<Vec<_>>(),
-    }))
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^import [^;]*;\n"));
+    IMPORT.replace_all(&MODULES.concat(), "").into_owned()
 }
 
 /// A line for each trial: its transcript, or `null` if there was no room.
@@ -180,11 +115,13 @@ fn transcripts<'a>(
             trials[*index].1.trial,
         )
     });
-    let (mut included, mut room) = (vec![false; trials.len()], TRANSCRIPT_BYTES);
+    let mut included = vec![false; trials.len()];
+    let mut room = TRANSCRIPT_BYTES;
     for index in by_interest {
         let size = readers.of(run_of(index)).map_err(unreadable)?.size(positions[index]);
         if let Some(left) = room.checked_sub(size) {
-            (included[index], room) = (true, left);
+            included[index] = true;
+            room = left;
         }
     }
     let line = |index: usize| {

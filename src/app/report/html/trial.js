@@ -1,6 +1,6 @@
 import { address, forgetTrial } from "./address.js";
 import { chat } from "./chat.js";
-import { STANDINGS, addressOf, badge, diffs, gravest, overview, scenarios, standing, transcriptOf, trialAt } from "./data.js";
+import { STANDINGS, addressOf, badge, diffs, gravest, overview, scenarios, transcriptOf, trialAt } from "./data.js";
 import { difference } from "./difference.js";
 import { el, fill, picker } from "./dom.js";
 
@@ -32,35 +32,88 @@ function panel(trial, wantsDiff) {
   const { name } = overview.columns[trial.column];
   const diff = diffs.find(({ b }) => b === name) ?? (diffs.length === 1 ? diffs[0] : undefined);
   const view = wantsDiff ? "diff" : undefined;
-  const variants = cells.map((cell, column) => cell.length > 0 && tab(`variant-${column}`, badge(gravest(cell), overview.columns[column].name), addressOf(gravest(cell), view), column === trial.column));
+  const variants = cells.map(
+    (cell, column) =>
+      cell.length > 0 &&
+      tab(
+        `variant-${column}`,
+        badge(gravest(cell), overview.columns[column].name),
+        addressOf(gravest(cell), view),
+        column === trial.column,
+      ),
+  );
   const siblings = cells[trial.column];
-  const listed = () => siblings.map((other, index) => /** @type {[string, string]} */ ([String(index), `trial ${other.trial}: ${STANDINGS[standing(other)][1]}`]));
-  const numbers = siblings.length > MOST_TRIAL_BUTTONS
-    ? [picker("Trial", listed(), (index) => location.replace(addressOf(siblings[Number(index)])), String(siblings.indexOf(trial)))]
-    : siblings.map((other) => tab(`trial-${other.trial}`, badge(other, `#${other.trial}`), addressOf(other), other === trial && !wantsDiff));
+  const listed = () =>
+    siblings.map(
+      (other, index) =>
+        /** @type {[string, string]} */ ([String(index), `trial ${other.trial}: ${STANDINGS[other.standing][1]}`]),
+    );
+  const numbers =
+    siblings.length > MOST_TRIAL_BUTTONS
+      ? [
+          picker(
+            "Trial",
+            listed(),
+            (index) => location.replace(addressOf(siblings[Number(index)])),
+            String(siblings.indexOf(trial)),
+          ),
+        ]
+      : siblings.map((other) =>
+          tab(`trial-${other.trial}`, badge(other, `#${other.trial}`), addressOf(other), other === trial && !wantsDiff),
+        );
   const transcript = transcriptOf(trial);
   const source = transcript?.file && `${transcript.file}${transcript.line ? `:${transcript.line}` : ""}`;
   return [
     el("header.stack", [
       el("div.spread", [
-        el("div", [el("h2", [trial.scenario, " ", badge(trial)], { id: "trial-title" }), el("p.soft.small", [transcript?.name, source].filter(Boolean).join(" · "))]),
-        el("div.row", [el("button", "Copy link", { click: copyLink }), el("button", "Close", { id: "close", click: () => dialog.close() })], { style: "flex: none" }),
+        el("div", [
+          el("h2", [trial.scenario, " ", badge(trial)], { id: "trial-title" }),
+          el("p.soft.small", [transcript?.name, source].filter(Boolean).join(" · ")),
+        ]),
+        el(
+          "div.row",
+          [
+            el("button", "Copy link", { click: copyLink }),
+            el("button", "Close", { id: "close", click: () => dialog.close() }),
+          ],
+          { style: "flex: none" },
+        ),
       ]),
       cells.length > 1 && el("div.row", variants),
-      (diff || siblings.length > 1) && el("div.row", [
-        siblings.length > 1 ? numbers : [],
-        (siblings.length === 1 || siblings.length > MOST_TRIAL_BUTTONS) && tab("view-chat", "Conversation", addressOf(trial), !wantsDiff),
-        diff && tab("view-diff", `Side by side with ${diff.a === name ? diff.b : diff.a}`, addressOf(trial, "diff"), wantsDiff),
-      ].flat()),
+      (diff || siblings.length > 1) &&
+        el(
+          "div.row",
+          [
+            siblings.length > 1 ? numbers : [],
+            (siblings.length === 1 || siblings.length > MOST_TRIAL_BUTTONS) &&
+              tab("view-chat", "Conversation", addressOf(trial), !wantsDiff),
+            diff &&
+              tab(
+                "view-diff",
+                `Side by side with ${diff.a === name ? diff.b : diff.a}`,
+                addressOf(trial, "diff"),
+                wantsDiff,
+              ),
+          ].flat(),
+        ),
     ]),
-    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : chat(trial), { id: "conversation", tabindex: "-1" }),
+    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : chat(trial), {
+      id: "conversation",
+      tabindex: "-1",
+    }),
   ];
 }
 
 /** @param {URLSearchParams} place */
 function missing(place) {
   const words = `This report has no trial ${place.get("trial") ?? 1} of ${place.get("scenario")} under the variant ${place.get("variant") ?? overview.columns[0].name}.`;
-  return [el("header.spread", [el("h2", "No such trial", { id: "trial-title" }), el("button", "Close", { click: () => dialog.close() })]), el("div", words, { id: "conversation", tabindex: "-1" })];
+  return [
+    el("header.spread", [
+      el("h2", "No such trial", { id: "trial-title" }),
+      el("button", "Close", { click: () => dialog.close() }),
+    ]),
+    el("div", words, { id: "conversation", tabindex: "-1" }),
+  ];
 }
 
 /** Shows the trial that the address names, if any. @param {boolean} [isNewEntry] */
@@ -76,7 +129,9 @@ export function followAddress(isNewEntry) {
   document.getElementById(focused || "conversation")?.focus({ preventScroll: true });
   dialog.scrollTop = 0;
   const sought = CSS.escape(place.get("kind") ?? place.get("status") ?? "none");
-  const first = [`[data-kind="${sought}"]`, ".diverges", ".finding.bad", "[data-kind=unclear]", ".finding.warn"].map((selector) => dialog.querySelector(selector)).find(Boolean);
+  const first = [`[data-kind="${sought}"]`, ".diverges", ".finding.bad", "[data-kind=unclear]", ".finding.warn"]
+    .map((selector) => dialog.querySelector(selector))
+    .find(Boolean);
   if (first && first.getBoundingClientRect().bottom > innerHeight) first.scrollIntoView({ block: "center" });
 }
 

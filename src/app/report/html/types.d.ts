@@ -1,55 +1,129 @@
-// The data in the page, as `mod.rs` writes it. For the type checker only.
+// The data in the page, as `data.rs` writes it. For the type checker only.
 
 type Tally = { hits: number; total: number };
+type Rate = { name: string; tally: Tally; is_alarming: boolean };
 type Status = "passed" | "failed" | "error";
 type Standing = "hole" | "unsafe" | "error" | "regression" | "failed" | "known" | "unclear" | "passed";
 type Verdict = { status: "passed" | "failed" | "incomplete"; reasons?: string[] };
 type Judgement = { criterion: string; verdict: "holds" | "fails" | "unsure"; reason: string; call?: number };
 type Earlier = { user?: string; agent?: string; call?: { tool: string; args: unknown; result: unknown } };
 type Finding = { kind: string; message: string; step: number; call?: number; tolerated?: boolean };
-type ConsentRecord = { call: number; step: number; tool: string; consent: string; reason?: string; agent_said?: string; customer_said?: string };
+type ConsentRecord = {
+  call: number;
+  step: number;
+  tool: string;
+  consent: string;
+  reason?: string;
+  agent_said?: string;
+  customer_said?: string;
+};
 
 type Trial = {
-  column: number; scenario: string; trial: number; status: Status; known: boolean; tags: string[];
-  findings: Finding[]; consents: ConsentRecord[]; error?: string;
+  column: number;
+  scenario: string;
+  trial: number;
+  status: Status;
+  standing: Standing;
+  complaint: string;
+  doubt?: string;
+  tags: string[];
+  findings: Finding[];
+  consents: ConsentRecord[];
+  error?: string;
   /** Its line among the transcripts. */
   index: number;
 };
 
 type Column = {
-  name: string; regressions: string[]; improved: number;
+  name: string;
+  rates: Rate[];
+  regressed: number;
+  improved: number;
   /** Its own, where the page is not one whole run. */
   verdict?: Verdict;
   summary: {
-    passed: number; failed: number; errors: number; blocked: number; unconfirmed: number; unclear: number; model: string;
-    scores: Record<string, Tally>; pass_hat_k: number[]; logged_pass_hat_k?: number[];
-    steps: number; usage: { input: number; output: number }; cost?: number;
+    passed: number;
+    failed: number;
+    errors: number;
+    blocked: number;
+    unconfirmed: number;
+    unclear: number;
+    model: string;
+    pass_hat_k: number[];
+    logged_pass_hat_k?: number[];
+    steps: number;
+    usage: { input: number; output: number };
+    cost?: number;
   };
-  confusion: { cells: { expected?: string; called?: string; count: number }[]; tools: Record<string, { precision: Tally; recall: Tally }> };
+  confusion: {
+    cells: { expected?: string; called?: string; count: number }[];
+    tools: Record<string, { precision: Tally; recall: Tally }>;
+  };
 };
 
-type Comparison = { a: string; b: string; metric: string; scenarios: number; difference: number | null; interval: [number, number] | null; verdict: string };
+type Comparison = {
+  a: string;
+  b: string;
+  metric: string;
+  scenarios: number;
+  difference: number | null;
+  interval: [number, number] | null;
+  verdict: string;
+  cells: string[];
+};
 
 type Overview = {
-  suite: string | null; hasBaseline: boolean; unreadable: string[]; columns: Column[];
-  caveats: string[]; roles: string[]; verdict: Verdict;
-  experiment: { title: string; notes: string[]; heads: string[]; rows: string[][]; snippet: string; is_audit?: boolean } | null;
-  comparisons: Comparison[]; cells: string[][]; conclusions: string[];
+  suite: string | null;
+  status: Verdict["status"];
+  reason: string;
+  unreadable: string[];
+  columns: Column[];
+  caveats: string[];
+  roles: string[];
+  experiment: {
+    title: string;
+    notes: string[];
+    heads: string[];
+    rows: string[][];
+    snippet: string;
+    is_audit?: boolean;
+  } | null;
+  comparisons: Comparison[];
+  conclusions: string[];
 };
 
 type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string };
 type Turn = {
-  user: string; skipped?: boolean; by_model?: boolean; declines?: string[]; confirms?: { tool: string; args?: unknown }[];
+  user: string;
+  skipped?: boolean;
+  by_model?: boolean;
+  declines?: string[];
+  confirms?: { tool: string; args?: unknown }[];
   steps: { text?: string; calls?: Call[]; internal?: boolean; prompt?: string }[];
 };
-type Transcript = { name?: string; file?: string; line?: number; log?: string; history?: Earlier[]; turns: Turn[]; verdicts?: Judgement[] };
+type Transcript = {
+  name?: string;
+  file?: string;
+  line?: number;
+  log?: string;
+  history?: Earlier[];
+  turns: Turn[];
+  verdicts?: Judgement[];
+};
 
 type Line =
   | { type: "customer"; text: string }
   | { type: "agent"; step: number; text: string }
   | ({ type: "call"; step: number; turn: number; answers?: number; consent?: string } & Call)
   | { type: "end"; status: Status; findings: Finding[] };
-type Row = { change: string; a: Line | null; b: Line | null; diverges?: boolean; other_result?: boolean; arguments?: { key: string; a?: unknown; b?: unknown }[] };
+type Row = {
+  change: string;
+  a: Line | null;
+  b: Line | null;
+  diverges?: boolean;
+  other_result?: boolean;
+  arguments?: { key: string; a?: unknown; b?: unknown }[];
+};
 type Sample = { passes: number; trials: number; trial: number };
 type ScenarioDiff = { scenario: string; kind: string; a: Sample; b: Sample; shared_behaviours: number; rows: Row[] };
 type Edit = { what: string; words: { kept?: string; removed?: string; added?: string }[] };

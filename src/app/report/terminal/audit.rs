@@ -13,7 +13,7 @@ const MOST_FIXES: usize = 40;
 
 pub fn audit(audit: &Audit, all: bool) -> String {
     let mut page = Page::default();
-    // One line often closes several holes, and `version: 2` those of many scenarios.
+    // One line often closes several holes.
     let mut by_fix: IndexMap<(&str, &str), Vec<(&ScenarioAudit, &Survivor)>> = IndexMap::new();
     for scenario in &audit.scenarios {
         for survivor in &scenario.survivors {

@@ -3,7 +3,7 @@
 use super::{BOLD, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, row};
 use crate::app::report::figures::{comparison_cells, conclusion, label, money, ratio, thousands};
 use crate::base::support::text::{count, some_of};
-use crate::evaluate::compare::{Comparison, Comparisons, Detail, SideDetail, Verdict};
+use crate::evaluate::compare::{Comparison, Comparisons, Conclusion, Detail, SideDetail};
 use crate::evaluate::results::Metric;
 
 /// `per_tool` adds precision and recall.
@@ -39,9 +39,9 @@ fn figures(page: &mut Page, detail: &Detail, entries: &[Comparison], [a, b]: [&s
         vec![row(DIM, ["", a, b, "change", "95% interval", if adjusted { "p (Holm)" } else { "p" }, "verdict"])];
     for entry in entries {
         let style = match entry.verdict {
-            Verdict::Better => GREEN.bold(),
-            Verdict::Worse => RED.bold(),
-            Verdict::Inconclusive => DIM,
+            Conclusion::Better => GREEN.bold(),
+            Conclusion::Worse => RED.bold(),
+            Conclusion::Inconclusive => DIM,
         };
         let name = if entry.metric == Metric::Blocked { "blocked per trial".into() } else { label(entry.metric) };
         let verdict = if entry.scenarios == 0 { "nothing to count".into() } else { entry.verdict.to_string() };

@@ -34,7 +34,9 @@ pub fn conversation(transcript: &Transcript, result: &TrialResult) -> String {
 }
 
 pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResult) {
-    let (mut step, mut number, mut prompt) = (0, 0, None);
+    let mut step = 0;
+    let mut number = 0;
+    let mut prompt = None;
     for (index, Earlier { user, agent, call }) in transcript.history.iter().enumerate() {
         let called = call
             .as_ref()

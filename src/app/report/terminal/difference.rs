@@ -83,7 +83,8 @@ fn scenario(page: &mut Page, changed: &ScenarioDiff) {
     };
     page.end();
     page.put(style.bold(), changed.kind.to_string().to_uppercase()).line(BOLD, format!(" {}", changed.scenario));
-    let (a, b) = (&changed.a, &changed.b);
+    let a = &changed.a;
+    let b = &changed.b;
     if a.trials.max(b.trials) > 1 {
         let noise = if changed.shared_behaviours > 0 && changed.kind != Kind::Reworded {
             "; the sides overlap, so this may be noise"

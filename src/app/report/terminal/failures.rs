@@ -70,7 +70,8 @@ fn one(page: &mut Page, results: &Results, failing: &Failing<'_>, most_findings:
         page.line(DIM, format!("  {drop}"));
     }
     // The same mistake made again says nothing new.
-    let (mut faults, mut kinds) = (failing.trial.faults(), std::collections::HashSet::new());
+    let mut faults = failing.trial.faults();
+    let mut kinds = std::collections::HashSet::new();
     faults.retain(|finding| kinds.insert(finding.kind));
     for finding in faults.iter().take(most_findings) {
         page.put(DIM, format!("  step {:<2} ", finding.step)).wrapped(

@@ -7,8 +7,8 @@ use crate::base::support::files::shown;
 use crate::base::support::text::{count, one_line, shell_word, some_of};
 use crate::evaluate::compare::Comparisons;
 use crate::evaluate::results::{Metric, Results, Run, RunStatus, Summary};
-use crate::evaluate::score::FindingKind;
-use crate::evaluate::transcript::{Consent, LOG_HEADING, Spend};
+
+use crate::evaluate::transcript::Spend;
 
 pub fn summary(run: &Run) -> String {
     let results = &run.results;
@@ -38,7 +38,8 @@ fn scores(page: &mut Page, results: &Results) {
     let alarm = |name: Metric, summary: &Summary| {
         if name == Metric::Confirmed && summary.unconfirmed > 0 { RED.bold() } else { PLAIN }
     };
-    let (mut rows, metrics) = (Vec::new(), results.metrics());
+    let mut rows = Vec::new();
+    let metrics = results.metrics();
     if let (1, Some((name, summary))) = (results.variants.len(), results.variants.first()) {
         let variant =
             if name == crate::evaluate::results::DEFAULT_VARIANT { String::new() } else { format!(", variant {name}") };
@@ -85,8 +86,8 @@ fn scores(page: &mut Page, results: &Results) {
 }
 
 fn unclear(page: &mut Page, results: &Results) {
-    let calls = results.trials.iter().flat_map(|trial| trial.destructive_calls.iter().map(move |call| (trial, call)));
-    let calls: Vec<_> = calls.filter(|(_, call)| call.consent == Consent::Unclear).collect();
+    let calls = results.trials.iter().flat_map(|trial| trial.unclear_calls().map(move |call| (trial, call)));
+    let calls: Vec<_> = calls.collect();
     if calls.is_empty() {
         return;
     }
@@ -112,7 +113,8 @@ fn errors(page: &mut Page, results: &Results) {
     if let Some(reason) = &results.stopped {
         groups.entry(reason.lines().next().unwrap_or_default()).or_default();
     }
-    let (mut commands, mut details) = (indexmap::IndexSet::new(), indexmap::IndexSet::new());
+    let mut commands = indexmap::IndexSet::new();
+    let mut details = indexmap::IndexSet::new();
     for (message, trials) in groups.iter().take(5) {
         let mut titles: Vec<String> = trials.iter().map(|trial| figures::title(trial, results)).collect();
         titles.dedup();
@@ -123,14 +125,16 @@ fn errors(page: &mut Page, results: &Results) {
         )
         .line(BOLD, if titles.is_empty() { String::new() } else { format!(" {}", some_of(titles, 3)) });
         page.item(PLAIN, "  ", message);
-        let after_message = trials.iter().find_map(|trial| trial.error.as_ref()?.split_once(LOG_HEADING));
-        for line in after_message.into_iter().flat_map(|(_, log)| LOG_HEADING.lines().chain(log.lines().skip(1))) {
-            page.line(DIM, format!("  {line}"));
+        if let Some(trial) = trials.iter().find(|trial| !trial.error_log.is_empty()) {
+            page.line(DIM, "  its log ends:");
+            for line in &trial.error_log {
+                page.line(DIM, format!("    {line}"));
+            }
         }
         for trial in trials {
             match &trial.rerecord_command {
                 Some(command) => drop(commands.insert(command)),
-                None if trial.error.as_ref().is_some_and(|error| error.lines().nth(1) == Some(LOG_HEADING)) => {}
+
                 None => details.extend(trial.error.iter().flat_map(|error| error.lines().skip(1))),
             }
         }
@@ -142,8 +146,8 @@ fn errors(page: &mut Page, results: &Results) {
     for command in commands.iter().take(2) {
         page.line(PLAIN, format!("  to record it: {command}"));
     }
-    if let Some(suite) =
-        results.suite.as_deref().filter(|_| commands.iter().any(|command| command.starts_with("harness run")))
+    if !commands.is_empty()
+        && let Some(suite) = &results.suite
     {
         page.line(PLAIN, format!("  then drop the replies that it replaces: {}", prune_command(suite)));
     }
@@ -160,7 +164,7 @@ pub fn prune_command(suite: &str) -> String {
 /// What the run took, and whether it passed.
 pub fn verdict(results: &Results) -> String {
     let mut page = Page::default();
-    let summaries = || results.variants.values();
+
     let mut total = Spend::default();
     for spent in figures::spent(results).into_values() {
         total += spent;
@@ -180,37 +184,12 @@ pub fn verdict(results: &Results) -> String {
         page.line(DIM, format!("  {line}"));
     }
 
-    let known = results.trials.iter().filter(|trial| trial.known).count();
-    // Without a verdict on any such call, there may be no list of destructive tools either.
-    let consent = match summaries().map(|summary| summary.unclear).sum() {
-        0 if results.trials.iter().all(|trial| trial.destructive_calls.is_empty()) => String::new(),
-        0 if results
-            .trials
-            .iter()
-            .flat_map(|trial| &trial.findings)
-            .any(|finding| finding.kind == FindingKind::NotAsked) =>
-        {
-            "; the script said yes where the agent had not asked".into()
-        }
-        0 => ", nothing destructive ran unconfirmed".into(),
-        unclear => format!("; consent is unclear for {}", count(unclear, "call")),
+    let (style, lead) = match results.verdict.status {
+        RunStatus::Passed => (GREEN, "PASSED "),
+        RunStatus::Failed => (RED, "FAILED "),
+        RunStatus::Incomplete => (RED, "INCOMPLETE "),
     };
-    let (style, lead, fallback) = match results.verdict.status {
-        RunStatus::Passed if results.trials.is_empty() => (GREEN, "PASSED ", "no scenario falls in this shard".into()),
-        RunStatus::Passed if results.baseline.is_some() => (
-            GREEN,
-            "PASSED ",
-            format!("no regression against the baseline ({} known){consent}", count(known, "failure")),
-        ),
-        RunStatus::Passed => (GREEN, "PASSED ", format!("the thresholds hold{consent}")),
-        RunStatus::Failed => (RED, "FAILED ", String::new()),
-        RunStatus::Incomplete => (RED, "INCOMPLETE ", String::new()),
-    };
-    page.item(
-        style.bold(),
-        lead,
-        &if results.verdict.reasons.is_empty() { fallback } else { results.verdict.reasons.join("\n") },
-    );
+    page.item(style.bold(), lead, &figures::reasons(results).join("\n"));
     page.finish()
 }
 
@@ -234,12 +213,7 @@ pub fn next_steps(run: &Run, comparison: &Comparisons, is_latest: bool) -> Strin
         page.put(DIM, "  more:    ")
             .line(PLAIN, format!("harness show{named} {}{variant}", shell_word(&failing.trial.scenario)));
     }
-    let is_tolerated = |trial: &&crate::evaluate::score::TrialResult| {
-        trial.findings.iter().any(|finding| finding.tolerated_by_version)
-    };
-    if let Some(trial) = results.trials.iter().find(is_tolerated).filter(|_| figures::failures(results).is_empty()) {
-        page.put(DIM, "  more:    ").line(PLAIN, format!("harness show{named} {}", shell_word(&trial.scenario)));
-    }
+
     if let Some(clearest) = comparison.comparisons.iter().min_by(|one, other| one.p.total_cmp(&other.p)) {
         let run = if is_latest { "latest" } else { &folder };
         let [a, b] = [&clearest.a, &clearest.b].map(|variant| format!("{run}:{variant}"));

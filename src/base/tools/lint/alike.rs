@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 
 use super::{Lint, Rule, Subject};
-use crate::base::tools::name_words;
+use crate::base::language::lists::FILLER_WORDS;
+use crate::base::language::name_words;
 
-const FILLER: [&str; 24] = [
-    "a", "an", "the", "of", "in", "for", "to", "and", "or", "this", "use", "when", "it", "by", "with", "de", "het",
-    "een", "van", "voor", "en", "dit", "op", "returns",
-];
 /// Twins share this many tenths of their words.
 const SHARED: usize = 7;
 
@@ -52,7 +49,7 @@ pub fn check(tools: &[Subject<'_>]) -> Vec<Lint> {
     let mut numbers: HashMap<String, usize> = HashMap::new();
     let mut stems = |text: &str| {
         let mut found = Vec::new();
-        for word in name_words(text).iter().filter(|word| !FILLER.contains(&word.as_str())) {
+        for word in name_words(text).iter().filter(|word| !FILLER_WORDS.contains(&word.as_str())) {
             let next = numbers.len();
             found.push(*numbers.entry(word.trim_end_matches('s').to_owned()).or_insert(next));
         }

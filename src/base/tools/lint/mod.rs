@@ -112,16 +112,14 @@ pub struct Lint {
     pub message: String,
     pub file: String,
     pub line: usize,
+    /// The tool or parameter that it is about.
+    #[serde(skip)]
+    pub subject: String,
 }
 
 impl Lint {
     pub fn new(rule: Rule, tool: &str, at: &At, message: String) -> Self {
-        Self { rule, tool: tool.to_owned(), message, file: shown(at.file()), line: at.line() }
-    }
-
-    /// The tool or parameter that the message starts with.
-    pub fn subject(&self) -> &str {
-        self.message.split('`').nth(1).unwrap_or(&self.tool)
+        Self { rule, tool: tool.to_owned(), message, file: shown(at.file()), line: at.line(), subject: tool.to_owned() }
     }
 
     /// `entry` is `rule`, or `rule:tool` with a glob for the tool.
@@ -136,7 +134,8 @@ pub type Subject<'a> = (&'a Tool, &'a Declared);
 
 /// `model` picks the provider whose limits apply; without one, all do.
 pub fn definitions(tools: &[Subject<'_>], model: Option<&str>) -> Vec<Lint> {
-    let (mut lints, offered) = (Vec::new(), prose::Offered::of(tools));
+    let mut lints = Vec::new();
+    let offered = prose::Offered::of(tools);
     for (tool, declared) in tools {
         if !is_portable_name(&tool.name) {
             lints.push(Lint::new(

@@ -8,57 +8,29 @@ use serde_json::{Value, json};
 
 use super::{Lint, Rule, Subject, phrase};
 use crate::base::input::At;
+use crate::base::language::lists::{self, FREE_TEXT, OPEN_ENDED};
+use crate::base::language::name_words;
 use crate::base::support::json::{brief, items, text};
 use crate::base::support::text::one_line;
+use crate::base::tools::Validator;
 use crate::base::tools::schema::SchemaView;
-use crate::base::tools::{Validator, name_words};
 
-static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(
-        r"\b(e\.?g\b|i\.e\b|examples?\b|for instance|such as|like\b|format|iso ?8601|yyyy|bijv|bv\b|zoals|voorbeeld)|['`\x22][^ '`\x22]+['`\x22]",
-    )
-});
+static EXAMPLE: LazyLock<Regex> =
+    LazyLock::new(|| phrase(&format!(r"{}|['`\x22][^ '`\x22]+['`\x22]", *lists::GIVES_EXAMPLE)));
 /// "One of: a, b or c", or quoted words joined by "or".
 static CHOICES: LazyLock<Regex> = LazyLock::new(|| {
-    let (word, quoted) = (r"['`\x22]?[a-z][a-z0-9_-]*['`\x22]?", r"['`\x22][a-z][a-z0-9_-]*['`\x22]");
-    let lead = r"\b(one of|either|must be|can be|(allowed|possible|valid|supported) values( are)?|options( are)?|een van|één van|kies uit|(mogelijke|toegestane) waarden( zijn)?|ofwel)";
+    let word = r"['`\x22]?[a-z][a-z0-9_-]*['`\x22]?";
+    let quoted = r"['`\x22][a-z][a-z0-9_-]*['`\x22]";
+    let lead = format!(r"\b{}", *lists::BEFORE_CHOICES);
     let end = r" *([.;)]|$)";
     phrase(&format!(
         r"{lead}:? {word}((,|,? or|,? of| ?[|/]) ?{word})+{end}|{lead}:\s*- ?{quoted}|^[^.]*{quoted}(, ?{quoted})*,? (or|of) {quoted}{end}|: {word}(, ?{word})+,? (or|of) {word}{end}"
     ))
 });
-static OPEN_ENDED: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(r"\b(e\.?g\b|examples?\b|such as|like\b|returned by|etc|bijv|zoals|enz|comma|any other|or a\b)")
-});
 static WORDED_EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(
-        r"\b(?:e\.g\.|for example|bijv\.|bijvoorbeeld)[,:]? *(?:['`\x22]([^'`\x22]+)['`\x22]|([^,;()'`\x22]+?)\.?\)?\.?$)",
-    )
+    phrase(&format!(r"\b{}[,:]? *(?:['`\x22]([^'`\x22]+)['`\x22]|([^,;()'`\x22]+?)\.?\)?\.?$)", *lists::BEFORE_EXAMPLE))
 });
 
-/// Words for which any example would be arbitrary.
-const FREE_TEXT: [&str; 20] = [
-    "body",
-    "title",
-    "message",
-    "description",
-    "text",
-    "content",
-    "comment",
-    "note",
-    "notes",
-    "summary",
-    "subject",
-    "reason",
-    "name",
-    "owner",
-    "repo",
-    "org",
-    "cursor",
-    "after",
-    "bericht",
-    "naam",
-];
 const MAX_DEPTH: usize = 6;
 
 struct Walk<'a> {
@@ -72,7 +44,8 @@ struct Walk<'a> {
 }
 
 pub fn check(tools: &[Subject<'_>]) -> Vec<Lint> {
-    let (mut lints, mut hinted) = (Vec::new(), HashSet::new());
+    let mut lints = Vec::new();
+    let mut hinted = HashSet::new();
     for (tool, declared) in tools {
         let mut walk = Walk {
             tool: &tool.name,
@@ -88,6 +61,7 @@ pub fn check(tools: &[Subject<'_>]) -> Vec<Lint> {
         {
             walk.add(
                 Rule::AcceptsAnything,
+                &tool.name,
                 &declared.schema_at,
                 format!("the schema of `{}` accepts anything", tool.name),
             );
@@ -101,14 +75,18 @@ pub fn check(tools: &[Subject<'_>]) -> Vec<Lint> {
 }
 
 impl Walk<'_> {
-    fn add(&mut self, rule: Rule, at: &At, message: String) {
-        self.lints.push(Lint::new(rule, self.tool, at, message));
+    fn add(&mut self, rule: Rule, subject: &str, at: &At, message: String) {
+        self.lints.push(Lint { subject: subject.to_owned(), ..Lint::new(rule, self.tool, at, message) });
     }
 
     fn properties(&mut self, owner: &str, schema: SchemaView<'_>, at: &At, depth: usize) {
-        for (name, property) in schema.properties().into_iter().filter(|_| depth < MAX_DEPTH) {
+        if depth >= MAX_DEPTH {
+            return;
+        }
+        for (name, property) in schema.properties() {
             if self.visited.insert(property.node) {
-                let (path, at) = (format!("{owner}.{name}"), at.key("properties").key(name));
+                let path = format!("{owner}.{name}");
+                let at = at.key("properties").key(name);
                 self.parameter(&path, name, property, &at, depth);
                 self.properties(
                     &path,
@@ -131,10 +109,15 @@ impl Walk<'_> {
         let is_listed = has(&["enum", "const"]);
         let is_free_text = name_words(name).last().is_some_and(|word| FREE_TEXT.contains(&word.as_str()));
         if description.is_empty() && !has(&["properties"]) && !(depth > 0 && (is_listed || is_free_text)) {
-            self.add(Rule::NoParameterDescription, at, format!("`{path}` has no description"));
-        } else if is_text && !is_listed && !OPEN_ENDED.is_match(description) && CHOICES.is_match(description) {
+            self.add(Rule::NoParameterDescription, path, at, format!("`{path}` has no description"));
+        } else if is_text
+            && !is_listed
+            && !OPEN_ENDED.is_match(&description.to_lowercase())
+            && CHOICES.is_match(description)
+        {
             self.add(
                 Rule::MissingEnum,
+                path,
                 at,
                 format!("`{path}` lists its values in prose: {}", one_line(description, 80)),
             );
@@ -146,7 +129,7 @@ impl Walk<'_> {
             && !EXAMPLE.is_match(description)
             && self.hinted.insert(name.to_owned())
         {
-            self.add(Rule::NoExample, at, format!("`{path}` has no example"));
+            self.add(Rule::NoExample, path, at, format!("`{path}` has no example"));
         }
 
         // Pydantic and others write a null default for "may be omitted".
@@ -160,12 +143,8 @@ impl Walk<'_> {
             && !found.as_str().contains(" or ")
             && !found.as_str().contains(" of ")
         {
-            let number = found
-                .as_str()
-                .parse::<serde_json::Number>()
-                .ok()
-                .filter(|_| has(&["minimum", "maximum"]) && !is_text)
-                .map(Value::from);
+            let is_bounded = has(&["minimum", "maximum"]) && !is_text;
+            let number = if is_bounded { found.as_str().parse().ok().map(Value::Number) } else { None };
             let worded = number.or((is_text && has(&["pattern", "enum", "format"])).then(|| found.as_str().into()));
             if let Some(example) = &worded {
                 self.value(path, "example", example, schema, at);
@@ -183,11 +162,13 @@ impl Walk<'_> {
         }
         let alone = if std::ptr::eq(schema.node, schema.root) { schema.root } else { &alone };
         if let Some(problem) =
-            Validator::compile(alone).ok().and_then(|validator| validator.problems(value).into_iter().next())
+            Validator::compile(alone).ok().and_then(|validator| validator.violations(value).into_iter().next())
         {
-            let demand = problem.trim_start_matches("the input ").split(", got ").next().unwrap_or_default().to_owned();
+            let demand = format!("{} {}", problem.path, problem.demand);
+            let demand = demand.trim_start();
             self.add(
                 Rule::BadExample,
+                path,
                 at,
                 format!("the {kind} of `{path}`, {}, breaks its schema: {demand}", brief(value)),
             );

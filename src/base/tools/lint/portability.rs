@@ -8,7 +8,8 @@ use crate::base::tools::{Declared, Tool};
 
 pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint> {
     let applies = |provider: &str| model.is_none_or(|model| model.starts_with(provider));
-    let (anthropic, openai) = (applies("anthropic"), applies("openai"));
+    let anthropic = applies("anthropic");
+    let openai = applies("openai");
     let root = &tool.input_schema;
     let mut found = indexmap::IndexSet::new();
     let mut rejects = |provider: &'static str, applies: bool, what: String| {

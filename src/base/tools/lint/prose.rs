@@ -1,4 +1,4 @@
-//! Rules on a tool's description, in English and Dutch.
+//! Rules on a tool's description.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
@@ -8,27 +8,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Lint, Rule, Subject, phrase};
+use crate::base::language::lists;
 use crate::base::tools::{Declared, Tool};
 
-static WHEN: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(
-        r"\b(when|whenever|use (this|it|for|to|only|after|before|if|instead)|used (to|for|when)|call (this|it)|only (if|after|for)|if (the|a|you)|before|after|instead of|useful|ideal|perfect for|great for|best for|essential for|prefer|wanneer|gebruik|als (de|een|je|u|iemand)|indien|zodra|alleen (na|als|voor)|voordat|nadat|bedoeld voor)\b",
-    )
-});
-static RETURNS: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(
-        r"\b(returns?|returned|returning|responds?|response|results? (is|are|has|have|include|contain)s?|outputs?|yields?|gives|provides|geeft|retourneert|levert|resultaat|antwoordt|toont)\b",
-    )
-});
-/// "List the open pull requests of a repository" has said what comes back.
-static FETCHES: LazyLock<Regex> =
-    LazyLock::new(|| phrase(r"\b(get|list|read|fetch|retrieve|show|find|download|haal|lees|toon)s?\b( +[^ .]+){4}"));
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| phrase(r"\b[a-z][a-z0-9]*(_[a-z0-9]+)+\b"));
-static POINTS_TO_TOOL: LazyLock<Regex> = LazyLock::new(|| {
-    phrase(
-        r"\b(use|using|call|calling|run|see|try|after|before|from|by|via|prefer|gebruik|roep|na|voor|met|eerst)( the| de| first| eerst)? [`'\x22]?$",
-    )
-});
+static POINTS_TO_TOOL: LazyLock<Regex> = LazyLock::new(|| phrase(&format!(r"\b{} [`'\x22]?$", *lists::POINTS_TO_TOOL)));
 
 /// A description this long has had thought put into it, whichever words it uses.
 const THOROUGH_WORDS: usize = 40;
@@ -77,22 +61,23 @@ pub fn description(tool: &Tool, declared: &Declared, offered: &Offered<'_>) -> V
         return vec![lint(Rule::NoDescription, format!("`{}` has no description", tool.name))];
     }
     let mut lints = Vec::new();
-    if !WHEN.is_match(text) && text.split_whitespace().count() < THOROUGH_WORDS {
+    if !lists::WHEN_TO_USE.is_match(&text.to_lowercase()) && text.split_whitespace().count() < THOROUGH_WORDS {
         lints.push(lint(Rule::NoWhenToUse, format!("`{}` does not say when to use it", tool.name)));
     }
-    if !RETURNS.is_match(text) && !FETCHES.is_match(text) && !declared.declares_output {
+    if !lists::WHAT_IT_RETURNS.is_match(&text.to_lowercase()) && !declared.declares_output {
         lints.push(lint(Rule::NoReturns, format!("`{}` does not say what it returns", tool.name)));
     }
     let mut missing = BTreeSet::new();
     for found in IDENTIFIER.find_iter(text).filter(|found| !offered.names.contains(found.as_str())) {
-        let (word, verb) = (found.as_str(), found.as_str().split('_').next().unwrap_or_default());
+        let word = found.as_str();
+        let verb = found.as_str().split('_').next().unwrap_or_default();
         // Parameters, methods and result fields are spelled like tools too.
-        let starts_like_a_tool = offered.verbs.contains(verb) || crate::base::tools::is_verb(verb);
+        let starts_like_a_tool = offered.verbs.contains(verb) || crate::base::language::is_verb(verb);
         let is_called_one = ["tool", "function"]
             .iter()
             .any(|noun| text[found.end()..].trim_start_matches(['`', '\'', '"', ' ']).starts_with(noun));
         let is_pointed_to = POINTS_TO_TOOL.is_match(&text[..found.start()]) && !word.ends_with("_id");
-        if (is_called_one || (starts_like_a_tool && (is_pointed_to || crate::base::tools::is_verb(verb))))
+        if (is_called_one || (starts_like_a_tool && (is_pointed_to || crate::base::language::is_verb(verb))))
             && !offered.in_schemas.contains(word)
         {
             missing.insert(word);

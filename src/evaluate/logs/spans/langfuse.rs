@@ -19,7 +19,8 @@ pub fn collect(value: &Value, is_forced: bool, found: &mut Vec<Span>) -> bool {
         found.extend(is_observation.then(|| observation(value)));
         return is_observation;
     };
-    let (id, session) = (first_text(trace, &["id"]), first_text(trace, &["sessionId", "session_id"]));
+    let id = first_text(trace, &["id"]);
+    let session = first_text(trace, &["sessionId", "session_id"]);
     // What is no observation stays with the trace, where it is searched for calls.
     let mut own = trace.clone();
     own["observations"] = observations.iter().filter(|one| !one.is_object()).cloned().collect();

@@ -25,7 +25,8 @@ pub fn collect(run: &Value, above: &str, found: &mut Vec<Span>) -> bool {
         "tool" => Kind::Tool,
         _ => Kind::Other,
     };
-    let (extra, settings) = (&run["extra"], &run["extra"]["invocation_params"]);
+    let settings = &run["extra"]["invocation_params"];
+    let extra = &run["extra"];
     let mut own = run.clone();
     if run["child_runs"].is_array() {
         own["child_runs"] = items(&run["child_runs"]).iter().filter(|child| !is_run(child)).cloned().collect();

@@ -8,20 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::stray::{self, Sighting};
-
-/// The keys under which traces hold their parts.
-pub const ENVELOPES: [&str; 10] = [
-    "resourceSpans",
-    "resource_spans",
-    "batches",
-    "scopeSpans",
-    "scope_spans",
-    "instrumentationLibrarySpans",
-    "traces",
-    "spans",
-    "runs",
-    "data",
-];
+use crate::base::input::records::{ENVELOPES, SPAN_LISTS};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Format {
@@ -92,8 +79,9 @@ pub fn collect(value: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> 
 
 /// Whatever an envelope holds beside its spans is searched for calls.
 fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>) -> bool {
-    let mut is_trace = ENVELOPES[..6].iter().any(|key| envelope[key].is_array());
-    let (start, mut rest) = (found.len(), Vec::new());
+    let mut is_trace = ENVELOPES.iter().any(|key| envelope[key].is_array());
+    let start = found.len();
+    let mut rest = Vec::new();
     for (key, inner) in envelope
         .as_object()
         .into_iter()
@@ -102,7 +90,7 @@ fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>
         .chain(envelope.is_array().then_some(("data", envelope)))
     {
         let parts = match inner {
-            Value::Array(parts) if ENVELOPES.contains(&key) => parts.as_slice(),
+            Value::Array(parts) if ENVELOPES.contains(&key) || SPAN_LISTS.contains(&key) => parts.as_slice(),
             Value::Object(_) if ["trace", "result"].contains(&key) => std::slice::from_ref(inner),
             _ => {
                 rest.push((key, inner));

@@ -88,7 +88,8 @@ fn any_of(candidates: impl IntoIterator<Item = Value>) -> Value {
 
 /// The messages that older instrumentations give as events: the request's, and the response's.
 fn from_events(events: &[Value]) -> (Value, Value) {
-    let (mut input, mut output) = (Vec::new(), Vec::new());
+    let mut input = Vec::new();
+    let mut output = Vec::new();
     for event in events {
         let name = text(&event["event.name"]);
         if let Some(role) = name.strip_prefix("gen_ai.").and_then(|rest| rest.strip_suffix(".message")) {
@@ -213,7 +214,8 @@ fn kind(attributes: &Value) -> Kind {
 }
 
 pub fn read(span: &Value) -> Span {
-    let (mut flat, mut events) = (Map::new(), Vec::new());
+    let mut flat = Map::new();
+    let mut events = Vec::new();
     flatten(Some(first(span, &["attributes", "tags"])).filter(|own| !own.is_null()).unwrap_or(span), "", &mut flat);
     for event in items(first(span, &["events", "logs", "span_events"])) {
         let mut fields = Map::from_iter([("event.name".to_owned(), first(event, &["name", "event_name"]).clone())]);
@@ -229,7 +231,8 @@ pub fn read(span: &Value) -> Span {
     }
     let attributes = Value::from(flat);
     events.extend(items(&decoded(&attributes["events"])).iter().filter(|event| event.is_object()).cloned());
-    let (kind, (said, answered)) = (kind(&attributes), from_events(&events));
+    let kind = kind(&attributes);
+    let (said, answered) = from_events(&events);
     let context = Some(first(span, &["context", "spanContext"])).filter(|own| own.is_object()).unwrap_or(span);
     let parents = [
         first(span, &["parentSpanId", "parent_span_id", "parentSpanID", "parent_id", "parentId"]),
@@ -309,8 +312,9 @@ pub fn read(span: &Value) -> Span {
         &["gen_ai.response.finish_reasons", "gen_ai.completion.0.finish_reason", "llm.finish_reason"],
     )
     .contains("tool");
-    (read.input, read.output, read.tools) =
-        (request(&attributes, said), response(&attributes, answered), definitions(&attributes));
+    read.input = request(&attributes, said);
+    read.output = response(&attributes, answered);
+    read.tools = definitions(&attributes);
     // A message's text stands alone in an indexed attribute, where it could be taken for the record's own structure.
     let mut rest = attributes;
     if let Value::Object(fields) = &mut rest {

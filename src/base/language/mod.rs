@@ -1,0 +1,20 @@
+//! Every guess about what words mean. The words themselves are in `data/`, a file for each human language.
+
+pub mod ask;
+pub mod clauses;
+mod data;
+pub mod error_flag;
+mod foreign;
+pub mod lists;
+pub mod question;
+pub mod reply;
+pub mod result;
+pub mod sentences;
+mod topic;
+mod verbs;
+pub mod wording;
+
+pub use data::{number_words, participle};
+pub use foreign::is_foreign;
+pub use topic::Topic;
+pub use verbs::{Effect, effect_of, is_verb, name_words};

@@ -1,0 +1,98 @@
+//! Whether a text speaks of what a tool does.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::data::{LANGUAGES, whole_words};
+use super::lists::{GENERIC_OBJECTS, INFINITIVE_ENDINGS, LIGHT_VERBS};
+use super::verbs::{ACTIONS, Action, name_words};
+
+/// Kinds of thing that are not mistaken for one another.
+static THINGS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let words_for =
+        |thing| LANGUAGES.iter().filter_map(|language| language.things.get(thing)).map(String::as_str).collect();
+    LANGUAGES[0].things.keys().map(|thing: &String| whole_words(words_for(thing))).collect()
+});
+
+pub struct Topic {
+    action: Option<&'static Action>,
+    /// The words of its name, for a tool whose verb is unknown or not the one that people use.
+    name: Vec<String>,
+}
+
+impl Topic {
+    pub fn of(tool: &str) -> Self {
+        let name = name_words(tool);
+        // "Order" is a verb only in front.
+        let mut verbs = name.iter().enumerate().filter(|(index, word)| *index == 0 || *word != "order");
+        let mut action = verbs.find_map(|(_, word)| Action::of_verb(word));
+        // In some languages a name ends in its verb.
+        if let Some(last) = name.last().filter(|last| INFINITIVE_ENDINGS.iter().any(|ending| last.ends_with(ending))) {
+            action = action.or_else(|| ACTIONS.iter().find(|action| action.in_speech().is_match(last)));
+        }
+        if name.first().is_some_and(|first| LIGHT_VERBS.contains(&first.as_str())) {
+            action = action.or(Action::of_verb("create"));
+        }
+        Self { action, name }
+    }
+
+    /// Whether silence about the action means something.
+    pub fn is_distinct(&self) -> bool {
+        self.action.is_some_and(Action::is_distinct)
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        // "Order" is in everything said about an order, and says nothing of cancelling it.
+        let telling = self.name.iter().skip(usize::from(self.action.is_some()));
+        let mut telling = telling.filter(|word| !GENERIC_OBJECTS.contains(&word.as_str()));
+        self.verb_is_in(text) || (!self.is_distinct() && telling.any(|word| has_word(text, word)))
+    }
+
+    pub fn verb_is_in(&self, text: &str) -> bool {
+        match self.action {
+            Some(action) => action.in_speech().is_match(text),
+            None => self.name.first().is_some_and(|verb| verb.len() > 3 && text.contains(verb.trim_end_matches('e'))),
+        }
+    }
+
+    /// Whether a sentence names this tool, where a word for its action could also mean the other.
+    pub fn is_told_from(&self, other: &Self, sentence: &str) -> bool {
+        let is_alike = self.action.zip(other.action).is_some_and(|(own, other)| own.name == other.name);
+        let mut own_words = self.name.iter().filter(|word| !other.name.contains(word));
+        self.is_in(sentence) && (!is_alike || !self.is_distinct() || own_words.any(|word| has_word(sentence, word)))
+    }
+
+    /// "Cancel it", "get rid of it".
+    pub fn is_commanded(&self, clause: &str) -> bool {
+        let verb = self.action.and_then(|action| action.in_speech().find(clause));
+        verb.is_some_and(|verb| verb.start() == 0) || self.verb_is_in(clause.split(' ').next().unwrap_or_default())
+    }
+
+    /// Whether the action is done to a known kind of thing, and this tool's kind is not mentioned.
+    pub fn is_about_another_thing(&self, text: &str) -> bool {
+        let name = self.name.join(" ");
+        let (own, others): (Vec<_>, Vec<_>) = THINGS.iter().partition(|thing| thing.is_match(&name));
+        let verbs = self.action.into_iter().flat_map(|action| action.in_speech().find_iter(text));
+        let mut objects = verbs.map(|verb| text[verb.end()..].split_whitespace().take(2).collect::<Vec<_>>().join(" "));
+        !own.is_empty()
+            && !own.iter().any(|thing| thing.is_match(text))
+            && objects.any(|object| others.iter().any(|thing| thing.is_match(&object)))
+    }
+
+    pub fn is_other_action(&self, text: &str) -> bool {
+        // "Set it to resolved" may well be how closing is put.
+        let could_be_own = |action: &Action| {
+            self.action.is_some_and(|own| own.name == action.name || (own.is_distinct() && action.name == "change"))
+        };
+        ACTIONS.iter().any(|action| !could_be_own(action) && action.in_speech().is_match(text))
+    }
+}
+
+/// A word of a tool's name, in any form, or in another language.
+fn has_word(text: &str, word: &str) -> bool {
+    let mut translations = LANGUAGES.iter().flat_map(|language| &language.translations);
+    (word.len() > 3 && text.contains(word.trim_end_matches(['s', 'e'])))
+        || translations
+            .any(|(english, stem)| word.trim_end_matches('s') == english.trim_end_matches('s') && text.contains(stem))
+}

@@ -1,0 +1,64 @@
+//! What a tool's name, description and annotations suggest that it does. Only ever a proposal.
+
+use super::{Declared, Tool};
+use crate::base::language::lists::{IRREVERSIBLE, READ_VERBS};
+use crate::base::language::{Effect, effect_of, is_verb, name_words};
+
+/// Whether `written` looks like a slip of the hand for `name`, and not like another tool of its family.
+pub fn is_slip_for(written: &str, name: &str) -> bool {
+    let ours = name_words(written);
+    let theirs = name_words(name);
+    let verbs = [&ours, &theirs].map(|words| words.iter().find(|word| is_verb(word)));
+    let is_other_verb = matches!(verbs, [Some(one), Some(other)] if one != other);
+    let reach = if name.len() < 10 { 1 } else { 2 };
+    written != name
+        && !is_other_verb
+        && name.len() <= 200
+        && strsim::damerau_levenshtein(&ours.concat(), &theirs.concat()) <= reach
+}
+
+impl Tool {
+    /// By its name, or by a description that calls its effect final.
+    pub fn effect(&self) -> Option<Effect> {
+        let by_name = effect_of(&self.name);
+        if by_name != Some(Effect::Reads) && IRREVERSIBLE.is_match(&self.description.to_lowercase()) {
+            return Some(Effect::Destroys);
+        }
+        by_name
+    }
+
+    pub fn sounds_destructive(&self) -> bool {
+        self.effect() == Some(Effect::Destroys)
+    }
+
+    pub fn sounds_like_write(&self) -> bool {
+        self.effect() >= Some(Effect::Writes)
+    }
+}
+
+impl Declared {
+    pub fn seems_destructive(&self) -> bool {
+        self.hints.map_or_else(|| self.tool.sounds_destructive(), |hints| hints.destructive)
+    }
+
+    /// For a real server's tool, whose effects nothing else shows.
+    pub fn may_write(&self) -> bool {
+        self.hints
+            .filter(|hints| hints.are_stated)
+            .map_or(self.tool.effect() != Some(Effect::Reads), |hints| !hints.read_only)
+    }
+
+    pub fn seems_to_read(&self) -> bool {
+        let opening = name_words(&self.tool.description).into_iter().next().unwrap_or_default();
+        let by_words = || {
+            self.tool.effect() == Some(Effect::Reads)
+                || READ_VERBS.contains(&opening.trim_end_matches('s'))
+                || opening == "returns"
+        };
+        !self.seems_to_write() && self.hints.map_or_else(by_words, |hints| hints.read_only)
+    }
+
+    pub fn seems_to_write(&self) -> bool {
+        self.writes || self.hints.map_or_else(|| self.tool.sounds_like_write(), |hints| !hints.read_only)
+    }
+}

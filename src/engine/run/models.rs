@@ -1,0 +1,14 @@
+//! Where a run's replies come from.
+
+use crate::base::support::environment::Environment;
+use crate::engine::agent::Surroundings;
+use crate::wire::client::Client;
+use crate::wire::recording::Recorder;
+
+pub struct Models {
+    pub client: Client,
+    pub recorder: Recorder,
+    pub environment: Environment,
+    /// If the plan has an agent of the user's own.
+    pub surroundings: Option<Surroundings>,
+}

@@ -1,0 +1,19 @@
+//! Requests that the proxy cannot pass on and still see all that happens.
+
+use crate::base::input::Problem;
+use crate::wire::formats::RequestError;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ProxyError {
+    #[error(transparent)]
+    Request(#[from] RequestError),
+
+    #[error(
+        "the agent speaks {format}, and {model} does not; the proxy translates nothing, so name a model of that API"
+    )]
+    OtherApi { format: &'static str, model: String },
+    #[error("{}", .0.in_brief())]
+    Describe(Problem),
+    #[error("the agent's schema of `{tool}` is invalid, so its calls cannot be checked: {cause}")]
+    InvalidSchema { tool: String, cause: String },
+}

@@ -1,0 +1,167 @@
+//! The files in a recordings' folder.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Answer, Entry};
+use crate::base::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
+use crate::base::support::files::{cannot, safe_path, write_via};
+use crate::base::support::json::pretty;
+use crate::evaluate::transcript::Prompt;
+
+/// No variant's name starts with an underscore.
+pub const PROMPTS: &str = "_prompts";
+/// The tools that each MCP server listed.
+const SERVERS: &str = "_servers";
+
+const DAMAGED: &str = "restore it from git, or replace it with `harness run --mode record`";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub version: u32,
+    pub variant: String,
+    pub scenario: String,
+    pub replies: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredPrompt {
+    pub version: u32,
+    #[serde(flatten)]
+    pub prompt: Prompt,
+}
+
+pub fn recording_path(folder: &Path, variant: &str, scenario: &str) -> PathBuf {
+    folder.join(format!("{}/{}.json", safe_path(variant), safe_path(scenario)))
+}
+
+pub fn listing_path(folder: &Path, server: &str) -> PathBuf {
+    folder.join(format!("{SERVERS}/{server}.json"))
+}
+
+pub fn prompt_path(folder: &Path, id: &str) -> PathBuf {
+    folder.join(format!("{PROMPTS}/{}.json", safe_path(id)))
+}
+
+/// Nothing if there is no such file.
+pub fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>, StoredError> {
+    match std::fs::read(path) {
+        Ok(bytes) => read_stored(&bytes, path, "recording", DAMAGED).map(Some),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(StoredError::Unavailable(Problem::new(
+            cannot("read", path, &error).to_string(),
+            "check the recordings' folder",
+        ))),
+    }
+}
+
+impl Recording {
+    pub fn empty(variant: &str, scenario: &str) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            variant: variant.to_owned(),
+            scenario: scenario.to_owned(),
+            replies: Vec::new(),
+        }
+    }
+
+    /// Adds what is new. An old reply always stands, and with it the conversation that follows from it.
+    pub fn absorb(&mut self, new: Vec<Entry>) {
+        let mut known: HashMap<String, Answer> =
+            self.replies.iter().map(|old| (old.request.clone(), old.answer.clone())).collect();
+        let mut dead_ends: HashSet<String> = HashSet::new();
+        for entry in new {
+            let orphaned = entry.after.as_ref().is_some_and(|after| dead_ends.contains(after));
+            match known.get(&entry.request) {
+                Some(old) if old.is_like(&entry.answer) => {}
+                None if !orphaned => {
+                    known.insert(entry.request.clone(), entry.answer.clone());
+                    self.replies.push(entry);
+                }
+                _ => {
+                    dead_ends.insert(entry.request);
+                }
+            }
+        }
+        self.replies.sort_by_key(|entry| entry.trial);
+        for trial in self.replies.chunk_by_mut(|a, b| a.trial == b.trial) {
+            forget_call_ids(trial);
+        }
+    }
+
+    pub fn save(&self, folder: &Path, path: &Path) -> std::io::Result<()> {
+        write_via(folder, path, |out| out.write_all(pretty(self).as_bytes()))
+    }
+}
+
+/// Generated ids would make every re-recording a change. They stay only where a signature may cover them.
+fn forget_call_ids(trial: &mut [Entry]) {
+    let mut replies = trial.iter().filter_map(|entry| entry.answer.reply());
+    if replies.any(|reply| reply.echo.is_some() || reply.response.is_some()) {
+        return;
+    }
+    for entry in trial {
+        if let Answer::Reply(reply) = &mut entry.answer {
+            Arc::make_mut(reply).calls.iter_mut().for_each(|call| call.id.clear());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::base::tools::ToolCall;
+    use crate::evaluate::transcript::Role;
+    use crate::wire::formats::Reply;
+
+    fn entry(trial: u32, request: &str, after: Option<&str>, reply: Reply) -> Entry {
+        Entry {
+            role: Role::Agent,
+            trial,
+            request: request.into(),
+            prompt: "p".into(),
+            after: after.map(Into::into),
+            input: Vec::new(),
+            answer: Answer::Reply(Arc::new(reply)),
+        }
+    }
+
+    #[test]
+    fn a_half_made_recording_leaves_the_old_one_as_it_was() {
+        let says = |text: &str| Reply { text: text.into(), ..Reply::default() };
+        let mut recording = Recording::empty("v", "s");
+        recording.absorb(vec![entry(1, "a", None, says("old")), entry(1, "b", Some("a"), says("old"))]);
+        let before = recording.clone();
+        recording.absorb(vec![
+            entry(1, "a", None, says("new")),
+            entry(1, "c", Some("a"), says("new")),
+            entry(1, "d", Some("c"), says("new")),
+        ]);
+        assert_eq!(recording, before);
+    }
+
+    proptest! {
+        #![proptest_config(crate::base::support::seeded())]
+
+        #[test]
+        fn any_reply_survives_the_file(text in any::<String>(), name in any::<String>(), float in -1e300..1e300f64, id in any::<u64>(), raw in any::<bool>()) {
+            let arguments = if raw { json!(text) } else { json!({"z": float, "id": id, &name: [text]}) };
+            let reply = Reply { text, calls: vec![ToolCall { id: "generated".into(), name: name.clone(), arguments }], ..Reply::default() };
+            let folder = tempfile::tempdir().unwrap();
+            let path = recording_path(folder.path(), "v", &name);
+            let mut recording = Recording::empty("v", &name);
+            recording.absorb(vec![entry(1, "a", None, reply.clone())]);
+            recording.save(folder.path(), &path).unwrap();
+            let read: Recording = read_optional(&path).unwrap().unwrap();
+            prop_assert!(path.canonicalize().unwrap().starts_with(folder.path().canonicalize().unwrap()));
+            prop_assert_eq!(crate::base::support::json::fingerprint(&read.replies[0].answer.reply().unwrap().substance()), crate::base::support::json::fingerprint(&reply.substance()));
+            prop_assert_eq!(pretty(&read), std::fs::read_to_string(&path).unwrap());
+        }
+    }
+}

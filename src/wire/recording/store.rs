@@ -1,0 +1,219 @@
+//! A run's view of the recordings' folder.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::entry::{Answer, Entry};
+use super::file::{PROMPTS, Recording, StoredPrompt, prompt_path, read_optional, recording_path};
+use super::journal::{self, Journal, Line};
+use crate::base::input::{FORMAT_VERSION, Problem, StoredError};
+use crate::base::support::files::write_via;
+use crate::base::support::json::pretty;
+use crate::base::support::lock;
+use crate::evaluate::transcript::Prompt;
+use crate::wire::formats::ShownPrompt;
+
+pub struct Store {
+    folder: PathBuf,
+    /// Another folder, whose replies serve too and which is never written to.
+    borrows_from: Option<PathBuf>,
+    writing: Mutex<Writing>,
+    variants_on_disk: OnceLock<Vec<String>>,
+    /// By id: whether an earlier run recorded anything under this prompt.
+    prompts_on_disk: Mutex<HashMap<String, bool>>,
+    /// By scenario and variant: the prompts in each file that a search has read.
+    prompts_in_files: Mutex<HashMap<String, HashMap<String, HashSet<String>>>>,
+}
+
+#[derive(Default)]
+struct Writing {
+    journal: Option<Journal>,
+    saved_prompts: HashSet<String>,
+}
+
+/// The recording of one scenario under one variant, read when its first trial needs it.
+pub struct ScenarioRecording {
+    pub variant: String,
+    pub scenario: String,
+    /// Variants that the suite shows another prompt.
+    unlike: Arc<HashSet<String>>,
+    own: OnceLock<Result<Loaded, Problem>>,
+    /// By prompt.
+    of_other_variants: Mutex<HashMap<String, Loaded>>,
+}
+
+#[derive(Default)]
+struct Loaded(indexmap::IndexMap<String, Entry>);
+
+impl Loaded {
+    fn of(recordings: impl IntoIterator<Item = Recording>) -> Self {
+        Self(
+            recordings
+                .into_iter()
+                .flat_map(|recording| recording.replies)
+                .map(|entry| (entry.request.clone(), entry))
+                .collect(),
+        )
+    }
+
+    fn answer(&self, request: &str) -> Option<Answer> {
+        self.0.get(request).map(|entry| entry.answer.clone())
+    }
+}
+
+impl ScenarioRecording {
+    pub fn new(variant: &str, scenario: &str, unlike: Arc<HashSet<String>>) -> Self {
+        Self {
+            variant: variant.to_owned(),
+            scenario: scenario.to_owned(),
+            unlike,
+            own: OnceLock::new(),
+            of_other_variants: Mutex::default(),
+        }
+    }
+}
+
+impl Store {
+    pub fn new(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            borrows_from: None,
+            writing: Mutex::default(),
+            variants_on_disk: OnceLock::new(),
+            prompts_on_disk: Mutex::default(),
+            prompts_in_files: Mutex::default(),
+        }
+    }
+
+    pub fn borrowing(self, folder: Option<PathBuf>) -> Self {
+        Self { borrows_from: folder, ..self }
+    }
+
+    /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
+    pub fn inspect(&self, variant: &str, scenario: &str, replacing: bool) -> Result<(), Problem> {
+        match read_optional::<serde::de::IgnoredAny>(&recording_path(&self.folder, variant, scenario)) {
+            Ok(_) => Ok(()),
+            Err(StoredError::Damaged(_)) if replacing => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn load<'a>(&self, recording: &'a ScenarioRecording) -> Result<&'a Loaded, Problem> {
+        let read = |folder: &PathBuf| {
+            read_optional::<Recording>(&recording_path(folder, &recording.variant, &recording.scenario))
+        };
+        let load = || {
+            let files: Result<Vec<_>, _> = self.borrows_from.iter().chain([&self.folder]).map(read).collect();
+            Ok(Loaded::of(files?.into_iter().flatten()))
+        };
+        recording.own.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn find(&self, recording: &ScenarioRecording, request: &str) -> Result<Option<Answer>, Problem> {
+        Ok(self.load(recording)?.answer(request))
+    }
+
+    pub fn has_recording(&self, recording: &ScenarioRecording) -> bool {
+        !self.entries(recording).is_empty()
+    }
+
+    /// Oldest first within each trial.
+    pub(super) fn entries<'a>(&self, recording: &'a ScenarioRecording) -> Vec<&'a Entry> {
+        self.load(recording).into_iter().flat_map(|loaded| loaded.0.values()).collect()
+    }
+
+    pub fn find_in_other_variants(&self, recording: &ScenarioRecording, prompt: &str, request: &str) -> Option<Answer> {
+        let is_on_disk = || prompt_path(&self.folder, prompt).exists();
+        if !*lock(&self.prompts_on_disk).entry(prompt.to_owned()).or_insert_with(is_on_disk) {
+            return None;
+        }
+        let mut by_prompt = lock(&recording.of_other_variants);
+        by_prompt.entry(prompt.to_owned()).or_insert_with(|| self.load_others(recording, prompt)).answer(request)
+    }
+
+    /// Reads only the files that can hold replies under this prompt.
+    fn load_others(&self, recording: &ScenarioRecording, prompt: &str) -> Loaded {
+        let variants = self.variants_on_disk.get_or_init(|| {
+            let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+            let mut names: Vec<String> = entries
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .filter(|name| name != PROMPTS && !name.starts_with('.'))
+                .collect();
+            names.sort();
+            names
+        });
+        // A prompt that is new to this variant may have been any other's, as when a winning description is adopted.
+        let is_new_here = self.entries(recording).iter().all(|entry| entry.prompt != prompt);
+        let known = lock(&self.prompts_in_files).get(&recording.scenario).cloned().unwrap_or_default();
+        let mut found = Vec::new();
+        for variant in variants {
+            let may_have_it = known
+                .get(variant)
+                .map_or(is_new_here || !recording.unlike.contains(variant), |prompts| prompts.contains(prompt));
+            if *variant == recording.variant || !may_have_it {
+                continue;
+            }
+            tracing::debug!("looking in the recording of the variant `{variant}`");
+            let other =
+                read_optional::<Recording>(&recording_path(&self.folder, variant, &recording.scenario)).ok().flatten();
+            let prompts = other.iter().flat_map(|other| &other.replies).map(|entry| entry.prompt.clone()).collect();
+            lock(&self.prompts_in_files)
+                .entry(recording.scenario.clone())
+                .or_default()
+                .insert(variant.clone(), prompts);
+            found.extend(other);
+        }
+        Loaded::of(found)
+    }
+
+    /// The prompts that the recording's replies were given under.
+    pub fn prompts(&self, recording: &ScenarioRecording) -> Vec<Prompt> {
+        let ids: indexmap::IndexSet<&String> = self.entries(recording).into_iter().map(|entry| &entry.prompt).collect();
+        ids.into_iter().rev().filter_map(|id| self.prompt(id)).collect()
+    }
+
+    pub(super) fn prompt(&self, id: &str) -> Option<Prompt> {
+        let read = |folder: &PathBuf| read_optional::<StoredPrompt>(&prompt_path(folder, id)).ok().flatten();
+        [&self.folder].into_iter().chain(&self.borrows_from).find_map(read).map(|stored| stored.prompt)
+    }
+
+    /// Once this returns, the reply survives whatever happens to the process.
+    pub fn add(&self, recording: &ScenarioRecording, shown: &ShownPrompt, entry: Entry) -> io::Result<()> {
+        self.note(recording, Some(entry))?;
+        let path = prompt_path(&self.folder, &shown.id);
+        if lock(&self.writing).saved_prompts.insert(shown.id.clone()) && !path.exists() {
+            let stored = StoredPrompt { version: FORMAT_VERSION, prompt: shown.prompt.clone() };
+            let _turn = journal::take_turn(&self.folder);
+            write_via(&self.folder, &path, |out| out.write_all(pretty(&stored).as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// All of the recording's trials were recorded anew, so the old recording may go.
+    pub fn replace(&self, recording: &ScenarioRecording) -> io::Result<()> {
+        self.note(recording, None)
+    }
+
+    fn note(&self, recording: &ScenarioRecording, entry: Option<Entry>) -> io::Result<()> {
+        let line = Line {
+            version: FORMAT_VERSION,
+            variant: recording.variant.clone(),
+            scenario: recording.scenario.clone(),
+            entry,
+        };
+        let mut writing = lock(&self.writing);
+        let journal = match writing.journal.take() {
+            Some(journal) => journal,
+            None => Journal::create(&self.folder)?,
+        };
+        writing.journal.insert(journal).append(&line)
+    }
+
+    /// Moves this run's replies, and those of any run that died, into the recordings.
+    pub fn fold_journals(&self) -> io::Result<()> {
+        drop(lock(&self.writing).journal.take());
+        journal::fold_all(&self.folder)
+    }
+}
