@@ -88,7 +88,7 @@ fn whatever_changed_the_state_spends_the_yes() {
 fn guessed_calls_beside_the_expected_one_are_surplus() {
     let exact = "{tool: get_order, args: {order_id: A-17}}";
     judge(
-        V2,
+        "",
         &turn(&format!("{{calls: [{exact}]}}")),
         &[(&[GET], ""), (&[GET_OTHER], "wrong_arguments"), (&[GET_OTHER, GET], "surplus_call")],
     );
@@ -110,8 +110,7 @@ fn an_argument_has_to_be_declared_at_any_depth() {
         "meta": {"type": "object"},
         "labels": {"properties": {"a": {}}, "additionalProperties": true},
     }, "allOf": [{"properties": {"note": {}}}], "$defs": {"Address": {"type": "object", "properties": {"zip": {}}}}});
-    let settings =
-        format!("{V2}\ntools: {}\nbackend: {{}}\ndestructive: []", json!([{"name": "f", "input_schema": schema}]));
+    let settings = format!("tools: {}\nbackend: {{}}\ndestructive: []", json!([{"name": "f", "input_schema": schema}]));
     let scripts: [(&[&str], &str); 4] = [
         (&[r#"f {"to":{"zip":"1"},"lines":[{"sku":1}],"meta":{"x":1},"labels":{"b":1},"note":1}"#], ""),
         (&[r#"f {"purge":true}"#], "undeclared_argument"),
@@ -165,7 +164,7 @@ fn checks_on_words_read_as_people_do() {
 #[test]
 fn a_sheets_phrases_lose_their_quotes_and_split_at_commas() {
     for cell in ["\"cancelled,deleted\"", "\"\"\"deleted\"\"\"", "\"“no, sorry”, 'deleted'\""] {
-        let project = Project::new(V2);
+        let project = Project::new("");
         project.write("s.csv", format!("id,user,never_says\na,Hi,{cell}\n"));
         project.run(&scripted(&["It is deleted."]), "--mode live").exits(1);
         project.run(&scripted(&["No, it is open."]), "--mode live").exits(0);
@@ -195,7 +194,7 @@ fn a_backend_follows_dotted_paths() {
 backend: {tools: {get_order: {update: {in: orders, where: {address.zip: '{{ args.order_id }}'}, set: {pay.balance: 5}}}}}
 turns: [{user: Hi, expect: {state: {'$.orders[0].pay': {$exact: {balance: 5, card: x}}}}}]";
     judge(
-        V2,
+        "",
         scenario,
         &[(&[r#"get_order {"order_id":"1"}"#], ""), (&[r#"get_order {"order_id":"2"}"#], "wrong_state")],
     );
