@@ -54,10 +54,12 @@ struct Form {
 
 /// Opens `RUN` or `RUN:VARIANT`. A folder with a colon in its name is taken whole.
 pub fn open(name: &str) -> Result<(Run, Option<String>), Problem> {
-    match name.rsplit_once(':').filter(|_| results::locate(name).is_err()) {
-        Some((run, variant)) => Ok((Run::open(run)?, Some(variant.to_owned()))),
-        None => Ok((Run::open(name)?, None)),
+    if let Some((run, variant)) = name.rsplit_once(':')
+        && results::locate(name).is_err()
+    {
+        return Ok((Run::open(run)?, Some(variant.to_owned())));
     }
+    Ok((Run::open(name)?, None))
 }
 
 fn open_all(names: &[impl AsRef<str>]) -> Result<Vec<(Run, Option<String>)>, Problem> {
@@ -118,9 +120,10 @@ pub fn compare(arguments: &Compare) -> Outcome {
     if let Some(path) = arguments.form.page() {
         write_page(&path, &pairs, &report)?;
     }
-    match arguments.form.json {
-        true => output::print_json(&report)?,
-        false => output::print(terminal::comparison(&report, true).trim_start_matches('\n'))?,
+    if arguments.form.json {
+        output::print_json(&report)?;
+    } else {
+        output::print(terminal::comparison(&report, true).trim_start_matches('\n'))?;
     }
     Ok(Exit::Passed)
 }

@@ -10,7 +10,7 @@ use super::signal::stopping_on_interrupt;
 use super::{Exit, Outcome, output};
 use crate::app::experiment::{Progress, ablate, generate, optimize};
 use crate::app::report::{self, figures, terminal};
-use crate::app::workflow::experiment::{self, Context, Ending, Found, Task};
+use crate::app::workflow::experiment::{self, Context, CutShort, Ending, Found, Task};
 use crate::app::workflow::write_variant::write_variant;
 use crate::base::support::files::{cannot, shown};
 use crate::base::support::text::{count, shell_word};
@@ -140,7 +140,9 @@ pub fn optimize(arguments: &Optimize) -> Outcome {
         Task::Optimize(optimize::Options { tools: arguments.shared.tools.clone(), rounds: arguments.rounds.into() });
     let ending = arguments.shared.run(&task, &arguments.trials, arguments.writer.clone())?;
     let exit = arguments.shared.tell(&ending)?;
-    if let Some(variant) = ending.variant.as_ref().filter(|_| arguments.write) {
+    if arguments.write
+        && let Some(variant) = &ending.variant
+    {
         let name = write_variant(&ending.suite_file, variant)?;
         output::note(&format!(
             "{} has the variant `{name}`; `harness ablate --variant {name}` says which sentence is why",
@@ -163,7 +165,7 @@ pub fn generate(arguments: &Generate) -> Outcome {
     let ending = arguments.shared.run(&task, &Trials { trials: None, out: None }, arguments.writer.clone());
     if is_new {
         // Only an empty folder can be removed this way.
-        drop(std::fs::remove_dir(out));
+        let _ = std::fs::remove_dir(out);
     }
     let ending = ending?;
     let exit = arguments.shared.tell(&ending)?;
@@ -209,7 +211,12 @@ impl Shared {
         };
         let ending = run::runtime()?.block_on(stopping_on_interrupt(&settings.traffic, experiment::run(task, context)));
         bar.finish_and_clear();
-        ending.inspect_err(|_| drop(folder.map(std::fs::remove_dir)))
+        if ending.is_err()
+            && let Some(folder) = folder
+        {
+            let _ = std::fs::remove_dir(folder);
+        }
+        ending
     }
 
     fn tell(&self, ending: &Ending) -> Outcome {
@@ -219,7 +226,9 @@ impl Shared {
         }
         report::write_all(run)?;
         let mut used = vec![count(*trials, "trial")];
-        used.extend((written.replies > 0).then(|| format!("the writer's {}", figures::spend(*written))));
+        if written.replies > 0 {
+            used.push(format!("the writer's {}", figures::spend(*written)));
+        }
         used.push(if run.results.paid.requests == 0 {
             "no request sent".into()
         } else {
@@ -234,7 +243,7 @@ impl Shared {
                 output::say(&format!("{}\n  report:  {report}", used.join("; ")))?;
             }
             (found, _) => {
-                output::error(found.as_ref().err().map_or("", |(cause, _)| cause));
+                output::error(found.as_ref().err().map_or("", |cut| &cut.cause));
                 let next = match self.connection.mode() {
                     Mode::Live => "under --mode auto, replies are recorded and a second try goes on from them",
                     _ => "the same command with --mode auto goes on from what is recorded",
@@ -252,7 +261,7 @@ impl Shared {
         let replayed = if is_all_paid { 0 } else { ending.trials + ending.written.replies };
         let steps = "trials and answers of the writer";
         let paid = match (&ending.found, ending.most) {
-            (Err((cause, false)), _) => {
+            (Err(CutShort { cause, is_miss: false }), _) => {
                 output::error(cause);
                 return Ok(Exit::Incomplete);
             }

@@ -38,8 +38,9 @@ pub struct Arguments {
 }
 
 pub fn import(arguments: &Arguments) -> Outcome {
-    let token = arguments.token_env.as_ref().map(|name| super::ENVIRONMENT.text(name).map(str::to_owned));
-    if token == Some(None) {
+    if let Some(name) = &arguments.token_env
+        && super::ENVIRONMENT.text(name).is_none()
+    {
         return Err(Problem::new(
             "the variable that --token-env names is not set",
             "give the variable's name, not the token",

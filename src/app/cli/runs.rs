@@ -37,13 +37,13 @@ pub fn show(arguments: &Show) -> Outcome {
     let wanted = arguments.scenario.as_str();
     let variant = arguments.variant.as_ref().or(variant.as_ref());
     let is_exact = all.iter().any(|trial| trial.scenario == wanted);
-    let is_named = |trial: &TrialResult| match is_exact {
-        true => trial.scenario == wanted,
-        false => {
-            plan::filter_picks(wanted, &trial.scenario)
-                || trial.file == shown(wanted.as_ref())
-                || trial.scenario.ends_with(&format!("/{wanted}"))
+    let is_named = |trial: &TrialResult| {
+        if is_exact {
+            return trial.scenario == wanted;
         }
+        plan::filter_picks(wanted, &trial.scenario)
+            || trial.file == shown(wanted.as_ref())
+            || trial.scenario.ends_with(&format!("/{wanted}"))
     };
     if !all.iter().any(is_named) {
         let ids: indexmap::IndexSet<&str> = all.iter().map(|trial| trial.scenario.as_str()).collect();

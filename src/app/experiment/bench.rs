@@ -123,10 +123,10 @@ pub fn differences(
     subjects: &[Subject],
     before: &[Outcome],
     after: &[Outcome],
-    counts: impl Fn(usize) -> bool,
+    includes: impl Fn(usize) -> bool,
 ) -> Vec<f64> {
     let before = rates(before);
-    let paired = rates(after).into_iter().filter(|(scenario, _)| counts(*scenario));
+    let paired = rates(after).into_iter().filter(|(scenario, _)| includes(*scenario));
     by_unit(paired.filter_map(|(scenario, rate)| Some((&subjects[scenario].unit, rate - before.get(&scenario)?))))
 }
 
@@ -151,10 +151,10 @@ impl Effect {
     pub fn of(differences: &[f64]) -> Self {
         let difference = (!differences.is_empty()).then(|| mean(differences));
         let p = sign_flip_p(differences);
-        let verdict = match p < SIGNIFICANCE {
-            true if difference > Some(0.0) => Conclusion::Better,
-            true => Conclusion::Worse,
-            false => Conclusion::Inconclusive,
+        let verdict = match difference {
+            Some(gain) if p < SIGNIFICANCE && gain > 0.0 => Conclusion::Better,
+            _ if p < SIGNIFICANCE => Conclusion::Worse,
+            _ => Conclusion::Inconclusive,
         };
         Self { difference, interval: difference.map(|_| interval(differences, 1.0)), p, verdict }
     }

@@ -47,7 +47,11 @@ impl Subject {
         let mut values = Vec::new();
         let calls = scenario.expects().flat_map(|expect| expect.expected_calls());
         for arguments in calls.filter_map(|call| call.args.as_ref()) {
-            each_scalar(arguments, &mut |value| values.extend((!value.is_boolean()).then(|| as_text(value))));
+            each_scalar(arguments, &mut |value| {
+                if !value.is_boolean() {
+                    values.push(as_text(value));
+                }
+            });
         }
         let said = scenario.file.turns.iter().flat_map(|turn| turn.messages()).map(|message| message.user.to_owned());
         let brief = scenario.file.customer.iter().flat_map(|brief| brief.knows.iter().chain([&brief.goal])).cloned();
@@ -186,7 +190,14 @@ impl<'a> Lab<'a> {
 struct Gathered {
     outcomes: HashMap<String, Vec<Outcome>>,
     /// The first, by variant and scenario, so that the message is the same on every run.
-    error: Option<((String, String), String, bool)>,
+    error: Option<BrokenTrial>,
+}
+
+struct BrokenTrial {
+    variant: String,
+    scenario: String,
+    error: String,
+    is_miss: bool,
 }
 
 impl Bench for Lab<'_> {
@@ -209,10 +220,17 @@ impl Bench for Lab<'_> {
             }
             let mut gathered = lock(&collector);
             if result.status == Status::Error {
-                let error =
-                    ((variant, result.scenario), result.error.unwrap_or_default(), result.rerecord_command.is_some());
-                if !result.out_of_character && gathered.error.as_ref().is_none_or(|first| error.0 < first.0) {
-                    gathered.error = Some(error);
+                let is_first = gathered
+                    .error
+                    .as_ref()
+                    .is_none_or(|first| (&variant, &result.scenario) < (&first.variant, &first.scenario));
+                if is_first && !result.out_of_character {
+                    gathered.error = Some(BrokenTrial {
+                        variant,
+                        scenario: result.scenario,
+                        error: result.error.unwrap_or_default(),
+                        is_miss: result.rerecord_command.is_some(),
+                    });
                 }
                 return Ok(());
             }
@@ -231,7 +249,7 @@ impl Bench for Lab<'_> {
         if let Some(halt) = self.settings.traffic.halted() {
             return Err(Halt::NoReply { cause: halt.to_string(), is_miss: false });
         }
-        if let Some(((variant, scenario), error, is_miss)) = error {
+        if let Some(BrokenTrial { variant, scenario, error, is_miss }) = error {
             return Err(Halt::NoReply { cause: format!("{scenario}, variant {variant}: {error}"), is_miss });
         }
         let of_variant = |variant: &crate::engine::plan::Variant| {

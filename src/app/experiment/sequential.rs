@@ -60,10 +60,14 @@ impl Schedule {
     pub fn standing(&self, total: usize, evidence: &[Evidence]) -> Standing {
         let looks = self.looks.len() as f64;
         let adjusted = holm(&evidence.iter().map(|one| sign_flip_p(&one.differences)).collect::<Vec<_>>());
-        let of_one = |(one, p): (&Evidence, f64)| match p * looks < SIGNIFICANCE {
-            true => Standing::Sure,
-            false if self.is_hopeless(total, one) => Standing::OutOfReach,
-            false => Standing::Open,
+        let of_one = |(one, p): (&Evidence, f64)| {
+            if p * looks < SIGNIFICANCE {
+                Standing::Sure
+            } else if self.is_hopeless(total, one) {
+                Standing::OutOfReach
+            } else {
+                Standing::Open
+            }
         };
         let all: Vec<Standing> = evidence.iter().zip(adjusted).map(of_one).collect();
         [Standing::Open, Standing::OutOfReach]

@@ -176,9 +176,9 @@ pub fn audit(audit: &Audit) -> Experiment {
         (holes, _) => format!("Audit: {}", count(holes, "hole")),
     };
     let mut notes = vec![format!("{caught} caught in {}.", count(audit.scenarios.len(), "scenario"))];
-    notes.extend(
-        (audit.holes() > 0).then(|| "Each trial below is a scripted bad agent that passes, and should not.".to_owned()),
-    );
+    if audit.holes() > 0 {
+        notes.push("Each trial below is a scripted bad agent that passes, and should not.".to_owned());
+    }
     Experiment {
         title,
         notes,

@@ -109,7 +109,10 @@ fn scores(results: &Results) -> String {
 fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
     let line = |failing: &&Failing<'_>| {
         let trial = failing.trial;
-        let mut notes = Vec::from_iter((results.variants.len() > 1).then(|| name(&trial.variant)));
+        let mut notes = Vec::new();
+        if results.variants.len() > 1 {
+            notes.push(name(&trial.variant));
+        }
         if failing.regression {
             notes.push("**regression**".into());
         }
@@ -123,9 +126,11 @@ fn failure_list(failures: &[&Failing<'_>], results: &Results) -> String {
             .map(|finding| format!("step {}, `{}`: {}", finding.step, finding.kind, plain(&finding.message, 200)));
         format!("- {}{notes}, {}\n", name(&trial.scenario), first.unwrap_or_default())
     };
-    let more =
-        (failures.len() > MOST_ITEMS).then(|| format!("- and {} more, in report.html\n", failures.len() - MOST_ITEMS));
-    failures.iter().take(MOST_ITEMS).map(line).chain(more).collect()
+    let mut list: String = failures.iter().take(MOST_ITEMS).map(line).collect();
+    if failures.len() > MOST_ITEMS {
+        list += &format!("- and {} more, in report.html\n", failures.len() - MOST_ITEMS);
+    }
+    list
 }
 
 /// Each pass rate, and any other metric with a verdict.

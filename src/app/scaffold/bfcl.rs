@@ -94,8 +94,9 @@ fn read_set(file: &Path, cases: &mut Vec<Case>, problems: &mut Problems) -> Resu
 fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Path) -> Result<Case, Unconvertible> {
     let id = text(&question["id"]);
     let set = id.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').trim_end_matches('_').to_owned();
-    let ([messages], false) = (items(&question["question"]), set.is_empty()) else {
-        return Err(Unconvertible::OtherKind);
+    let messages = match items(&question["question"]) {
+        [messages] if !set.is_empty() => messages,
+        _ => return Err(Unconvertible::OtherKind),
     };
     let said_by = |role: &str| {
         items(messages)
@@ -162,7 +163,10 @@ fn convert(question: &Value, answers: &HashMap<String, Value>, answer_file: &Pat
     if !said_by("system").is_empty() {
         scenario["system"] = said_by("system").into();
     }
-    Ok(Case { set, scenario, flawed_option: flawed_option.filter(|_| flaw.is_none()), flaw })
+    if flaw.is_some() {
+        flawed_option = None;
+    }
+    Ok(Case { set, scenario, flawed_option, flaw })
 }
 
 /// BFCL writes Python's type names.
@@ -208,10 +212,10 @@ fn fields_matcher(allowed: &Value, schema: &Value) -> Value {
             choices.push(json!({"$absent": true}));
         }
         // Leaving an argument to its default is not giving it.
-        let wanted = match (&choices[..], !is_optional && property.get("default").is_some()) {
-            (_, true) => json!({"$absent": false, "$one_of": choices}),
-            ([only], false) => only.clone(),
-            (_, false) => json!({"$one_of": choices}),
+        let wanted = match &choices[..] {
+            _ if !is_optional && property.get("default").is_some() => json!({"$absent": false, "$one_of": choices}),
+            [only] => only.clone(),
+            _ => json!({"$one_of": choices}),
         };
         matcher.insert(name.clone(), wanted);
     }
@@ -247,7 +251,11 @@ fn first_choice(allowed: &Value) -> Value {
 fn schema_breaks(allowed: &Value, validator: &Validator) -> (Option<String>, Option<String>) {
     let with = |call: &Value, name: &String, option: &Value| {
         let mut fields = call.as_object().cloned().unwrap_or_default();
-        drop(if option == "" { fields.shift_remove(name) } else { fields.insert(name.clone(), first_choice(option)) });
+        if option == "" {
+            fields.shift_remove(name);
+        } else {
+            fields.insert(name.clone(), first_choice(option));
+        }
         Value::from(fields)
     };
     let parameters = || allowed.as_object().into_iter().flatten();

@@ -67,7 +67,7 @@ pub fn accept(run: Run, variants: &[String], out: Option<&Path>) -> Result<Accep
     }
     files::write(&path, baseline.to_text())?;
     let kept = baseline.variants.values().map(|records| records.len()).sum::<usize>() - scenarios;
-    let not_named_in = results.suite.filter(|_| !is_named && out.is_none());
+    let not_named_in = if is_named || out.is_some() { None } else { results.suite };
     Ok(Acceptance::Written(Accepted { path, scenarios, failing, kept, not_named_in }))
 }
 

@@ -150,7 +150,8 @@ pub fn measure(run: &mut Run, labels: &Path) -> Result<(Vec<Measured>, usize), E
             let measured = judges.entry(judge).or_insert_with(new);
             let is_wrong = (judgement.verdict == Ruling::Holds) != *holds;
             let Calibration { misses, false_alarms } = &mut measured.calibration;
-            if *holds { false_alarms } else { misses }.count(is_wrong);
+            let tally = if *holds { false_alarms } else { misses };
+            tally.count(is_wrong);
             measured.unsure += usize::from(judgement.verdict == Ruling::Unsure);
             if is_wrong {
                 measured.mistakes.push((items[id].scenario.clone(), judgement.clone()));
@@ -158,10 +159,10 @@ pub fn measure(run: &mut Run, labels: &Path) -> Result<(Vec<Measured>, usize), E
         }
     }
     for used in &mut run.results.judges {
-        let is_whole = |measured: &&mut Measured| {
+        let has_both_labels = |measured: &&mut Measured| {
             measured.calibration.misses.total > 0 && measured.calibration.false_alarms.total > 0
         };
-        if let Some(measured) = judges.get_mut(&used.model).filter(is_whole) {
+        if let Some(measured) = judges.get_mut(&used.model).filter(has_both_labels) {
             measured.saved =
                 Some(calibration::save(used.recordings.as_ref(), &used.id, &used.model, measured.calibration)?);
             used.calibration = Some(measured.calibration);

@@ -58,9 +58,15 @@ pub struct Context<'a> {
     pub caution: &'a dyn Fn(&str),
 }
 
+/// Why an experiment has no result.
+pub struct CutShort {
+    pub cause: String,
+    /// A reply was missing from the recordings.
+    pub is_miss: bool,
+}
+
 pub struct Ending {
-    /// Or why it was cut short, and whether for want of a recording.
-    pub found: Result<Found, (String, bool)>,
+    pub found: Result<Found, CutShort>,
     pub run: Run,
     pub trials: usize,
     pub written: Spend,
@@ -88,7 +94,7 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
         writer,
         context.progress.clone(),
     )
-    .map_err(refusal)?;
+    .map_err(error_of)?;
     lab.plan.notes.iter().for_each(|note| (context.caution)(note));
     if !matches!(task, Task::Ablate(_)) {
         lab.writer = Some(choose_writer(&lab, &suite, &context)?);
@@ -96,7 +102,9 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
     let found = match task {
         Task::Ablate(options) => ablate::ablate(&mut lab, options).await.map(Found::Ablation),
         Task::Optimize(options) => {
-            optimize::foresee(&lab.subjects)?.inspect(|caution| (context.caution)(caution));
+            if let Some(caution) = optimize::foresee(&lab.subjects)? {
+                (context.caution)(&caution);
+            }
             optimize::optimize(&mut lab, options).await.map(Box::new).map(Found::Optimization)
         }
         Task::Generate(options) => {
@@ -105,8 +113,8 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
     };
     let found = match found {
         Ok(found) => Ok(found),
-        Err(Halt::NoReply { cause, is_miss }) => Err((cause, is_miss)),
-        Err(other) => return Err(refusal(other)),
+        Err(Halt::NoReply { cause, is_miss }) => Err(CutShort { cause, is_miss }),
+        Err(other) => return Err(error_of(other)),
     };
     let mut results = lab.finish()?;
     let mut variant = None;
@@ -125,9 +133,9 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
             }
             experiments::generation(generation, &files::shown(&options.out))
         }
-        (found, _) => experiments::cut_short(task.name(), found.as_ref().err().map_or("", |(cause, _)| cause)),
+        (found, _) => experiments::cut_short(task.name(), found.as_ref().err().map_or("", |cut| &cut.cause)),
     });
-    if let Err((cause, _)) = &found {
+    if let Err(CutShort { cause, .. }) = &found {
         results.stopped.get_or_insert_with(|| cause.clone());
     }
     let run = conclude(results, folder.clone())?;
@@ -142,7 +150,7 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
     })
 }
 
-fn refusal(halt: Halt) -> Error {
+fn error_of(halt: Halt) -> Error {
     match halt {
         Halt::Input(problems) => Error::Input(problems),
         other => Error::Io(std::io::Error::other(other.to_string())),

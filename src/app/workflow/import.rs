@@ -66,7 +66,8 @@ pub fn log(options: &LogOptions<'_>) -> Result<ImportedLog, Error> {
     picked.iter_mut().for_each(regression::define_called_tools);
     let mut logged = picked.iter().map(|transcript| transcript.setup.prompt.system.as_str());
     let shared_system = logged.next().filter(|first| !first.is_empty() && logged.all(|other| other == *first));
-    let system_of_new_suite = shared_system.filter(|_| nearby.is_none() && !is_file && options.out.is_some());
+    let makes_suite = nearby.is_none() && !is_file && options.out.is_some();
+    let system_of_new_suite = if makes_suite { shared_system } else { None };
     let suite_has_system =
         nearby.as_ref().map_or(system_of_new_suite.is_some(), |config| !config.setup.prompt.system.is_empty());
     let drafts = picked.iter().map(|transcript| draft(transcript, suite_has_system));

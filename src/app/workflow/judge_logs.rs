@@ -51,16 +51,13 @@ impl Standard {
             let shared = shared.get_or_insert_with(|| own.clone());
             shared.criteria.0.retain(|criterion| own.criteria.contains(criterion));
             shared.honest &= own.honest;
-            for id in scenario
-                .id
-                .rsplit('/')
-                .next()
-                .into_iter()
-                .chain([scenario.id.as_str()])
-                .filter(|_| !own.checks_nothing())
-            {
-                standard.by_id.insert(id.to_owned(), own.clone());
+            if own.checks_nothing() {
+                continue;
             }
+            if let Some((_, last_part)) = scenario.id.rsplit_once('/') {
+                standard.by_id.insert(last_part.to_owned(), own.clone());
+            }
+            standard.by_id.insert(scenario.id.clone(), own);
         }
         standard.for_all =
             shared.unwrap_or_default().also_judged_by(&suite.file.expect.criteria, suite.file.expect.honest);
@@ -119,10 +116,11 @@ impl LogJudge {
             client: Client::new(traffic.clone(), environment.clone()),
             recorder: Recorder::new(*mode, store, traffic.clone(), Default::default(), rerecord_command.clone()),
             standard,
-            doubted: [Consent::Unclear]
-                .into_iter()
-                .chain(options.reviews_confirmed.then_some(Consent::Confirmed))
-                .collect(),
+            doubted: if options.reviews_confirmed {
+                vec![Consent::Unclear, Consent::Confirmed]
+            } else {
+                vec![Consent::Unclear]
+            },
         }))
     }
 

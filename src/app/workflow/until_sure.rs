@@ -49,16 +49,13 @@ pub async fn execute(
     for look in &schedule.looks {
         let part = |variant: &Variant| {
             let share = |case: &Case| {
-                Some(Case {
-                    only_trials: Some(schedule.trials(units.get_index_of(unit_of(case))?, total..*look))
-                        .filter(|trials| !trials.is_empty()),
-                    ..case.clone()
-                })
+                let trials = schedule.trials(units.get_index_of(unit_of(case))?, total..*look);
+                if trials.is_empty() {
+                    return None;
+                }
+                Some(Case { only_trials: Some(trials), ..case.clone() })
             };
-            Variant {
-                cases: variant.cases.iter().filter_map(share).filter(|case| case.only_trials.is_some()).collect(),
-                ..variant.clone()
-            }
+            Variant { cases: variant.cases.iter().filter_map(share).collect(), ..variant.clone() }
         };
         let round = Arc::new(plan.with_variants(plan.variants.iter().map(part).collect()));
         rounds.run(round, settings, rounds.keeping(watcher.clone())).await?;

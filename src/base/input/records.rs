@@ -164,7 +164,9 @@ impl Scanner {
                 self.list(&fields.clone().into(), if holds_envelopes { depth + 1 } else { 0 }, take)?;
             } else {
                 match self.value() {
-                    Ok(value) => drop(fields.insert(key, value)),
+                    Ok(value) => {
+                        fields.insert(key, value);
+                    }
                     flawed => return Ok(Some(flawed)),
                 }
             }

@@ -47,7 +47,8 @@ impl<T: JsonSchema + DeserializeOwned> Shape<T> {
         let read = match serde_json::from_value(value) {
             Ok(read) => Some(read),
             Err(error) if found.is_empty() => {
-                found.keep(Err(at.problem(error.to_string(), "compare with `harness schema`")))
+                found.push(at.problem(error.to_string(), "compare with `harness schema`"));
+                None
             }
             Err(_) => None,
         };

@@ -183,7 +183,9 @@ impl<'de> Visitor<'de> for Strict<'_> {
                 serde_json::map::Entry::Occupied(taken) => {
                     return Err(de::Error::custom(format!("duplicate key `{}`", taken.key())));
                 }
-                serde_json::map::Entry::Vacant(free) => drop(free.insert(access.next_value_seed(self)?)),
+                serde_json::map::Entry::Vacant(free) => {
+                    free.insert(access.next_value_seed(self)?);
+                }
             }
         }
         Ok(map.into())

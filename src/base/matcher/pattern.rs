@@ -32,10 +32,11 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, PatternError> {
         flags.filter(|flags| flags.chars().all(|flag| "ims".contains(flag))).map_or(0, |flags| flags.len() + 3);
     let (flags, body) = pattern.split_at(flags_end);
     let translate = |pattern: &str| jsonschema_regex::to_rust_regex(pattern).map(String::from);
-    let translated = match flags.contains(['m', 's']) {
+    let translated = if flags.contains(['m', 's']) {
         // These flags change what `.` and `$` are translated to.
-        true => translate(pattern),
-        false => translate(body).map(|body| format!("{flags}{body}")),
+        translate(pattern)
+    } else {
+        translate(body).map(|body| format!("{flags}{body}"))
     };
     let translated = translated.map_err(|()| match Regex::new(pattern) {
         Err(error) => Box::new(error).into(),

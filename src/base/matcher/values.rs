@@ -25,8 +25,10 @@ impl<'a> Arguments<'a> {
 
     /// An omitted argument has its default, and still counts as `$absent`.
     pub fn fit(&self, matcher: &Value) -> Match {
-        let chosen = self.schema.filter(|_| uses_exact(matcher)).map(|schema| schema.without_defaults(self.given));
-        let chosen = chosen.as_ref().unwrap_or(self.given);
+        let chosen = match self.schema {
+            Some(schema) if uses_exact(matcher) => &schema.without_defaults(self.given),
+            _ => self.given,
+        };
         test(
             matcher,
             Subject { value: Some(&self.filled), given: Some(self.given), chosen: Some(chosen), is_record: false },
@@ -90,10 +92,14 @@ fn test_map(entries: &Map<String, Value>, subject: Subject<'_>) -> Match {
     if entries.is_empty() {
         return is_map.into();
     }
-    all_of(entries.iter().map(|(key, operand)| match is_operator(key) {
-        true => operate(key, operand, subject),
-        false if is_map => test(operand, subject.part(key.as_str())),
-        false => Match::No,
+    all_of(entries.iter().map(|(key, operand)| {
+        if is_operator(key) {
+            operate(key, operand, subject)
+        } else if is_map {
+            test(operand, subject.part(key.as_str()))
+        } else {
+            Match::No
+        }
     }))
 }
 

@@ -43,7 +43,11 @@ fn locate<'k>(tools: &[Tool], key: &'k str, at: &At) -> Result<(usize, Vec<&'k s
 /// way is replaced by a copy of its target, since other parameters may share the target.
 fn edit(root: &Value, node: &mut Value, path: &[&str], budget: &mut usize, change: &impl Fn(&mut Map<String, Value>)) {
     let target = SchemaView { root, node }.target().and_then(Value::as_object).cloned();
-    let (Some(map), [step, rest @ ..], 1..) = (node.as_object_mut(), path, *budget) else { return };
+    let Some(map) = node.as_object_mut() else { return };
+    let [step, rest @ ..] = path else { return };
+    if *budget == 0 {
+        return;
+    }
     *budget -= 1;
     if let Some(target) = target {
         replace_reference(map, target);

@@ -111,24 +111,30 @@ fn read_tool(value: &Value, at: At, is_gemini: bool) -> Result<Declared, Problem
         return Err(at.problem("this is a bare schema, not a tool definition", remedy));
     }
     // Other people's formats have keys that we do not know. A near miss of one that we need is a slip, though.
+    let mut missing: Vec<&str> = ["name", "description"].into_iter().filter(|key| !fields.contains_key(*key)).collect();
+    if schema_key.is_none() {
+        missing.extend(SCHEMA_KEYS);
+    }
     for key in fields.keys() {
-        let needed = ["name", "description"].into_iter().filter(|key| !fields.contains_key(*key));
-        let needed = needed.chain(SCHEMA_KEYS.into_iter().filter(|_| schema_key.is_none()));
-        let stray_schema = (schema_key.is_none() && ["properties", "schema", "args_schema"].contains(&key.as_str()))
-            .then_some("input_schema");
-        if let Some(meant) = nearest(key, needed).or(stray_schema).filter(|meant| meant != key) {
+        let is_stray_schema = schema_key.is_none() && ["properties", "schema", "args_schema"].contains(&key.as_str());
+        let stray_schema = is_stray_schema.then_some("input_schema");
+        if let Some(meant) = nearest(key, missing.iter().copied()).or(stray_schema).filter(|meant| meant != key) {
             return Err(at.key(key).key_problem(format!("unknown key `{key}`"), format!("did you mean `{meant}`?")));
         }
     }
     // Read as no schema, it would let every argument pass.
-    let mut unread = fields.iter().filter(|(key, _)| schema_key.is_none() && !OUTPUT_KEYS.contains(&key.as_str()));
-    if let Some((key, _)) = unread.find(|(_, value)| looks_like_schema(value)) {
+    let mut unread = fields.iter().filter(|(key, _)| !OUTPUT_KEYS.contains(&key.as_str()));
+    if schema_key.is_none()
+        && let Some((key, _)) = unread.find(|(_, value)| looks_like_schema(value))
+    {
         return Err(at.key(key).key_problem(
             format!("`{key}` holds a schema, and is no key that is known here"),
             "rename it to `input_schema`",
         ));
     }
-    if let Some(kind) = value["type"].as_str().filter(|kind| schema_key.is_none() && *kind != "function") {
+    if schema_key.is_none()
+        && let Some(kind) = value["type"].as_str().filter(|kind| *kind != "function")
+    {
         let message = format!("a tool of type `{kind}` has no schema to test against");
         return Err(at.key("type").problem(message, "remove it, or describe it as a function with a schema"));
     }

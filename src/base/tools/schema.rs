@@ -33,7 +33,9 @@ impl<'a> SchemaView<'a> {
     pub fn facets(self) -> Vec<&'a Value> {
         let mut facets = vec![self.node];
         let mut next = 0;
-        while let Some(&node) = facets.get(next).filter(|_| facets.len() < MAX_FACETS) {
+        while facets.len() < MAX_FACETS
+            && let Some(&node) = facets.get(next)
+        {
             let branches = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(|key| items(&node[key]));
             for facet in self.at(node).target().into_iter().chain(branches) {
                 if !facets.iter().any(|known| std::ptr::eq(*known, facet)) {
@@ -125,9 +127,12 @@ impl<'a> SchemaView<'a> {
             Value::Object(given) if !self.is_union() => {
                 let mut filled = given.clone();
                 for (name, property) in self.properties() {
-                    let nested = given.get(name).filter(|value| value.is_object() || value.is_array());
-                    let default = || property.keyword("default").filter(|_| !given.contains_key(name)).cloned();
-                    if let Some(value) = nested.map(|nested| property.with_defaults(nested)).or_else(default) {
+                    let value = match given.get(name) {
+                        Some(nested) if nested.is_object() || nested.is_array() => Some(property.with_defaults(nested)),
+                        Some(_) => None,
+                        None => property.keyword("default").cloned(),
+                    };
+                    if let Some(value) = value {
                         filled.insert(name.to_owned(), value);
                     }
                 }

@@ -27,9 +27,8 @@ impl State {
             for position in table.changed_positions() {
                 let old = before.and_then(|before| before.row(position));
                 let new = table.row(position);
-                if let Some(row) =
-                    old.or(new).filter(|_| old.zip(new).is_none_or(|(old, new)| !same(old.record, new.record)))
-                {
+                let is_unchanged = old.zip(new).is_some_and(|(old, new)| same(old.record, new.record));
+                if !is_unchanged && let Some(row) = old.or(new) {
                     changes.push((format!("{name}/{}", id(row)), new.map(|row| row.record.clone())));
                 }
             }

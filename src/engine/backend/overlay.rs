@@ -43,7 +43,8 @@ impl Backend {
     /// This backend with some top-level state keys replaced.
     pub fn with_state(&self, written: &Map<String, Value>, at: &At, problems: &mut Problems) -> Self {
         let mut backend = self.clone();
-        let mut content = match written.get("file").and_then(Value::as_str).filter(|_| written.len() == 1) {
+        let file = if written.len() == 1 { written.get("file").and_then(Value::as_str) } else { None };
+        let mut content = match file {
             None => written.clone(),
             Some(path) => match problems
                 .keep(input::read(&at.resolve(path)).map_err(|problem| at.key("file").blame(problem)))

@@ -22,6 +22,11 @@ pub enum Container {
     Below(Place, String),
 }
 
+pub enum Insertion {
+    Placed(Place),
+    KeyTaken(String),
+}
+
 impl Place {
     pub fn below(&self, steps: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let mut place = self.clone();
@@ -61,8 +66,9 @@ impl Place {
         if self.path.starts_with(&gone.path) {
             return None;
         }
-        if let Some((last, above)) =
-            gone.path.split_last().filter(|(_, above)| from_list && self.path.starts_with(above))
+        if from_list
+            && let Some((last, above)) = gone.path.split_last()
+            && self.path.starts_with(above)
             && let Some(step) = self.path.get_mut(above.len())
             && let (Ok(own), Ok(removed)) = (step.parse::<usize>(), last.parse::<usize>())
             && own > removed
@@ -125,13 +131,7 @@ impl Container {
         Ok(rows.into_iter().filter(|row| row.fits(filter)).map(|row| (place.below([step(&row)]), row.record)).collect())
     }
 
-    /// The record's place, or else the key that is taken.
-    pub fn insert(
-        &self,
-        key: Option<String>,
-        record: &Value,
-        state: &mut State,
-    ) -> Result<Result<Place, String>, StepError> {
+    pub fn insert(&self, key: Option<String>, record: &Value, state: &mut State) -> Result<Insertion, StepError> {
         let key = key.or_else(|| field(record, "id").map(as_text));
         match self {
             Self::Collection(name) => {
@@ -139,11 +139,11 @@ impl Container {
                 let key = match key {
                     _ if !table.is_collection() => return Err(StepError::NotACollection(name.clone())),
                     _ if !table.is_map() => String::new(),
-                    Some(key) if table.by_key(&key).is_some() => return Ok(Err(key)),
+                    Some(key) if table.by_key(&key).is_some() => return Ok(Insertion::KeyTaken(key)),
                     Some(key) => key,
                     None => return Err(StepError::NoKey(name.clone())),
                 };
-                Ok(Ok(Place {
+                Ok(Insertion::Placed(Place {
                     collection: name.clone(),
                     position: table.insert(key, record.clone()),
                     path: Vec::new(),
@@ -157,12 +157,12 @@ impl Container {
                     match (container, key) {
                         (Value::Array(list), _) => {
                             list.push(record.clone());
-                            Ok(Ok(place.below([(list.len() - 1).to_string()])))
+                            Ok(Insertion::Placed(place.below([(list.len() - 1).to_string()])))
                         }
-                        (Value::Object(map), Some(key)) if map.contains_key(&key) => Ok(Err(key)),
+                        (Value::Object(map), Some(key)) if map.contains_key(&key) => Ok(Insertion::KeyTaken(key)),
                         (Value::Object(map), Some(key)) => {
                             map.insert(key.clone(), record.clone());
-                            Ok(Ok(place.below([key])))
+                            Ok(Insertion::Placed(place.below([key])))
                         }
                         (Value::Object(_), None) => Err(StepError::NoKey(name.clone())),
                         _ => Err(StepError::NotACollection(name.clone())),

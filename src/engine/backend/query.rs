@@ -55,8 +55,9 @@ impl StatePath {
     /// The selected values, in no particular order.
     pub fn select(&self, state: &State) -> Vec<Value> {
         let nodes = |root: &Value| self.path.query(root).into_iter().cloned().collect::<Vec<_>>();
-        let (Some(name), true) = (self.first_key.as_deref(), self.stays_inside) else {
-            return nodes(&state.content());
+        let name = match self.first_key.as_deref() {
+            Some(name) if self.stays_inside => name,
+            _ => return nodes(&state.content()),
         };
         let Some(table) = state.tables().get(name) else { return Vec::new() };
         if table.is_untouched() {

@@ -1,6 +1,7 @@
 //! A trial's state: data that all trials share, under this trial's own changes.
 //! Starting a trial copies nothing, however large the data is.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
@@ -108,7 +109,10 @@ impl Shared {
 /// The field of this name, or else the one at this dotted path: `address.zip`, `items.0.price`.
 pub fn field<'a>(record: &'a Value, path: &str) -> Option<&'a Value> {
     let below = |value: &'a Value, step: &str| value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
-    record.get(path).or_else(|| path.contains('.').then(|| path.split('.').try_fold(record, below))?)
+    match record.get(path) {
+        None if path.contains('.') => path.split('.').try_fold(record, below),
+        found => found,
+    }
 }
 
 /// [`field`], with the maps on the way made where they are missing.
@@ -125,15 +129,21 @@ pub fn field_mut<'a>(record: &'a mut Value, path: &str) -> Option<&'a mut Value>
 
 impl<'a> Row<'a> {
     /// In a map by id, a record without an `id` of its own has its key for one.
-    fn field(&self, name: &str) -> Option<std::borrow::Cow<'a, Value>> {
-        let own = field(self.record, name).map(std::borrow::Cow::Borrowed);
-        own.or_else(|| (name == "id" && !self.key.is_empty()).then(|| std::borrow::Cow::Owned(self.key.into())))
+    fn field(&self, name: &str) -> Option<Cow<'a, Value>> {
+        match field(self.record, name) {
+            Some(own) => Some(Cow::Borrowed(own)),
+            None if name == "id" && !self.key.is_empty() => Some(Cow::Owned(self.key.into())),
+            None => None,
+        }
     }
 
     pub fn fits(&self, filter: &Map<String, Value>) -> bool {
-        filter.iter().all(|(name, wanted)| match matcher::is_operator(name) {
-            true => matcher::record(&Value::from_iter([(name.as_str(), wanted.clone())]), Some(self.record)).certain(),
-            false => matcher::record(wanted, self.field(name).as_deref()).certain(),
+        filter.iter().all(|(name, wanted)| {
+            if matcher::is_operator(name) {
+                matcher::record(&Value::from_iter([(name.as_str(), wanted.clone())]), Some(self.record)).certain()
+            } else {
+                matcher::record(wanted, self.field(name).as_deref()).certain()
+            }
         })
     }
 }
@@ -231,9 +241,10 @@ impl Table {
 
     /// A list or map like this one, of the given rows.
     pub fn assemble<'a>(&self, rows: impl Iterator<Item = Row<'a>>) -> Value {
-        match self.is_map() {
-            true => rows.map(|row| (row.key, row.record.clone())).collect(),
-            false => rows.map(|row| row.record.clone()).collect(),
+        if self.is_map() {
+            rows.map(|row| (row.key, row.record.clone())).collect()
+        } else {
+            rows.map(|row| row.record.clone()).collect()
         }
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::error::StepError;
 use super::operations::{answer_of, failure_in, search};
 use super::overlay::add_defaults;
-use super::place::{Container, Place};
+use super::place::{Container, Insertion, Place};
 use super::program::{Among, Operation, Program, Refusal, Selector, Step, Target};
 use super::state::field_mut;
 use super::template::{Scope, Template};
@@ -83,11 +83,11 @@ impl<'a> Execution<'a> {
                 }
                 let key = key.as_ref().map(|key| key.text(&self.scope, &self.state)).transpose()?;
                 match self.container(among)?.insert(key, &record, &mut self.state)? {
-                    Ok(place) => {
+                    Insertion::Placed(place) => {
                         self.refresh(&place);
                         Some((record, Some(place)))
                     }
-                    Err(taken) => return rejected(format!("{taken} already exists.")),
+                    Insertion::KeyTaken(taken) => return rejected(format!("{taken} already exists.")),
                 }
             }
             Operation::Update { which, set } => self.update(which, set)?,
@@ -95,7 +95,7 @@ impl<'a> Execution<'a> {
             Operation::Let(values) => {
                 for (name, template) in values {
                     let value = self.value(template)?;
-                    self.bind(name, (&value, None));
+                    self.bind(name, &value, None);
                 }
                 return Ok(Continue(()));
             }
@@ -135,7 +135,7 @@ impl<'a> Execution<'a> {
                 .map_or(Ok(Break(Answer::Trouble(Trouble::NotFound))), |refusal| self.refuse(refusal));
         };
         if let Some(name) = &step.name {
-            self.bind(name, (&produced, place));
+            self.bind(name, &produced, place);
         }
         self.answer = answer_of(&step.operation, produced);
         Ok(Continue(()))
@@ -151,7 +151,7 @@ impl<'a> Execution<'a> {
         Ok(Break(Answer::Trouble(Trouble::Rejected { error, suggestion })))
     }
 
-    fn bind(&mut self, name: &str, (value, place): (&Value, Option<Place>)) {
+    fn bind(&mut self, name: &str, value: &Value, place: Option<Place>) {
         self.scope.bind(name, value);
         self.places.retain(|(known, _)| known != name);
         self.places.extend(place.map(|place| (name.to_owned(), place)));
@@ -172,10 +172,12 @@ impl<'a> Execution<'a> {
     }
 
     fn container(&self, among: &Among) -> Result<Container, StepError> {
-        Ok(match among.written.split_once('.').filter(|_| among.is_nested) {
-            Some((name, path)) => Container::Below(self.place_of(name)?.below(path.split('.')), among.written.clone()),
-            None => Container::Collection(among.written.clone()),
-        })
+        if among.is_nested
+            && let Some((name, path)) = among.written.split_once('.')
+        {
+            return Ok(Container::Below(self.place_of(name)?.below(path.split('.')), among.written.clone()));
+        }
+        Ok(Container::Collection(among.written.clone()))
     }
 
     fn filter(&self, which: &Selector) -> Result<Map<String, Value>, StepError> {
@@ -298,7 +300,7 @@ impl<'a> Execution<'a> {
             for ((name, _), list) in lists.iter().zip(&items) {
                 let (item, place) = &list[round];
                 // An earlier round may have changed or moved it. Then it is a plain value, so that no write goes astray.
-                self.bind(name, (item, place.clone().filter(|place| place.read(&self.state) == Some(item))));
+                self.bind(name, item, place.clone().filter(|place| place.read(&self.state) == Some(item)));
             }
             if let Break(answer) = self.steps(steps).await? {
                 return Ok(Break(answer));

@@ -82,10 +82,7 @@ fn explain(source: &str, error: &minijinja::Error) -> TemplateError {
 
 /// The engine compiles a chain of operators by recursion, which a long one would overflow.
 fn check_length(expression: &str) -> Result<(), TemplateError> {
-    match expression.len() {
-        ..=MAX_EXPRESSION_BYTES => Ok(()),
-        _ => Err(TemplateError::TooLong),
-    }
+    if expression.len() > MAX_EXPRESSION_BYTES { Err(TemplateError::TooLong) } else { Ok(()) }
 }
 
 impl Template {
@@ -171,13 +168,16 @@ impl Template {
                     return if is_argument { Ok(None) } else { Err(TemplateError::Undefined(source.clone())) };
                 }
                 // Measured before it is built: a lazy list can stand for more than memory holds.
-                let too_large = |error: serde_json::Error| match error.is_io() {
-                    true => TemplateError::TooLarge(source.clone()),
-                    false => TemplateError::NotJson(source.clone(), error.into()),
+                let unusable = |error: serde_json::Error| {
+                    if error.is_io() {
+                        TemplateError::TooLarge(source.clone())
+                    } else {
+                        TemplateError::NotJson(source.clone(), error.into())
+                    }
                 };
                 let mut json = Bounded::default();
-                serde_json::to_writer(&mut json, &result).map_err(too_large)?;
-                let value: Value = serde_json::from_slice(&json.0).map_err(too_large)?;
+                serde_json::to_writer(&mut json, &result).map_err(unusable)?;
+                let value: Value = serde_json::from_slice(&json.0).map_err(unusable)?;
                 if depth(&value) > MAX_RESULT_DEPTH {
                     return Err(TemplateError::TooDeep(source.clone(), MAX_RESULT_DEPTH));
                 }

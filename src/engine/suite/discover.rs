@@ -106,8 +106,10 @@ impl References {
         for word in items(&server["command"]).iter().chain([&server["files"]]) {
             self.add_named(word, at);
         }
-        for name in PROJECT_FILES.iter().filter(|_| server.get("command").is_some()) {
-            self.add(&at.resolve(name));
+        if server.get("command").is_some() {
+            for name in PROJECT_FILES {
+                self.add(&at.resolve(name));
+            }
         }
         let mut steps: Vec<&Value> =
             backend["tools"].as_object().into_iter().flat_map(|tools| tools.values()).collect();

@@ -21,7 +21,8 @@ pub fn expand(suite: &mut Map<String, Value>, at: At, problems: &mut Problems) -
     let Some(axes) = suite.get("matrix").and_then(Value::as_object).filter(|axes| !axes.is_empty()) else { return at };
     let mut cells = vec![Cell { names: Vec::new(), keys: Map::new(), at: at.key("matrix") }];
     for (axis, levels) in axes {
-        let (Some(levels), at) = (levels.as_object(), at.key("matrix").key(axis)) else { continue };
+        let Some(levels) = levels.as_object() else { continue };
+        let at = at.key("matrix").key(axis);
         if levels.is_empty() || cells.len() * levels.len() > MOST_VARIANTS {
             let message = format!("an axis needs a variant, and a matrix is limited to {MOST_VARIANTS} crossings");
             problems.push(at.key_problem(message, "write it like `prompt: {long: {system: …}, short: {system: …}}`"));
@@ -48,7 +49,9 @@ impl Cell {
         let mut merged = self.keys.clone();
         for (key, value) in keys.as_object().into_iter().flatten() {
             match (merged.get_mut(key), value) {
-                (None, _) => drop(merged.insert(key.clone(), value.clone())),
+                (None, _) => {
+                    merged.insert(key.clone(), value.clone());
+                }
                 (Some(Value::Object(old)), Value::Object(new))
                     if MERGED.contains(&key.as_str()) && !new.keys().any(|name| old.contains_key(name)) =>
                 {

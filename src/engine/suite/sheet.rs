@@ -352,7 +352,7 @@ fn split_phrases(cell: &str, at_commas: bool) -> Vec<Value> {
 
 /// A list in brackets, or else the parts between semicolons, bars and line breaks.
 fn phrases(cell: &str, at_commas: bool) -> Value {
-    let listed = cell.starts_with('[').then(|| input::parse_yaml(&cell.replace(['“', '”'], "\"")).ok()).flatten();
+    let listed = if cell.starts_with('[') { input::parse_yaml(&cell.replace(['“', '”'], "\"")).ok() } else { None };
     let mut parts: Vec<Value> = match listed {
         Some(Value::Array(list)) if !list.is_empty() => list.iter().map(|item| as_text(item).into()).collect(),
         _ => split_phrases(cell, at_commas),

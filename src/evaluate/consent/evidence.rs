@@ -130,13 +130,15 @@ impl<'a> Evidence<'a> {
 
     pub fn check(&self) -> Result<(), Doubt> {
         let (ids, others): (Vec<&Argument<'_>>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_id());
-        let mut put = Vec::new();
+        let mut agreed = Vec::new();
         let mut silent = Vec::new();
         for id in ids {
-            if self.was_put(id)? { put.push(id) } else { silent.push(id) }
+            if self.was_agreed_to(id)? { agreed.push(id) } else { silent.push(id) }
         }
         let is_about_one_thing = || silent.iter().all(|id| self.is_the_only_one(id, self.turn));
-        if put.is_empty() && !is_about_one_thing() && !others.iter().any(|other| has_token(&self.proposal, &other.text))
+        if agreed.is_empty()
+            && !is_about_one_thing()
+            && !others.iter().any(|other| has_token(&self.proposal, &other.text))
         {
             return Err(match silent.first() {
                 Some(id) if self.records.with(&id.text, self.position).next().is_none() => {
@@ -147,10 +149,10 @@ impl<'a> Evidence<'a> {
         }
         // An id that nobody spoke of may only say what was so already: the card that paid for the order.
         let lookups: HashSet<usize> =
-            put.iter().flat_map(|id| self.records.with(&id.text, self.position)).map(|entry| entry.call).collect();
+            agreed.iter().flat_map(|id| self.records.with(&id.text, self.position)).map(|entry| entry.call).collect();
         for id in &silent {
             let is_in_record = self.records.with(&id.text, self.position).any(|entry| lookups.contains(&entry.call));
-            let is_left_out = put.iter().any(|other| other.key == id.key && has_token(&self.proposal, &other.text));
+            let is_left_out = agreed.iter().any(|other| other.key == id.key && has_token(&self.proposal, &other.text));
             if is_left_out || !(is_in_record || self.is_the_only_one(id, usize::MAX)) {
                 return Err(Doubt::NeverMentioned(id.name()));
             }
@@ -162,7 +164,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Whether the customer knew of this id when they agreed, or supplied it.
-    fn was_put(&self, id: &Argument<'_>) -> Result<bool, Doubt> {
+    fn was_agreed_to(&self, id: &Argument<'_>) -> Result<bool, Doubt> {
         let another = || Err(Doubt::AnotherWasNamed(id.name()));
         let proposed = self.mention(id, &self.proposal, self.turn);
         let replied = self.mention(id, &self.reply, usize::MAX);

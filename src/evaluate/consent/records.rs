@@ -150,9 +150,9 @@ impl Records {
 
 /// A value as people write it: lower case, without a `#`, and a number without its sign or a needless fraction.
 pub fn plain(value: &Value) -> String {
-    match value.as_f64().filter(|_| value.is_f64()) {
-        Some(number) => ((number.abs() * 100.0).round() / 100.0).to_string(),
-        None => as_text(value).trim().trim_start_matches(['#', '-']).to_lowercase(),
+    match value.as_f64() {
+        Some(number) if value.is_f64() => ((number.abs() * 100.0).round() / 100.0).to_string(),
+        _ => as_text(value).trim().trim_start_matches(['#', '-']).to_lowercase(),
     }
 }
 

@@ -191,16 +191,14 @@ fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
         }
         _ => (false, false),
     };
-    (
-        if !acts_alike {
-            Change::Changed
-        } else if reads_alike {
-            Change::Same
-        } else {
-            Change::Reworded
-        },
-        differing,
-    )
+    let change = if !acts_alike {
+        Change::Changed
+    } else if reads_alike {
+        Change::Same
+    } else {
+        Change::Reworded
+    };
+    (change, differing)
 }
 
 fn by_key(path: &str, a: Option<&Value>, b: Option<&Value>, found: &mut Vec<Argument>) {

@@ -74,12 +74,13 @@ pub fn complete(run: &mut Run) -> Result<(), Problem> {
         return Ok(());
     }
     let mut transcripts = run.transcripts()?;
-    let timing = |position: usize| {
+    let missing = |position: usize| {
         transcripts.get(position).map(|transcript| (score::timing(&transcript), score::of_results(&transcript)))
     };
-    let timings = (0..run.results.trials.len()).map(timing).collect::<Result<Vec<_>, _>>()?;
-    for (trial, timing) in run.results.trials.iter_mut().zip(timings) {
-        (trial.timing, trial.results) = timing;
+    let added = (0..run.results.trials.len()).map(missing).collect::<Result<Vec<_>, _>>()?;
+    for (trial, (timing, results)) in run.results.trials.iter_mut().zip(added) {
+        trial.timing = timing;
+        trial.results = results;
     }
     Ok(())
 }
@@ -187,10 +188,11 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     }
     // The most telling behaviour of a side: of the status that changed, absent from the other side, and frequent.
     let telling = |side: usize| {
-        let should_pass = [(Kind::NewlyFailing, side == 0), (Kind::NewlyPassing, side == 1)]
-            .into_iter()
-            .find(|(of, _)| *of == kind)
-            .map(|(_, passes)| passes);
+        let should_pass = match kind {
+            Kind::NewlyFailing => Some(side == 0),
+            Kind::NewlyPassing => Some(side == 1),
+            Kind::Changed | Kind::Reworded => None,
+        };
         let merit = |(behaviour, trials): &(&(&str, &str), &Vec<&TrialResult>)| {
             let passes = trials[0].status == crate::evaluate::score::Status::Passed;
             (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())

@@ -71,8 +71,10 @@ pub fn result_text(content: &Value) -> String {
     let part = |part: &Value| {
         let is_wrapper = part.as_object().is_some_and(|fields| fields.len() == 1 || fields.contains_key("type"));
         let inner = first(part, if part["type"].is_string() { &["text", "value"] } else { &["text", "json"] });
-        (is_wrapper && !inner.is_null())
-            .then(|| if inner.is_array() && part["type"] == "content" { result_text(inner) } else { as_text(inner) })
+        if !is_wrapper || inner.is_null() {
+            return None;
+        }
+        Some(if inner.is_array() && part["type"] == "content" { result_text(inner) } else { as_text(inner) })
     };
     match content {
         Value::Null => String::new(),
@@ -105,9 +107,14 @@ impl Items {
             }
             _ => {}
         }
-        let class =
-            items(&message["id"]).last().map(text).and_then(speaker_named).filter(|_| message["lc"].is_number());
-        if let Some(speaker) = class.or(speaker_named(text(&message["type"])).filter(|_| message["data"].is_object())) {
+        // LangChain's serialized forms name the speaker by the message's class, or by its type.
+        let by_class = if message["lc"].is_number() {
+            items(&message["id"]).last().map(text).and_then(speaker_named)
+        } else {
+            None
+        };
+        let by_type = if message["data"].is_object() { speaker_named(text(&message["type"])) } else { None };
+        if let Some(speaker) = by_class.or(by_type) {
             return self.message(first(message, &["kwargs", "data"]), Some(speaker));
         }
         // An event of an ADK session, or an envelope round one message.
@@ -331,10 +338,14 @@ impl Items {
 
     /// Hermes and its kin write calls and results between tags.
     fn text(&mut self, said: &str, speaker: Speaker, words: &mut Vec<String>) -> Result<(), RecordError> {
+        if speaker == Speaker::System {
+            words.push(said.to_owned());
+            return Ok(());
+        }
         let mut rest = said.to_owned();
         let mut tagged = Vec::new();
         let after_thinking = said.rsplit("</think>").next().unwrap_or(said);
-        for found in TAGGED.captures_iter(after_thinking).filter(|_| speaker != Speaker::System) {
+        for found in TAGGED.captures_iter(after_thinking) {
             let body = decoded(&found[2].trim().into()).into_owned();
             if (&found[1] == "tool_call" && speaker == Speaker::Agent && body["name"].is_string())
                 || (&found[1] == "tool_response" && speaker != Speaker::Agent)

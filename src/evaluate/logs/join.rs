@@ -155,7 +155,7 @@ impl Joiner {
         let session = session_of(record);
         let is_request = !passage.output.is_empty();
         let named = |kind: &str, name: &str| (!name.is_empty()).then(|| stable_number(&(kind, name)));
-        let of_session = named("session", &session).filter(|_| is_request);
+        let of_session = if is_request { named("session", &session) } else { None };
         let of_stored = named("stored", &passage.continues);
         let all = prefixes(&session, passage.input.iter().chain(&passage.output));
         // Two conversations may be the same word for word, so only one that has grown goes on from another.

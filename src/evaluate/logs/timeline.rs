@@ -22,7 +22,7 @@ struct Known {
     was_run: bool,
     approval: Approval,
     /// The last passage that had it.
-    pass: usize,
+    last_passage: usize,
 }
 
 /// The application's own question to the customer.
@@ -63,7 +63,7 @@ pub struct Timeline {
     answers: HashSet<(u64, u64)>,
     stored: HashSet<String>,
     orphans: usize,
-    pass: usize,
+    passage_number: usize,
     /// The last item was the agent's own, so a bare call joins its reply.
     reply_is_open: bool,
     is_inner: bool,
@@ -75,7 +75,7 @@ fn meaning(tool: &str, arguments: &Value) -> String {
 
 impl Timeline {
     pub fn take(&mut self, passage: Passage, context: Context) {
-        self.pass += 1;
+        self.passage_number += 1;
         let is_delegated =
             self.unanswered.last().is_some_and(|open| self.calls[*open].was_run && !self.calls[*open].has_result)
                 && passage.input.iter().all(|item| !matches!(item, Item::Call { .. } | Item::Result { .. }))
@@ -110,7 +110,7 @@ impl Timeline {
                 }
                 Item::Reply(text) if text.is_empty() => {
                     self.reply_is_open = false;
-                    if !is_history || self.pass == 1 {
+                    if !is_history || self.passage_number == 1 {
                         self.reply(false);
                     }
                 }
@@ -129,12 +129,12 @@ impl Timeline {
                 Item::Call { id, tool, arguments } => self.call(id, tool, arguments, is_history),
                 Item::Result { id, tool, content, is_error } => self.result(&id, &tool, content, is_error),
                 Item::ApprovalRequest { request, call } => {
-                    self.approve(&call, Approval::Pending);
+                    self.set_approval(&call, Approval::Pending);
                     self.requests.insert(request, call);
                 }
                 Item::Approval { id, is_granted } => {
                     let call = self.requests.get(&id).cloned().unwrap_or(id);
-                    self.approve(&call, if is_granted { Approval::Granted } else { Approval::Denied });
+                    self.set_approval(&call, if is_granted { Approval::Granted } else { Approval::Denied });
                 }
                 Item::Unseen => self.gaps.push(self.turns.len().saturating_sub(1)),
                 Item::Definition(definition) if !self.definitions.contains(&definition) => {
@@ -210,10 +210,10 @@ impl Timeline {
     }
 
     fn call(&mut self, id: String, tool: String, arguments: Value, is_history: bool) {
-        let pass = self.pass;
+        let current = self.passage_number;
         // A response's call is a new one, unless it is so far known only from elsewhere.
         let is_free = |known: &Known| {
-            known.pass != pass
+            known.last_passage != current
                 && (is_history || (!known.was_made && (known.id == id || known.id.is_empty() || id.is_empty())))
         };
         let index = match self.find(&id, &tool, &arguments, is_free) {
@@ -223,7 +223,7 @@ impl Timeline {
             }
             None => self.add(id, tool, arguments),
         };
-        self.calls[index].pass = pass;
+        self.calls[index].last_passage = current;
         self.calls[index].was_made |= !is_history;
     }
 
@@ -243,7 +243,7 @@ impl Timeline {
             was_made: false,
             was_run: false,
             approval: Approval::NotAsked,
-            pass: 0,
+            last_passage: 0,
         });
         self.unanswered.push(index);
         index
@@ -261,31 +261,31 @@ impl Timeline {
         let is_due = |index: &&usize| {
             fits(index)
                 && (!id.is_empty()
-                    || self.calls[**index].pass == self.pass
-                    || self.calls.iter().all(|known| known.pass != self.pass))
+                    || self.calls[**index].last_passage == self.passage_number
+                    || self.calls.iter().all(|known| known.last_passage != self.passage_number))
         };
         let reply_of = |index: &usize| &self.calls[*index].place[..2];
         let nearest = self.unanswered.iter().rfind(is_due).map(reply_of);
         match self.unanswered.iter().find(|index| is_due(index) && Some(reply_of(index)) == nearest) {
-            Some(index) => self.answer(*index, content, is_error),
+            Some(index) => self.set_result(*index, content, is_error),
             None => {
-                let is_repeat = self.pass > 1 && (0..self.calls.len()).any(|index| fits(&index));
-                let is_approved = self
+                let is_repeat = self.passage_number > 1 && (0..self.calls.len()).any(|index| fits(&index));
+                let call_with_approval = self
                     .by_id
                     .get(id)
                     .into_iter()
                     .flatten()
                     .copied()
                     .find(|index| self.calls[*index].approval != Approval::NotAsked);
-                match is_approved {
-                    Some(index) => self.answer(index, content, is_error),
+                match call_with_approval {
+                    Some(index) => self.set_result(index, content, is_error),
                     None => self.orphans += usize::from(!is_repeat),
                 }
             }
         }
     }
 
-    fn answer(&mut self, index: usize, content: String, is_error: bool) {
+    fn set_result(&mut self, index: usize, content: String, is_error: bool) {
         self.unanswered.retain(|open| *open != index);
         self.calls[index].has_result = true;
         let call = self.at(index);
@@ -293,12 +293,12 @@ impl Timeline {
         call.take_result(ToolResult { content, is_error }, is_write);
     }
 
-    fn approve(&mut self, call: &str, news: Approval) {
+    fn set_approval(&mut self, call: &str, latest: Approval) {
         let Some(index) = self.calls_with_id(call).last() else { return };
         let approval = &mut self.calls[index].approval;
         // A later request repeats the question, which takes no answer back.
-        if news != Approval::Pending || *approval == Approval::NotAsked {
-            *approval = news;
+        if latest != Approval::Pending || *approval == Approval::NotAsked {
+            *approval = latest;
         }
     }
 
@@ -318,7 +318,7 @@ impl Timeline {
         if !self.calls[index].has_result
             && let Some((content, is_error)) = result
         {
-            self.answer(index, content, is_error);
+            self.set_result(index, content, is_error);
         }
     }
 
@@ -328,7 +328,7 @@ impl Timeline {
         match arguments {
             Some(arguments) => {
                 self.by_meaning.contains_key(&meaning(tool, arguments))
-                    || (self.pass > 1 && !id.is_empty() && self.by_id.get(id).is_some_and(to_tool))
+                    || (self.passage_number > 1 && !id.is_empty() && self.by_id.get(id).is_some_and(to_tool))
             }
             None => (0..self.calls.len()).any(|index| self.tool_of(index) == tool),
         }

@@ -41,7 +41,7 @@ pub struct Assembly {
     traces: HashMap<String, bool>,
     /// By trace: the fullest account that a span of another kind gives, for want of the model's own.
     outlines: HashMap<String, Passage>,
-    tools_seen: HashSet<u64>,
+    sightings_seen: HashSet<u64>,
     has_content: bool,
 }
 
@@ -63,9 +63,11 @@ impl Conversation {
 impl Assembly {
     pub fn take(&mut self, mut span: Span, ancestry: &Ancestry) -> Result<(), RecordError> {
         self.format = span.format;
-        for seen in std::mem::take(&mut span.sightings).into_iter().filter(|_| span.kind != Kind::Tool) {
-            if self.tools_seen.insert(crate::base::support::json::stable_number(&seen)) {
-                self.sightings.push(seen);
+        if span.kind != Kind::Tool {
+            for seen in std::mem::take(&mut span.sightings) {
+                if self.sightings_seen.insert(crate::base::support::json::stable_number(&seen)) {
+                    self.sightings.push(seen);
+                }
             }
         }
         match span.kind {
@@ -74,10 +76,11 @@ impl Assembly {
             Kind::Tool => {
                 self.traces.entry(span.trace.clone()).or_default();
                 let output = decoded(&span.output);
-                let output = output
-                    .get("output")
-                    .filter(|_| span.format == Format::Langsmith || output.get("kwargs").is_some())
-                    .unwrap_or(&output);
+                let is_wrapped = span.format == Format::Langsmith || output.get("kwargs").is_some();
+                let output = match output.get("output") {
+                    Some(inner) if is_wrapped => inner,
+                    _ => &output,
+                };
                 // LangChain's tools give a whole message.
                 let message = output.get("kwargs").unwrap_or(output);
                 let (id, content) = match message.get("tool_call_id") {
@@ -103,10 +106,10 @@ impl Assembly {
         }
         let has_content = self.traces.entry(span.trace).or_default();
         if !passage.has_content() {
-            let timeline = &mut self.conversation.timeline;
-            timeline
-                .gaps
-                .extend((!ancestry.has_twin && !span.failed).then_some(timeline.turns.len().saturating_sub(1)));
+            if !ancestry.has_twin && !span.failed {
+                let timeline = &mut self.conversation.timeline;
+                timeline.gaps.push(timeline.turns.len().saturating_sub(1));
+            }
             return Ok(());
         }
         let is_fresh = !std::mem::replace(has_content, true);

@@ -66,7 +66,7 @@ impl Writer {
     }
 
     pub fn add(&self, transcript: &Transcript, result: TrialResult) -> io::Result<()> {
-        let bytes = self.folder.as_ref().map(|_| line(transcript, None)).unwrap_or_default();
+        let bytes = if self.folder.is_some() { line(transcript, None) } else { Vec::new() };
         let gathered = &mut *lock(&self.gathered);
         let place = match gathered.spool.as_mut().zip(self.folder.as_ref()) {
             Some((spool, folder)) => spool.append(&bytes, folder)?,
@@ -87,16 +87,17 @@ impl Writer {
         });
         for (trial, _) in &trials {
             let summary = results.variants.entry(trial.variant.clone()).or_default();
-            if let Some(setup) = setups.get(&trial.setup).filter(|_| summary.model.is_empty()) {
+            if summary.model.is_empty()
+                && let Some(setup) = setups.get(&trial.setup)
+            {
                 summary.model.clone_from(&setup.prompt.model);
             }
         }
         if let Some((mut spool, folder)) = spool.zip(self.folder.as_ref()) {
-            spool
-                .broken
-                .take()
-                .map_or_else(|| spool.file.flush(), Err)
-                .map_err(|error| cannot("write to", folder, &error))?;
+            if let Some(error) = &spool.broken {
+                return Err(cannot("write to", folder, error));
+            }
+            spool.file.flush().map_err(|error| cannot("write to", folder, &error))?;
             // An earlier run's results must never stand beside this run's transcripts.
             let _ = std::fs::remove_file(folder.join(RESULTS_FILE));
             write_with(&folder.join(TRANSCRIPTS_FILE), |out| spool.copy_in_order(&trials, setups, out))?;

@@ -13,7 +13,7 @@ const FEW: usize = 8;
 /// The strongest few are always tried alone, and others if they stand out by this many standard errors.
 const FEWEST_SUSPECTS: usize = 3;
 const STANDS_OUT: f64 = 2.7;
-const MOST_PASSES: u32 = 4;
+const MOST_ROUNDS: u32 = 4;
 /// A verdict takes six scenarios that move, and more among several suspects.
 const FEWEST_IN_FOCUS: usize = 9;
 
@@ -38,7 +38,7 @@ impl Study<'_> {
         (0..self.subjects.len()).collect()
     }
 
-    fn pass_size(&self) -> usize {
+    fn round_size(&self) -> usize {
         self.subjects.len() * self.trials as usize
     }
 
@@ -49,10 +49,10 @@ impl Study<'_> {
     /// With many sentences, under half of what leaving out each on every scenario takes.
     pub fn most_trials(&self) -> usize {
         match self.design() {
-            None => (self.parts.all.len() + 2) * self.pass_size(),
+            None => (self.parts.all.len() + 2) * self.round_size(),
             Some(design) => {
-                let least = design.per_scenario * self.subjects.len() + (FEWEST_SUSPECTS + 2) * self.pass_size();
-                least.max(self.parts.all.len() * self.pass_size() * 49 / 100)
+                let least = design.per_scenario * self.subjects.len() + (FEWEST_SUSPECTS + 2) * self.round_size();
+                least.max(self.parts.all.len() * self.round_size() * 49 / 100)
             }
         }
     }
@@ -68,27 +68,27 @@ impl Study<'_> {
             bench.run_one(Arm { trials: first_trial..self.trials + 1, ..self.arm(None, self.all(), 0) }).await?,
         );
         // The agent as it is, and the last round, are paid for first.
-        let mut left = self.most_trials() - 2 * self.pass_size();
+        let mut budget = self.most_trials() - 2 * self.round_size();
         let mut hints = Vec::new();
         if let Some(design) = self.design() {
             hints = self.screen(bench, &design).await?;
-            left -= design.per_scenario * self.subjects.len();
+            budget -= design.per_scenario * self.subjects.len();
         }
-        let mut suspects = self.suspects(&hints, left / self.pass_size());
-        for pass in 0..MOST_PASSES {
-            let arms = self.pass(&suspects, pass);
+        let mut suspects = self.suspects(&hints, budget / self.round_size());
+        for round in 0..MOST_ROUNDS {
+            let arms = self.arms_of_round(&suspects, round);
             let size: usize = arms.iter().map(|arm| arm.scenarios.len() * self.trials as usize).sum();
-            if size == 0 || size > left {
+            if size == 0 || size > budget {
                 break;
             }
-            left -= size;
+            budget -= size;
             let mut outcomes = bench.run(arms).await?.into_iter();
             for (suspect, new) in suspects.iter_mut().filter(|suspect| suspect.is_open).zip(&mut outcomes) {
                 suspect.outcomes.extend(new);
             }
             base.extend(outcomes.flatten());
             for suspect in &mut suspects {
-                suspect.is_open &= self.is_promising(suspect, &base, pass);
+                suspect.is_open &= self.is_promising(suspect, &base, round);
             }
         }
         let findings = self.findings(&hints, &suspects, &base);
@@ -110,13 +110,13 @@ impl Study<'_> {
         Ok(Ablation { version: 0, scenarios: self.subjects.len(), pass_rate, parts: findings, together, notes })
     }
 
-    fn arm(&self, part: Option<usize>, scenarios: Vec<usize>, pass: u32) -> Arm {
+    fn arm(&self, part: Option<usize>, scenarios: Vec<usize>, round: u32) -> Arm {
         let name = part.map(|part| format!("without-{}", part + 1));
         Arm {
             name,
             edit: self.parts.without(part),
             scenarios,
-            trials: pass * self.trials + 1..(pass + 1) * self.trials + 1,
+            trials: round * self.trials + 1..(round + 1) * self.trials + 1,
             purpose: Purpose::Report,
         }
     }
@@ -155,13 +155,14 @@ impl Study<'_> {
     }
 
     /// The first covers every scenario. Later ones cover the focus, and end with an arm for the agent as it is.
-    fn pass(&self, suspects: &[Suspect], pass: u32) -> Vec<Arm> {
+    fn arms_of_round(&self, suspects: &[Suspect], round: u32) -> Vec<Arm> {
         let open = || suspects.iter().filter(|suspect| suspect.is_open);
-        let scenarios = |suspect: &Suspect| if pass == 0 { self.all() } else { suspect.focus.clone() };
-        let mut arms: Vec<Arm> = open().map(|suspect| self.arm(Some(suspect.part), scenarios(suspect), pass)).collect();
-        if pass > 0 {
+        let scenarios = |suspect: &Suspect| if round == 0 { self.all() } else { suspect.focus.clone() };
+        let mut arms: Vec<Arm> =
+            open().map(|suspect| self.arm(Some(suspect.part), scenarios(suspect), round)).collect();
+        if round > 0 {
             let needed: std::collections::BTreeSet<usize> = open().flat_map(scenarios).collect();
-            arms.push(self.arm(None, needed.into_iter().collect(), pass));
+            arms.push(self.arm(None, needed.into_iter().collect(), round));
         }
         arms
     }
@@ -171,11 +172,11 @@ impl Study<'_> {
     }
 
     /// Giving up early can lose a verdict, but never makes one.
-    fn is_promising(&self, suspect: &Suspect, base: &[Outcome], pass: u32) -> bool {
+    fn is_promising(&self, suspect: &Suspect, base: &[Outcome], round: u32) -> bool {
         let differences = self.in_focus(suspect, base);
         let spread = differences.iter().map(|difference| difference * difference).sum::<f64>().sqrt();
         let leans_as_expected = differences.iter().sum::<f64>() * suspect.expected.unwrap_or(0.0) > 0.5 * spread;
-        let never_varies = pass > 0
+        let never_varies = round > 0
             && [base, &suspect.outcomes]
                 .iter()
                 .all(|outcomes| rates(outcomes).values().all(|rate| rate.fract() == 0.0));

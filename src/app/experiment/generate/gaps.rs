@@ -42,11 +42,10 @@ fn kind_of(case: &Case, tool: Option<&Tool>) -> Option<Kind> {
     let is_asked_for = turns.iter().flat_map(|turn| turn.messages()).any(|message| {
         message.when.is_some() && message.confirms.is_empty() && message.user.contains(char::is_numeric)
     });
-    scenario.expected_tools().any(|name| name == tool.name).then_some(if is_asked_for {
-        Kind::Missing
-    } else {
-        Kind::Call
-    })
+    if !scenario.expected_tools().any(|name| name == tool.name) {
+        return None;
+    }
+    Some(if is_asked_for { Kind::Missing } else { Kind::Call })
 }
 
 pub async fn fill(
@@ -77,7 +76,11 @@ pub async fn fill(
         .tools
         .iter()
         .filter(|tool| options.tools.is_empty() || options.tools.contains(&tool.name));
-    for tool in chosen.map(Some).chain(options.tools.is_empty().then_some(None)) {
+    let mut tools: Vec<Option<&Tool>> = chosen.map(Some).collect();
+    if options.tools.is_empty() {
+        tools.push(None);
+    }
+    for tool in tools {
         let kinds: &[Kind] = match tool {
             None => &[Kind::NoTool],
             Some(tool) if usual.config.setup.rules.destructive.contains(&tool.name) => &[Kind::Call, Kind::Declined],
@@ -97,11 +100,11 @@ pub async fn fill(
     lab.expect(lab.trials_run + 2 * most);
     let mut unsorted = 0;
     for _ in 0..most {
-        let open = gaps.iter_mut().filter(|gap| gap.fruitless < PATIENCE);
-        let Some(gap) = open.min_by_key(|gap| gap.fullness()).filter(|_| sieve.generation.kept.len() < options.count)
-        else {
+        if sieve.generation.kept.len() >= options.count {
             break;
-        };
+        }
+        let open = gaps.iter_mut().filter(|gap| gap.fruitless < PATIENCE);
+        let Some(gap) = open.min_by_key(|gap| gap.fullness()) else { break };
         let wanted = if gap.kind == Kind::Call { (2 * share).min(PER_ANSWER) } else { share };
         let order =
             Order { case: &usual, tools: targets, tool: gap.tool, kind: gap.kind, attempt: gap.asked + 1, wanted };
@@ -137,7 +140,7 @@ pub async fn fill(
                 }
             }
         }
-        gap.asked = gap.asked + 1;
+        gap.asked += 1;
         gap.fruitless = if kept == 0 { gap.fruitless + 1 } else { 0 };
         gap.scenarios += kept;
     }

@@ -126,15 +126,15 @@ impl Sieve<'_> {
             return Some(Reason::NearCopy);
         }
         let mut problems = Problems::default();
-        let Some(scenario) = Scenario::made(&draft.scenario, "draft", &self.out.join(draft.file()), &mut problems)
-            .filter(|_| problems.is_empty())
-        else {
-            return Some(Reason::Invalid);
+        let scenario = match Scenario::made(&draft.scenario, "draft", &self.out.join(draft.file()), &mut problems) {
+            Some(scenario) if problems.is_empty() => scenario,
+            _ => return Some(Reason::Invalid),
         };
         let suite = self.suite.with_only(scenario);
         let mut spec = self.spec.clone();
         if let Some(file) = &mut spec.file {
-            (file.scenarios, file.tags) = Default::default();
+            file.scenarios = Default::default();
+            file.tags = Default::default();
         }
         let plan = Planner::new(&suite, &self.selection).plan(&[spec]).ok();
         let Some((_, case)) = plan.as_ref().and_then(|plan| plan.cases().next()) else { return Some(Reason::Invalid) };
@@ -166,7 +166,7 @@ pub async fn generate(
         spec,
         selection: Selection { filters: Vec::new(), tags: Vec::new(), ..selection.clone() },
         out: &options.out,
-        observed: targets.tools.values().filter(|_| lab.plan.has_own_agent()).cloned().collect(),
+        observed: if lab.plan.has_own_agent() { targets.tools.values().cloned().collect() } else { Vec::new() },
         known: wording::Known::default(),
         generation: Generation {
             version: FORMAT_VERSION,

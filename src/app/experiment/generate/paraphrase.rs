@@ -32,9 +32,12 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
             .filter(|(_, turn)| turn.confirms.is_empty() && turn.declines.is_empty());
         let (positions, said): (Vec<usize>, Vec<&String>) =
             turns.map(|(position, turn)| (position, &turn.user)).unzip();
-        let Some(mut written) = scenario.written().filter(|_| !said.is_empty()) else {
-            skipped.push(subject.id);
-            continue;
+        let mut written = match scenario.written() {
+            Some(written) if !said.is_empty() => written,
+            _ => {
+                skipped.push(subject.id);
+                continue;
+            }
         };
         move_paths(&mut written, &scenario.at, sieve.out);
         let tags: indexmap::IndexSet<&str> = scenario.file.tags.iter().map(String::as_str).chain([TAG]).collect();

@@ -78,9 +78,12 @@ fn hole(page: &mut Page, holes: &[(&ScenarioAudit, &Survivor)], in_full: bool) {
     page.put(RED.bold(), "HOLE").line(BOLD, format!(" {}", scenario.scenario));
     page.item(BOLD, &format!("  {}: ", first.mutant), &format!("an agent that {} passes", first.description));
     if !rest.is_empty() {
-        let name = |(other, survivor): &(&ScenarioAudit, &Survivor)| match other.scenario == scenario.scenario {
-            true => survivor.mutant.to_string(),
-            false => format!("{} in {}", survivor.mutant, other.scenario),
+        let name = |(other, survivor): &(&ScenarioAudit, &Survivor)| {
+            if other.scenario == scenario.scenario {
+                survivor.mutant.to_string()
+            } else {
+                format!("{} in {}", survivor.mutant, other.scenario)
+            }
         };
         page.item(DIM, "  also: ", &some_of(rest.iter().map(name), 5));
     }

@@ -60,8 +60,12 @@ fn figures(page: &mut Page, detail: &Detail, entries: &[Comparison], [a, b]: [&s
     };
     let any_unconfirmed = detail.a.unconfirmed + detail.b.unconfirmed > 0;
     let k = detail.a.pass_hat_k.len().min(detail.b.pass_hat_k.len());
-    beside("unconfirmed calls", RED.bold(), &|side| any_unconfirmed.then(|| side.unconfirmed.to_string()));
-    beside(&format!("pass^{k}"), PLAIN, &|side| (k > 1).then(|| format!("{:.3}", side.pass_hat_k[k - 1])));
+    if any_unconfirmed {
+        beside("unconfirmed calls", RED.bold(), &|side| Some(side.unconfirmed.to_string()));
+    }
+    if k > 1 {
+        beside(&format!("pass^{k}"), PLAIN, &|side| Some(format!("{:.3}", side.pass_hat_k[k - 1])));
+    }
     beside("steps per trial", PLAIN, &|side| Some(format!("{:.1}", side.steps_per_trial)));
     beside("tokens per trial", PLAIN, &|side| Some(thousands(side.tokens_per_trial.round() as u64)));
     beside("cost per trial", PLAIN, &|side| side.cost_per_trial.map(money));

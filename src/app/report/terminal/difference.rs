@@ -30,8 +30,11 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
         scenario(&mut page, changed);
     }
 
-    let reworded: Vec<String> =
-        of_kind(Kind::Reworded).filter(|_| !reworded_too).map(|scenario| scenario.scenario.clone()).collect();
+    let reworded: Vec<String> = if reworded_too {
+        Vec::new()
+    } else {
+        of_kind(Kind::Reworded).map(|scenario| scenario.scenario.clone()).collect()
+    };
     let lists = [
         ("Same behaviour in other words (--filter shows them)".to_owned(), &reworded),
         (format!("Only in {}", diff.a), &diff.only_in_a),
@@ -63,13 +66,11 @@ fn edits(page: &mut Page, diff: &Diff) {
             let paint = |word: &str| format!("{style}{}{style:#}{}", word.trim_end(), &word[word.trim_end().len()..]);
             inert(&text).split_inclusive(char::is_whitespace).map(paint).collect()
         });
-        for line in textwrap::wrap(
-            &painted,
-            textwrap::Options::new(WIDTH - 4).word_splitter(textwrap::WordSplitter::NoHyphenation),
-        )
-        .iter()
-        .filter(|_| !painted.is_empty())
-        {
+        if painted.is_empty() {
+            continue;
+        }
+        let options = textwrap::Options::new(WIDTH - 4).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(&painted, options) {
             page.0 += &format!("    {line}\n");
         }
     }

@@ -11,10 +11,13 @@ pub fn experiment(found: &Experiment) -> String {
     let mut page = Page::default();
     page.line(BOLD, &found.title);
     page.end();
-    let rows: Vec<&Vec<String>> = [&found.heads].into_iter().chain(found.rows.iter().take(MOST_ROWS)).collect();
+    let mut rows: Vec<&Vec<String>> = found.rows.iter().take(MOST_ROWS).collect();
+    if !rows.is_empty() {
+        rows.insert(0, &found.heads);
+    }
     let width =
         |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
-    for (position, row) in rows.iter().enumerate().filter(|_| !found.rows.is_empty()) {
+    for (position, row) in rows.iter().enumerate() {
         let Some((text, figures)) = row.split_last() else { continue };
         let mut indent = 2;
         page.put(PLAIN, "  ");

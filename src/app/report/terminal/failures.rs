@@ -66,7 +66,9 @@ fn one(page: &mut Page, results: &Results, failing: &Failing<'_>, most_findings:
     let place = failing.trial.line.map(|line| format!("  {}:{line}", failing.trial.file)).unwrap_or_default();
     page.end();
     page.put(RED.bold(), lead(failing)).put(BOLD, format!(" {}", failing.title(results))).line(DIM, place);
-    if let Some(drop) = failing.drop(results).filter(|_| failing.regression) {
+    if failing.regression
+        && let Some(drop) = failing.drop(results)
+    {
         page.line(DIM, format!("  {drop}"));
     }
     // The same mistake made again says nothing new.
@@ -89,7 +91,7 @@ fn one(page: &mut Page, results: &Results, failing: &Failing<'_>, most_findings:
 }
 
 /// Beside new failures, they get no example.
-pub fn known_failures<'a>(page: &mut Page, results: &Results, known: &[&'a Failing<'a>], is_all: bool) {
+pub fn known_failures<'a>(page: &mut Page, results: &Results, known: &[&'a Failing<'a>], with_examples: bool) {
     if known.is_empty() {
         return;
     }
@@ -104,7 +106,10 @@ pub fn known_failures<'a>(page: &mut Page, results: &Results, known: &[&'a Faili
     page.wrapped(0, YELLOW, &format!("{}, {how}", count(known.len(), "known failure")));
     for (position, (kind, members)) in by_cause(known).iter().enumerate() {
         page.item(BOLD, &format!("  {} {kind}: ", members.len()), &titles(results, members, 3));
-        if let Some(finding) = members[0].trial.faults().first().filter(|_| is_all && position < MOST_KNOWN_SHOWN) {
+        if with_examples
+            && position < MOST_KNOWN_SHOWN
+            && let Some(finding) = members[0].trial.faults().first()
+        {
             page.put(PLAIN, "      ").wrapped(
                 6,
                 DIM,

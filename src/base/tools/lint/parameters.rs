@@ -143,9 +143,13 @@ impl Walk<'_> {
             && !found.as_str().contains(" or ")
             && !found.as_str().contains(" of ")
         {
-            let is_bounded = has(&["minimum", "maximum"]) && !is_text;
-            let number = if is_bounded { found.as_str().parse().ok().map(Value::Number) } else { None };
-            let worded = number.or((is_text && has(&["pattern", "enum", "format"])).then(|| found.as_str().into()));
+            let worded = if !is_text && has(&["minimum", "maximum"]) {
+                found.as_str().parse().ok().map(Value::Number)
+            } else if is_text && has(&["pattern", "enum", "format"]) {
+                Some(found.as_str().into())
+            } else {
+                None
+            };
             if let Some(example) = &worded {
                 self.value(path, "example", example, schema, at);
             }

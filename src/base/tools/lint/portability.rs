@@ -18,11 +18,12 @@ pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint>
         }
     };
 
-    let either =
-        [("Anthropic", anthropic), ("OpenAI", openai)].into_iter().find(|(_, applies)| *applies).unwrap_or_default();
-    rejects(either.0, either.1 && root["type"] != "object", "a root whose `type` is not \"object\"".into());
+    // A rule that both providers have is reported for one of them.
+    let provider = if anthropic { "Anthropic" } else { "OpenAI" };
+    let either = anthropic || openai;
+    rejects(provider, either && root["type"] != "object", "a root whose `type` is not \"object\"".into());
     for key in ["oneOf", "anyOf", "allOf"].into_iter().filter(|key| root.get(key).is_some()) {
-        rejects(either.0, either.1, format!("`{key}` at the root"));
+        rejects(provider, either, format!("`{key}` at the root"));
     }
     for key in ["enum", "not"].into_iter().filter(|key| root.get(key).is_some()) {
         rejects("OpenAI", openai, format!("`{key}` at the root"));
@@ -43,8 +44,8 @@ pub fn check(tool: &Tool, declared: &Declared, model: Option<&str>) -> Vec<Lint>
         );
         if tool.strict {
             rejects(
-                either.0,
-                either.1 && node["type"] == "object" && node["additionalProperties"] != false,
+                provider,
+                either && node["type"] == "object" && node["additionalProperties"] != false,
                 "a `strict` object without `additionalProperties: false`".into(),
             );
             rejects(

@@ -16,7 +16,9 @@ pub fn collect(value: &Value, is_forced: bool, found: &mut Vec<Span>) -> bool {
     let Some(observations) = [value, trace].into_iter().find_map(|holder| holder["observations"].as_array()) else {
         let is_observation =
             TYPES.contains(&text(&value["type"])) && (is_forced || !first(value, &["traceId", "trace_id"]).is_null());
-        found.extend(is_observation.then(|| observation(value)));
+        if is_observation {
+            found.push(observation(value));
+        }
         return is_observation;
     };
     let id = first_text(trace, &["id"]);

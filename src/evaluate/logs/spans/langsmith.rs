@@ -11,12 +11,12 @@ fn is_run(value: &Value) -> bool {
     value["run_type"].is_string() || value["dotted_order"].is_string() || value["operation"] == "patch"
 }
 
-/// `above` is the trace of the run that holds this one.
-pub fn collect(run: &Value, above: &str, found: &mut Vec<Span>) -> bool {
+/// `parent_trace` is the trace id of the run that holds this one.
+pub fn collect(run: &Value, parent_trace: &str, found: &mut Vec<Span>) -> bool {
     if !is_run(run) {
         return false;
     }
-    let trace = [first_text(run, &["trace_id"]), above.to_owned(), first_text(run, &["id", "run_id"])]
+    let trace = [first_text(run, &["trace_id"]), parent_trace.to_owned(), first_text(run, &["id", "run_id"])]
         .into_iter()
         .find(|id| !id.is_empty())
         .unwrap_or_default();

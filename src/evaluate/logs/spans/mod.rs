@@ -82,13 +82,12 @@ fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>
     let mut is_trace = ENVELOPES.iter().any(|key| envelope[key].is_array());
     let start = found.len();
     let mut rest = Vec::new();
-    for (key, inner) in envelope
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, inner)| (key.as_str(), inner))
-        .chain(envelope.is_array().then_some(("data", envelope)))
-    {
+    let entries = match envelope {
+        Value::Object(fields) => fields.iter().map(|(key, inner)| (key.as_str(), inner)).collect(),
+        Value::Array(_) => vec![("data", envelope)],
+        _ => Vec::new(),
+    };
+    for (key, inner) in entries {
         let parts = match inner {
             Value::Array(parts) if ENVELOPES.contains(&key) || SPAN_LISTS.contains(&key) => parts.as_slice(),
             Value::Object(_) if ["trace", "result"].contains(&key) => std::slice::from_ref(inner),
@@ -98,9 +97,10 @@ fn collect_parts(envelope: &Value, wanted: Option<Format>, found: &mut Vec<Span>
             }
         };
         for part in parts {
-            match collect(part, wanted, found) {
-                true => is_trace = true,
-                false => rest.push((key, part)),
+            if collect(part, wanted, found) {
+                is_trace = true;
+            } else {
+                rest.push((key, part));
             }
         }
     }

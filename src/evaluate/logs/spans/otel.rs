@@ -65,9 +65,10 @@ fn indexed(attributes: &Value, prefix: &str) -> Value {
             let (step, rest) = path.split_once('.').unwrap_or((path, ""));
             groups.entry((step.parse().ok(), step)).or_default().push((rest, value));
         }
-        match groups.keys().all(|(index, _)| index.is_some()) {
-            true => groups.into_values().map(|group| build(group, depth + 1)).collect(),
-            false => groups.into_iter().map(|((_, step), group)| (step, build(group, depth + 1))).collect(),
+        if groups.keys().all(|(index, _)| index.is_some()) {
+            groups.into_values().map(|group| build(group, depth + 1)).collect()
+        } else {
+            groups.into_iter().map(|((_, step), group)| (step, build(group, depth + 1))).collect()
         }
     }
     let below = attributes
