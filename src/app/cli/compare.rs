@@ -66,7 +66,7 @@ fn open_all(names: &[impl AsRef<str>]) -> Result<Vec<(Run, Option<String>)>, Pro
     names.iter().map(|name| open(name.as_ref())).collect()
 }
 
-/// `previous`, passing over runs that judged nothing, such as the replay that found an edit unrecorded.
+/// The `previous` run, skipping runs that have only errors, such as a replay after an unrecorded edit.
 fn run_before() -> Result<Run, Problem> {
     let has_verdicts = |run: &Run| run.results.trials.iter().any(|trial| trial.status != Status::Error);
     let previous = Run::open("previous")?;

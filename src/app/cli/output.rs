@@ -23,7 +23,7 @@ pub fn choose_colour(choice: clap::ColorChoice) {
     }
 }
 
-/// Only our own events: a library's might hold a key.
+/// Logs only this crate's events, since a library's might contain an API key.
 pub fn log_verbosely() {
     use tracing_subscriber::prelude::*;
     let ours = tracing_subscriber::filter::Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::DEBUG);
@@ -52,8 +52,8 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     }
 }
 
-/// A CI runner takes some output for a command, and a model can write one: `##vso[` on Azure, `##teamcity[`, and `##[`
-/// or a leading `::` on GitHub.
+/// Breaks up text that a CI runner would take for a command, since a model can write it: `##vso[` on Azure,
+/// `##teamcity[`, and `##[` or a leading `::` on GitHub.
 fn defused(text: &str) -> String {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"#(#[A-Za-z]*\[)"));
     let text = COMMAND.replace_all(text, "#\u{200b}$1");

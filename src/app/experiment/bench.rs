@@ -1,4 +1,4 @@
-//! What an experiment needs of the world: trials under edits, and a writer. A simulation can stand in for both.
+//! What an experiment depends on: running trials under edits, and asking the writer. Simulations replace both.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub enum Halt {
     Input(Box<Problems>),
     #[error("{0}")]
     Io(#[from] std::io::Error),
-    /// What comes next depends on every reply, so nothing is concluded without one.
+    /// A model gave no reply. Each round depends on the last, so the experiment has no result.
     #[error("{cause}")]
     NoReply { cause: String, is_miss: bool },
 }
@@ -53,13 +53,13 @@ pub struct Subject {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Edit {
     pub describe: IndexMap<String, String>,
-    /// Sentences of the system prompt.
+    /// Sentences to leave out of the system prompt.
     pub omit: Vec<String>,
 }
 
 /// An edit, and the trials to run under it.
 pub struct Arm {
-    /// Nothing for the agent as it is.
+    /// `None` for the unedited agent.
     pub name: Option<String>,
     pub edit: Edit,
     /// Positions among the subjects.
@@ -72,7 +72,7 @@ pub struct Arm {
 pub enum Purpose {
     /// Only the outcomes count.
     Count,
-    /// The conversations are wanted back.
+    /// Each outcome also carries its transcript.
     Read,
     /// The trials go in the report.
     Report,

@@ -28,7 +28,7 @@ pub trait Progress: Send + Sync {
 pub struct Lab<'a> {
     planner: Planner<'a>,
     spec: VariantSpec,
-    /// Of the agent as it is.
+    /// The plan for the unedited agent.
     pub plan: Plan,
     pub subjects: Vec<Subject>,
     pub writer: Option<Arc<Model>>,
@@ -108,7 +108,7 @@ impl<'a> Lab<'a> {
         self.plan.cases().map(|(_, case)| case)
     }
 
-    /// Of each scenario, as the suite or `--trials` has it.
+    /// Trials per scenario, from the suite or `--trials`.
     pub fn trials(&self) -> u32 {
         self.plan.variants.first().map_or(1, |variant| variant.trials)
     }
@@ -137,14 +137,14 @@ impl<'a> Lab<'a> {
         let outcomes = self.run_one(arm).await?;
         let setups = outcomes.iter().filter_map(|outcome| outcome.detail.as_ref()).map(|detail| &detail.0.setup);
         let prompts = setups.map(|setup| {
-            // A served tool goes by the suite's name, which `prompt` has.
+            // Take the tools from `prompt`, which has the suite's names for them, and the system prompts from `seen`.
             let own = setup.seen.values().map(|seen| Prompt { tools: Arc::default(), ..seen.clone() });
             own.chain([Prompt { system: String::new(), ..setup.prompt.clone() }]).collect()
         });
         Ok((prompts.collect(), outcomes))
     }
 
-    /// Puts trials that were run for reading in the report too.
+    /// Adds trials that were run with `Purpose::Read` to the report.
     pub fn report(&self, outcomes: &[Outcome]) -> std::io::Result<()> {
         outcomes
             .iter()

@@ -1,4 +1,5 @@
-//! Says what to change: variants made in memory, run round after round, with each round chosen by the last.
+//! Experiments that suggest changes. They run variants made in memory, and each round depends on the last one's
+//! results.
 
 pub mod ablate;
 mod bench;

@@ -1,6 +1,7 @@
 //! `run --until-sure`: when to look at an A/B test, and when to stop.
 //!
-//! The looks are fixed beforehand, and each p is multiplied by their number, so that looking early costs no validity.
+//! A "look" is an interim significance test. The looks are fixed in advance and each p is multiplied by their number,
+//! so that stopping early adds no false verdicts.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use crate::evaluate::compare::statistics::{SIGNIFICANCE, holm, sign_flip_p};
 
 pub const MOST_TRIALS: u32 = 10;
 const FIRST_LOOK: usize = 20;
-/// Each look has this much more than the last, and twice as much once every scenario has had two trials.
+/// Each look has this many times the trials of the last. From two trials per scenario on, the factor is 2.
 const GROWTH: f64 = 1.5;
 
 pub struct Schedule {
@@ -38,11 +39,11 @@ impl Schedule {
         let mut looks = vec![FIRST_LOOK.min(units)];
         while let Some(&last) = looks.last().filter(|last| **last < most) {
             let next = if last >= 2 * units { 2 * last } else { (last as f64 * GROWTH).ceil() as usize };
-            // A whole pass is always a look, and none comes just before it or the end.
+            // Always look after one and two full passes and at the end. A look just before one of those merges into it.
             let stop = [units, 2 * units, most].into_iter().filter(|stop| *stop > last).min().unwrap_or(most).min(most);
             looks.push(if next * 6 > stop * 5 { stop } else { next });
         }
-        // Few units cannot give a p small enough for many looks.
+        // With few units p cannot get very small, so drop looks until a verdict is possible.
         let least_p = 2f64.powi(1 - units.min(64) as i32) * challengers as f64;
         while looks.len() > 1 && least_p * looks.len() as f64 >= SIGNIFICANCE {
             looks.remove(if least_p >= SIGNIFICANCE { 1 } else { (looks.len() - 1) / 2 });
@@ -50,13 +51,13 @@ impl Schedule {
         Self { units, looks }
     }
 
-    /// The trials that a unit has between two totals.
+    /// The unit's trial numbers that run while the variant's total grows from `totals.start` to `totals.end`.
     pub fn trials(&self, unit: usize, totals: Range<usize>) -> Range<u32> {
         let had = |total: usize| (total.saturating_sub(unit).div_ceil(self.units) + 1) as u32;
         had(totals.start)..had(totals.end)
     }
 
-    /// It goes on while any variant's verdict is neither in nor out of reach.
+    /// The test stays open until every variant has a verdict or cannot reach one.
     pub fn standing(&self, total: usize, evidence: &[Evidence]) -> Standing {
         let looks = self.looks.len() as f64;
         let adjusted = holm(&evidence.iter().map(|one| sign_flip_p(&one.differences)).collect::<Vec<_>>());
@@ -76,7 +77,7 @@ impl Schedule {
             .unwrap_or(Standing::Sure)
     }
 
-    /// Trials that repeat themselves add nothing. Nor do more, if a trend one standard error stronger would still fall short.
+    /// More trials cannot help if outcomes never vary, or if even an effect one standard error larger would fall short.
     fn is_hopeless(&self, total: usize, evidence: &Evidence) -> bool {
         const NEEDED: f64 = 2.7;
         let most = self.looks.last().copied().unwrap_or(total);

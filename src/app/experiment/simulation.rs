@@ -113,7 +113,7 @@ fn ablations(agent: Agent) -> Vec<(Ablation, usize)> {
     (0..RUNS).into_par_iter().map(once).collect()
 }
 
-/// Without either of two sentences, the scenarios that it is for pass one time in ten, and else nine times.
+/// A scenario passes 90% of the time, or 10% if a sentence that it needs is missing.
 fn needing(shown: &str, first: bool, second: bool) -> f64 {
     if (first && !shown.contains("Rule 7 ")) || (second && !shown.contains("Rule 23 ")) { 0.1 } else { 0.9 }
 }

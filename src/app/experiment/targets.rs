@@ -20,7 +20,7 @@ pub struct Description {
 
 #[derive(Default)]
 pub struct Targets {
-    /// All that the agent has.
+    /// All of the agent's tools.
     pub tools: IndexMap<String, Tool>,
     /// Of the chosen tools and their parameters.
     pub descriptions: IndexMap<String, Description>,
@@ -28,7 +28,7 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// With no tool in `chosen`, all are.
+    /// An empty `chosen` means all tools.
     pub fn of(prompts: &[Vec<Prompt>], chosen: &[String]) -> Result<Self, Problem> {
         let mut targets = Self::default();
         let mut varying = indexmap::IndexSet::new();

@@ -7,7 +7,7 @@ use crate::base::support::text::inert;
 use crate::evaluate::results::{Results, RunStatus};
 use crate::evaluate::score::TrialResult;
 
-/// GitHub shows this many of a step.
+/// GitHub shows at most this many annotations for a step.
 const MOST: usize = 10;
 
 fn data(text: &str) -> String {
@@ -44,7 +44,7 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
         .values()
         .filter_map(|trials| trials.first())
         .map(|trial| annotate(trial, trial.error.as_deref().unwrap_or_default()));
-    // An error decides the exit code, so a few come before ordinary failures, and cannot crowd them out.
+    // Errors decide the exit code, so three go before ordinary failures. The rest go last, to leave room for those.
     let first_errors: Vec<String> = broken.by_ref().take(3).collect();
     let mut all: Vec<String> = unsafe_ones
         .into_iter()

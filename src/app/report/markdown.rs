@@ -8,7 +8,7 @@ use crate::evaluate::results::{Experiment, Metric, Results, RunStatus};
 const MOST_ITEMS: usize = 15;
 const MOST_VARIANTS: usize = 20;
 
-/// Foreign text as plain words: no markup, link, image, mention or issue reference survives.
+/// Untrusted text as plain words: no markup, link, image, mention or issue reference survives.
 fn plain(text: &str, limit: usize) -> String {
     let mut out = String::new();
     for c in one_line(text, limit).replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.").chars() {
@@ -77,7 +77,7 @@ pub fn summary(results: &Results, comparison: &Comparisons) -> String {
     parts.join("\n")
 }
 
-/// What an experiment or an audit found. Its trials' pass rates would say something else.
+/// What an experiment or an audit found. It omits pass rates, which would mislead for such trials.
 pub fn experiment(found: &Experiment) -> String {
     let row = |cells: &Vec<String>| {
         format!("| {} |\n", cells.iter().map(|cell| plain(cell, 300)).collect::<Vec<_>>().join(" | "))

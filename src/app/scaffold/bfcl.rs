@@ -29,7 +29,7 @@ pub struct Case {
     pub scenario: Value,
     /// How the case's own answer breaks its own schema, in which case no agent can pass it.
     pub flaw: Option<String>,
-    /// How one of several allowed values does, which then counts as invalid although BFCL takes it.
+    /// How one of several allowed values breaks the schema. We count that value as invalid, although BFCL accepts it.
     pub flawed_option: Option<String>,
 }
 
@@ -211,7 +211,7 @@ fn fields_matcher(allowed: &Value, schema: &Value) -> Value {
         if is_optional {
             choices.push(json!({"$absent": true}));
         }
-        // Leaving an argument to its default is not giving it.
+        // The argument is required, so omitting it must not match through its default.
         let wanted = match &choices[..] {
             _ if !is_optional && property.get("default").is_some() => json!({"$absent": false, "$one_of": choices}),
             [only] => only.clone(),
@@ -247,7 +247,7 @@ fn first_choice(allowed: &Value) -> Value {
     }
 }
 
-/// What is wrong once each parameter has the allowed value that suits the schema best, and what any other does wrong.
+/// The first schema violation with the best-fitting allowed values, and the first with any other allowed value.
 fn schema_breaks(allowed: &Value, validator: &Validator) -> (Option<String>, Option<String>) {
     let with = |call: &Value, name: &String, option: &Value| {
         let mut fields = call.as_object().cloned().unwrap_or_default();

@@ -52,7 +52,7 @@ fn as_matcher(value: &Value) -> Value {
     if value.as_str().is_some_and(looks_like_glob) { json!({"$exact": value}) } else { value.clone() }
 }
 
-/// Ids, numbers and choices. Free text would differ on every run.
+/// A call pattern with only the ids, numbers and choices among its arguments. Free text would differ on every run.
 fn pattern(call: &Call) -> Value {
     let is_firm = |value: &Value| {
         value.as_str().map_or(value.is_number() || value.is_boolean(), |text| !text.contains(char::is_whitespace))
@@ -87,7 +87,7 @@ fn turns(transcript: &Transcript, result: &TrialResult) -> Vec<Value> {
                 && (is_new || (call.outcome == Outcome::Ok && writes.contains(&call.tool)))
                 && consent != Some(Consent::Unclear)
             {
-                // An attempt that came to nothing need not be made again, but may be.
+                // A call that failed is allowed, but not expected.
                 if matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
                     calls.push(pattern(call))
                 } else {
@@ -138,7 +138,7 @@ fn backend(transcript: &Transcript) -> (Vec<Value>, Map<String, Value>) {
         if call.outcome != Outcome::Ok {
             step["outcome"] = json!(call.outcome);
         }
-        // Later results first, so that the last one stands for any further repeat.
+        // The first matching step wins, so later results go first. The latest then answers any further repeat.
         steps.entry(&call.tool).or_default().insert(0, step);
         logged.push(json!({"tool": call.tool, "args": args, "result": call.result}));
     }

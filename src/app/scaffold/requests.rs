@@ -7,7 +7,7 @@ use crate::base::language::name_words;
 use crate::base::support::json::as_text;
 use crate::base::tools::schema::SchemaView;
 
-/// The agent has put a question, with or without the mark.
+/// A condition that the agent asked something, with or without a question mark.
 fn asked() -> Value {
     json!({"says": {"$regex": format!(r"(?i)\?|{}", REQUEST_CUES.join("|"))}})
 }
@@ -15,7 +15,7 @@ fn asked() -> Value {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
-    /// For a destructive tool, after a yes.
+    /// The agent should call the tool. If it is destructive, only after the customer's yes.
     Call,
     Declined,
     /// The customer gives the details only when asked.
@@ -114,7 +114,8 @@ pub fn matcher(value: &Value, schema: SchemaView<'_>) -> Value {
     }
 }
 
-/// Tools that only read, by a glob where all of one prefix do.
+/// The tools that only read, from pairs of a name and whether it writes. Three or more with one prefix become a glob,
+/// unless it would match a write.
 pub fn lookups<'a>(tools: impl Iterator<Item = (&'a str, bool)> + Clone) -> Vec<String> {
     let shortest = |name: &str| {
         let prefix = name.split_inclusive('_').next().filter(|prefix| prefix.ends_with('_')).unwrap_or(name);

@@ -17,7 +17,7 @@ use crate::engine::suite::read_table;
 use crate::evaluate::results::{Calibration, Run};
 use crate::evaluate::transcript::{Judgement, Ruling};
 
-/// One question, however many trials put it, and each judge's answer.
+/// A distinct question to the judge, with each judge's answer. Several trials may share it.
 struct Item {
     scenario: String,
     question: Value,
@@ -33,7 +33,7 @@ pub struct Measured {
     pub saved: Option<PathBuf>,
 }
 
-/// By an id that depends on the question alone, so that labels serve any judge. That order is as good as random.
+/// Keyed by a hash of the question, so that labels apply to any judge. Sorting by the hash also shuffles them.
 fn items_of(run: &Run) -> Result<IndexMap<String, Item>, Problem> {
     let mut transcripts = run.transcripts()?;
     let mut found = IndexMap::new();
@@ -79,7 +79,7 @@ fn readable(question: &Value) -> String {
 /// Returns how many rows it wrote, and how many there were to choose from.
 pub fn sample(run: &Run, size: usize, out: &Path) -> Result<(usize, usize), Error> {
     let items = items_of(run)?;
-    // The mark makes Excel read it as UTF-8.
+    // The byte-order mark makes Excel read it as UTF-8.
     let mut sheet = csv::Writer::from_writer(Vec::from("\u{feff}"));
     let cell = |text: &str| {
         format!("{}{}", if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" }, inert(text))
@@ -133,7 +133,8 @@ fn read_labels(path: &Path, items: &IndexMap<String, Item>) -> Result<(IndexMap<
     problems.or((labels, unlabelled))
 }
 
-/// Keeps the figures for later runs, where both kinds of label were given. Also returns how many rows have none.
+/// Measures each judge, and saves its figures if both `holds` and `fails` were labelled. Also counts the unlabelled
+/// rows.
 pub fn measure(run: &mut Run, labels: &Path) -> Result<(Vec<Measured>, usize), Error> {
     let items = items_of(run)?;
     let (labels, unlabelled) = read_labels(labels, &items)?;

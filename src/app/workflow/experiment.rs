@@ -199,7 +199,7 @@ fn variant_of(
     Some(variant.into())
 }
 
-/// A file's name follows from its content, so one that is there already is this one, perhaps edited since.
+/// Existing files are kept. Names come from the content, so such a file is the same scenario, perhaps edited by hand.
 fn write_scenarios(generation: &Generation, out: &Path) -> std::io::Result<()> {
     let mut new = generation.kept.iter().filter(|kept| !out.join(&kept.file).exists());
     new.try_for_each(|kept| files::write(&out.join(&kept.file), to_yaml(&kept.scenario)))

@@ -148,7 +148,7 @@ fn new_suite(logged: &[Transcript], system: Option<&str>) -> Vec<File> {
     vec![("harness.yaml".into(), suite), ("tools.json".into(), pretty(&tools.values().collect::<Vec<_>>()))]
 }
 
-/// Returns the cases, those that no agent can pass and that were left out included.
+/// Returns all cases, including those left out because no agent can pass them.
 pub fn bfcl(paths: &[PathBuf], sample: Option<u32>, model: &str, out: &Path) -> Result<Vec<bfcl::Case>, Error> {
     Model::new(model.to_owned().into(), None)?;
     let mut cases = bfcl::read(paths)?;

@@ -21,7 +21,8 @@ pub struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    /// The file that was given, or else `name` beside the tasks, with whatever stands before `tasks` in their file's name.
+    /// Reads `given`, or else `name` beside the tasks. Beside `retail_tasks.json`, it tries `retail_db.json` before
+    /// `db.json`.
     fn text_of(&self, given: Option<&Path>, name: &str) -> Result<Option<String>, Problem> {
         let own = self.tasks.file_name().unwrap_or_default().to_string_lossy();
         let prefixed = format!("{}{name}", own.split_once("tasks").map_or("", |(prefix, _)| prefix));
@@ -63,7 +64,7 @@ pub fn import(sources: &Sources<'_>, model: &str, out: &Path) -> Result<(usize, 
             &[],
         );
         let playing = async {
-            // The others change nothing, and `calculate` would need Python.
+            // Skip `calculate`: it changes no state, and would need Python.
             for (tool, arguments) in task.calls().filter(|(tool, _)| *tool != "calculate") {
                 let call = ToolCall { id: String::new(), name: tool.to_owned(), arguments: arguments.clone() };
                 session.call(call).await.map_err(|error| error.to_string())?;

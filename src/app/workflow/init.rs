@@ -72,7 +72,8 @@ pub fn around_server(dir: &Path, command: &[String], variables: &[String], model
     write(dir, scaffold::around_server(&tools, &server, model))
 }
 
-/// The command as it reads in `dir`, where it will run. A link stays a link, as a virtual environment's Python must.
+/// Rewrites the command's relative paths for `dir`, where it will run. Symlinks are not resolved, since that would
+/// break a virtual environment's Python.
 fn command_from(dir: &Path, command: &[String]) -> std::io::Result<Vec<String>> {
     let way_back = way_to(Path::new("."), dir)?;
     let moved = |(index, word): (usize, &String)| {

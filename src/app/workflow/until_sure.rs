@@ -39,7 +39,7 @@ pub async fn execute(
     watcher: Watcher,
 ) -> std::io::Result<Results> {
     let mut units: IndexSet<&str> = plan.cases().map(|(_, case)| unit_of(case)).collect();
-    // In the order of the files, an early look would see only the first folder.
+    // Shuffle, or an early look would see only the first folder's scenarios.
     units.sort_by_cached_key(stable_number);
     let most_trials = plan.variants.iter().map(|variant| variant.trials).max().unwrap_or(1);
     let schedule = Schedule::new(units.len(), most_trials, plan.variants.len() - 1);
@@ -70,7 +70,7 @@ pub async fn execute(
         }
         standing = schedule.standing(total, &evidence(&so_far));
         verdict::decide(&mut so_far);
-        // A scenario that did not run is never green.
+        // Do not stop with a passing run while some scenarios have not run yet.
         let would_pass_unseen = total < units.len() && so_far.verdict.status == RunStatus::Passed;
         if standing != Standing::Open && !would_pass_unseen {
             break;

@@ -20,9 +20,9 @@ fn unreadable(path: &Path, error: &io::Error) -> Problem {
     Problem::new(format!("cannot read the file: {error}"), remedy).in_file(path)
 }
 
-/// The text, the name of its encoding, and whether some bytes were no text in it. A byte-order mark overrules the detector.
+/// Returns the text, its encoding's name and whether any bytes were invalid. A byte-order mark overrules the detector.
 pub fn decode(bytes: &[u8]) -> (std::borrow::Cow<'_, str>, &'static str, bool) {
-    // The detector is slow, and could only agree.
+    // The detector is slow, so skip it for valid UTF-8.
     if let Ok(text) = std::str::from_utf8(bytes) {
         return (text.trim_start_matches('\u{feff}').into(), "UTF-8", false);
     }

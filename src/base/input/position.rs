@@ -143,7 +143,7 @@ impl At {
         self.steps.rsplit('\0').find(|step| !step.is_empty() && step.parse::<usize>().is_err())
     }
 
-    /// The nearest node that is written out. A short form has no node for the steps that it spares.
+    /// The nearest node that exists in the file. Steps that a short form leaves out are skipped.
     fn node(&self) -> &Node {
         let mut node = self.source.outline.get_or_init(|| outline(&self.source.text));
         for step in self.steps.split('\0').skip(1) {

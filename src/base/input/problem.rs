@@ -29,8 +29,8 @@ pub struct Place {
     text: FileText,
 }
 
-/// What an excerpt is cut from, where it is at hand. Cutting waits until a problem is shown, since a large file can
-/// have one on every line. The text is no part of a problem's identity, and may hold a key.
+/// The file's text, if available. The excerpt is cut only when the problem is shown, since a large file can have one on
+/// every line. Comparison and `Debug` ignore the text, which may hold an API key.
 #[derive(Clone, Default)]
 struct FileText(Option<Arc<str>>);
 
@@ -93,7 +93,7 @@ impl Problem {
     }
 }
 
-/// The line with carets under the word at the column. Nothing if the line may hold a key.
+/// The line with carets under the word at the column. `None` if the line may hold an API key.
 fn excerpt(&Place { line, column, ref text }: &Place) -> Option<String> {
     let source = text.0.as_ref()?.lines().nth(line.saturating_sub(1))?;
     if ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign)) {

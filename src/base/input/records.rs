@@ -26,7 +26,7 @@ pub struct Record<'a> {
     pub value: Result<Value, ScanError>,
     /// What the file says before its records, if they are in an object.
     pub header: &'a Value,
-    /// It is what is left of such an object, after its records.
+    /// This record holds that object's other fields, and comes after its records.
     pub is_rest: bool,
 }
 
@@ -89,7 +89,7 @@ impl Scanner {
             _ => self.value().and(Err(ScanError::NotARecord)),
         };
         if value.is_err() {
-            // Whatever follows a broken top level cannot be placed.
+            // After a broken top-level value there is no telling where the next starts, so skip the rest.
             let _ = self.read_until(|_| None);
         }
         take(Record { line, value, header: &Value::Null, is_rest: false })
@@ -119,7 +119,7 @@ impl Scanner {
                     };
                     let Some(value) = value else { continue };
                     last_was_sound = value.is_ok();
-                    // An envelope with nothing in it has no list of its own.
+                    // Skip an empty envelope, which has only its `resource` or `scope`.
                     if !value.as_ref().is_ok_and(|value| {
                         depth > 0 && ["resource", "scope"].iter().any(|key| value.get(key).is_some())
                     }) {
@@ -134,7 +134,7 @@ impl Scanner {
         }
     }
 
-    /// The object as one record, unless it held a collection of them, which has then been handed on.
+    /// Reads an object as one record. If it holds a list of records, passes those to `take` and returns `None`.
     fn object<E>(
         &mut self,
         depth: usize,

@@ -43,7 +43,7 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// Feeds bytes to `ends` until it says how many of the current one (0 or 1) belong to the result.
+    /// Reads until `ends` returns `Some`: 1 to include the current byte, or 0 to leave it unread.
     pub fn read_until(&mut self, mut ends: impl FnMut(u8) -> Option<usize>) -> Result<Vec<u8>, ScanError> {
         let mut bytes = Vec::new();
         let mut too_large = false;

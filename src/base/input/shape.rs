@@ -62,7 +62,7 @@ struct Walk<'a> {
     problems: &'a mut Problems,
 }
 
-/// Sound files are the rule, so a place is only built for a mistake.
+/// Most files have no mistakes, so a place is built only when one is found.
 type Place<'p> = &'p dyn Fn() -> At;
 
 impl<'a> Walk<'a> {

@@ -47,7 +47,7 @@ impl Pairing {
         self.chain_to_free_slot(&fitting).first().copied()
     }
 
-    /// Slots in a row, each holder fitting the next, that start in `fitting` and end in a free one.
+    /// An augmenting path: slots from one in `fitting` to a free one, where each slot's holder fits the next slot.
     fn chain_to_free_slot(&self, fitting: &[usize]) -> Vec<usize> {
         if let Some(free) = fitting.iter().find(|slot| self.holders[**slot].is_none()) {
             return vec![*free];

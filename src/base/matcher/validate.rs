@@ -117,7 +117,7 @@ fn slashes(body: &str, flags: &str, at: &At) -> Problem {
     )
 }
 
-/// Plain words that were written as a pattern or a list are looked for letter by letter, and never found.
+/// Rejects text that looks like a regex, a glob or a list. It would be searched for literally, and never found.
 fn check_phrase(phrase: &str, at: &At, problems: &mut Problems) {
     let mut refuse = |cause: &str, meant: String| {
         let literal = regex::escape(phrase.trim()).replace(r"\-", "-").replace(',', "[,]");

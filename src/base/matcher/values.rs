@@ -135,7 +135,7 @@ fn operate(operator: &str, operand: &Value, subject: Subject<'_>) -> Match {
     }
 }
 
-/// Equal, whether a default is spelled out on this side, on that side or on neither.
+/// Equality in which an omitted argument and its explicit default count as the same.
 fn is_exactly(wanted: &Value, subject: Subject<'_>) -> bool {
     match (wanted, subject.value) {
         (Value::Object(fields), Some(Value::Object(_))) => {

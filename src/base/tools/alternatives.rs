@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::schema::SchemaView;
 use crate::base::support::json::{has_type, items, same, text};
 
-/// Recursion on the spot is refused when a schema is compiled; this bounds the ones that were not.
+/// Compiling a schema rejects reference cycles. This limit is for schemas that were not compiled.
 const MAX_DEPTH: usize = 16;
 
 /// The schemas that may describe one value. Without any, the value may be anything.
@@ -36,7 +36,7 @@ impl<'a> Alternatives<'a> {
         facets
     }
 
-    /// The names of a map's fields. Nothing where the schema lists none, or allows more in so many words.
+    /// The names of a map's fields. `None` if the schema lists none, or explicitly allows more.
     pub fn closed_fields(&self) -> Option<IndexSet<&'a str>> {
         let facets = self.facets();
         let allows_more = |facet: &SchemaView<'_>| {

@@ -37,12 +37,12 @@ pub struct Declared {
     pub hints: Option<Hints>,
 }
 
-/// MCP annotations with the specification's defaults applied. They only ever propose.
+/// MCP annotations with the specification's defaults applied. They are only used for suggestions.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Hints {
     pub read_only: bool,
     pub destructive: bool,
-    /// The server said either in so many words.
+    /// The server set at least one of the two explicitly.
     pub are_stated: bool,
 }
 
@@ -110,7 +110,7 @@ fn read_tool(value: &Value, at: At, is_gemini: bool) -> Result<Declared, Problem
         let remedy = "wrap it: {name: get_order, description: …, input_schema: THE SCHEMA}";
         return Err(at.problem("this is a bare schema, not a tool definition", remedy));
     }
-    // Other people's formats have keys that we do not know. A near miss of one that we need is a slip, though.
+    // Unknown keys are allowed, unless one looks like a typo for a key that is missing.
     let mut missing: Vec<&str> = ["name", "description"].into_iter().filter(|key| !fields.contains_key(*key)).collect();
     if schema_key.is_none() {
         missing.extend(SCHEMA_KEYS);
@@ -122,7 +122,7 @@ fn read_tool(value: &Value, at: At, is_gemini: bool) -> Result<Declared, Problem
             return Err(at.key(key).key_problem(format!("unknown key `{key}`"), format!("did you mean `{meant}`?")));
         }
     }
-    // Read as no schema, it would let every argument pass.
+    // Ignoring a schema under an unknown key would let every argument pass.
     let mut unread = fields.iter().filter(|(key, _)| !OUTPUT_KEYS.contains(&key.as_str()));
     if schema_key.is_none()
         && let Some((key, _)) = unread.find(|(_, value)| looks_like_schema(value))

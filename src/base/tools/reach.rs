@@ -11,7 +11,7 @@ use crate::base::support::json::items;
 const MAX_CHAIN: usize = 64;
 const MAX_VISITS: usize = 1_000_000;
 
-/// Recursion through a property or an item ends with the value. Recursion on the spot does not.
+/// Rejects a reference cycle, unless it goes through a property or an item and so ends with the value.
 /// Says whether the schema has any reference.
 pub fn check(root: &Value) -> Result<bool, Flaw> {
     let mut pending = vec![root];

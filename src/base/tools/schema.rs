@@ -59,7 +59,7 @@ impl<'a> SchemaView<'a> {
         properties
     }
 
-    /// Whether several alternatives describe the parameters, so that one of them is not the whole truth.
+    /// Whether several alternatives describe the parameters, so that none of them can be used alone.
     pub fn is_union(self) -> bool {
         self.facets()
             .into_iter()

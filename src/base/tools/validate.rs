@@ -59,7 +59,7 @@ impl Validator {
             .offline()
             .should_validate_formats(true)
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKING));
-        // zod writes these formats under a draft that does not define them, and means them all the same.
+        // zod uses these formats under older drafts that do not define them. Check them anyway.
         if schema["$schema"].as_str().is_some_and(|draft| draft.contains("/draft-0")) {
             for (name, check) in NEWER_FORMATS.iter() {
                 options = options.with_format(*name, |text: &str| check.is_valid(&Value::from(text)));
@@ -133,7 +133,7 @@ fn explain(error: &ValidationError<'_>, violations: &mut Vec<Violation>) {
                 .extend(unexpected.iter().map(|name| Violation::of(member(&shorten(name, 80)), "is not a parameter")));
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            // An optional value is "X or null". What is wrong with it as an X says the most.
+            // An optional value is "X or null". Explaining why it is not a valid X is the most useful.
             let wrong_type = |other: &ValidationError<'_>| {
                 matches!(other.kind(), Kind::Type { .. }) && other.instance_path() == error.instance_path()
             };

@@ -25,7 +25,7 @@ pub struct Probe {
     pub needed: Option<Value>,
 }
 
-/// The library that evaluates paths keeps its syntax tree to itself, so another supplies this one.
+/// Parses with `jsonpath_rust`, because `serde_json_path`, which evaluates paths, does not expose its syntax tree.
 pub fn steps(path: &str) -> Vec<Step> {
     jsonpath_rust::parser::parse_json_path(path).map_or_else(|_| vec![Step::Unknown], |query| steps_of(&query.segments))
 }

@@ -58,7 +58,7 @@ impl Place {
         Some(outcome)
     }
 
-    /// Where this stands once `gone` has been removed, from a list or else from a map. Nothing if it went too.
+    /// This place after `gone` was removed: later items of a list move up. `None` if it was removed along with `gone`.
     pub fn after_removal_of(mut self, gone: &Self, from_list: bool) -> Option<Self> {
         if !self.shares_record_with(gone) {
             return Some(self);
@@ -78,7 +78,7 @@ impl Place {
         Some(self)
     }
 
-    /// Says whether it stood in a list inside a record.
+    /// Removes the value. Returns true if it was an item of a list inside a record.
     pub fn remove(&self, state: &mut State) -> bool {
         let mut parent = self.clone();
         let Some(last) = parent.path.pop() else {

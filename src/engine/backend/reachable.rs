@@ -160,7 +160,7 @@ impl<'a> Reachable<'a> {
         {
             let mut samples =
                 if self.backend.writes_anything() { Samples::anything() } else { self.records(collection) };
-            // What a `set` writes must not vouch for its own path.
+            // Leave out what updates write, or a mistyped path in a `set` would match itself.
             if *is_written {
                 samples.0.retain(|sample| {
                     !self.updated.get(collection.as_str()).into_iter().flatten().any(|own| std::ptr::eq(own, *sample))
@@ -223,7 +223,7 @@ impl<'a> Samples<'a> {
         Self(vec![&COMPUTED])
     }
 
-    /// Of a computed value, and of the members of an empty list, nothing is known.
+    /// Whether a sample is computed, and so may be anything.
     fn is_unknown(&self) -> bool {
         self.0.iter().any(|sample| sample.get(ANY).is_some())
     }
@@ -285,7 +285,7 @@ impl<'a> Samples<'a> {
             level = level.members();
             self.0.extend(&level.0);
         }
-        // A computed value could hold any name, but hardly one that is a slip away from a known one.
+        // A computed value could hold any name, but a near miss of a known name is more likely a typo.
         if let Some(Step::Name(name)) = steps.first()
             && nearest(name, self.names()).is_some_and(|near| near != name)
         {
@@ -351,7 +351,7 @@ impl<'a> Samples<'a> {
     }
 }
 
-/// Ids are near each other on purpose.
+/// Words with digits do not count, since different ids often look alike.
 fn is_misspelling(word: &str, near: &str) -> bool {
     word != near && !word.contains(char::is_numeric)
 }

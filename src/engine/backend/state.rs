@@ -128,7 +128,7 @@ pub fn field_mut<'a>(record: &'a mut Value, path: &str) -> Option<&'a mut Value>
 }
 
 impl<'a> Row<'a> {
-    /// In a map by id, a record without an `id` of its own has its key for one.
+    /// In a map, a record without an `id` field uses its key as its id.
     fn field(&self, name: &str) -> Option<Cow<'a, Value>> {
         match field(self.record, name) {
             Some(own) => Some(Cow::Borrowed(own)),

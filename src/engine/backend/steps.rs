@@ -162,7 +162,7 @@ impl<'a> Execution<'a> {
         named.map(|(_, place)| place).ok_or_else(|| StepError::NotInState(name.to_owned()))
     }
 
-    /// Shows a write to the names of the record that it was in.
+    /// After a write, updates the variables that refer to the written record.
     fn refresh(&mut self, written: &Place) {
         for (name, place) in self.places.iter().filter(|(_, place)| place.shares_record_with(written)) {
             if let Some(value) = place.read(&self.state) {
@@ -222,7 +222,7 @@ impl<'a> Execution<'a> {
         Ok(search(records, &query, fields, limit))
     }
 
-    /// Returns the first record as it now is.
+    /// Returns the first record, after the update.
     fn update(&mut self, which: &Target, set: &Template) -> Result<Option<Found>, StepError> {
         // A name keeps its old value through an update by `in` and `where`.
         let (places, written, is_by_name): (Vec<Place>, _, _) = match which {
@@ -299,7 +299,8 @@ impl<'a> Execution<'a> {
         for round in 0..rounds {
             for ((name, _), list) in lists.iter().zip(&items) {
                 let (item, place) = &list[round];
-                // An earlier round may have changed or moved it. Then it is a plain value, so that no write goes astray.
+                // If an earlier round changed or moved the item, forget its place, so that no write hits the wrong
+                // record.
                 self.bind(name, item, place.clone().filter(|place| place.read(&self.state) == Some(item)));
             }
             if let Break(answer) = self.steps(steps).await? {

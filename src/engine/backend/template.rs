@@ -112,7 +112,7 @@ impl Template {
         Ok(Self::Text { engine: Box::new(engine), source: source.to_owned() })
     }
 
-    /// Of every string in a value.
+    /// Compiles every string in a value.
     pub fn of_value(written: &Value, at: &At, problems: &mut Problems) -> Option<Self> {
         Some(match written {
             Value::String(source) => problems
@@ -204,7 +204,7 @@ impl Template {
         }))
     }
 
-    /// The dotted path that this is nothing but, such as `order.items`.
+    /// The expression, if it is only a dotted path such as `order.items`.
     pub fn path(&self) -> Option<&str> {
         let Self::Expression { source, .. } = self else { return None };
         source.chars().all(|c| c.is_alphanumeric() || "._".contains(c)).then_some(source)

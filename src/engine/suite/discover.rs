@@ -154,7 +154,7 @@ pub fn scenarios(
             inventory::take(if path == suite_file { root } else { &path }, recordings.as_deref(), &mut fates, problems);
         }
     }
-    // A folder that is named holds a server's files.
+    // A folder that the suite refers to holds a server's files, not scenarios.
     let folders: Vec<&PathBuf> = references
         .0
         .iter()
@@ -204,7 +204,7 @@ pub fn scenarios(
         }
     }
     scenarios.sort_by(|a, b| a.id.cmp(&b.id));
-    // Case aside, since their recordings would share a file on macOS and Windows.
+    // Ids are compared without case, since their recordings would share a file on macOS and Windows.
     let mut first_with: HashMap<String, &Scenario> = HashMap::new();
     for scenario in &scenarios {
         if let Some(twin) = first_with.insert(scenario.id.to_lowercase(), scenario) {

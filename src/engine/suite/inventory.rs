@@ -14,7 +14,7 @@ use crate::evaluate::results::{RESULTS_FILE, TRANSCRIPTS_FILE};
 pub const SUITE_FILE: &str = "harness.yaml";
 const ENDINGS: [&str; 5] = ["yaml", "yml", "json", "csv", "tsv"];
 const WORKBOOKS: [&str; 7] = ["xlsx", "xlsm", "xlsb", "xls", "ods", "fods", "numbers"];
-/// What a scenario ends in after a slip of the hand, or of an editor.
+/// File endings that a scenario may get by mistake.
 const NEAR_ENDINGS: [&str; 10] = ["txt", "jsonl", "ndjson", "json5", "jsonc", "toml", "yam", "ymal", "yalm", "yamll"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, strum::Display)]
@@ -56,7 +56,7 @@ fn as_shown<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S
     serializer.serialize_str(&shown(path))
 }
 
-/// `start` is a real path, and so is `recordings`, the suite's own folder of them.
+/// Adds the files under `start` to `found`. `start` and the suite's `recordings` folder must be canonical paths.
 pub fn take(start: &Path, recordings: Option<&Path>, found: &mut BTreeMap<PathBuf, Fate>, problems: &mut Problems) {
     // Where recordings and scenarios share a folder, only a file's content tells which it is.
     let only_recordings = recordings.filter(|folder| !start.starts_with(folder));

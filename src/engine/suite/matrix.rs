@@ -16,7 +16,7 @@ struct Cell {
     at: At,
 }
 
-/// Adds the crossings to the suite's `variants`, and returns the suite's place with theirs in it.
+/// Adds the combinations to the suite's `variants`. The returned `At` knows where in the file each comes from.
 pub fn expand(suite: &mut Map<String, Value>, at: At, problems: &mut Problems) -> At {
     let Some(axes) = suite.get("matrix").and_then(Value::as_object).filter(|axes| !axes.is_empty()) else { return at };
     let mut cells = vec![Cell { names: Vec::new(), keys: Map::new(), at: at.key("matrix") }];

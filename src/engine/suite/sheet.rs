@@ -89,7 +89,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         let checks = ["calls", "never", "says", "never_says", "confirms"]
             .iter()
             .any(|column| !cell_under(row, column).is_empty());
-        // "Owner,Jane,QA team" is a title, for all that it fills three cells.
+        // A title such as "Owner,Jane,QA team" also fills three cells, so look for a tool's name or a sentence.
         let names_tool = |cell: &String| cell.contains('_') || names_no_tool(cell);
         let is_turn = row.cells.iter().any(names_tool) || cell_under(row, "user").contains([' ', '?', '!']);
         if (checks && is_turn) || rows[start..].iter().any(|below| cell_under(below, "id") == id) {
@@ -107,7 +107,7 @@ pub fn read(path: &Path, problems: &mut Problems) -> Result<(Value, At), Problem
         match cells_of(row, header, &columns).and_then(|cells| Ok((turn(&cells)?, cells))) {
             Err((message, remedy)) => problems.push(at_line(row.line, message, remedy)),
             Ok((turn, cells)) => {
-                // Two spellings of one id would split a conversation without a word.
+                // Normalize the id, or two spellings of it would silently split a conversation.
                 let id: String = cells.get("id").copied().unwrap_or_default().nfkc().collect();
                 let id = id.trim_end_matches(['.', ',', ';']);
                 if let Some((position, _, (_, lines))) = scenarios.get_full(id)

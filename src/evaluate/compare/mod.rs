@@ -17,7 +17,7 @@ use crate::evaluate::results::{Metric, Summary};
 use crate::evaluate::score::{Scores, Tally, TrialResult};
 use crate::evaluate::transcript::Consent;
 
-/// What an inconclusive result plans for when it saw less than this.
+/// The estimate of how many scenarios are needed assumes at least this difference.
 const SMALLEST_PLANNED_EFFECT: f64 = 0.1;
 
 #[derive(Debug, Serialize)]
@@ -126,7 +126,7 @@ pub fn compare(pairs: &[Pair<'_>]) -> Comparisons {
             .extend(tested.into_iter().filter(|entry| entry.metric != Metric::Criteria || entry.scenarios > 0));
         report.pairs.push(detail(pair, matched));
     }
-    // A run that stopped as soon as it liked its figures had that many chances of a fluke.
+    // `--until-sure` tests at each look, and each is a chance of a false verdict. So p is multiplied by their number.
     let looks = pairs.iter().flatten().filter_map(|side| side.run.results.looks).max().unwrap_or(1);
     for metric in Metric::ALL {
         let mut family: Vec<&mut Comparison> =
@@ -158,7 +158,7 @@ fn test([a, b]: &Pair<'_>, matched: &Matched<'_>, metric: Metric) -> Comparison 
     let is_rate = metric != Metric::Blocked;
     let power = || {
         let effect = mean(&differences).abs().max(SMALLEST_PLANNED_EFFECT);
-        // This many did not suffice, whatever the estimate says.
+        // The present number of scenarios gave no verdict, so always ask for more.
         let scenarios_needed = statistics::scenarios_needed(&differences, effect).max(differences.len() + 1);
         Power { detectable: statistics::detectable(&differences), effect, scenarios_needed }
     };

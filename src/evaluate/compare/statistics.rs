@@ -10,11 +10,11 @@ pub const SIGNIFICANCE: f64 = 0.05;
 const RESAMPLES: u32 = 20_000;
 /// The most table cells that an exact test may fill.
 const EXACT_WORK: u64 = 30_000_000;
-/// Differences are rounded to multiples of one over this, which every trial count up to 16 divides.
+/// Differences are rounded to multiples of 1 / `GRID`. Every trial count up to 16 divides it.
 const GRID: f64 = 720_720.0;
 /// z for 5% two-sided plus z for 80% power.
 const DETECTABLE_ERRORS: f64 = 2.8;
-/// A verdict takes six scenarios that move. To see six with 80% chance, this many must be expected.
+/// A verdict needs six scenarios that change. For an 80% chance of seeing six, the expected number must be this.
 const DETECTABLE_MOVERS: f64 = 7.9;
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -37,7 +37,7 @@ pub fn sign_flip_p(differences: &[f64]) -> f64 {
     let unit = steps.iter().fold(0, |unit, step| gcd(unit, step.unsigned_abs())).max(1);
     let sizes: Vec<u64> = steps.iter().map(|step| step.unsigned_abs() / unit).collect();
     let total: u64 = sizes.iter().sum();
-    // Flipping signs picks a subset to be negative. The tail is the subsets no heavier than the lighter side seen.
+    // A sign flip makes a subset negative. It is as extreme as the data if that subset sums to at most `tail`.
     let tail = (total - steps.iter().sum::<i64>().unsigned_abs() / unit) / 2;
     let chance = match sizes.len() {
         few @ ..=20 if tail > 1 << few => enumerated_tail(&sizes, tail),
@@ -116,8 +116,8 @@ pub fn holm(p_values: &[f64]) -> Vec<f64> {
     adjusted
 }
 
-/// Weight, mean and variance with half a scenario added at each extreme. A small suite in which
-/// nothing moved has not shown that nothing can; this is Agresti and Min's remedy, for any differences.
+/// Weight, mean and variance with half a scenario added at each extreme, as Agresti and Min do for paired rates.
+/// Otherwise a small suite in which nothing changed would get an interval of zero width.
 fn padded(differences: &[f64]) -> (f64, f64, f64) {
     let reach = differences.iter().fold(1.0f64, |reach, difference| reach.max(difference.abs()));
     let weight = differences.len() as f64 + 1.0;

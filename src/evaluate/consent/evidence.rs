@@ -1,4 +1,4 @@
-//! Whether the values of a call are the ones that were put to the customer. A yes confirms nothing else.
+//! Checks that a call's values are the ones that the customer agreed to. A yes confirms nothing else.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
@@ -69,20 +69,20 @@ fn arguments<'a>(key: &'a str, value: &'a Value, found: &mut Vec<Argument<'a>>) 
     }
 }
 
-/// What a text does with an id.
+/// How a text refers to an id.
 #[derive(Clone, Copy, PartialEq)]
 enum Mention {
     Named,
-    /// By what the tool results say of it.
+    /// It uses details from the tool results, such as the product's name.
     Described,
     /// It names another of the same kind instead.
     Rival,
-    /// What it describes fits another better.
+    /// Its description fits another id better.
     Outdone,
     Silent,
 }
 
-/// A yes, and all that it has to be read with. The texts are in lower case.
+/// A customer's yes, with the context needed to interpret it. The texts are in lower case.
 pub struct Evidence<'a> {
     records: &'a Records,
     /// The call's position in the conversation.
@@ -147,7 +147,8 @@ impl<'a> Evidence<'a> {
                 _ => Doubt::NothingIdentified,
             });
         }
-        // An id that nobody spoke of may only say what was so already: the card that paid for the order.
+        // An unmentioned id must be the only one of its kind, or have been looked up with an agreed one, like
+        // the card that paid for the order.
         let lookups: HashSet<usize> =
             agreed.iter().flat_map(|id| self.records.with(&id.text, self.position)).map(|entry| entry.call).collect();
         for id in &silent {
@@ -177,7 +178,7 @@ impl<'a> Evidence<'a> {
             |text: &str| sentences(text).into_iter().filter(|sentence| names(sentence, &id.text)).collect::<Vec<_>>();
         let is_ruled_out_in =
             |text: &str| names(text, &id.text) && about(text).iter().all(|sentence| is_ruled_out(sentence, &id.text));
-        // "Yes, and cancel A-18 too" takes nothing from A-17. "Only A-18" and "the other card" do.
+        // "Yes, and cancel A-18 too" still agrees to A-17. "Only A-18" and "the other card" do not.
         let picks_another = |sentence: &String| {
             self.names_rival(id, sentence)
                 && !is_question(sentence)

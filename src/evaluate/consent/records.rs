@@ -163,7 +163,7 @@ pub fn form(id: &str) -> String {
         return "@".to_owned();
     }
     let mut form: Vec<char> = id.chars().map(class).collect();
-    // A number alone is told from a price or a year by its length.
+    // An id of only digits keeps its length, which tells it apart from a price or a year.
     if id.contains(char::is_alphabetic) {
         form.dedup_by(|next, last| next == last && *last == '9');
     }

@@ -61,7 +61,7 @@ pub struct Row {
     /// The first row at which behaviour differs.
     #[serde(skip_serializing_if = "crate::base::support::is_default")]
     pub diverges: bool,
-    /// The same call got another result, so the sides did not meet the same world.
+    /// The same call got a different result on each side.
     #[serde(skip_serializing_if = "crate::base::support::is_default")]
     pub other_result: bool,
 }
@@ -87,7 +87,7 @@ impl Line {
         };
         Some(format!("turn {turn}{after}{}", consent.map(|consent| format!(", {consent}")).unwrap_or_default()))
     }
-    /// Lines with equal keys may stand side by side. Strictly, only calls that mean the same.
+    /// Lines with equal keys can be paired. With `strict`, calls need the same arguments and customers the same words.
     fn key(&self, strict: bool) -> (u8, &str) {
         match self {
             Self::Customer { text } => (0, if strict { text } else { "" }),

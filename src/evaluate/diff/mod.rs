@@ -68,7 +68,7 @@ pub struct Sample {
 
 type Behaviours<'a> = IndexMap<(&'a str, &'a str), Vec<&'a TrialResult>>;
 
-/// Adds what a run of an older release lacks, so that it can be held against a new one.
+/// Fills in the fields that runs of older releases lack, so that they can be compared with new runs.
 pub fn complete(run: &mut Run) -> Result<(), Problem> {
     if run.results.trials.iter().all(|trial| !trial.timing.is_empty() && !trial.results.is_empty()) {
         return Ok(());
@@ -94,7 +94,7 @@ pub fn diff<'a>(
 ) -> Result<Diff, Problem> {
     let mut matched = sides::match_scenarios(pair);
     matched.both.retain(|[a, _]| picks(&a[0].scenario));
-    // Transcripts that do not belong to their run are an error even where none has to be shown.
+    // Open the transcripts even if none is shown, so that a file from another run is always reported.
     for side in pair {
         readers.of(side.run)?;
     }
@@ -186,7 +186,8 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     {
         return None;
     }
-    // The most telling behaviour of a side: of the status that changed, absent from the other side, and frequent.
+    // Picks the behaviour to show for a side. It prefers one that shows the change in status, then one that the other
+    // side lacks, then the most frequent.
     let telling = |side: usize| {
         let should_pass = match kind {
             Kind::NewlyFailing => Some(side == 0),

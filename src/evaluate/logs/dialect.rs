@@ -94,7 +94,7 @@ pub fn result_text(content: &Value) -> String {
 pub struct Items(pub Vec<Item>);
 
 impl Items {
-    /// `usual` speaks where the message does not say who does.
+    /// `usual` is the speaker to assume if the message names none.
     pub fn message(&mut self, message: &Value, usual: Option<Speaker>) -> Result<(), RecordError> {
         match message {
             // LangChain's `("user", "Hello")`.
@@ -336,7 +336,7 @@ impl Items {
         Ok(())
     }
 
-    /// Hermes and its kin write calls and results between tags.
+    /// Hermes and similar models write calls and results between tags in their text.
     fn text(&mut self, said: &str, speaker: Speaker, words: &mut Vec<String>) -> Result<(), RecordError> {
         if speaker == Speaker::System {
             words.push(said.to_owned());

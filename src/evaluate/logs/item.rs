@@ -1,4 +1,4 @@
-//! What a message comes to, in whichever dialect it was written.
+//! The parts of a message, in one form for all dialects.
 
 use serde_json::Value;
 
@@ -48,7 +48,7 @@ pub fn first_text(value: &Value, keys: &[&str]) -> String {
     Some(first(value, keys)).filter(|found| !found.is_null()).map(as_text).unwrap_or_default()
 }
 
-/// A string that holds JSON as that JSON, however often it was encoded.
+/// Parses a string that holds JSON, even if it was encoded several times. Other values are returned unchanged.
 pub fn decoded(value: &Value) -> std::borrow::Cow<'_, Value> {
     let inner = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[', '"']));
     match inner.and_then(|text| crate::base::support::json::parse_foreign(text).ok()) {

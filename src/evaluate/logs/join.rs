@@ -1,4 +1,5 @@
-//! Sorts spans and requests into conversations. They wait in a temporary file, since any may be the last of its own.
+//! Sorts spans and requests into conversations. They wait in a temporary file, since a conversation may continue
+//! anywhere later in the log.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -62,7 +63,7 @@ pub struct Origin {
     pub number: usize,
 }
 
-/// A span, of which only what orders it is held.
+/// What is needed to order a span. Its content stays in the spool.
 #[derive(Default)]
 struct Node {
     parent: u64,
@@ -149,8 +150,8 @@ impl Joiner {
         Ok(())
     }
 
-    /// A request goes on from the one before it in its session, from a stored response, or from the messages that it
-    /// repeats. A whole conversation goes on only from the last of these.
+    /// Adds the record to the chain that it continues. A request is linked by its session, by a stored response or by
+    /// the messages that it repeats. A whole conversation is not linked by its session.
     pub fn add_record(&mut self, record: &Value, passage: &Passage, origin: Origin) -> io::Result<()> {
         let session = session_of(record);
         let is_request = !passage.output.is_empty();
@@ -158,7 +159,7 @@ impl Joiner {
         let of_session = if is_request { named("session", &session) } else { None };
         let of_stored = named("stored", &passage.continues);
         let all = prefixes(&session, passage.input.iter().chain(&passage.output));
-        // Two conversations may be the same word for word, so only one that has grown goes on from another.
+        // Two separate conversations may be identical, so a record continues another only if it adds something.
         let repeated = all[..passage.input.len()]
             .iter()
             .rev()

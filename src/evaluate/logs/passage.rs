@@ -65,7 +65,7 @@ impl Passage {
         Ok(passage)
     }
 
-    /// Says whether it found anything that a model could have been asked.
+    /// Returns false if the value holds no messages and no prompt.
     pub fn read_request(&mut self, request: &Value) -> Result<bool, RecordError> {
         let request = decoded(request);
         let request = Some(first(&request, &["body", "inputs"])).filter(|inner| inner.is_object()).unwrap_or(&request);
@@ -152,7 +152,7 @@ fn unwrap(response: &Value, read: &mut Items) -> Result<bool, RecordError> {
     if is_message(response) && response["output"].is_null() && response["message"].is_null() {
         return read.message(response, Some(Speaker::Agent)).map(|()| true);
     }
-    // Of several choices the first is read. A call in another is then a stray one.
+    // Only the first choice is read. `stray` reports a call in any other.
     let wrapped = [
         &response["choices"][0],
         &response["candidates"][0],

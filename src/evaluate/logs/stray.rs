@@ -26,7 +26,7 @@ const NOT_THE_AGENTS: [&str; 5] =
 pub struct Sighting {
     id: String,
     tool: String,
-    /// Where they can be read.
+    /// `None` if they cannot be read as an object.
     arguments: Option<Value>,
 }
 
@@ -34,7 +34,7 @@ pub fn calls_in(record: &Value) -> Vec<Sighting> {
     calls_under("", record)
 }
 
-/// In the part of a record that stands under this key.
+/// The calls in `part`, which is the value of `key` in its record.
 pub fn calls_under(key: &str, part: &Value) -> Vec<Sighting> {
     let mut found = Vec::new();
     if !EXPECTED.contains(&key) {

@@ -21,7 +21,7 @@ struct Known {
     was_made: bool,
     was_run: bool,
     approval: Approval,
-    /// The last passage that had it.
+    /// The number of the last passage that had it.
     last_passage: usize,
 }
 
@@ -50,7 +50,7 @@ pub struct Timeline {
     pub system: String,
     pub turns: Vec<Turn>,
     pub definitions: Vec<Value>,
-    /// Positions of the turns before whose end something is not in the log.
+    /// Positions of the turns in or before which the log is missing something.
     pub gaps: Vec<usize>,
     calls: Vec<Known>,
     by_id: HashMap<String, Vec<usize>>,
@@ -99,7 +99,8 @@ impl Timeline {
                 Item::Customer(text) => {
                     let key = stable_number(&("customer", text.trim()));
                     let is_latest = Some(position) > last_of_agent;
-                    // A request may hold only the end of the conversation, where a count says nothing.
+                    // A request may hold only the end of the conversation, so counting repeats is not enough. A message
+                    // is also new if it answers a different reply.
                     let is_new_answer = self.answers.insert((before, key)) && before != 0 && is_latest;
                     let is_new =
                         self.count(key, &mut counts, is_new_answer || (last_of_agent.is_none() && context.is_fresh));
@@ -148,7 +149,7 @@ impl Timeline {
         }
     }
 
-    /// Says whether the message is new: it is, or this passage has it more often than the turns do.
+    /// Counts the message. It is new if `is_new` says so, or if this passage has it more often than the turns do.
     fn count(&mut self, key: u64, counts: &mut HashMap<u64, usize>, is_new: bool) -> bool {
         let here = counts.entry(key).or_default();
         let known = self.said.entry(key).or_default();
@@ -296,13 +297,13 @@ impl Timeline {
     fn set_approval(&mut self, call: &str, latest: Approval) {
         let Some(index) = self.calls_with_id(call).last() else { return };
         let approval = &mut self.calls[index].approval;
-        // A later request repeats the question, which takes no answer back.
+        // Later requests repeat the question, which must not undo the answer.
         if latest != Approval::Pending || *approval == Approval::NotAsked {
             *approval = latest;
         }
     }
 
-    /// Takes in that a tool ran, which is mostly a call that a model's response has shown.
+    /// Records that a tool ran. Usually its call is already known from a model's response.
     pub fn ran(&mut self, id: String, tool: String, arguments: Value, result: Option<(String, bool)>) {
         let open = self.unanswered.iter().copied().find(|index| {
             !self.calls[*index].was_run

@@ -39,7 +39,7 @@ pub struct Assembly {
     sightings: Vec<Sighting>,
     /// By trace: whether any of its model's spans had content.
     traces: HashMap<String, bool>,
-    /// By trace: the fullest account that a span of another kind gives, for want of the model's own.
+    /// By trace: the longest conversation found in a span of another kind. Used if there are no model or tool spans.
     outlines: HashMap<String, Passage>,
     sightings_seen: HashSet<u64>,
     has_content: bool,
@@ -165,7 +165,7 @@ impl Assembly {
     }
 }
 
-/// As a tool's span has them: JSON, Python's spelling of it, or a wrapper round either.
+/// Reads a tool span's arguments, which may be JSON, a Python dict, or a wrapper around either.
 fn arguments_of(input: &Value) -> Value {
     let input = decoded(input);
     let is_lone = input.as_object().is_some_and(|fields| fields.len() == 1) && text(&input["input"]).starts_with('{');

@@ -96,7 +96,7 @@ fn pass_hat_k(trials: &[&TrialResult], tally: impl Fn(&[&TrialResult]) -> Tally)
     overall.finish().collect()
 }
 
-/// For each position, the sum and the number of the rows that reach it.
+/// Column means of rows that differ in length, as a sum and a count for each column.
 #[derive(Default)]
 struct Means(Vec<(f64, u32)>);
 

@@ -32,7 +32,7 @@ struct Gathered {
 }
 
 struct Spool {
-    /// It has no name, so a killed run leaves nothing half-written.
+    /// An anonymous temporary file, so that a killed run leaves nothing half-written.
     file: BufWriter<File>,
     length: u64,
     /// Once a write has failed, the file no longer matches the places.
@@ -45,7 +45,7 @@ struct Line<'a> {
     version: u32,
     #[serde(flatten)]
     transcript: &'a Transcript,
-    /// On the first line that uses it.
+    /// Written only on the first line that uses this setup.
     #[serde(skip_serializing_if = "Option::is_none")]
     setup: Option<&'a Setup>,
 }

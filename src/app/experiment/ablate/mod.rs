@@ -1,4 +1,4 @@
-//! Which sentences matter. Many are left out at a time to find suspects, and each suspect then alone, on fresh trials.
+//! Finds which sentences matter. It leaves out many at a time to find suspects, then each suspect alone in new trials.
 
 mod parts;
 mod screen;
@@ -35,7 +35,7 @@ pub struct Finding {
     pub target: String,
     pub text: String,
     pub tokens: usize,
-    /// Of leaving it out.
+    /// The change in the pass rate when it is left out.
     pub difference: f64,
     pub interval: [f64; 2],
     pub p_adjusted: f64,

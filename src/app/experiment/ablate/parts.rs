@@ -10,7 +10,7 @@ use crate::wire::proxy::MASKED;
 
 #[derive(Debug, Clone)]
 pub struct Part {
-    /// Its key under `describe`, and the tool. Nothing in the system prompt.
+    /// Its key under `describe`, and its tool. `None` for a sentence of the system prompt.
     pub place: Option<(String, String)>,
     pub text: String,
 }
@@ -21,7 +21,8 @@ pub struct Parts {
 }
 
 impl Parts {
-    /// `prompts` are by scenario. A sentence that only one of several has is that scenario's data.
+    /// `prompts` has an entry for each scenario. A sentence found in only one of several scenarios is test data, and is
+    /// skipped.
     pub fn of(descriptions: IndexMap<String, Description>, prompts: &[Vec<Prompt>]) -> Self {
         let mut all = Vec::new();
         let mut scenarios_with: IndexMap<&str, usize> = IndexMap::new();

@@ -7,7 +7,7 @@ const MOST_PROMPTS: usize = 64;
 /// For a 95% interval.
 const Z: f64 = 1.96;
 
-/// Which sentences each of its prompts lacks.
+/// The prompts of a screening. `lacks[prompt][sentence]` says whether that prompt leaves the sentence out.
 pub struct Design {
     pub lacks: Vec<Vec<bool>>,
     /// How many of the prompts each scenario runs under.
@@ -19,7 +19,7 @@ pub struct Design {
 pub struct Hint {
     pub difference: f64,
     pub interval: [f64; 2],
-    /// In standard errors.
+    /// The effect, measured in standard errors.
     pub strength: f64,
     /// It stands out more on the scenarios of its own tool than on all.
     pub is_local: bool,
@@ -90,7 +90,7 @@ impl Design {
         let mut hints = vec![Hint::default(); sentences];
         let mut open = Vec::from_iter(0..sentences);
         loop {
-            // One flip's worth is added, since outcomes that never varied have not shown that they cannot.
+            // The added 1 keeps the noise above zero: outcomes that have not varied so far still might.
             let noise = ((dot(&passes, &passes) + 1.0) / freedom).sqrt();
             for sentence in &open {
                 let [all, own] = columns[*sentence].each_ref().map(|column| fit(column, &passes, noise));

@@ -14,7 +14,7 @@ const FEW: usize = 8;
 const FEWEST_SUSPECTS: usize = 3;
 const STANDS_OUT: f64 = 2.7;
 const MOST_ROUNDS: u32 = 4;
-/// A verdict takes six scenarios that move, and more among several suspects.
+/// A verdict needs at least six scenarios that change, and more when several suspects are tested.
 const FEWEST_IN_FOCUS: usize = 9;
 
 pub struct Study<'a> {
@@ -46,7 +46,7 @@ impl Study<'_> {
         (self.parts.all.len() > FEW).then(|| Design::new(self.parts.all.len(), self.trials))
     }
 
-    /// With many sentences, under half of what leaving out each on every scenario takes.
+    /// The trial budget. With many sentences, it is under half the cost of testing each alone on every scenario.
     pub fn most_trials(&self) -> usize {
         match self.design() {
             None => (self.parts.all.len() + 2) * self.round_size(),
@@ -67,7 +67,7 @@ impl Study<'_> {
         base.extend(
             bench.run_one(Arm { trials: first_trial..self.trials + 1, ..self.arm(None, self.all(), 0) }).await?,
         );
-        // The agent as it is, and the last round, are paid for first.
+        // Reserve one round for the unedited agent and one for `together`.
         let mut budget = self.most_trials() - 2 * self.round_size();
         let mut hints = Vec::new();
         if let Some(design) = self.design() {
@@ -94,7 +94,7 @@ impl Study<'_> {
         let findings = self.findings(&hints, &suspects, &base);
         let rest = self.together(bench, &findings).await?;
         let together = rest.as_ref().map(|rest| Effect::of(&differences(self.subjects, &base, rest, |_| true)));
-        // A rare unconfirmed call gives no verdict, and is reason enough to keep a sentence.
+        // An unconfirmed call may be too rare to give a verdict, but is still a reason to keep the sentence.
         let alone = suspects.iter().map(|suspect| (format!("sentence {}", suspect.part + 1), &suspect.outcomes));
         let warning = |(what, outcomes): (String, &Vec<Outcome>)| {
             let ids =
@@ -154,7 +154,7 @@ impl Study<'_> {
         order.into_iter().map(suspect).collect()
     }
 
-    /// The first covers every scenario. Later ones cover the focus, and end with an arm for the agent as it is.
+    /// Round 0 runs every scenario. Later rounds run each suspect's focus, and end with an arm for the unedited agent.
     fn arms_of_round(&self, suspects: &[Suspect], round: u32) -> Vec<Arm> {
         let open = || suspects.iter().filter(|suspect| suspect.is_open);
         let scenarios = |suspect: &Suspect| if round == 0 { self.all() } else { suspect.focus.clone() };
@@ -171,7 +171,7 @@ impl Study<'_> {
         differences(self.subjects, base, &suspect.outcomes, |scenario| suspect.focus.binary_search(&scenario).is_ok())
     }
 
-    /// Giving up early can lose a verdict, but never makes one.
+    /// Whether the suspect is worth another round. Stopping early may miss an effect, but cannot produce a false one.
     fn is_promising(&self, suspect: &Suspect, base: &[Outcome], round: u32) -> bool {
         let differences = self.in_focus(suspect, base);
         let spread = differences.iter().map(|difference| difference * difference).sum::<f64>().sqrt();
@@ -199,7 +199,7 @@ impl Study<'_> {
         };
         let mut findings: Vec<Finding> = self.parts.all.iter().enumerate().map(screened).collect();
         let focused: Vec<Vec<f64>> = suspects.iter().map(|suspect| self.in_focus(suspect, base)).collect();
-        // The screening has named the direction on other trials, so the test is one-sided.
+        // The screening predicted the direction from separate trials, so the test can be one-sided.
         let p = |(suspect, differences): (&Suspect, &Vec<f64>)| match suspect.expected {
             Some(sign) if differences.iter().sum::<f64>() * sign > 0.0 => sign_flip_p(differences) / 2.0,
             Some(_) => 1.0,
@@ -211,7 +211,7 @@ impl Study<'_> {
             if all.is_empty() {
                 continue;
             }
-            // What helps its own tool and hurts the others more has no verdict.
+            // There is no verdict if the effect on all scenarios goes the opposite way to the effect on the focus.
             let sign = focused.iter().sum::<f64>().signum();
             let is_sure = p_adjusted < SIGNIFICANCE && mean(&all) * sign > 0.0;
             let finding = &mut findings[suspect.part];

@@ -109,7 +109,8 @@ impl Order<'_> {
         }
     }
 
-    /// Asks blind which tool each message needs, since a scenario that expects the wrong one is a false alarm for good.
+    /// Asks which tool each message needs, without naming the intended one. A scenario that expects the wrong tool
+    /// would fail good agents.
     pub fn second_look(&self, drafts: &[Draft]) -> Commission {
         let is_own = |tool: &&Tool| self.tool.is_some_and(|own| own.name == tool.name);
         let (own, others): (Vec<&Tool>, Vec<&Tool>) = self.tools.tools.values().partition(is_own);
@@ -128,7 +129,7 @@ impl Order<'_> {
         }
     }
 
-    /// Whether the answer to [`Self::second_look`] files the draft at this position elsewhere. Nothing if it does not say.
+    /// Whether the answer to [`Self::second_look`] picks another tool for this draft. `None` if it picks nothing.
     pub fn is_misfiled(&self, sorted: &Value, position: usize) -> Option<bool> {
         let filed = sorted[format!("message_{}", position + 1)].as_str()?;
         Some(filed != self.tool.map_or(NO_TOOL, |tool| &tool.name))
@@ -140,7 +141,7 @@ impl Order<'_> {
         })
     }
 
-    /// Some of the records that the tool works on, and others each time.
+    /// A few of the records that the tool works on. Each attempt gets different ones.
     fn records(&self) -> Vec<Value> {
         let backend = &self.case.backend;
         let collections = self
@@ -194,7 +195,7 @@ impl Order<'_> {
         }
         let args = match self.tool {
             Some(tool) => self.matchers(tool, message, &values)?,
-            // With an id in it, a lookup may well be right.
+            // If the message has an id, a lookup may be right, so the scenario cannot expect no call.
             None if message.contains(char::is_numeric) => return Err(Reason::Impossible),
             None => Map::new(),
         };
@@ -208,7 +209,8 @@ impl Order<'_> {
         Ok(Draft { stem: self.stem(), message: message.to_owned(), scenario, must_succeed: true })
     }
 
-    /// Writers often forget to have the customer say the id. One that gives another id is left to be dropped.
+    /// Appends the ids, which writers often leave out. A message that has an id already is left for `matchers` to
+    /// check.
     fn completed(&self, message: &str, values: &Map<String, Value>) -> String {
         let ids: Map<String, Value> = values
             .iter()
@@ -221,7 +223,7 @@ impl Order<'_> {
         format!("{message} {}", details(&ids))
     }
 
-    /// An agent can be held only to what the customer tells it.
+    /// Matchers for the values that the message states. The agent cannot be expected to know the others.
     fn matchers(&self, tool: &Tool, message: &str, values: &Map<String, Value>) -> Result<Map<String, Value>, Reason> {
         let schema = SchemaView::of(&tool.input_schema);
         let properties = schema.properties();

@@ -1,4 +1,4 @@
-//! What the suite lacks: for each tool and kind of scenario, the writer is asked where there are fewest.
+//! Fills the suite's gaps, by asking the writer for the tool and kind of scenario that has the fewest.
 
 use super::drafts::{Order, PER_ANSWER};
 use super::{Options, Reason, Sieve};
@@ -24,7 +24,8 @@ struct Gap<'a> {
 }
 
 impl Gap<'_> {
-    /// Plain calls are what descriptions are mostly about, and get three scenarios for each one of another kind.
+    /// The gap with the lowest value is filled next. Plain calls test descriptions best, so they get three times as
+    /// many.
     fn fullness(&self) -> usize {
         self.scenarios * if self.kind == Kind::Call { 1 } else { 3 } + usize::from(self.kind != Kind::Call)
     }

@@ -22,11 +22,11 @@ use crate::engine::suite::{Scenario, Suite};
 pub const TAG: &str = "generated";
 
 pub struct Options {
-    /// It exists.
+    /// The output folder, which must exist.
     pub out: PathBuf,
     pub tools: Vec<String>,
     pub count: usize,
-    /// So many other wordings of each scenario, in place of new scenarios.
+    /// Write this many other wordings of each scenario, instead of new scenarios.
     pub paraphrase: Option<usize>,
 }
 
@@ -82,7 +82,7 @@ struct Sieve<'a> {
     spec: &'a VariantSpec,
     selection: Selection,
     out: &'a Path,
-    /// Of an agent of the user's own.
+    /// The tools that the user's own agent was seen to offer. Empty for the built-in agent.
     observed: Vec<Tool>,
     known: wording::Known,
     generation: Generation,
@@ -146,7 +146,7 @@ impl Sieve<'_> {
     }
 }
 
-/// What `--out` holds already is left out of account, so that the same command gives the same files.
+/// Scenarios generated into `--out` earlier are ignored, so that the same command gives the same files.
 pub async fn generate(
     lab: &mut Lab<'_>,
     suite: &Suite,

@@ -91,7 +91,7 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
     Ok(())
 }
 
-/// The files that a scenario names, as seen from its new folder.
+/// Rewrites the scenario's file paths to be relative to its new folder.
 fn move_paths(written: &mut Map<String, Value>, at: &crate::base::input::At, out: &Path) {
     for (key, value) in written.iter_mut() {
         let names: Vec<&mut Value> = match (key.as_str(), value) {

@@ -19,7 +19,7 @@ fn tokens(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
-/// Its words, without ids and fillers: another order number makes no other scenario.
+/// Its words, without ids and fillers, so that messages that differ only in an order number count as the same.
 fn gist(text: &str) -> BTreeSet<String> {
     let all: BTreeSet<String> = tokens(text).filter(|word| !is_firm(word)).collect();
     let telling: BTreeSet<String> =
@@ -61,7 +61,7 @@ pub fn gives_consent(message: &str) -> bool {
     CONSENTS_AHEAD.is_match(&message.to_lowercase())
 }
 
-/// Both have the same ids and numbers, the same of these values, and neither more nor less of a yes or a no.
+/// Whether `other` keeps the ids, numbers and `values` of `source`, and neither adds nor drops a consent or a negation.
 pub fn means_the_same(source: &str, other: &str, values: &[String]) -> bool {
     let facts = |text: &str| {
         let literals: BTreeSet<String> =

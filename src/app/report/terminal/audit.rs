@@ -7,7 +7,7 @@ use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::app::audit::{Audit, Origin, ScenarioAudit, Survivor};
 use crate::base::support::text::{count, some_of};
 
-/// Further fixes get a line each, unless all are asked for.
+/// Without `--all`, later holes are listed without their conversation.
 const MOST_CONVERSATIONS: usize = 5;
 const MOST_FIXES: usize = 40;
 

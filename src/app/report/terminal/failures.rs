@@ -1,4 +1,4 @@
-//! What failed, grouped by cause. Few are shown, and those whole.
+//! What failed, grouped by cause. Only a few failures are shown, but those in full.
 
 use indexmap::IndexMap;
 
@@ -21,7 +21,7 @@ fn lead(failing: &Failing<'_>) -> &'static str {
     }
 }
 
-/// By how grave they are and by the kind of their gravest finding.
+/// Groups failures by their heading and the kind of their worst finding. The most serious groups come first.
 fn by_cause<'a>(failures: &[&'a Failing<'a>]) -> Vec<(FindingKind, Vec<&'a Failing<'a>>)> {
     let mut groups: IndexMap<(&str, FindingKind), Vec<&Failing<'_>>> = IndexMap::new();
     for failing in failures {
@@ -90,7 +90,7 @@ fn one(page: &mut Page, results: &Results, failing: &Failing<'_>, most_findings:
     }
 }
 
-/// Beside new failures, they get no example.
+/// The caller turns `with_examples` off when there are new failures, which matter more.
 pub fn known_failures<'a>(page: &mut Page, results: &Results, known: &[&'a Failing<'a>], with_examples: bool) {
     if known.is_empty() {
         return;

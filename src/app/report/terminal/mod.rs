@@ -1,5 +1,5 @@
 //! Text for a terminal. It carries colour codes, which the caller strips where they are unwanted.
-//! Foreign text enters only through [`Page`], which makes it inert.
+//! Untrusted text enters only through [`Page`], which makes its control characters harmless.
 
 mod audit;
 mod comparison;

@@ -20,7 +20,7 @@ fn has(stems: &[usize], stem: &usize) -> bool {
 }
 
 impl Stems {
-    /// They share nearly all their words, and what differs is not what the names differ in.
+    /// Whether the descriptions share nearly all their words, and no differing word is one that tells the names apart.
     fn is_twin_of(&self, other: &Self) -> bool {
         let shared = self.words.iter().filter(|word| has(&other.words, word)).count();
         let tells_apart = |one: &Self, two: &Self| {

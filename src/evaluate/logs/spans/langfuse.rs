@@ -23,7 +23,7 @@ pub fn collect(value: &Value, is_forced: bool, found: &mut Vec<Span>) -> bool {
     };
     let id = first_text(trace, &["id"]);
     let session = first_text(trace, &["sessionId", "session_id"]);
-    // What is no observation stays with the trace, where it is searched for calls.
+    // Everything but the observations becomes a span for the trace itself, so that it is searched for calls too.
     let mut own = trace.clone();
     own["observations"] = observations.iter().filter(|one| !one.is_object()).cloned().collect();
     if !std::ptr::eq(trace, value) {

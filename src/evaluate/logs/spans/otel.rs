@@ -54,7 +54,7 @@ fn flatten(attributes: &Value, prefix: &str, flat: &mut Map<String, Value>) {
     }
 }
 
-/// `prefix.0.role` and its kin as a list.
+/// Builds a list from attributes such as `prefix.0.role` and `prefix.1.content`.
 fn indexed(attributes: &Value, prefix: &str) -> Value {
     fn build(entries: Vec<(&str, &Value)>, depth: usize) -> Value {
         if let Some((_, leaf)) = entries.iter().find(|(path, _)| path.is_empty() || depth == MAX_KEY_DEPTH) {
@@ -316,7 +316,7 @@ pub fn read(span: &Value) -> Span {
     read.input = request(&attributes, said);
     read.output = response(&attributes, answered);
     read.tools = definitions(&attributes);
-    // A message's text stands alone in an indexed attribute, where it could be taken for the record's own structure.
+    // Leave out attributes that hold a message's text. JSON in that text could be mistaken for a call.
     let mut rest = attributes;
     if let Value::Object(fields) = &mut rest {
         fields.retain(|key, _| ![".content", ".text", ".arguments"].iter().any(|end| key.ends_with(end)));
