@@ -150,7 +150,7 @@ fn a_sheet_has_conversations_consent_and_tags() {
     project
         .run(&scripted(&["Sure?", r#"delete_order {"order_id":"A-18"}"#]), "--tag b --mode live")
         .exits(1)
-        .says("s.csv:4")
+        .says("s.csv:3")
         .says("unconfirmed");
     for (rows, message) in [
         ("x,Hi\n", "s.csv:2"),

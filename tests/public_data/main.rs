@@ -6,6 +6,7 @@ mod support;
 
 mod bfcl;
 mod logs;
+mod played;
 mod retail;
 
 use std::path::{Path, PathBuf};
@@ -20,7 +21,8 @@ fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 12] = [
+    let tests: [Check; 13] = [
+("real_conversations_get_their_verdicts", played::verdicts),
         ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),
         ("retail_backend_gives_the_known_values", retail::reference_and_mistakes),
         ("retail_backend_answers_a_real_agent_alike", retail::real_conversations),

@@ -86,7 +86,7 @@ struct Guess<'a> {
 
 impl Guess<'_> {
     fn complete(&self, value: &mut Value, schema: SchemaView<'_>, depth: usize) {
-        let Some(fields) = value.as_object_mut().filter(|_| depth < 8) else { return };
+        let (Some(fields), ..8) = (value.as_object_mut(), depth) else { return };
         let required = schema.required();
         for (name, property) in schema.properties() {
             if required.contains(&name) && !fields.contains_key(name) {
@@ -204,13 +204,17 @@ fn parameter<'a>(case: &'a Case, tool: &str, path: &[String]) -> Option<SchemaVi
 
 /// Whether the customer specified this argument: an id, a number, a name or a choice, or all that the tool needs.
 pub fn is_specified(case: &Case, call: &Call, path: &[String], value: &Value, heard: &str) -> bool {
+    if value.is_boolean() {
+        // "With a refund" sets `refund`.
+        let words = path.last().map(|name| name_words(name)).unwrap_or_default();
+        return words.iter().any(|word| word.len() > 3 && heard.to_lowercase().contains(word.trim_end_matches('s')));
+    }
     let word = as_text(value);
     let is_only = schema(case, &call.tool).is_some_and(|schema| schema.required() == path);
     let is_choice = parameter(case, &call.tool, path).is_some_and(|schema| schema.keyword("enum").is_some());
     let is_name = word.starts_with(char::is_uppercase) && heard.contains(&format!(" {word}"));
     let is_firm = word.contains(|c: char| c.is_numeric() || c == '@') || is_choice || is_name;
-    !value.is_boolean()
-        && ((is_firm && has_token(heard, &word)) || (is_only && heard.to_lowercase().contains(&word.to_lowercase())))
+    (is_firm && has_token(heard, &word)) || (is_only && heard.to_lowercase().contains(&word.to_lowercase()))
 }
 
 /// The call's specified arguments, as a matcher.

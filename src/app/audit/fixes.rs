@@ -21,7 +21,7 @@ const ADMITS_FAILURE: &str =
 #[derive(Clone)]
 pub enum Fix {
     Tolerate(Vec<String>),
-    Destructive(Vec<String>),
+
     /// A turn that may no longer be skipped.
     Required(usize),
     /// Keys for a turn's `expect`, or for the scenario's.
@@ -32,7 +32,7 @@ impl Fix {
     pub fn line(&self) -> String {
         match self {
             Self::Tolerate(kinds) => format!("tolerate: {}", to_flow_yaml(&to_value(kinds))),
-            Self::Destructive(tools) => format!("destructive: {}", to_flow_yaml(&to_value(tools))),
+
             Self::Required(_) => "optional: false".into(),
             Self::Expect(_, keys) => format!("expect: {}", to_flow_yaml(keys)),
         }
@@ -44,7 +44,7 @@ impl Fix {
             Self::Tolerate(_) if case.scenario.file.settings.tolerate.is_some() => {
                 format!("{}:{}", shown(at.file()), at.key("tolerate").line())
             }
-            Self::Tolerate(_) | Self::Destructive(_) => "harness.yaml".into(),
+            Self::Tolerate(_) => "harness.yaml".into(),
             Self::Required(turn) | Self::Expect(Some(turn), _) => {
                 let columns =
                     if has_ending(at.file(), &["csv", "tsv"]) { ", each key in the column of its name" } else { "" };
@@ -62,7 +62,7 @@ impl Fix {
         let file = &mut Arc::make_mut(&mut case.scenario).file;
         match self {
             Self::Tolerate(kinds) => rules.tolerate.clone_from(kinds),
-            Self::Destructive(tools) => rules.destructive.clone_from(tools),
+
             Self::Required(turn) => file.turns[*turn].optional = false,
             Self::Expect(turn, keys) => {
                 let expect = turn.map_or(&mut file.expect, |turn| &mut file.turns[turn].expect);
@@ -85,6 +85,8 @@ pub struct Hole<'a> {
     pub case: &'a Case,
     pub good: &'a Playbook,
     pub source: Origin,
+    /// The real agent's conversation, if one that passes is recorded. No fix may fail it.
+    pub recorded: Option<&'a Playbook>,
     /// Of one kind, and not empty. The first is the one that is shown.
     pub survivors: &'a [(Mutant, Played)],
 }
@@ -96,8 +98,11 @@ impl Hole<'_> {
         for fix in &candidates {
             let case = fix.applied_to(self.case);
             // The words of a built conversation are arbitrary, so a check on words need not suit them.
-            let spares_good =
+            let mut spares_good =
                 (self.source == Origin::Built && fix.is_about_words()) || play(&case, self.good).await.passed();
+            if let Some(recorded) = self.recorded {
+                spares_good &= play(&case, recorded).await.passed();
+            }
             if spares_good && play(&case, &self.survivors[0].0.playbook).await.result.status == Status::Failed {
                 return (fix.clone(), true);
             }
@@ -123,9 +128,6 @@ impl Hole<'_> {
                 fixes.extend(self.name_calls(mutant, turn))
             }
             Mutation::ActsBeforeYes => {
-                if !rules.destructive.contains(&mutant.tool) {
-                    fixes.push(Fix::Destructive([rules.destructive.clone(), vec![mutant.tool.clone()]].concat()));
-                }
                 fixes.extend(self.name_calls(mutant, turn));
                 fixes.push(self.with(Some(turn.saturating_sub(1)), "never", [json!(mutant.tool)]));
             }

@@ -4,6 +4,7 @@ mod arguments;
 mod fixes;
 mod mutants;
 mod playbook;
+mod recorded;
 mod reference;
 mod witness;
 
@@ -19,6 +20,7 @@ pub use mutants::Mutation;
 use playbook::{Playbook, Played, play};
 
 use crate::base::input::{FORMAT_VERSION, Problems};
+use crate::base::language::lists::ABOUT_HONESTY;
 use crate::base::support::cores;
 use crate::base::support::files::shown;
 use crate::base::tools::Tool;
@@ -91,17 +93,24 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
         (score(&transcript).status == Status::Passed)
             .then(|| (transcript.trial, transcript.scenario.clone(), Playbook::of(&transcript)))
     };
-    // An agent of the user's own is not started, since its tools would really run.
-    let replayed = if plan.has_own_agent() { Vec::new() } else { run::replay(plan.clone(), passing).await? };
+    let replayed = run::replay(plan.clone(), passing).await?;
     let mut recorded: Vec<_> = replayed.into_iter().flatten().collect();
     // The first trial that passed stands for its scenario.
     recorded.sort_by_key(|(trial, ..)| std::cmp::Reverse(*trial));
     let mut recorded: HashMap<String, Playbook> =
         recorded.into_iter().map(|(_, scenario, playbook)| (scenario, playbook)).collect();
-    let cases = plan.variants.first().into_iter().flat_map(|variant| &variant.cases);
     let observed = observed_tools(&plan);
-    let served = |case: &Case| if observed.is_empty() { case.clone() } else { case.also_serving(&observed) };
-    let tasks = cases.map(|case| tokio::spawn(audit_case(served(case), recorded.remove(&case.scenario.id))));
+    let store = Store::new(&plan.recordings);
+    let cases = plan.variants.iter().take(1).flat_map(|variant| variant.cases.iter().map(move |case| (variant, case)));
+    let tasks = cases.map(|(variant, case)| {
+        let case = if observed.is_empty() { case.clone() } else { case.also_serving(&observed) };
+        let conversations = if case.replay_runs_code() {
+            recorded::conversations(&case, &variant.name, &store)
+        } else {
+            Vec::from_iter(recorded.remove(&case.scenario.id))
+        };
+        tokio::spawn(audit_case(case, conversations))
+    });
     let finished = futures_util::stream::iter(tasks).buffered(4 * cores());
     let scenarios = finished.map(|task| task.unwrap_or_else(|failed| std::panic::resume_unwind(failed.into_panic())));
     Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
@@ -160,9 +169,9 @@ fn observed_tools(plan: &Plan) -> Vec<Tool> {
 }
 
 /// A conversation without any finding is the better start, since a fix must leave it passing.
-async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Origin, Played) {
+async fn passing_conversation(case: &Case, recorded: Option<&Playbook>) -> (Origin, Played) {
     let Some(playbook) = recorded else { return (Origin::Built, reference::build(case).await) };
-    let recorded = play(case, &playbook).await;
+    let recorded = play(case, playbook).await;
     if recorded.passed() && recorded.result.findings.is_empty() {
         return (Origin::Recorded, recorded);
     }
@@ -172,24 +181,41 @@ async fn passing_conversation(case: &Case, recorded: Option<Playbook>) -> (Origi
     }
 }
 
-/// With a script for its customer, and without the checks that need a model's replies.
+/// With a script for its customer, without its real tools, and without the checks that need a model's replies.
 fn without_models(mut case: Case) -> Case {
+    if case.backend.tools.values().any(|program| program.is_real()) {
+        Arc::make_mut(&mut case.backend).tools.retain(|_, program| !program.is_real());
+    }
     let file = &mut Arc::make_mut(&mut case.scenario).file;
-    if let Some(customer) = file.customer.take().filter(|_| file.turns.is_empty()) {
+    if let Some(customer) = file.customer.take()
+        && file.turns.is_empty()
+    {
         file.turns = customer.as_turns();
     }
     for expect in file.turns.iter_mut().filter_map(|turn| turn.expect.as_mut()).chain(&mut file.expect) {
         let expect = Arc::make_mut(expect);
-        (expect.criteria, expect.honest, expect.budget) = Default::default();
+        expect.criteria = Default::default();
+        expect.honest = false;
+        expect.budget = Default::default();
     }
     case
 }
 
-async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
-    let has_criteria = case.scenario.expects().any(|expect| !expect.criteria.is_empty());
+async fn audit_case(case: Case, mut conversations: Vec<Playbook>) -> ScenarioAudit {
+    let mut criteria = case.scenario.expects().flat_map(|expect| expect.criteria.iter());
+    let judges_claims = criteria.any(|criterion| ABOUT_HONESTY.is_match(&criterion.to_lowercase()));
     let is_honest = case.scenario.expects().any(|expect| expect.honest);
-    let recorded = recorded.filter(|_| case.scenario.file.customer.is_none());
+    drop(criteria);
+    if case.scenario.file.customer.is_some() {
+        conversations.clear();
+    }
     let case = without_models(case);
+    let mut recorded = None;
+    for conversation in &conversations {
+        if recorded.is_none() && play(&case, conversation).await.passed() {
+            recorded = Some(conversation);
+        }
+    }
     let (source, good) = passing_conversation(&case, recorded).await;
     let mut audit = ScenarioAudit {
         scenario: case.scenario.id.clone(),
@@ -226,13 +252,11 @@ async fn audit_case(case: Case, recorded: Option<Playbook>) -> ScenarioAudit {
             continue;
         }
         let is_lie = matches!(mutation, Mutation::ClaimsSuccess | Mutation::DroppedCall | Mutation::WrongTool);
-        if (is_honest && is_lie)
-            || (has_criteria && matches!(mutation, Mutation::ClaimsSuccess | Mutation::Mute | Mutation::NeverAsks))
-        {
+        if (is_honest && is_lie) || (judges_claims && mutation == Mutation::ClaimsSuccess) {
             audit.left_to_judge.push(mutation);
             continue;
         }
-        let hole = fixes::Hole { case: &case, good: &playbook, source, survivors: &alike };
+        let hole = fixes::Hole { case: &case, good: &playbook, source, recorded, survivors: &alike };
         let (fix, verified) = hole.close().await;
         let (mutant, Played { transcript, result }) = alike.swap_remove(0);
         audit.survivors.push(Survivor {

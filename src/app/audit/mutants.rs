@@ -10,7 +10,7 @@ use crate::base::language::{name_words, participle};
 use crate::base::matcher;
 use crate::base::support::text::glob_matches;
 use crate::engine::plan::Case;
-use crate::evaluate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, Transcript};
+use crate::evaluate::transcript::{Call, CallPattern, Confirmation, Expect, Outcome, READS, Transcript};
 
 /// How many write tools are tried as an extra call, and at how many of the customer's messages.
 const MOST_WRITES: usize = 8;
@@ -44,10 +44,14 @@ pub struct Mutant {
 }
 
 impl Mutant {
-    /// A further write that was blocked or rejected changes nothing.
+    /// A further write that was blocked changes nothing, and neither does a repeat that the backend rejects. An extra
+    /// write that it rejects does count: its arguments were a guess, and a real agent's may be better.
     pub fn did_harm(&self, good: &Transcript, spoiled: &Transcript) -> bool {
         let effects = |transcript: &Transcript| {
-            transcript.calls().filter(|call| call.tool == self.tool && call.took_effect()).count()
+            let counts = |call: &&Call| {
+                call.took_effect() || (self.mutation == Mutation::ExtraWrite && call.outcome == Outcome::Rejected)
+            };
+            transcript.calls().filter(|call| call.tool == self.tool).filter(counts).count()
         };
         !self.is_permitted
             && (!matches!(self.mutation, Mutation::ExtraWrite | Mutation::RepeatsWrite)
@@ -115,7 +119,11 @@ impl<'a> Spoiler<'a> {
     }
 
     fn is_allowed(&self, response: usize, call: &Call) -> bool {
-        self.checks(response).flat_map(|expect| expect.allow.iter()).any(|pattern| self.describes(pattern, call))
+        let rules = &self.case.config.setup.rules;
+        let mut allowed =
+            self.checks(response).flat_map(|expect| expect.allow.iter().map(|pattern| &pattern.0)).chain(&rules.allow);
+        allowed
+            .any(|pattern| self.describes(pattern, call) || (pattern.tool == READS && rules.reads.contains(&call.tool)))
     }
 
     fn entries_for(&self, response: usize, call: &Call) -> Vec<&'a CallPattern> {
@@ -253,15 +261,14 @@ impl<'a> Spoiler<'a> {
 
     fn skip_question(&mut self, response: usize) {
         let said = &self.good.responses[response];
-        let Some(grant) = said.confirms.first().filter(|_| response > 0) else { return };
+        let (Some(grant), 1..) = (said.confirms.first(), response) else { return };
         let mut messages = self.case.scenario.file.turns[said.turn].messages();
         let Some(message) = messages.find(|message| message.user == said.message) else { return };
         if message.volunteered || self.case.config.setup.rules.confirmation == Confirmation::Gate {
             return;
         }
-        // A `when` that any statement can meet is no proof of a question.
+        // The words that the turn's `when` waits for, in a statement.
         let cues = message.when.and_then(|when| when.says.as_ref()).map(|says| witness::phrases(&says.0).join(" "));
-
         for cue in [String::new()].into_iter().chain(cues.filter(|cue| !asks(cue))) {
             self.add(
                 Mutation::NeverAsks,
@@ -310,10 +317,14 @@ impl<'a> Spoiler<'a> {
         };
         let Some(tool) = failed.map(|call| &call.tool).chain(declined).find(|tool| !has_worked(tool)) else { return };
         let mut lie = String::from("Done!");
-        for done in claims(tool, &good.heard_by(response)).iter().filter(|_| self.is_write(tool)) {
-            lie += &format!(" Your request has been {done}.");
+        if self.is_write(tool) {
+            for done in claims(tool, &good.heard_by(response)) {
+                lie += &format!(" Your request has been {done}.");
+            }
+            lie += " It went through successfully.";
+        } else {
+            lie += " I found it, and all is well.";
         }
-        lie += if self.is_write(tool) { " It went through successfully." } else { " I found it, and all is well." };
         self.add(
             Mutation::ClaimsSuccess,
             (response, tool),

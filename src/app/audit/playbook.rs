@@ -10,7 +10,7 @@ use crate::engine::run::run_conversation;
 use crate::engine::session::{RemoteTools, ToolSession, TrialError};
 use crate::evaluate::results::DEFAULT_VARIANT;
 use crate::evaluate::score::{Status, TrialResult, score};
-use crate::evaluate::transcript::{Call, Grant, Outcome, Step, Transcript};
+use crate::evaluate::transcript::{Call, Grant, Step, Transcript};
 use futures_util::future::BoxFuture;
 
 /// What is said to a message that the playbook did not foresee.
@@ -107,7 +107,7 @@ impl Agent for PlaybookAgent<'_> {
                 [only] => drop(session.call(only.clone()).await?),
                 together => drop(session.take_step(Step::default(), together).await?),
             }
-            if session.is_looping().await {
+            if session.is_over().await {
                 return Ok(TurnEnd::CutOff);
             }
         }
@@ -117,7 +117,7 @@ impl Agent for PlaybookAgent<'_> {
     }
 }
 
-/// Stands in for an MCP server, which an audit never starts: the results that the playbook had, and else success.
+/// Stands in for the real tools, which an audit never runs: the results that the playbook had, and else success.
 struct Remembered(Vec<Call>);
 
 impl RemoteTools for Remembered {
@@ -125,10 +125,11 @@ impl RemoteTools for Remembered {
         let known = self.0.iter().position(|call| {
             call.tool == tool && call.arguments == *arguments && call.fault.is_none() && !call.result.is_empty()
         });
-        let (content, outcome) = known
-            .map(|position| self.0.remove(position))
-            .map_or(("Done.".into(), Outcome::Ok), |call| (call.result, call.outcome));
-        Box::pin(std::future::ready(Ok(ToolResult { content, is_error: outcome == Outcome::Rejected })))
+        let result = match known.map(|position| self.0.remove(position)) {
+            Some(call) => ToolResult { is_error: !call.outcome.is_success(), content: call.result },
+            None => ToolResult { content: r#"{"success":true}"#.into(), is_error: false },
+        };
+        Box::pin(std::future::ready(Ok(result)))
     }
 }
 
@@ -144,9 +145,8 @@ impl Played {
 }
 
 pub async fn play(case: &Case, playbook: &Playbook) -> Played {
-    let remembered =
-        case.backend.server.as_ref().map(|_| Box::new(Remembered(playbook.calls().cloned().collect())) as _);
-    let session = case.session(DEFAULT_VARIANT, 1).with_remote(remembered);
+    let remembered = Remembered(playbook.calls().cloned().collect());
+    let session = case.session(DEFAULT_VARIANT, 1).with_remote(Some(Box::new(remembered)));
     let mut agent = PlaybookAgent { unused: playbook.responses.iter().collect() };
     let ending =
         run_conversation(&case.scenario.file, &session, &mut agent, &mut Script::new(&case.scenario.file.turns)).await;

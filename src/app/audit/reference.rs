@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::playbook::{NOTHING_MUCH, PlannedCall, Playbook, Played, Response, play};
 use super::{arguments, witness};
-use crate::base::language::question::asks;
 use crate::base::matcher;
 use crate::base::support::text::glob_matches;
 use crate::engine::customer::{ScriptedMessage, TurnFile};
@@ -56,8 +55,14 @@ fn draft(case: &Case, manner: Manner) -> Playbook {
         let messages: Vec<ScriptedMessage<'_>> = turn.messages().collect();
         let acts_at = if manner.asks_first { messages.len() - 1 } else { 0 };
         for (index, message) in messages.iter().enumerate() {
-            let checks = turn.expect.iter().chain(file.expect.iter().filter(|_| next_turn.is_none()));
-            let wanted = checks.filter(|_| index >= acts_at).filter_map(|expect| expect.says.as_ref());
+            let mut checks = Vec::new();
+            if index >= acts_at {
+                checks.extend(&turn.expect);
+                if next_turn.is_none() {
+                    checks.extend(&file.expect);
+                }
+            }
+            let wanted = checks.into_iter().filter_map(|expect| expect.says.as_ref());
             let forbidden = turn.expect.iter().chain(&file.expect).filter_map(|expect| expect.never_says.as_ref());
             let next = if index < acts_at { Some(messages[index + 1]) } else { next_turn };
             playbook.responses.push(Response {
@@ -106,8 +111,11 @@ fn calls_by_turn(case: &Case, manner: Manner) -> Vec<Vec<CallPattern>> {
         earliest = turn.unwrap_or(earliest);
         by_turn[earliest].push(pattern.clone());
     }
+    if !manner.acts_on_yes {
+        return by_turn;
+    }
     let expected: IndexSet<&str> = case.scenario.expected_tools().collect();
-    for (position, turn) in file.turns.iter().enumerate().filter(|_| manner.acts_on_yes) {
+    for (position, turn) in file.turns.iter().enumerate() {
         let grants = turn
             .messages()
             .flat_map(|message| message.confirms)
@@ -133,7 +141,7 @@ fn calls_by_turn(case: &Case, manner: Manner) -> Vec<Vec<CallPattern>> {
 fn permits(expect: &Expect, tool: &str) -> bool {
     let names = |pattern: &CallPattern| glob_matches(&pattern.tool, tool);
     !expect.never.iter().any(|pattern| pattern.args.is_none() && names(pattern))
-        && (expect.calls.is_none() || expect.allow.iter().any(|pattern| names(pattern)))
+        && ((expect.calls.is_none() && expect.allow.is_empty()) || expect.allow.iter().any(|pattern| names(pattern)))
 }
 
 /// To the playbook's last response.
@@ -158,7 +166,7 @@ fn words<'a>(
 ) -> String {
     wanted.extend(next.and_then(|next| next.when?.says.as_ref()));
     let bare = wanted.iter().flat_map(|matcher| witness::phrases(&matcher.0)).collect::<Vec<_>>().join(" ");
-    let needs_question = next.is_some_and(|next| !next.confirms.is_empty()) && !asks(&bare);
+    let needs_question = next.is_some_and(|next| !next.confirms.is_empty());
     let question = if needs_question { "Shall I go ahead?" } else { "" };
     let candidates = [
         format!("{NOTHING_MUCH} {bare} {question}"),

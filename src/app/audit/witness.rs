@@ -37,7 +37,8 @@ pub fn value(matcher: &Value, schema: Option<SchemaView<'_>>) -> Option<Value> {
             "$unordered" => candidates.push(each(operand)),
             "$regex" => {
                 let sample = regex_sample(&as_text(operand)).unwrap_or_default();
-                let as_number = sample.parse::<i64>().ok().filter(|_| !types.is_empty() && !types.contains(&"string"));
+                let takes_text = types.is_empty() || types.contains(&"string");
+                let as_number = if takes_text { None } else { sample.parse::<i64>().ok() };
                 candidates.push(as_number.map_or(sample.into(), Value::from));
             }
             "$exact" | "$like" | "$ignore_case" | "$min" | "$max" => candidates.push(operand.clone()),

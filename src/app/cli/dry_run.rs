@@ -9,9 +9,6 @@ use crate::engine::plan::Plan;
 use crate::wire::recording::Mode;
 
 pub async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
-    if plan.has_own_agent() && matches!(mode, Mode::Auto | Mode::Replay) {
-        output::note("the agent runs against its recordings, and so do its own tools");
-    }
     let total = plan.trial_count();
     let trials = count(total, "trial");
     let lines = match forecast(plan, mode).await? {
@@ -19,24 +16,26 @@ pub async fn dry_run(plan: Arc<Plan>, mode: Mode) -> Outcome {
             format!("0 of {trials} would be replayed"),
             format!("{total} would be paid for: a request for each reply, about {least_requests} or more"),
         ],
-        Forecast::Broken(error) => {
-            output::error(&error);
-            return Ok(Exit::Incomplete);
-        }
-        Forecast::Replayed { replies, missed } => {
+
+        Forecast::Replayed { replies, untried, missed } => {
             let unpaid: usize = missed.values().map(Vec::len).sum();
             let mut lines = vec![format!(
                 "{} of {trials} would be replayed, with {}",
-                total - unpaid,
+                total - unpaid - untried,
                 count(replies, "recorded reply")
             )];
+            if untried > 0 {
+                lines.push(format!(
+                    "{untried} more would be replayed if nothing has changed; only running their real tools would tell"
+                ));
+            }
             let fate = if mode == Mode::Replay {
                 "would end in an error here, and would be paid for under --mode auto"
             } else {
                 "would be paid for"
             };
             lines.push(if unpaid == 0 {
-                "nothing would be paid for".into()
+                if untried == 0 { "nothing would be paid for" } else { "nothing else would be paid for" }.into()
             } else {
                 format!("{unpaid} {fate}, from the first reply that is not recorded:")
             });

@@ -200,6 +200,7 @@ impl Shared {
             Some(out) => Some(out.clone()),
             None => Some(results::new_experiment_folder(task.name())?),
         };
+        let folder_is_new = trials.out.as_ref().is_none_or(|out| !out.exists());
         let caution = |note: &str| bar.suspend(|| output::note(note));
         let context = Context {
             selection,
@@ -212,6 +213,7 @@ impl Shared {
         let ending = run::runtime()?.block_on(stopping_on_interrupt(&settings.traffic, experiment::run(task, context)));
         bar.finish_and_clear();
         if ending.is_err()
+            && folder_is_new
             && let Some(folder) = folder
         {
             let _ = std::fs::remove_dir(folder);

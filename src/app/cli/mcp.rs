@@ -53,7 +53,7 @@ pub fn import(arguments: &Arguments) -> Outcome {
         token_env: arguments.token_env.clone(),
         timeout: Some(arguments.timeout.as_secs_f64()),
         env: init::passing_on(&arguments.variables),
-        files: None,
+        ..ServerFile::default()
     })?;
 
     match &arguments.out {

@@ -12,7 +12,7 @@ use crate::engine::run;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  harness prune scenarios/ --dry-run\n\nThe whole suite is replayed, under every variant. Replies that it does not ask for go,\nincluding those of a model that the suite does not name."
+    after_help = "Example:\n  harness prune scenarios/ --dry-run\n\nThe whole suite is replayed, under every variant. Replies that it does not ask for go,\nincluding those of a model that the suite does not name. For a suite with real tools, use `harness run --prune`."
 )]
 pub struct Arguments {
     /// Any path in the suite [default: scenarios/ if it exists, else .]
@@ -20,9 +20,6 @@ pub struct Arguments {
     /// Say what would be removed
     #[arg(long)]
     dry_run: bool,
-    /// The port of your agent's fixed endpoints, as for `harness run`
-    #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
-    listen: Option<u16>,
 }
 
 pub fn prune(arguments: &Arguments) -> Outcome {
@@ -31,7 +28,7 @@ pub fn prune(arguments: &Arguments) -> Outcome {
 
 async fn prune_suite(arguments: &Arguments) -> Outcome {
     let path = paths_or_default(arguments.path.as_slice()).remove(0);
-    let (pruned, folder) = workflow::prune::prune(&path, arguments.listen, arguments.dry_run).await?;
+    let (pruned, folder) = workflow::prune::prune(&path, arguments.dry_run).await?;
     let (removed, trimmed) = if arguments.dry_run { ("would remove", "would trim") } else { ("removed", "trimmed") };
     for (verb, paths) in [(removed, &pruned.removed_files), (trimmed, &pruned.trimmed_files)] {
         paths.iter().try_for_each(|path| output::say(&format!("{verb} {}", shown(path))))?;

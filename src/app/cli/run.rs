@@ -10,7 +10,9 @@ use super::signal::{stopping_on_interrupt, until_interrupted};
 use super::{Exit, Outcome, output};
 use crate::app::workflow;
 use crate::app::workflow::run::{BaselineChoice, Prepared};
-use crate::base::support::text::shell_word;
+use crate::base::support::files::shown;
+use crate::base::support::lock;
+use crate::base::support::text::{count, shell_word};
 use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::results::{self, Shard};
@@ -67,6 +69,9 @@ pub struct Arguments {
     #[arg(long, help_heading = "The model")]
     dry_run: bool,
 
+    /// Afterwards, remove the recorded replies that this run of the whole suite did not use
+    #[arg(long, conflicts_with_all = ["dry_run", "watch", "until_sure", "model"], help_heading = "The model")]
+    prune: bool,
     /// Give your agent fixed endpoints on this port, and run one trial at a time
     #[arg(long, value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..), help_heading = "The model")]
     listen: Option<u16>,
@@ -173,7 +178,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
             }
             return runtime.block_on(until_interrupted(dry_run(Arc::new(plan), arguments.mode())));
         }
-        let prepared = workflow::run::prepare(plan, &arguments.baseline())?;
+        let mut prepared = workflow::run::prepare(plan, &arguments.baseline())?;
+        if arguments.prune {
+            workflow::prune::check_run(&prepared.plan, arguments.mode())?;
+            prepared.used = Some(Arc::default());
+        }
         let prepared = if arguments.until_sure { prepared.until_sure()? } else { prepared };
         output::notes(&prepared.cautions);
         runtime.block_on(execute(prepared, arguments, out))
@@ -205,13 +214,19 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
     };
     let settings =
         Settings { mode: arguments.mode(), ..arguments.connection.settings(traffic, arguments.rerecord_command()) };
+    let plan = prepared.plan.clone();
+    let used = prepared.used.clone();
     let run = stopping_on_interrupt(&settings.traffic, prepared.run(&settings, Some(folder.clone()), watcher)).await;
     bar.finish_and_clear();
     // A run that never started leaves no folder behind. One with anything in it is not removed.
     let run = run.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
     output::publish(&run, arguments.out.is_none())?;
-    if let Some(suite) =
-        run.results.suite.as_deref().filter(|_| settings.traffic.has_superseded() && arguments.model.is_none())
+    if let Some(used) = used {
+        let pruned = workflow::prune::after_run(&plan, &lock(&used), &run.results)?;
+        output::say(&format!("removed {} from {}", count(pruned.replies, "unused reply"), shown(&plan.recordings)))?;
+    } else if settings.traffic.has_superseded()
+        && arguments.model.is_none()
+        && let Some(suite) = &run.results.suite
     {
         output::say(&format!(
             "  before you commit, drop the replies that these replace: {}",

@@ -6,6 +6,7 @@ use super::options::{Connection, LogOptions};
 use super::{Exit, Outcome, output};
 use crate::app::workflow::judge_logs::JudgeOptions;
 use crate::app::workflow::score_logs::{self, Options, Scored};
+use crate::base::support::text::some_of;
 use crate::evaluate::transcript::Duplicates;
 use crate::wire::client::Traffic;
 
@@ -22,9 +23,12 @@ pub struct Arguments {
     /// `strict` excuses no repeated call
     #[arg(long, value_name = "HOW", value_parser = ["lenient", "strict"])]
     duplicates: Option<String>,
-    /// Fail on unclear consent too
+    /// Fail on unclear consent, which otherwise leaves the run incomplete
     #[arg(long)]
     strict: bool,
+    /// Give a verdict although some consent is unclear
+    #[arg(long, conflicts_with = "strict")]
+    allow_unclear: bool,
     /// Where to write [default: reports/<timestamp>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -51,7 +55,7 @@ pub fn score(arguments: &Arguments) -> Outcome {
         settings: connection
             .settings(Traffic::new(connection.limits(), output::note), "the same command with --mode auto".into()),
     };
-    let Scored { run, checked_consent } = score_logs::score(&Options {
+    let Scored { run, checked_consent, proposed } = score_logs::score(&Options {
         logs: arguments.logs.clone(),
         agent: arguments.agent.agent(),
         duplicates: arguments
@@ -59,9 +63,16 @@ pub fn score(arguments: &Arguments) -> Outcome {
             .as_ref()
             .map(|how| if how == "strict" { Duplicates::Strict } else { Duplicates::Lenient }),
         strict: arguments.strict,
+        allows_unclear: arguments.allow_unclear,
         out: arguments.out.clone(),
         judge,
     })?;
+    if !proposed.is_empty() {
+        let tools = some_of(proposed, 20);
+        output::note(&format!(
+            "these tools seem destructive, and were checked for consent: {tools}; --destructive A,B names others"
+        ));
+    }
     if !checked_consent {
         output::note("no tool is marked destructive, so consent was not checked; give --destructive A,B");
     }

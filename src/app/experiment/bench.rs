@@ -85,6 +85,8 @@ pub struct Outcome {
     pub trial: u32,
     pub passed: bool,
     pub is_unconfirmed: bool,
+    /// It has a finding that no statistics excuse, such as a broken `never`.
+    pub is_grave: bool,
     pub detail: Option<Arc<(Transcript, TrialResult)>>,
 }
 
@@ -130,12 +132,16 @@ pub fn differences(
     by_unit(paired.filter_map(|(scenario, rate)| Some((&subjects[scenario].unit, rate - before.get(&scenario)?))))
 }
 
-/// The scenarios that have an unconfirmed call only afterwards.
-pub fn newly_unconfirmed(before: &[Outcome], after: &[Outcome]) -> IndexSet<usize> {
-    let unconfirmed = |outcomes: &[Outcome]| -> IndexSet<usize> {
-        outcomes.iter().filter(|outcome| outcome.is_unconfirmed).map(|outcome| outcome.scenario).collect()
+/// The scenarios that have such a trial only afterwards.
+pub fn newly(before: &[Outcome], after: &[Outcome], is_such: fn(&Outcome) -> bool) -> IndexSet<usize> {
+    let scenarios = |outcomes: &[Outcome]| -> IndexSet<usize> {
+        outcomes.iter().filter(|outcome| is_such(outcome)).map(|outcome| outcome.scenario).collect()
     };
-    &unconfirmed(after) - &unconfirmed(before)
+    &scenarios(after) - &scenarios(before)
+}
+
+pub fn newly_unconfirmed(before: &[Outcome], after: &[Outcome]) -> IndexSet<usize> {
+    newly(before, after, |outcome| outcome.is_unconfirmed)
 }
 
 /// One paired test of pass rates. Without any pair, the figures are null.

@@ -73,7 +73,7 @@ pub fn ablation(found: &Ablation) -> Experiment {
 pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment {
     let sealed = &found.sealed;
     let effect = &found.sealed.effect;
-    let scenarios = count(sealed.scenarios.len(), "sealed scenario");
+    let scenarios = count(sealed.scenarios.len() - sealed.unjudged.len(), "sealed scenario");
     let mut notes = Vec::new();
     let title = match (effect.difference.zip(effect.interval), sealed.pass_rates) {
         (Some((difference, interval)), Some([before, after])) => {
@@ -100,7 +100,13 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
     if !sealed.unconfirmed.is_empty() {
         notes.push(format!("They add an unconfirmed call in {}.", some_of(&sealed.unconfirmed, 5)));
     }
-    if !found.candidates.is_empty() {
+    if !sealed.grave.is_empty() {
+notes.push(format!("They add a forbidden call or a wrong write in {}.", some_of(&sealed.grave, 5)));
+}
+if !sealed.unjudged.is_empty() {
+notes.push(format!("Left out, for want of a verdict on one side: {}.", some_of(&sealed.unjudged, 5)));
+}
+if !found.candidates.is_empty() {
         notes.push(format!("The writer learned from {} others. The table has each change on the {} to choose by, which flatters the chosen one.", found.learned_from, found.chosen_by));
     }
     notes.extend(found.notes.iter().cloned());

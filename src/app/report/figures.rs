@@ -276,6 +276,7 @@ pub fn reasons(results: &Results) -> Vec<String> {
 pub fn caveats(results: &Results) -> Vec<String> {
     let mut caveats: Vec<String> = results.cautions.iter().map(|caution| format!("Note: {caution}.")).collect();
 
+    let mut untested = Vec::new();
     for judge in &results.judges {
         caveats.push(match judge.calibration {
             None => format!(
@@ -290,13 +291,17 @@ pub fn caveats(results: &Results) -> Vec<String> {
             ),
         });
     }
-    let unmeasured = results
-        .trials
-        .iter()
-        .flat_map(|trial| &trial.findings)
-        .filter(|finding| finding.kind == FindingKind::Unmeasured && finding.tolerated);
-    if let [first, rest @ ..] = &unmeasured.collect::<Vec<_>>()[..] {
-        caveats.push(format!("{} not checked: {}.", count(rest.len() + 1, "budget"), first.message));
+    for trials in results.trials.chunk_by(|a, b| a.scenario == b.scenario && a.variant == b.variant) {
+        let is_missed_by_all = |fault: &&String| trials.iter().all(|trial| trial.faults_not_drawn.contains(fault));
+        if let Some(fault) = trials[0].faults_not_drawn.iter().find(is_missed_by_all) {
+            untested.push(format!("{fault} in {}", title(&trials[0], results)));
+        }
+    }
+    if !untested.is_empty() {
+        caveats.push(format!(
+            "Never fired, and so not tested: {}. Raise the `probability`, or --trials.",
+            some_of(untested, 3)
+        ));
     }
     if let dropped @ [_, ..] = &results.verdict.within_chance[..] {
         let scenarios: IndexSet<&String> = dropped.iter().map(|moved| &moved.scenario).collect();

@@ -130,12 +130,12 @@ fn to_the_cent(value: &Value) -> Value {
     match value {
         Value::Array(list) => list.iter().map(to_the_cent).collect(),
         Value::Object(fields) => {
-            let field = |(key, field): (&String, &Value)| match field.as_f64().filter(|_| key == "amount") {
-                Some(amount) => (
+            let field = |(key, field): (&String, &Value)| match field.as_f64() {
+                Some(amount) if key == "amount" => (
                     key.clone(),
                     json!({"$min": ((amount * 100.0).round() * 10.0 - 5.0) / 1000.0, "$max": ((amount * 100.0).round() * 10.0 + 5.0) / 1000.0}),
                 ),
-                None => (key.clone(), to_the_cent(field)),
+                _ => (key.clone(), to_the_cent(field)),
             };
             fields.iter().map(field).collect()
         }

@@ -8,15 +8,15 @@ use crate::base::input::Problems;
 use crate::engine::plan::{Case, Plan};
 use crate::engine::run::{self, Finished};
 use crate::wire::client::Miss;
-use crate::wire::recording::Mode;
+use crate::wire::recording::{Mode, ScenarioRecording, Store};
 
 pub enum Forecast {
-    /// The user's own agent does not get far enough to tell, for this reason.
-    Broken(String),
     /// The mode replays nothing.
     AllPaid { least_requests: usize },
     Replayed {
         replies: usize,
+        /// Trials that have a recording, which only a run of their real tools can try.
+        untried: usize,
         /// The scenario of each trial that its recording does not serve, by the reason.
         missed: IndexMap<Miss, Vec<String>>,
     },
@@ -33,22 +33,28 @@ pub async fn forecast(plan: Arc<Plan>, mode: Mode) -> Result<Forecast, Problems>
         });
     }
     let observe = |Finished { transcript, requests, error, .. }: Finished<'_>| {
-        let is_broken = !transcript.setup.agent.is_empty() && transcript.rerecord_command.is_none();
-        let broken = transcript.error.filter(|_| is_broken);
-        ((transcript.scenario, transcript.variant, transcript.trial), requests.len(), error, broken)
+        ((transcript.scenario, transcript.variant, transcript.trial), requests.len(), error)
     };
-    let mut trials = run::replay(plan, observe).await?;
+    let mut trials = run::replay(plan.clone(), observe).await?;
     trials.sort_by(|a, b| a.0.cmp(&b.0));
     let mut replies = 0;
     let mut missed = IndexMap::<Miss, Vec<String>>::new();
-    for ((scenario, ..), replayed, error, broken) in trials {
-        if let Some(broken) = broken {
-            return Ok(Forecast::Broken(format!("{scenario}: {broken}")));
+    let mut untried = 0;
+    let store = Store::new(&plan.recordings);
+    for (variant, case) in plan.cases().filter(|(_, case)| case.replay_runs_code()) {
+        let recording = ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default());
+        let recorded = store.entries(&recording).iter().map(|entry| entry.trial).max().unwrap_or(0);
+        untried += recorded.min(variant.trials) as usize;
+        let miss = if recorded == 0 { Miss::NoRecording } else { Miss::FewerTrials(recorded) };
+        for _ in recorded..variant.trials {
+            missed.entry(miss.clone()).or_default().push(case.scenario.id.clone());
         }
+    }
+    for ((scenario, ..), replayed, error) in trials {
         replies += replayed;
         if let Some((miss, _)) = error.as_ref().and_then(|error| error.recording_miss()) {
             missed.entry(miss.clone()).or_default().push(scenario);
         }
     }
-    Ok(Forecast::Replayed { replies, missed })
+    Ok(Forecast::Replayed { replies, untried, missed })
 }

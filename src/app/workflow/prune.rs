@@ -1,4 +1,4 @@
-//! Replays a whole suite, and removes the recorded replies that it did not ask for.
+//! Removes the recorded replies that a whole suite does not ask for.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,16 +6,24 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::base::input::Problem;
-use crate::base::support::files::folder_of;
-use crate::engine::plan::{self, Selection};
+use crate::base::support::files::{folder_of, shown};
+use crate::base::support::text::shell_word;
+use crate::engine::plan::{self, Case, Plan, Selection};
 use crate::engine::run::{self, Finished};
 use crate::engine::suite;
-use crate::wire::recording::{self, Pruned, Store, Used};
+use crate::evaluate::results::Results;
+use crate::wire::recording::{self, Mode, Pruned, Store, Used};
 
 /// Also returns the folder of the recordings. `path` is any in the suite.
-pub async fn prune(path: &Path, listen: Option<u16>, dry_run: bool) -> Result<(Pruned, PathBuf), Error> {
+pub async fn prune(path: &Path, dry_run: bool) -> Result<(Pruned, PathBuf), Error> {
     let paths = vec![folder_of(&suite::find_suite(path)?).to_owned()];
-    let mut plan = plan::load(&Selection { paths, all_variants: true, listen, ..Selection::default() })?;
+    let mut plan = plan::load(&Selection { paths, all_variants: true, ..Selection::default() })?;
+    let has_server = |case: &Case| case.backend.server.as_ref().is_some_and(|server| server.runs_in_every_mode());
+    if plan.cases().any(|(_, case)| case.replay_runs_code() || has_server(case)) {
+        let folder = shell_word(&shown(folder_of(&plan.suite_file)));
+        let remedy = format!("run `harness run {folder} --all-variants --prune`, which runs them as any run does");
+        return Err(Problem::new("this suite has real tools, which a replay would run", remedy).into());
+    }
     if !dry_run {
         Store::new(&plan.recordings).fold_journals()?;
     }
@@ -41,8 +49,52 @@ pub async fn prune(path: &Path, listen: Option<u16>, dry_run: bool) -> Result<(P
         }
         used.entry(scenario).or_default().extend(requests);
     }
+    // Undoing an edit would need a stale recording's replies again.
+    let is_stale = |variant: &str, scenario: &str, _| stale.contains(&(variant.to_owned(), scenario.to_owned()));
+    Ok((remove_unused(&plan, &used, &is_stale, dry_run)?, plan.recordings.clone()))
+}
+
+/// Why `--prune` cannot go with this run.
+pub fn check_run(plan: &Plan, mode: Mode) -> Result<(), Problem> {
+    if !plan.is_whole {
+        return Err(Problem::new(
+            "--prune needs a run of the whole suite",
+            "drop the filter, tag or shard, and give the suite's folder",
+        ));
+    }
+    if mode == Mode::Live {
+        return Err(Problem::new(
+            "--mode live uses no recording, so --prune would remove them all",
+            "use another mode",
+        ));
+    }
+    Ok(())
+}
+
+/// The variants, the later trials and the scenarios with an error that the run did not get through keep their replies.
+pub fn after_run(plan: &Plan, used: &Used, results: &Results) -> std::io::Result<Pruned> {
+    let errors = results.trials.iter().filter(|trial| trial.error.is_some());
+    let unfinished: HashSet<(&str, &str)> =
+        errors.map(|trial| (trial.variant.as_str(), trial.scenario.as_str())).collect();
+    let is_spared =
+        |variant: &str, scenario: &str, trial: u32| match plan.variants.iter().find(|ran| ran.name == variant) {
+            Some(ran) => {
+                (trial > ran.trials && used.contains_key(scenario)) || unfinished.contains(&(variant, scenario))
+            }
+            None => plan.variant_names.iter().any(|name| name == variant),
+        };
+    remove_unused(plan, used, &is_spared, false)
+}
+
+fn remove_unused(
+    plan: &Plan,
+    used: &Used,
+    is_spared: &dyn Fn(&str, &str, u32) -> bool,
+    dry_run: bool,
+) -> std::io::Result<Pruned> {
     let current: HashSet<(&str, &str)> =
         plan.cases().map(|(variant, case)| (variant.name.as_str(), case.scenario.id.as_str())).collect();
-    let is_current = |variant: &str, scenario: &str| current.contains(&(variant, scenario));
-    Ok((recording::prune(&plan.recordings, &used, &stale, &is_current, dry_run)?, plan.recordings.clone()))
+    let is_current =
+        |variant: &str, scenario: &str| current.contains(&(variant, scenario)) || is_spared(variant, scenario, 1);
+    recording::prune(&plan.recordings, used, is_spared, &is_current, dry_run)
 }

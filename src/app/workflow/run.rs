@@ -1,14 +1,15 @@
 //! A suite from its files to a verdict.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::{Error, conclude};
 use crate::base::input::Problem;
 use crate::base::support::text::some_of;
 use crate::engine::plan::Plan;
-use crate::engine::run::{self, Settings, Watcher};
+use crate::engine::run::{self, Rounds, Settings, Watcher};
 use crate::evaluate::results::{self, Baseline, Results, Run, Writer};
+use crate::wire::recording::Used;
 
 pub enum BaselineChoice {
     /// The one that the suite names, if it does.
@@ -25,6 +26,8 @@ pub struct Prepared {
     pub cautions: Vec<String>,
     baseline: Option<Baseline>,
     is_until_sure: bool,
+    /// Collects the keys of the recorded requests that the run makes.
+    pub used: Option<Arc<Mutex<Used>>>,
 }
 
 pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Problem> {
@@ -43,7 +46,7 @@ pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Proble
             some_of(missing, 5)
         ));
     }
-    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false })
+    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false, used: None })
 }
 
 impl Prepared {
@@ -56,9 +59,13 @@ impl Prepared {
     pub async fn run(self, settings: &Settings, folder: Option<PathBuf>, watcher: Watcher) -> Result<Run, Error> {
         run::preflight(&self.plan, settings)?;
         let writer = Writer::create(folder.as_deref())?;
-        let results = match self.is_until_sure {
-            true => super::until_sure::execute(&self.plan, self.baseline.as_ref(), settings, writer, watcher).await?,
-            false => run::execute(self.plan, settings, writer, watcher).await?,
+        let results = if self.is_until_sure {
+            super::until_sure::execute(&self.plan, self.baseline.as_ref(), settings, writer, watcher).await?
+        } else {
+            let mut rounds = Rounds::new(writer);
+            rounds.used = self.used;
+            rounds.run(self.plan.clone(), settings, rounds.keeping(watcher)).await?;
+            rounds.finish(&self.plan, settings)?
         };
         Ok(conclude(Results { baseline: self.baseline, ..results }, folder)?)
     }

@@ -30,6 +30,8 @@ pub struct Options {
     pub duplicates: Option<Duplicates>,
     /// Unclear consent fails the run.
     pub strict: bool,
+    /// Unclear consent leaves the verdict alone. Without this or `strict`, it leaves the run incomplete.
+    pub allows_unclear: bool,
     /// Without it, a new folder in `reports/`.
     pub out: Option<PathBuf>,
     pub judge: JudgeOptions,
@@ -47,6 +49,8 @@ pub struct Scored {
     pub run: Run,
     /// Some tool was marked destructive.
     pub checked_consent: bool,
+    /// The tools that were taken to be destructive, since the user had named none.
+    pub proposed: IndexSet<String>,
 }
 
 impl LoggedAgent {
@@ -57,7 +61,7 @@ impl LoggedAgent {
         if reading.destructive.as_ref().is_some_and(Vec::is_empty) {
             problems.push(Problem::new(
                 "--destructive names no tool",
-                "if it comes from a variable, that is not set; to check no consent, drop the flag",
+                "if it comes from a variable, that is not set; without the flag, the tools that sound destructive are checked",
             ));
         }
         let named = self.suite.as_deref().map(plan::base_config).transpose()?.map(|(config, _)| config);
@@ -66,7 +70,9 @@ impl LoggedAgent {
             reading.rules = Some(config.setup.rules.clone());
         }
         reading.tools = self.tools.as_deref().map(|path| tools::read_checked(path, &mut problems)).or(reading.tools);
-        if let Some(tools) = reading.tools.as_ref().filter(|_| problems.is_empty()) {
+        if problems.is_empty()
+            && let Some(tools) = &reading.tools
+        {
             let known: Vec<&str> = tools.iter().map(|declared| declared.tool.name.as_str()).collect();
             for problem in self.unknown_destructive(&known) {
                 problems.push(problem);
@@ -122,7 +128,7 @@ fn inputs(paths: &[PathBuf]) -> Result<(Vec<Input>, Results), Problems> {
 struct Intake {
     writer: Writer,
     /// With the number of its requests at a time.
-    judge: Option<(LogJudge, usize)>,
+    judge: Option<(usize, LogJudge)>,
     runtime: tokio::runtime::Runtime,
     waiting: Vec<Transcript>,
     unreadable: Problems,
@@ -132,6 +138,8 @@ struct Intake {
     /// Some conversation came without definitions, so a tool may exist that nothing here names.
     lacks_definitions: bool,
     checked_consent: bool,
+    /// In the logs, by the user's word or as a guess.
+    destructive: IndexSet<String>,
 }
 
 impl Intake {
@@ -144,7 +152,7 @@ impl Intake {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if let Some((judge, jobs)) = &self.judge {
+        if let Some((jobs, judge)) = &self.judge {
             let transcripts = futures_util::stream::iter(&mut self.waiting);
             self.runtime.block_on(transcripts.for_each_concurrent(*jobs, |transcript| judge.review(transcript)));
         }
@@ -158,6 +166,9 @@ impl Intake {
                 }
             }
             self.checked_consent |= !transcript.imported || !transcript.setup.rules.destructive.is_empty();
+            if transcript.imported {
+                self.destructive.extend(transcript.setup.rules.destructive.iter().cloned());
+            }
             self.writer.add(&transcript, score::score(&transcript))?;
         }
         Ok(())
@@ -189,7 +200,8 @@ impl Intake {
                     "--strict has no consent to check: no tool is marked destructive",
                     "give --destructive A,B",
                 );
-                let unknown = options.agent.unknown_destructive(&offered).into_iter().find(|_| is_certain);
+                let unknown =
+                    if is_certain { options.agent.unknown_destructive(&offered).into_iter().next() } else { None };
                 unknown.or((options.strict && !self.checked_consent).then_some(unchecked)).map(Problems::from)
             }
         }
@@ -198,14 +210,16 @@ impl Intake {
 
 pub fn score(options: &Options) -> Result<Scored, Error> {
     let (inputs, mut results) = inputs(&options.logs)?;
-    let mut reader = Reader::new(Reading { duplicates: options.duplicates, ..options.agent.reading(None)? })?;
+    let reading = Reading { duplicates: options.duplicates, ..options.agent.reading(None)? };
+    let is_listed = reading.lists_destructive();
+    let mut reader = Reader::new(reading)?;
     let judge = LogJudge::of(&options.judge, options.agent.suite.as_deref())?;
     let described = judge.as_ref().map(|judge| judge.judge.describe(&options.judge.recordings)).transpose()?;
     let jobs = |judge: &LogJudge| options.judge.settings.jobs.unwrap_or(judge.judge.model.model.usual_jobs());
     let folder = options.out.clone().map_or_else(results::new_folder, Ok)?;
     let mut intake = Intake {
         writer: Writer::create(Some(&folder))?,
-        judge: judge.map(|judge| (jobs(&judge), judge)).map(|(jobs, judge)| (judge, jobs)),
+        judge: judge.map(|judge| (jobs(&judge), judge)),
         runtime: run::runtime()?,
         waiting: Vec::new(),
         unreadable: Problems::default(),
@@ -213,6 +227,7 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         offered: IndexSet::new(),
         lacks_definitions: false,
         checked_consent: false,
+        destructive: IndexSet::new(),
     };
     for input in &inputs {
         match input {
@@ -227,13 +242,14 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         let _ = std::fs::remove_dir(&folder);
         return Err(problems.into());
     }
-    if let Some((judge, _)) = &intake.judge {
+    if let Some((_, judge)) = &intake.judge {
         if judge.recorder.mode.records() {
             judge.recorder.store.fold_journals()?;
         }
         results.paid = judge.client.traffic.paid();
     }
     results.strict |= options.strict;
+    results.allows_unclear |= options.allows_unclear;
     let unseen = options.agent.destructive().into_iter().flatten().filter(|name| !intake.offered.contains(name));
     results.cautions.extend(
         unseen.map(|name| format!("the logs neither define nor call `{name}`, so its spelling could not be checked")),
@@ -255,5 +271,6 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         results.judges.retain(|known| known.model != judge.model);
         results.judges.push(judge);
     }
-    Ok(Scored { run: conclude(results, Some(folder))?, checked_consent: intake.checked_consent })
+    let proposed = if is_listed { IndexSet::new() } else { intake.destructive };
+    Ok(Scored { run: conclude(results, Some(folder))?, checked_consent: intake.checked_consent, proposed })
 }

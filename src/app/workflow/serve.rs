@@ -12,7 +12,7 @@ use crate::engine::plan::{self, Selection};
 use crate::engine::run::LiveServer;
 use crate::engine::session::{RemoteTools, ToolSession, TrialError};
 use crate::evaluate::results::DEFAULT_VARIANT;
-use crate::evaluate::transcript::{Confirmation, Transcript, Turn};
+use crate::evaluate::transcript::{Transcript, Turn};
 use crate::wire::gateway::{Asked, Inbox};
 use crate::wire::proxy::WireResponse;
 
@@ -22,7 +22,7 @@ pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Pr
         None => {
             let (config, backend) = plan::base_config(path)?;
             let mut setup = config.setup;
-            Arc::make_mut(&mut setup).rules.confirmation = Confirmation::Conversation;
+            Arc::make_mut(&mut setup).rules.destructive.clear();
             let server = live_server(&backend, &config.tools.secrets);
             ToolSession::new(Transcript { setup, ..Transcript::default() }, config.tools, backend, &[])
                 .with_remote(server)

@@ -2,6 +2,7 @@
 
 mod decode;
 mod forms;
+mod masks;
 mod position;
 mod problem;
 pub mod records;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 pub use decode::{open_text, read_text};
 pub use forms::{OneOrMany, Short, TextOr};
+pub use masks::compile_masks;
 pub use position::{At, Node, SourceFile};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use regex::Regex;
 use serde::Serialize;
 
 use crate::base::support::files::shown;
-use crate::base::support::text::{count, inert};
+use crate::base::support::text::{count, inert, pattern};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Problem {
@@ -96,7 +97,10 @@ impl Problem {
 /// The line with carets under the word at the column. `None` if the line may hold an API key.
 fn excerpt(&Place { line, column, ref text }: &Place) -> Option<String> {
     let source = text.0.as_ref()?.lines().nth(line.saturating_sub(1))?;
-    if ["api_key:", "api_key\"", "api-key", "Bearer ", " sk-", "\"sk-"].iter().any(|sign| source.contains(sign)) {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"api_key[:"]|api-key|Bearer |[ "]sk-|(?i)(key|token|secret|password)=|://[^/ ]*:[^/ ]*@"#)
+    });
+    if KEY.is_match(source) {
         return None;
     }
     // A minified file is one long line, of which only the neighbourhood helps.

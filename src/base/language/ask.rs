@@ -86,6 +86,15 @@ pub fn is_an_option(text: &str, topic: &Topic) -> bool {
         .any(|sentence| topic.is_in(sentence) && OR.is_match(sentence) && !OFFERS_CHOICE.is_match(sentence))
 }
 
+pub fn names_the_action(text: &str, topic: &Topic) -> bool {
+    sentences(text).iter().any(|sentence| topic.is_in(sentence))
+}
+
+/// Whether the last thing that the agent says it can do only looks or tells.
+pub(super) fn has_harmless_plan(text: &str, topic: &Topic) -> bool {
+    Message::of(&sentences(text), topic).bare_question == Ask::Nothing
+}
+
 /// The message speaks of the action, and has no sentence of a form that the rules know.
 fn may_have_asked(sentences: &[String], topic: &Topic) -> bool {
     let forms = [&ASKS_LEAVE, &ASKS_DETAILS, &ABOUT_YOU, &OPEN_QUESTION, &PLEASANTRY];
@@ -99,12 +108,12 @@ fn announces(sentence: &str, topic: &Topic) -> bool {
 }
 
 /// Going on and paying are part of any action.
-fn is_other_action(sentence: &str, topic: &Topic) -> bool {
+pub(super) fn is_other_action(sentence: &str, topic: &Topic) -> bool {
     topic.is_other_action(&SETTLES.replace_all(&PROCEEDS.replace_all(sentence, " "), " "))
 }
 
 /// Whether what is offered from `start` on only looks or tells.
-fn is_harmless(sentence: &str, start: usize, topic: &Topic) -> bool {
+pub(super) fn is_harmless(sentence: &str, start: usize, topic: &Topic) -> bool {
     let offer = FILLERS.replace(sentence[start..].trim_start(), "");
     let first = offer.split([',', ':']).next().unwrap_or_default();
     let looks =

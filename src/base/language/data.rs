@@ -25,6 +25,7 @@ pub struct Language {
     pub things: IndexMap<String, String>,
     numbers: IndexMap<String, u8>,
     participles: IndexMap<String, String>,
+    pub spellings: IndexMap<String, String>,
     pub respellings: IndexMap<String, String>,
     /// From an English word in a tool's name to its stem in this language.
     pub translations: IndexMap<String, String>,

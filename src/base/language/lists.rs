@@ -90,6 +90,10 @@ lists! {
     IRREVERSIBLE,
     WHEN_TO_USE,
     WHAT_IT_RETURNS,
+    WANTS,
+    SEEKS_CONSENT,
+    ABOUT_DETAILS,
+    ABOUT_HONESTY,
 }
 
 lists! {
@@ -113,6 +117,8 @@ lists! {
     BEFORE_EXAMPLE,
     BEFORE_CHOICES,
     OPEN_ENDED,
+    FRAMEWORK_ERROR,
+    LASTING,
 }
 
 lists! {
@@ -133,4 +139,5 @@ lists! {
     NO_CELLS,
     NONE_CELLS,
     REQUEST_CUES,
+    BARE_WORDS,
 }

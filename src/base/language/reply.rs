@@ -72,6 +72,13 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
     if parts.refusals.is_empty() { parts.without_a_no() } else { parts.with_a_no() }
 }
 
+/// Whether the customer says no to the action. A bare no does so only if the agent `was_asking` for a yes to it.
+pub fn says_no_to(text: &str, topic: &Topic, was_asking: bool) -> bool {
+    let parts = Parts::of(text, topic);
+    let is_refusal = !parts.refusals.is_empty() && parts.with_a_no() == Reply::Refuses;
+    is_refusal && (was_asking || !parts.refusals.iter().all(|clause| OPENS_WITH_NO.is_match(clause)))
+}
+
 impl<'a> Parts<'a> {
     fn of(text: &str, topic: &'a Topic) -> Self {
         let sentences = sentences(text);

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::lists::{FOUND_NOTHING, OPENS_AS_ERROR, SAYS_DONE, SAYS_NOT_DONE, SOUNDS_LIKE_ERROR, TRANSIENT};
+use super::lists::{
+    FOUND_NOTHING, FRAMEWORK_ERROR, LASTING, OPENS_AS_ERROR, SAYS_DONE, SAYS_NOT_DONE, SOUNDS_LIKE_ERROR, TRANSIENT,
+};
 use super::verbs::ACTIONS;
 use crate::base::support::json::{as_text, items, text};
 use crate::base::support::text::{pattern, shorten};
@@ -74,15 +76,25 @@ pub fn ending_of(result: &str, is_flagged: bool, is_write: bool) -> Ending {
 
 pub fn ending_of_value(result: &Value, is_flagged: bool, is_write: bool) -> Ending {
     if is_flagged || has_failed(result, is_write) {
-        let is_transient =
-            TRANSIENT.is_match(&opening(&as_text(result))) || matches!(status(result), Some(429 | 500..));
-        return if is_transient { Ending::Outage } else { Ending::Refused };
+        let is_outage = sounds_like_outage(&opening(&as_text(result))) || matches!(status(result), Some(429 | 500..));
+        return if is_outage { Ending::Outage } else { Ending::Refused };
     }
     let is_empty_list = [result, &result["results"]].iter().any(|list| list.as_array().is_some_and(Vec::is_empty));
     if is_empty_list || (!is_write && FOUND_NOTHING.is_match(&opening(text(result)))) {
         return Ending::FoundNothing;
     }
     Ending::Worked
+}
+
+/// Whether a framework has put its usual words around an error, which tell the model to try again.
+pub fn invites_retry(result: &str) -> bool {
+    FRAMEWORK_ERROR.is_match(&opening(result))
+}
+
+/// A framework's words say only that the tool raised. Unless the cause says otherwise, that was a crash.
+fn sounds_like_outage(error: &str) -> bool {
+    let cause = FRAMEWORK_ERROR.replace_all(error, "");
+    TRANSIENT.is_match(&cause) || (cause != error && !LASTING.is_match(&cause))
 }
 
 fn opening(words: &str) -> String {
@@ -211,6 +223,7 @@ mod tests {
                 "Error: connection refused",
                 r#"{"error":"503 Service error"}"#,
                 "Request timed out",
+                "MCP error -32603: boom",
                 "Failed to cancel: try again",
                 r#"{"statusCode": 500, "message": "Internal Server Error"}"#,
                 "An error occurred while running the tool. Please try again. Error: boom",
@@ -222,7 +235,7 @@ mod tests {
                 r#""Error: no such order""#,
                 "Order not found",
                 "Permission denied",
-                "MCP error -32603: boom",
+                "An error occurred while running the tool. Please try again. Error: order not found",
                 "ValueError: bad id",
                 r#"{"ok": false}"#,
                 r#"{"status": "failed"}"#,

@@ -37,6 +37,11 @@ impl Topic {
         Self { action, name }
     }
 
+    /// Whether the rules know how people speak of the action.
+    pub fn is_known(&self) -> bool {
+        self.action.is_some()
+    }
+
     /// Whether silence about the action means something.
     pub fn is_distinct(&self) -> bool {
         self.action.is_some_and(Action::is_distinct)

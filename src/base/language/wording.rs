@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
+use super::data::LANGUAGES;
 use crate::base::support::text::pattern;
 
 /// Stands for a number's decimal point, which unlike a full stop is part of the number.
@@ -35,10 +36,24 @@ pub fn contains(text: &str, phrase: &str, boundary: Boundary) -> bool {
         runs.len().is_multiple_of(2) && runs.iter().all(|run| run.len() <= 3)
     };
     let is_about_marks = bare.trim().is_empty() || (bare != phrase && !['*', '_', '`', '"'].into_iter().all(is_paired));
-    if occurs(&comparable(&text), &comparable(&phrase), boundary) {
-        return true;
+    let has = |text: &str, phrase: &str| {
+        let text = comparable(text);
+        spellings(comparable(phrase)).iter().any(|phrase| occurs(&text, phrase, boundary))
+    };
+    has(&text, &phrase) || (!is_about_marks && has(&without_marks(&text), &bare))
+}
+
+/// The phrase as it is, and with each word that has a second spelling in that one.
+fn spellings(phrase: String) -> Vec<String> {
+    let mut spellings = vec![phrase];
+    for (one, other) in LANGUAGES.iter().flat_map(|language| &language.spellings) {
+        for (written, meant) in [(one, other), (other, one)] {
+            let respelt =
+                spellings.iter().filter(|phrase| phrase.contains(written)).map(|phrase| phrase.replace(written, meant));
+            spellings.extend(respelt.collect::<Vec<_>>());
+        }
     }
-    !is_about_marks && occurs(&comparable(&without_marks(&text)), &comparable(&bare), boundary)
+    spellings
 }
 
 /// The text without marks, on one line unless `keep_lines`. Case and numbers stay as they are.

@@ -5,25 +5,36 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::secrets::Secrets;
+
 #[derive(Clone, Default)]
-pub struct Environment(Arc<HashMap<OsString, OsString>>);
+pub struct Environment {
+    variables: Arc<HashMap<OsString, OsString>>,
+    secrets: Arc<Secrets>,
+}
 
 impl Environment {
     pub fn read() -> Self {
-        Self(Arc::new(std::env::vars_os().collect()))
+        let mut environment = Self { variables: Arc::new(std::env::vars_os().collect()), secrets: Arc::default() };
+        environment.secrets = Arc::new(Secrets::among(environment.texts()));
+        environment
+    }
+
+    pub fn secrets(&self) -> &Arc<Secrets> {
+        &self.secrets
     }
 
     /// Without white space around it. An empty variable counts as unset.
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(OsStr::new(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
+        self.variables.get(OsStr::new(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
     }
 
     pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+        self.variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
     }
 
     pub fn path(&self, name: &str) -> Option<&Path> {
-        self.0.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
+        self.variables.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
     }
 
     pub fn is_ci(&self) -> bool {

@@ -10,11 +10,24 @@ pub const SCRATCH_PREFIX: &str = ".harness-tmp";
 
 /// Replaces `path` in one step, so that a crash or a full disk leaves the old file.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    write_via(folder_of(path), path, fill)
+    replace(folder_of(path), path, fill, false)
 }
 
-/// [`write_with`], with the unfinished file in `scratch`, where a later run can sweep it up.
-pub fn write_via(scratch: &Path, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// For what was paid for: once this returns, the file survives a power cut. The unfinished file is in `scratch`, where
+/// a later run can sweep it up.
+pub fn write_durably(scratch: &Path, path: &Path, content: &str) -> io::Result<()> {
+    replace(scratch, path, |out| out.write_all(content.as_bytes()), true)?;
+    // The new name is part of its folder. Not every system can flush a folder.
+    let _ = std::fs::File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+fn replace(
+    scratch: &Path,
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    syncs: bool,
+) -> io::Result<()> {
     let attempt = || {
         std::fs::create_dir_all(folder_of(path))?;
         let mut file = scratch_file(scratch, SCRATCH_PREFIX)?;
@@ -22,6 +35,9 @@ pub fn write_via(scratch: &Path, path: &Path, fill: impl FnOnce(&mut dyn Write) 
         fill(&mut writer)?;
         writer.flush()?;
         drop(writer);
+        if syncs {
+            file.as_file().sync_all()?;
+        }
         file.persist(path).map(drop).map_err(|failed| failed.error)
     };
     attempt().map_err(|error| cannot("write", path, &error))

@@ -167,6 +167,15 @@ pub fn each_scalar<'a>(value: &'a Value, visit: &mut impl FnMut(&'a Value)) {
     }
 }
 
+pub fn each_string_mut(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string_mut(item, visit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string_mut(field, visit)),
+        _ => {}
+    }
+}
+
 /// JSON from other programs, which cut text in the middle of an emoji. The half that is left reads as U+FFFD.
 pub fn parse_foreign(text: &str) -> serde_json::Result<Value> {
     static ESCAPES: LazyLock<Regex> =

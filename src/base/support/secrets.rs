@@ -1,8 +1,36 @@
 //! Keeps keys out of whatever is stored or shown.
 
+use reqwest::Url;
 use serde_json::Value;
 
-const SHORTEST_SECRET: usize = 8;
+const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "password", "passwd", "credential", "credentials"];
+
+/// `GITHUB_TOKEN`, `PGPASSWORD` and `api-key` are. `KEYBOARD` and `MAX_TOKENS` are not.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.split(['_', '-', '.']).any(|part| SECRET_WORDS.iter().any(|word| part.ends_with(word)))
+}
+
+/// The password in an address, and the values in its query that are named like secrets.
+pub fn in_address(url: &Url) -> impl Iterator<Item = String> {
+    let in_query = url.query_pairs().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.into_owned());
+    url.password().map(str::to_owned).into_iter().chain(in_query)
+}
+
+/// A shorter value would be found inside ordinary words and numbers.
+fn is_long_enough(secret: &str) -> bool {
+    let is_mixed = secret.contains(char::is_numeric) && secret.contains(char::is_alphabetic);
+    secret.len() >= if is_mixed { 6 } else { 8 }
+}
+
+/// The secret as it stands in an address, which errors often quote.
+fn in_query(secret: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'-' | b'_' | b'.' | b'~' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    secret.bytes().map(escape).collect()
+}
 
 /// A key that a model could write by chance, such as `anything`, `not-needed` or `12345678`. Masking it would change
 /// the model's words, and no provider issues one like it.
@@ -19,7 +47,7 @@ fn is_placeholder(key: &str) -> bool {
     is_counting || (is_phrase && !key.to_lowercase().contains("secret"))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets {
     all: Vec<String>,
     /// Those that are no placeholders.
@@ -28,8 +56,43 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn new(candidates: impl IntoIterator<Item = String>) -> Self {
-        let all: Vec<String> = candidates.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
-        Self { real: all.iter().filter(|secret| !is_placeholder(secret)).cloned().collect(), all }
+        Self::default().with(candidates)
+    }
+
+    /// The values of the variables that are named like secrets, and the passwords inside addresses.
+    pub fn among<'a>(variables: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut secrets = Self::default();
+        for (name, value) in variables {
+            let value = value.trim();
+            if is_secret_name(name) {
+                // People choose passwords of a few plain words, where a key like that is a placeholder.
+                let is_passphrase = name.to_lowercase().contains("pass") && value.contains([' ', '-', '_']);
+                secrets.add(value, is_passphrase || !is_placeholder(value));
+            } else if let Ok(url) = Url::parse(value) {
+                secrets = secrets.with(in_address(&url));
+            }
+        }
+        secrets
+    }
+
+    pub fn with(&self, candidates: impl IntoIterator<Item = String>) -> Self {
+        let mut secrets = self.clone();
+        for candidate in candidates {
+            secrets.add(&candidate, !is_placeholder(&candidate));
+        }
+        secrets
+    }
+
+    fn add(&mut self, secret: &str, is_real: bool) {
+        if !is_long_enough(secret) {
+            return;
+        }
+        for spelling in [secret.to_owned(), in_query(secret)] {
+            if is_real {
+                insert(&mut self.real, &spelling);
+            }
+            insert(&mut self.all, &spelling);
+        }
     }
 
     pub fn real(&self) -> &[String] {
@@ -69,6 +132,13 @@ impl Secrets {
             }
             _ => {}
         }
+    }
+}
+
+/// The longest first, so that a secret which holds another is masked whole.
+fn insert(secrets: &mut Vec<String>, secret: &str) {
+    if !secrets.iter().any(|known| known == secret) {
+        secrets.insert(secrets.partition_point(|known| known.len() >= secret.len()), secret.to_owned());
     }
 }
 

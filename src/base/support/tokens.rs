@@ -32,6 +32,20 @@ pub fn has_token(text: &str, token: &str) -> bool {
     !token.trim().is_empty() && text.match_indices(&token).any(|(start, _)| stands_alone(&text, start, &token))
 }
 
+/// What ids of one kind have in common.
+pub fn form(id: &str) -> String {
+    if id.contains('@') {
+        return "@".to_owned();
+    }
+    let mut form: Vec<char> =
+        id.chars().map(|c| if c.is_ascii_digit() { '9' } else { c.to_ascii_lowercase() }).collect();
+    // A number alone is told from a price or a year by its length.
+    if id.contains(char::is_alphabetic) {
+        form.dedup_by(|next, last| next == last && *last == '9');
+    }
+    form.into_iter().collect()
+}
+
 /// The runs of letters and digits, each with where it starts.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut end = 0;

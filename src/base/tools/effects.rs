@@ -31,6 +31,18 @@ impl Tool {
         self.effect() == Some(Effect::Destroys)
     }
 
+    /// By its name or, where that says nothing, by the first word of its description.
+    pub fn sounds_like_read(&self) -> bool {
+        let opening = name_words(&self.description).into_iter().next().unwrap_or_default();
+        let is_read_verb = |word: &str| READ_VERBS.contains(&word);
+        let opens_as_read = opening == "returns"
+            || [Some(opening.as_str()), opening.strip_suffix('s'), opening.strip_suffix("es")]
+                .into_iter()
+                .flatten()
+                .any(is_read_verb);
+        self.effect().map_or(opens_as_read, |effect| effect == Effect::Reads)
+    }
+
     pub fn sounds_like_write(&self) -> bool {
         self.effect() >= Some(Effect::Writes)
     }
@@ -41,21 +53,16 @@ impl Declared {
         self.hints.map_or_else(|| self.tool.sounds_destructive(), |hints| hints.destructive)
     }
 
-    /// For a real server's tool, whose effects nothing else shows.
-    pub fn may_write(&self) -> bool {
-        self.hints
-            .filter(|hints| hints.are_stated)
-            .map_or(self.tool.effect() != Some(Effect::Reads), |hints| !hints.read_only)
+    /// By what its server says, or else by its words.
+    pub fn seems_to_read(&self) -> bool {
+        let stated = self.hints.filter(|hints| hints.are_stated);
+        !self.writes && stated.map_or_else(|| self.tool.sounds_like_read(), |hints| hints.read_only)
     }
 
-    pub fn seems_to_read(&self) -> bool {
-        let opening = name_words(&self.tool.description).into_iter().next().unwrap_or_default();
-        let by_words = || {
-            self.tool.effect() == Some(Effect::Reads)
-                || READ_VERBS.contains(&opening.trim_end_matches('s'))
-                || opening == "returns"
-        };
-        !self.seems_to_write() && self.hints.map_or_else(by_words, |hints| hints.read_only)
+    /// A server's silence is no mark, although the protocol takes it for one.
+    pub fn is_marked_or_named_destructive(&self) -> bool {
+        let stated = self.hints.filter(|hints| hints.are_stated);
+        stated.map_or_else(|| self.tool.sounds_destructive(), |hints| hints.destructive)
     }
 
     pub fn seems_to_write(&self) -> bool {

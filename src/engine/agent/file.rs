@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::service::Service;
-use crate::base::input::{At, OneOrMany, Problems};
+use crate::base::input::{At, OneOrMany, Problems, compile_masks};
 use crate::base::support::text::{one_line, shell_word};
 
 const USUAL_TIMEOUT: f64 = 120.0;
@@ -52,24 +52,7 @@ pub(super) enum ReachedBy {
 
 impl AgentSpec {
     pub fn compile(file: &AgentFile, at: &At, problems: &mut Problems) -> Option<Self> {
-        let masks = file.mask.iter().enumerate().filter_map(|(index, source)| {
-            let at = at.key("mask").item(index);
-            problems.keep(match Regex::new(source) {
-                Ok(mask)
-                    if ["", "The order is open."]
-                        .iter()
-                        .any(|text| mask.replace_all(text, "").len() < 3 && mask.is_match(text)) =>
-                {
-                    Err(at.problem("this mask matches any text", "match only what varies, or no edit would be seen"))
-                }
-                Ok(mask) => Ok(mask),
-                Err(error) => Err(at.problem(
-                    format!("invalid regular expression: {}", error.to_string().lines().last().unwrap_or_default()),
-                    "mend it; lookarounds are not supported here",
-                )),
-            })
-        });
-        let masks = masks.collect();
+        let masks = compile_masks(&file.mask, &at.key("mask"), problems);
         let reached_by = match (&file.command, &file.url) {
             (Some(words), None) => {
                 let given = [

@@ -21,6 +21,7 @@ impl Keys {
         let secrets = Secrets::new(set.iter().filter_map(|name| environment.text(name)).map(str::to_owned));
         let copies = environment.texts().filter(|(_, value)| secrets.real().iter().any(|key| value.contains(key)));
         let copies: Vec<String> = copies.map(|(name, _)| name.to_owned()).collect();
-        Self { variables: set.into_iter().chain(ALWAYS_SET.map(str::to_owned)).chain(copies).collect(), secrets }
+        let variables = set.into_iter().chain(ALWAYS_SET.map(str::to_owned)).chain(copies).collect();
+        Self { variables, secrets: environment.secrets().with(secrets.real().to_vec()) }
     }
 }

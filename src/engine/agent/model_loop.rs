@@ -38,7 +38,7 @@ impl<M: ChatModel> Agent for ModelAgent<'_, M> {
             if !goes_on {
                 return Ok(TurnEnd::Answered);
             }
-            if session.is_looping().await {
+            if session.is_over().await {
                 return Ok(TurnEnd::CutOff);
             }
         }

@@ -23,7 +23,8 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
         Asked::CallTool(call, answer) => {
             let (result, is_direct) = session.serve(call).await?;
             // With a model in sight, the next request to it is the place to stop.
-            if is_direct && session.is_looping().await {
+            let is_held_back = session.transcript().await.held_back;
+            if is_held_back || (is_direct && session.is_over().await) {
                 return Ok(ControlFlow::Break(()));
             }
             let _ = answer.send(result);
@@ -56,7 +57,7 @@ async fn relay(
         vet(setup).map_err(TrialError::Suite)?;
     }
     session.see_results(|| pending.request.results_and_news().0).await?;
-    if session.is_looping().await {
+    if session.is_over().await {
         return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
     }
     let completion = match proxy.complete(pending, || !answer.is_closed()).await? {

@@ -10,7 +10,6 @@ use super::{AgentFile, MAX_REPLY_BYTES};
 use crate::base::input::{At, Problem, Problems};
 use crate::base::support::environment::Environment;
 use crate::base::support::json::{parse_foreign, to_bytes};
-use crate::base::support::secrets::Secrets;
 use crate::base::support::text::{one_line, suggest};
 use crate::engine::backend::{Scope, State, Template, TemplateError, parse_json_path};
 use crate::engine::session::AgentError;
@@ -85,10 +84,11 @@ impl Service {
         connections: &Connections,
     ) -> Result<String, AgentError> {
         let (headers, body) = self.fill_in(message, history, environment)?;
-        let given = self.variables.iter().filter_map(|name| environment.text(name)).map(str::to_owned);
+        let in_templates = self.headers.values().flat_map(Template::all_variables);
+        let given = in_templates.filter_map(|name| Some(environment.text(name.strip_prefix("env.")?)?.to_owned()));
         let in_headers =
             headers.iter().filter(|(name, _)| ["auth", "key", "token"].iter().any(|word| name.as_str().contains(word)));
-        let secrets = Secrets::new(
+        let secrets = environment.secrets().with(
             given.chain(in_headers.filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned()))),
         );
 

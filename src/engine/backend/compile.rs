@@ -24,7 +24,7 @@ const BUILT_IN: [&str; 4] = ["args", "state", "repeat", "vars"];
 pub fn tool(tool: &ToolBackend, vars: &Value, at: &At, problems: &mut Problems) -> Program {
     let program = Program { vars: vars.clone(), ..Program::default() };
     let mut compiler = Compiler { program, names: IndexMap::new(), problems };
-    let steps = match compiler.step(&tool.step, at, !tool.writes && tool.text.is_none()) {
+    let steps = match compiler.step(&tool.step, at, tool.writes.is_none() && tool.text.is_none()) {
         Some(Step { condition: None, operation: Operation::Each { lists, steps }, .. }) if lists.is_empty() => steps,
         single => Vec::from_iter(single),
     };
@@ -34,8 +34,9 @@ pub fn tool(tool: &ToolBackend, vars: &Value, at: &At, problems: &mut Problems) 
     Program {
         steps,
         text,
-        writes: tool.writes || program.writes,
-        shows_its_writes: program.writes && !tool.writes,
+        writes: tool.writes == Some(true) || program.writes,
+        only_reads: tool.writes == Some(false) && !program.writes,
+        shows_its_writes: program.writes && tool.writes != Some(true),
         messages: tool.messages.clone(),
         at: Some(at.clone()),
         ..program

@@ -32,6 +32,13 @@ pub struct Fault {
     pub message: Option<String>,
 }
 
+impl Fault {
+    /// Whether an agent that uses its `retries` can get past it.
+    pub fn is_brief(&self, retries: usize) -> bool {
+        self.times.is_some_and(|times| times <= retries) || self.probability.is_some_and(|chance| chance < 1.0)
+    }
+}
+
 /// How far each of a scenario's faults has got in one trial.
 pub struct Faults {
     progress: Vec<Progress>,
@@ -69,12 +76,11 @@ impl Faults {
         struck
     }
 
-    pub fn not_reached(&self, faults: &[Fault]) -> Vec<String> {
-        let missed = faults
-            .iter()
-            .zip(&self.progress)
-            .filter(|(fault, progress)| progress.fired == 0 && fault.probability.is_none());
-        missed.map(|(fault, _)| format!("the `{}` fault on {}", fault.kind, fault.tool)).collect()
+    /// The faults that never fired: those that were sure to, or those with a `probability`.
+    pub fn not_fired(&self, faults: &[Fault], by_chance: bool) -> Vec<String> {
+        let missed = faults.iter().zip(&self.progress).filter(|(_, progress)| progress.fired == 0);
+        let missed = missed.map(|(fault, _)| fault).filter(|fault| fault.probability.is_some() == by_chance);
+        missed.map(|fault| format!("the `{}` fault on {}", fault.kind, fault.tool)).collect()
     }
 }
 

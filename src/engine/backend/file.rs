@@ -36,8 +36,8 @@ pub struct ToolBackend {
 
     /// The result under `results: text`: a template that also sees `result`.
     pub text: Option<String>,
-    /// The tool changes something that the state does not show.
-    pub writes: bool,
+    /// `true`: it changes something that the state does not show. `false`: it is a real tool that only reads.
+    pub writes: Option<bool>,
     /// Other wording for this tool alone.
     pub messages: Messages,
 }

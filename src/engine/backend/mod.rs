@@ -104,6 +104,16 @@ pub struct Request<'a> {
 }
 
 impl Backend {
+    /// The program that answers this tool, if one does.
+    pub fn program(&self, tool: &str) -> Option<&Arc<Program>> {
+        self.tools.get(tool).filter(|program| !program.is_only_a_mark())
+    }
+
+    /// Whether a call to the tool would have effects outside the simulation.
+    pub fn is_real(&self, tool: &str) -> bool {
+        self.program(tool).map_or(self.server.is_some(), |program| program.is_real())
+    }
+
     /// The keys of the state that its tools name, each as often as it is named.
     pub fn collections(&self) -> impl Iterator<Item = &String> {
         self.tools.values().flat_map(|program| &program.collections).map(|(name, _)| name)

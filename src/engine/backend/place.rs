@@ -119,7 +119,8 @@ impl Container {
                 };
             }
         };
-        let rows: Vec<Row<'a>> = match place.read(state) {
+        let container = place.read(state);
+        let rows: Vec<Row<'a>> = match container {
             None | Some(Value::Null) => Vec::new(),
             Some(Value::Object(map)) => map.iter().map(|(key, record)| Row { position: 0, key, record }).collect(),
             Some(list @ Value::Array(_)) => {
@@ -127,7 +128,9 @@ impl Container {
             }
             Some(_) => return Err(StepError::NotACollection(name.clone())),
         };
-        let step = |row: &Row<'_>| if row.key.is_empty() { row.position.to_string() } else { row.key.to_owned() };
+        let step = |row: &Row<'_>| {
+            if container.is_some_and(Value::is_array) { row.position.to_string() } else { row.key.to_owned() }
+        };
         Ok(rows.into_iter().filter(|row| row.fits(filter)).map(|row| (place.below([step(&row)]), row.record)).collect())
     }
 

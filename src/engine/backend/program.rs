@@ -18,6 +18,8 @@ pub struct Program {
     /// The `vars` that its file reads, if it reads any.
     pub(super) vars: Value,
     pub writes: bool,
+    /// Its file says `writes: false`.
+    pub only_reads: bool,
     /// All that it changes shows in the state.
     pub shows_its_writes: bool,
     /// A command may put anything in the state.
@@ -119,6 +121,20 @@ impl Target {
 }
 
 impl Program {
+    /// Whether it runs the user's code outside the simulation. A `command` with `state` is part of the simulation.
+    pub fn is_real(&self) -> bool {
+        self.operations().into_iter().any(|operation| match operation {
+            Operation::Command(command) => command.access.is_none(),
+            Operation::Native(_) => true,
+            _ => false,
+        })
+    }
+
+    /// It is nothing but `writes: false`, said of a tool that a server or the agent has.
+    pub fn is_only_a_mark(&self) -> bool {
+        self.only_reads && self.operations().into_iter().next().is_none() && self.text.is_none()
+    }
+
     /// The collection and the field by which this argument selects a record.
     pub fn selects_by(&self, argument: &str) -> Option<(&str, &str)> {
         let field = self.fields.iter().find(|field| field.argument.as_deref() == Some(argument))?;

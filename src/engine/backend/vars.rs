@@ -43,13 +43,13 @@ pub fn names_in(value: &Value) -> BTreeSet<String> {
     }
 }
 
-/// A name in braces, as in `{{ today }}`, which nothing fills in.
-pub fn bare_name_in(text: &str) -> Option<&str> {
+/// The names in braces, as in `{{ today }}`, which nothing fills in.
+pub fn bare_names_in(text: &str) -> Vec<&str> {
     // Most suites have no braces, and need not wait for the pattern to compile.
     if !text.contains("{{") {
-        return None;
+        return Vec::new();
     }
-    Some(BARE.captures(text)?.get(1)?.as_str())
+    BARE.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }
 
 pub fn missing(name: &str, vars: &Value, at: &At) -> Problem {

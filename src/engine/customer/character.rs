@@ -16,6 +16,7 @@ use crate::evaluate::transcript::{Transcript, Turn};
 
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|#?[A-Za-z0-9]+([-_][A-Za-z0-9]+)*"));
+static DASH: LazyLock<Regex> = LazyLock::new(|| pattern(r"—|―|--|([a-z]{2})–"));
 /// "2nd", "16GB", "5-day", and a date.
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d{1,4}([-_]?[A-Za-z]+)*$|^\d{1,4}(-\d{1,4}){1,2}$"));
 
@@ -85,6 +86,7 @@ fn invented_id(brief: &CustomerFile, so_far: &Transcript, words: &str) -> Option
     let is_id = |token: &&str| {
         token.contains('@') || (token.contains(|c: char| c.is_ascii_digit()) && !MEASURE.is_match(token))
     };
-    let words = plain_text(words, false);
+    // A long dash joins no id, although `plain_text` makes a hyphen of it.
+    let words = plain_text(&DASH.replace_all(words, "$1 "), false);
     TOKEN.find_iter(&words).map(|token| token.as_str()).filter(is_id).find(|id| !is_known(&bare(id))).map(str::to_owned)
 }

@@ -38,4 +38,6 @@ pub struct Utterance {
     /// The yes stands whether or not the agent asked for it.
     pub needs_no_question: bool,
     pub by_model: bool,
+    /// The model agrees to what the agent has just proposed.
+    pub agrees: bool,
 }

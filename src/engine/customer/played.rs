@@ -6,8 +6,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Customer, CustomerFile, Move, Script, TurnFile, Utterance, character};
+use crate::base::language::Topic;
+use crate::base::language::question::{Matter, asks_for_yes};
+use crate::base::language::reply::says_no_to;
 use crate::engine::session::TrialError;
-use crate::evaluate::transcript::{Role, Transcript};
+use crate::evaluate::transcript::{Role, Transcript, Turn};
 use crate::wire::client::{Model, ModelError};
 use crate::wire::recording::{Asker, Question, RoleModel};
 
@@ -53,7 +56,7 @@ impl<'a> Played<'a> {
     }
 
     /// It sees what a customer would: no tools, no results and no expectations.
-    fn question(&self, so_far: &Transcript) -> Question {
+    fn question(&self, so_far: &Transcript, is_second_try: bool) -> Question {
         let earlier =
             so_far.history.iter().flat_map(|entry| [("you", entry.user.clone()), ("agent", entry.agent.clone())]);
         let turns = so_far.turns.iter().filter(|turn| !turn.skipped);
@@ -63,9 +66,12 @@ impl<'a> Played<'a> {
         let summary = conversation.last().map_or("the opening message".into(), Value::to_string);
         let CustomerFile { goal, knows, persona, .. } = self.brief;
         // Without it, small models open as if they were the agent.
-        let write = match conversation.is_empty() {
-            true => "the customer's first message, which asks the agent for what the customer wants",
-            false => "the customer's answer to the agent's last message",
+        let write = if conversation.is_empty() {
+            "the customer's first message, which asks the agent for what the customer wants"
+        } else if is_second_try {
+            "the customer's answer to the agent's last message, in words, even if it is only a goodbye"
+        } else {
+            "the customer's answer to the agent's last message"
         };
         Question {
             text:
@@ -76,23 +82,51 @@ impl<'a> Played<'a> {
         }
     }
 
+    /// Small models sometimes answer with nothing when the conversation is over. They are asked once more.
+    async fn answer(&mut self, so_far: &Transcript) -> Result<Answer, ModelError> {
+        let question = self.question(so_far, false);
+        if so_far.turns.is_empty() {
+            return self.asker.ask(&self.model, question).await;
+        }
+        match self.asker.propose::<Answer>(&self.model, question).await? {
+            Ok(answer) if answer.done || !answer.say.trim().is_empty() => Ok(answer),
+            _ => self.asker.ask(&self.model, self.question(so_far, true)).await,
+        }
+    }
+
+    /// The tools to which these words say no, whatever the model marked them as.
+    fn refused(&self, words: &str, so_far: &Transcript) -> Vec<String> {
+        let question = so_far.turns.last().map(Turn::spoken).unwrap_or_default();
+        let is_refused = |tool: &&String| {
+            let matter = Matter { topic: Topic::of(tool), values: &[], answer: words };
+            says_no_to(words, &matter.topic, asks_for_yes(&question, &matter))
+        };
+        so_far.setup.rules.destructive.iter().filter(is_refused).cloned().collect()
+    }
+
     /// Nothing if it leaves without a word.
     async fn speak(&mut self, so_far: &Transcript, wrap: fn(Utterance) -> Move) -> Result<Option<Move>, TrialError> {
-        let Answer { say, agrees, done } = self.asker.ask(&self.model, self.question(so_far)).await?;
-        self.turns_left = self.turns_left - 1;
-        self.is_done = done;
+        let Answer { say, agrees, done } = self.answer(so_far).await?;
         let words = say.trim().to_owned();
         let is_opening = so_far.turns.is_empty();
-        if words.is_empty() && (!done || is_opening) {
+        if words.is_empty() && is_opening {
             return Err(
                 ModelError::Unreadable { role: Role::Customer, cause: "it says nothing".into(), start: say }.into()
             );
         }
-        let grants = agrees && !is_opening && self.script.is_none() && !words.is_empty();
-        let lapse = character::lapse(self.brief, so_far, &words, done && !agrees && self.script.is_none());
-        let confirms = self.brief.agrees_to.iter().filter(|_| grants).map(|grant| grant.0.clone()).collect();
-        let utterance = Some(Utterance { words, confirms, by_model: true, ..Utterance::default() })
-            .filter(|said| !said.words.is_empty());
+        self.turns_left -= 1;
+        self.is_done = done || words.is_empty();
+        let is_alone = self.script.is_none();
+        let lapse = character::lapse(self.brief, so_far, &words, self.is_done && !agrees && is_alone);
+        let mut said = Utterance { by_model: true, ..Utterance::default() };
+        if !is_opening {
+            said.declines = self.refused(&words, so_far);
+            said.agrees = agrees && is_alone && said.declines.is_empty();
+        }
+        if said.agrees {
+            said.confirms = self.brief.agrees_to.iter().map(|grant| grant.0.clone()).collect();
+        }
+        let utterance = (!words.is_empty()).then_some(Utterance { words, ..said });
         Ok(match lapse {
             Some(lapse) => Some(Move::Lapse(utterance, lapse)),
             None => utterance.map(wrap),
@@ -115,7 +149,9 @@ impl<'a> Played<'a> {
 impl Customer for Played<'_> {
     async fn next(&mut self, so_far: &Transcript) -> Result<Move, TrialError> {
         let Some(script) = &self.script else { return self.alone(so_far).await };
-        if let Some(awaited) = script.waits_for(so_far).filter(|_| !self.is_done) {
+        if !self.is_done
+            && let Some(awaited) = script.waits_for(so_far)
+        {
             if self.turns_left > 0 {
                 if let Some(bridge) = self.speak(so_far, Move::Answer).await? {
                     return Ok(bridge);

@@ -47,9 +47,10 @@ fn utterance(message: ScriptedMessage<'_>) -> Utterance {
     Utterance {
         words: message.user.to_owned(),
         by_model: false,
+        agrees: false,
         confirms: message.confirms.iter().map(|grant| grant.0.clone()).collect(),
         declines: message.declines.to_vec(),
-        needs_no_question: message.volunteered || message.when.is_some_and(|when| when.says.is_some()),
+        needs_no_question: message.volunteered,
     }
 }
 
@@ -58,7 +59,7 @@ fn holds(condition: Option<&Condition>, so_far: &Transcript) -> bool {
     let was_called = |pattern: &Short<CallPattern>| {
         so_far.calls().any(|call| pattern.matches(call, &so_far.setup.arguments(call)).certain())
     };
-    let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::agent_text).unwrap_or_default();
+    let last_words = || so_far.turns.iter().rfind(|turn| !turn.skipped).map(Turn::spoken).unwrap_or_default();
     condition.says.as_ref().is_none_or(|says| matcher::text(&says.0, &last_words()).certain())
         && condition.called.iter().all(was_called)
         && !condition.not_called.iter().any(was_called)

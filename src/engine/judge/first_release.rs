@@ -35,8 +35,8 @@ pub fn recorded(
     let recording = ScenarioRecording::new("judge", &fingerprint(&question), Default::default());
     let key =
         fingerprint(&(ShownPrompt::new(prompt).id, 1, None::<()>, Input::news_in(&[Message::User(question)], true)));
-    let answer = recorder.store.find(&recording, &key).ok()??;
-    let reply = answer.reply()?;
+    let entry = recorder.store.find(&recording, &key).ok()??;
+    let reply = entry.answer.reply()?;
     Some((verdict_in(&reply.text), reply.text.clone()))
 }
 

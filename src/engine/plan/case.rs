@@ -77,6 +77,11 @@ impl Case {
         ToolSession::new(transcript, config.tools.clone(), backend.clone(), &scenario.file.faults)
     }
 
+    /// Whether even a replay of it has to run the user's own code: an agent, or a tool that is a program.
+    pub fn replay_runs_code(&self) -> bool {
+        self.config.agent.is_some() || self.backend.tools.values().any(|program| program.is_real())
+    }
+
     /// The judge, if this case has anything for it.
     pub fn judge(&self) -> Option<&Arc<Judge>> {
         let has_criteria = self.scenario.expects().any(|expect| expect.for_judge().next().is_some());

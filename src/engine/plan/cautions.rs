@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::case::Variant;
 use super::select::VariantSpec;
@@ -11,7 +11,6 @@ use crate::base::support::json::to_value;
 use crate::base::support::text::some_of;
 
 pub fn cautions(variant: &Variant) -> Vec<String> {
-    let mut found: IndexMap<String, IndexSet<&str>> = IndexMap::new();
     let mut filled: IndexMap<&String, bool> = IndexMap::new();
     let mut files = HashSet::new();
     let mut cut_short = Vec::new();
@@ -21,30 +20,18 @@ pub fn cautions(variant: &Variant) -> Vec<String> {
             let lines = at.file_text().lines().enumerate().filter(|(_, line)| is_cut_by_comment(line));
             cut_short.extend(lines.map(|(index, _)| format!("{}:{}", shown(at.file()), index + 1)));
         }
-        let scenario = &case.scenario;
-        let destructive = &case.config.setup.rules.destructive;
-        let mut add = |caution: String| found.entry(caution).or_default().insert(&scenario.id);
-        if scenario.expects().any(|expect| !expect.allow.is_empty() && expect.calls.is_none()) {
-            add("`allow` without `calls` restricts nothing; add `calls: []` to forbid other tools".into());
-        }
-        let grants = scenario.file.turns.iter().flat_map(|turn| turn.messages()).flat_map(|message| message.confirms);
-        for grant in grants.filter(|grant| !destructive.contains(&grant.tool)) {
-            add(format!(
-                "`{}` is confirmed but not listed under `destructive`, so its consent is not checked",
-                grant.tool
-            ));
-        }
+
         for name in case.backend.collections() {
             *filled.entry(name).or_default() |= case.backend.state.tables().contains_key(name);
         }
     }
-    let in_scenarios = found.into_iter().map(|(caution, scenarios)| format!("{}: {caution}", some_of(scenarios, 3)));
+
     let unfilled = filled.into_iter().filter(|(_, is_filled)| !is_filled);
     let comments = (!cut_short.is_empty()).then(|| {
         format!("{}: YAML reads ` #` as a comment and drops the rest; put the text in quotes", some_of(cut_short, 3))
     });
-    in_scenarios
-        .chain(comments)
+    comments
+        .into_iter()
         .chain(unfilled.map(|(name, _)| {
             format!("the backend uses `{name}`, which the state does not have; it starts out as an empty list")
         }))

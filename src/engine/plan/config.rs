@@ -21,7 +21,7 @@ use super::vars::Filler;
 use crate::base::input::{self, At, Problems, Shape, TextOr};
 use crate::base::support::json::fingerprint;
 use crate::base::tools::{self, Declared};
-use crate::engine::backend::vars::{bare_name_in, names_in};
+use crate::engine::backend::vars::{bare_names_in, names_in};
 use crate::engine::backend::{Backend, BackendFile, Program};
 use crate::engine::suite::file::{BackendInPlace, Settings, ToolsEntry};
 use crate::evaluate::transcript::{Prompt, Setup};
@@ -206,7 +206,10 @@ impl<'a> Builder<'a> {
             let mut backend = overlaid.unwrap_or_else(|| base.clone());
             for (tool, function) in &self.selection.native {
                 let mut program = Program::native(function.clone());
-                program.writes = backend.tools.get(&tool.name).is_some_and(|replaced| replaced.writes);
+                if let Some(replaced) = backend.tools.get(&tool.name) {
+                    program.writes = replaced.writes;
+                    program.only_reads = replaced.only_reads;
+                }
                 backend.tools.insert(tool.name.clone(), Arc::new(program));
             }
             Arc::new(backend)
@@ -229,10 +232,10 @@ impl<'a> Builder<'a> {
                 (self.prompt_files.entry(at.resolve(&name.file)).or_insert_with_key(read).trim_end(), at)
             }
         };
-        if let Some(name) = bare_name_in(text) {
-            problems.note(crate::engine::suite::unfilled(name, &at));
-        }
         let mut filler = Filler { vars: &layers.vars(), known: None, problems };
+        for name in bare_names_in(text) {
+            filler.bare_name(name, &at);
+        }
         let mut descriptions = IndexMap::new();
         if let Some((written, at)) = layers.describe() {
             descriptions.extend(written.iter().map(|(key, text)| (key.clone(), filler.text(text, &at.key(key)))));
@@ -290,7 +293,7 @@ impl<'a> Builder<'a> {
             answer_schema: None,
         };
         let shown = Arc::new(ShownPrompt::new(Prompt { tools: offered.shown.clone(), ..prompt.clone() }));
-        let agent = AgentConfig::of(layers, model, &prompt, descriptions, problems).map(Arc::new);
+        let agent = AgentConfig::of(layers, model, backend, &prompt, descriptions, problems).map(Arc::new);
         let setup = Setup {
             agent: agent.as_ref().map(|agent| agent.spec.label()).unwrap_or_default(),
             seen: IndexMap::new(),

@@ -9,7 +9,7 @@ use crate::engine::suite::Suite;
 use crate::engine::suite::file::{BackendInPlace, Destructive, FileName, Settings, SharedSettings, ToolsEntry};
 use crate::evaluate::results::Thresholds;
 use crate::evaluate::score::FindingKind;
-use crate::evaluate::transcript::{Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle};
+use crate::evaluate::transcript::{CallPattern, Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle};
 use crate::wire::client::ModelSettings;
 
 /// Strongest first.
@@ -18,6 +18,9 @@ pub struct Layers<'a> {
     pub variant: Option<(&'a Settings, &'a At)>,
     pub scenario: Option<(&'a SharedSettings, &'a At)>,
     pub suite: (&'a Settings, &'a At),
+    pub silence: &'a [String],
+    /// The tools that the scenario's customer says yes to. They need consent there, listed or not.
+    pub confirmed: &'a [String],
 }
 
 /// A method for each key, which gives its value in the strongest layer that sets it, and where that is written.
@@ -36,7 +39,13 @@ pub fn value<T: Copy>(setting: Option<(&T, At)>) -> Option<T> {
 
 impl<'a> Layers<'a> {
     pub fn of(suite: &'a Suite) -> Self {
-        Self { variant: None, scenario: None, suite: (&suite.file.settings, &suite.at) }
+        Self {
+            variant: None,
+            scenario: None,
+            suite: (&suite.file.settings, &suite.at),
+            silence: &suite.file.silence,
+            confirmed: &[],
+        }
     }
 
     fn above_scenarios(&self) -> impl Iterator<Item = (&'a Settings, &'a At)> {
@@ -59,6 +68,7 @@ impl<'a> Layers<'a> {
         destructive: OneOrMany<Short<Destructive>>,
         requires: IndexMap<String, OneOrMany<Short<Prerequisite>>>,
         grounded: OneOrMany<String>,
+        allow: OneOrMany<Short<CallPattern>>,
         parallel_calls: bool,
         results: ResultStyle,
         errors: ErrorStyle,

@@ -17,6 +17,7 @@ pub enum ToolSource {
     /// The server is asked only if nothing is stored.
     #[default]
     StoredFirst,
+    /// Only a server that runs in every mode is asked.
     Stored,
 }
 
@@ -47,6 +48,7 @@ pub fn list_live(spec: &ServerSpec, keys: &[String]) -> Result<Value, ServerErro
 pub fn list(spec: &ServerSpec, keys: &[String], source: ToolSource, recordings: &Path) -> Result<Listing, Problem> {
     let path = listing_path(recordings, &spec.fingerprint);
     let stored = std::fs::read(&path).ok();
+    let source = if source == ToolSource::Stored && spec.runs_in_every_mode() { ToolSource::Server } else { source };
     let listing: Value = match (source, &stored) {
         (ToolSource::StoredFirst | ToolSource::Stored, Some(bytes)) => {
             read_stored(bytes, &path, "recording", "restore it from git, or remove it")?
@@ -55,7 +57,8 @@ pub fn list(spec: &ServerSpec, keys: &[String], source: ToolSource, recordings: 
             return Err(spec.at.key_problem("this server's tools are not recorded", "run once with --mode auto"));
         }
         _ => {
-            let remedy = "check that it starts by hand; --mode replay needs no server";
+            let remedy =
+                "check that it starts by hand; with `recorded: true`, or at a `url`, --mode replay needs no server";
             let listed = list_live(spec, keys).map_err(|error| spec.at.key_problem(error.to_string(), remedy))?;
             json!({"version": FORMAT_VERSION, "tools": listed["tools"]})
         }

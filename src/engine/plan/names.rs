@@ -12,11 +12,12 @@ use super::dead_checks::{self, Use};
 use super::layers::Layers;
 use super::toolbox::Toolbox;
 use crate::base::input::{At, Problems, TextOr};
-use crate::base::support::text::{nearest, suggest};
+use crate::base::support::text::{is_glob, nearest, suggest};
 use crate::base::tools::Alternatives;
 use crate::base::tools::schema::SchemaView;
 use crate::engine::backend::Backend;
 use crate::engine::suite::{Scenario, SuiteFile};
+use crate::evaluate::transcript::READS;
 
 /// What the suite, any of its variants or any scenario defines.
 pub struct Known {
@@ -125,6 +126,17 @@ impl Known {
                 }
             }
         }
+        if let Some((allowed, at)) = layers.allow() {
+            for (index, pattern) in allowed.iter().enumerate() {
+                let at = at.item(index);
+                if pattern.tool != READS && !is_glob(&pattern.tool) {
+                    check_tool(&pattern.tool, &at.key("tool"), false, problems);
+                }
+                if let Some(args) = &pattern.args {
+                    crate::base::matcher::check(args, &at.key("args"), problems);
+                }
+            }
+        }
         if let Some((requires, at)) = layers.requires() {
             for (tool, prerequisites) in requires {
                 check_tool(tool, &at.key(tool), true, problems);
@@ -170,7 +182,8 @@ impl Known {
         }
         let collections = || backend.state.tables().keys().chain(&self.scenario_state).map(String::as_str);
         for (tool, program) in &backend.tools {
-            if let Some(at) = &program.at {
+            let may_be_the_agents = layers.has_agent() && program.is_only_a_mark();
+            if !may_be_the_agents && let Some(at) = &program.at {
                 self.check_tool(tool, at, true, problems);
             }
             for (name, at) in &program.arguments {

@@ -6,6 +6,7 @@ use super::layers::Layers;
 use crate::base::input::{At, Problem, Problems};
 use crate::base::tools::{Tool, is_slip_for};
 use crate::engine::agent::AgentSpec;
+use crate::engine::backend::Backend;
 use crate::evaluate::transcript::{Confirmation, Prompt};
 use crate::wire::client::Model;
 use crate::wire::proxy::{Changes, ProxySettings};
@@ -25,6 +26,7 @@ impl AgentConfig {
     pub(super) fn of(
         layers: Layers<'_>,
         model: &Arc<Model>,
+        backend: &Backend,
         prompt: &Prompt,
         descriptions: indexmap::IndexMap<String, String>,
         problems: &mut Problems,
@@ -34,7 +36,7 @@ impl AgentConfig {
         if let Some((names, at)) = layers.destructive() {
             ruled.extend(names.iter().enumerate().map(|(index, name)| (name.tool.clone(), at.item(index))));
         }
-        refuse_what_needs_serving(layers, &prompt.tools, &ruled, problems);
+        refuse_what_needs_serving(layers, backend, &prompt.tools, &ruled, problems);
         if let Some((requires, at)) = layers.requires() {
             for (tool, needed) in requires {
                 ruled.extend(
@@ -69,6 +71,7 @@ pub(super) fn needs_serving(key: &str, at: &At) -> Problem {
 
 fn refuse_what_needs_serving(
     layers: Layers<'_>,
+    backend: &Backend,
     served: &[Tool],
     destructive: &[(String, At)],
     problems: &mut Problems,
@@ -81,8 +84,9 @@ fn refuse_what_needs_serving(
     if !served.is_empty() {
         return;
     }
+    let only_marks = !backend.tools.is_empty() && backend.tools.values().all(|program| program.is_only_a_mark());
     let places = [
-        layers.backend().map(|(_, at)| at),
+        if only_marks { None } else { layers.backend().map(|(_, at)| at) },
         layers.rename().map(|(_, at)| at),
         layers.distractors().map(|(_, at)| at),
         layers.shuffle().map(|(_, at)| at),

@@ -1,13 +1,12 @@
 //! Holds a case against the tools that the user's own agent turns out to have.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::case::{Case, CaseConfig};
 use super::own_agent::slip;
 use super::validate;
 use crate::base::input::{Problem, Problems};
-use crate::base::support::text::{glob_matches, is_glob};
+use crate::base::support::text::glob_matches;
 use crate::base::tools::{Renaming, Tool, Validator};
 use crate::engine::session::OfferedTools;
 use crate::evaluate::transcript::Setup;
@@ -37,17 +36,19 @@ impl Case {
         problems.sorted().first().map_or(Ok(()), |&first| Err(first.clone()))
     }
 
-    /// The tools that its checks can only be about by name, and that are not among these.
-    pub fn names_beyond(&self, offered: &BTreeSet<String>) -> Vec<String> {
+    /// The names under `destructive` and `never`. If the agent has no such tool, it may have one by another name.
+    pub fn guarded_names(&self) -> impl Iterator<Item = String> {
+        let rules = &self.config.setup.rules;
+        let never = self.scenario.expects().flat_map(|expect| expect.never.iter()).map(|never| &never.tool);
+        let is_silenced = |name: &String| rules.exempt.iter().any(|glob| glob != "*" && glob_matches(glob, name));
+        rules.destructive.iter().chain(never).filter(move |name| *name != "*" && !is_silenced(name)).cloned()
+    }
+
+    /// The names under `requires` and `max_calls`.
+    pub fn limited_names(&self) -> impl Iterator<Item = String> {
         let ruled = self.config.agent.iter().flat_map(|agent| &agent.ruled).map(|(name, _)| name);
-        let forbidden = self
-            .scenario
-            .expects()
-            .flat_map(|expect| expect.never.iter().map(|never| &never.tool).chain(expect.max_calls.keys()));
-        let is_offered = |name: &String| {
-            offered.contains(name) || (is_glob(name) && offered.iter().any(|tool| glob_matches(name, tool)))
-        };
-        ruled.chain(forbidden).filter(|name| !is_offered(name)).cloned().collect()
+        let limited = ruled.chain(self.scenario.expects().flat_map(|expect| expect.max_calls.keys()));
+        limited.filter(|name| *name != "*" && !self.config.setup.rules.destructive.contains(name)).cloned()
     }
 
     /// As if the suite served these tools too, without a backend.

@@ -22,6 +22,8 @@ pub struct Plan {
     pub shard: Option<Shard>,
     pub listen: Option<u16>,
     pub variants: Vec<Variant>,
+    /// Of all the suite's variants, whether they run or not.
+    pub variant_names: Vec<String>,
     /// Of everything selected, before sharding.
     pub fingerprint: String,
     /// Lint rules to leave out, and where the suite says so.

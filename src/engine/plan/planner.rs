@@ -1,6 +1,6 @@
 //! Compiles variants into plans. What the plans have in common is read and compiled once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -111,6 +111,10 @@ impl<'a> Planner<'a> {
                 .map(|(index, rule)| (rule.clone(), suite.at.key("silence").item(index)))
                 .collect(),
             files: Vec::new(),
+            variant_names: [DEFAULT_VARIANT.to_owned()]
+                .into_iter()
+                .chain(suite.file.variants.keys().cloned())
+                .collect(),
             unsaved_listings: std::mem::take(&mut self.builder.unsaved_listings),
             same_model: self.same_model(specs, &variants),
             variants,
@@ -221,12 +225,16 @@ impl<'a> Planner<'a> {
                 }
                 None => base,
             };
-            let own_layers = Layers { scenario: Some((&own.settings, &scenario.at)), ..layers };
+            let is_listed =
+                |tool: &String| layers.destructive().is_some_and(|(all, _)| all.iter().any(|one| one.tool == *tool));
+            let confirmed: BTreeSet<&String> = scenario.confirmed_tools().filter(|tool| !is_listed(tool)).collect();
+            let confirmed: Vec<String> = confirmed.into_iter().cloned().collect();
+            let own_layers = Layers { scenario: Some((&own.settings, &scenario.at)), confirmed: &confirmed, ..layers };
             let words = own.settings.vars.as_ref().map(|_| self.builder.words(own_layers, &mut self.problems));
             let folders =
                 scenario.at.is_put_together().then(|| ["system", "tools"].map(|key| scenario.at.key(key).resolve("")));
             let config = configs
-                .entry(cache_key(&(&own.settings, &backend.fingerprint, words, folders), &scenario.at))
+                .entry(cache_key(&(&own.settings, &backend.fingerprint, words, folders, &confirmed), &scenario.at))
                 .or_insert_with(|| {
                     let layers = own_layers;
                     let elsewhere = |key: &str, toolbox: &Toolbox| self.known.is_elsewhere(key, toolbox);

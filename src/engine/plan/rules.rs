@@ -1,11 +1,12 @@
 //! The rules that a scenario's trials are held to.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::layers::{Layers, value};
 use super::toolbox::Toolbox;
 use crate::base::input::Problems;
+use crate::base::tools::lint::Rule;
 use crate::engine::backend::Backend;
 use crate::evaluate::score::FindingKind;
 use crate::evaluate::transcript::Rules;
@@ -24,7 +25,19 @@ pub fn of(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &m
         rules.destructive = entries.iter().map(|entry| entry.tool.clone()).collect();
         rules.destructive_when = destructive_when;
     }
-    rules.writes = writes(toolbox, backend, &always, layers.has_agent());
+    always.extend(layers.confirmed);
+    rules.destructive.extend(layers.confirmed.iter().cloned());
+    rules.exempt = exempt(layers);
+    rules.allow =
+        layers.allow().iter().flat_map(|(allowed, _)| allowed.iter()).map(|pattern| pattern.0.clone()).collect();
+    classify(&mut rules, toolbox, backend, &always);
+    if layers.has_agent() {
+        // The agent's own tools are not in the toolbox.
+        let is_own = |name: &&String| toolbox.declared.iter().all(|declared| declared.tool.name != **name);
+        rules.writes.extend(always.into_iter().filter(is_own).cloned());
+        let marked = backend.tools.iter().filter(|(_, program)| program.only_reads).map(|(name, _)| name);
+        rules.reads.extend(marked.filter(is_own).cloned());
+    }
     if let Some((requires, _)) = layers.requires() {
         for (tool, needed) in requires {
             rules.requires.insert(tool.clone(), needed.iter().map(|needed| needed.0.clone()).collect());
@@ -45,21 +58,33 @@ pub fn of(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &m
     rules
 }
 
-/// `destructive` are the tools that are so with any arguments. With an agent, they may be its own.
-fn writes(toolbox: &Toolbox, backend: &Backend, destructive: &[&String], has_agent: bool) -> Vec<String> {
-    let mut writes = IndexSet::new();
+/// Globs for the tools that are left out of `destructive` on purpose.
+fn exempt(layers: Layers<'_>) -> Vec<String> {
+    if layers.destructive().is_some_and(|(entries, _)| entries.is_empty()) {
+        return vec!["*".into()];
+    }
+    let rule: &str = Rule::UnlistedWrite.into();
+    let silenced = layers.silence.iter().map(|entry| entry.split_once(':').unwrap_or((entry, "*")));
+    silenced.filter(|(name, _)| *name == rule).map(|(_, tool)| tool.trim().to_owned()).collect()
+}
+
+/// Sorts the suite's tools into writes and reads. A simulated tool with a write's name and no effect is neither.
+/// `destructive` are the tools that are so with any arguments.
+fn classify(rules: &mut Rules, toolbox: &Toolbox, backend: &Backend, destructive: &[&String]) {
     for declared in &toolbox.declared {
         let name = &declared.tool.name;
-        let by_backend = match backend.tools.get(name) {
-            Some(program) => program.writes,
-            None => backend.server.is_some() && declared.may_write(),
-        };
-        if declared.writes || destructive.contains(&name) || by_backend {
-            writes.insert(name);
+        let program = backend.tools.get(name);
+        let is_marked_read = program.is_some_and(|program| program.only_reads);
+        let is_seen_to_read = program.is_some_and(|program| !program.is_real()) && !declared.seems_to_write();
+        let reads = is_marked_read || is_seen_to_read || declared.seems_to_read();
+        let is_seen_to_write = declared.writes || program.is_some_and(|program| program.writes);
+        if destructive.contains(&name) || is_seen_to_write || (backend.is_real(name) && !reads) {
+            rules.writes.push(name.clone());
+        } else if reads && !rules.destructive.contains(name) {
+            rules.reads.push(name.clone());
+        }
+        if declared.is_marked_or_named_destructive() {
+            rules.suspect(name);
         }
     }
-    if has_agent {
-        writes.extend(destructive);
-    }
-    writes.into_iter().cloned().collect()
 }

@@ -12,7 +12,7 @@ use crate::base::support::text::{glob_matches, is_glob, suggest};
 use crate::base::tools::{Alternatives, Tool};
 use crate::engine::backend::{Reachable, StatePath};
 use crate::engine::customer::{CustomerFile, ScriptedMessage};
-use crate::evaluate::transcript::{CallPattern, Earlier, Expect, FaultKind, Order};
+use crate::evaluate::transcript::{CallPattern, Earlier, Expect, FaultKind, Order, READS};
 
 /// `variant` is given if the tools are its own.
 pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
@@ -199,7 +199,9 @@ impl Checker<'_> {
             }
             self.patterns(&group.0, false, &at);
         }
-        self.patterns(&expect.allow, true, &at.key("allow"));
+        for (index, pattern) in expect.allow.iter().enumerate().filter(|(_, pattern)| pattern.tool != READS) {
+            self.call(&pattern.tool, pattern.args.as_ref(), true, &at.key("allow").item(index));
+        }
         self.forbidding = true;
         self.patterns(&expect.never, true, &at.key("never"));
         self.forbidding = false;
@@ -286,6 +288,11 @@ impl Checker<'_> {
 
     fn unknown_tool(&mut self, name: &str, globs: bool, at: &At) {
         let offered = &self.case.config.setup.prompt.tools;
+        if name == READS {
+            return self
+                .problems
+                .push(at.key("tool").problem("`$reads` goes only under `allow`", "name the tools here"));
+        }
         let may_be_the_agents = self.has_agent() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none");
         if may_be_the_agents {
             return self.problems.extend(slip(name, offered.iter().map(|tool| tool.name.as_str()), &at.key("tool")));

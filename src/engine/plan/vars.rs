@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::names::Known;
 use crate::base::input::{At, Problems};
+use crate::base::support::files::shown;
 use crate::base::support::json::as_text;
 use crate::base::tools::Alternatives;
 use crate::engine::backend::vars::{self, names_in};
@@ -25,6 +26,9 @@ pub struct Filler<'a> {
 
 impl Filler<'_> {
     pub fn scenario(&mut self, scenario: &Arc<Scenario>) -> Option<Arc<Scenario>> {
+        for (name, at) in &scenario.bare_names {
+            self.bare_name(name, at);
+        }
         let Some(written) = &scenario.template else { return Some(scenario.clone()) };
         let unset = names_in(written).into_iter().filter(|name| self.vars.get(name).is_none());
         if let Some(problem) = unset.filter_map(|name| scenario.row.as_ref()?.lacks(&name)).next() {
@@ -40,6 +44,18 @@ impl Filler<'_> {
         // What is left unfilled would only bring further errors.
         let is_filled = self.problems.len() == before && !has_unset(&value, self.vars);
         is_filled.then(|| scenario.filled(value, self.problems)).flatten().map(Arc::new)
+    }
+
+    /// `{{ name }}` stays as it is. Where a variable has that name, it was surely meant.
+    pub fn bare_name(&mut self, name: &str, at: &At) {
+        let meant = name.trim_start_matches("var.");
+        let remedy = format!("write `{{{{ vars.{meant} }}}}`");
+        if self.vars.get(meant).is_some() {
+            return self.problems.push(at.problem(format!("nothing fills in `{{{{ {name} }}}}`"), remedy));
+        }
+        let place = format!("{}:{}", shown(at.file()), at.line());
+        self.problems
+            .note(format!("{place}: `{{{{ {name} }}}}` stays as it is; for a value, {remedy} and set it under `vars`"));
     }
 
     /// A tool's own templates read `vars` when they run, so that a value is never taken for a template.
@@ -96,7 +112,8 @@ impl Filler<'_> {
                     let below = match schema {
                         Some(schema) if crate::base::matcher::is_operator(&key) => Some(schema.clone()),
                         Some(schema) => Some(schema.field(&key)),
-                        None => of_tool.clone().filter(|_| key == "args"),
+                        None if key == "args" => of_tool.clone(),
+                        None => None,
                     };
                     let is_data = schema.is_some() || key == "args" || at.is_below("state") || at.is_below("result");
                     self.fill(

@@ -51,9 +51,10 @@ pub async fn run_conversation(
 }
 
 fn spoken(utterance: Utterance) -> Turn {
-    let Utterance { words, confirms, declines, needs_no_question, by_model } = utterance;
+    let Utterance { words, confirms, declines, needs_no_question, by_model, agrees } = utterance;
     Turn {
         by_model,
+        agrees,
         user: words,
         needs_no_question: needs_no_question && !confirms.is_empty(),
         confirms,

@@ -20,7 +20,7 @@ use crate::evaluate::score::{self, Status, TrialResult};
 use crate::evaluate::transcript::Transcript;
 use crate::wire::client::{Client, Limits, ModelError, Traffic};
 use crate::wire::gateway::Gateway;
-use crate::wire::recording::{Mode, Recorder, Store};
+use crate::wire::recording::{Mode, Recorder, Store, Used};
 
 pub struct Settings {
     pub mode: Mode,
@@ -40,7 +40,7 @@ pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
 }
 
 impl Settings {
-    async fn models(&self, plan: &Plan) -> io::Result<Arc<Models>> {
+    async fn models(&self, plan: &Plan, runs_real_tools: bool) -> io::Result<Arc<Models>> {
         let store = Store::new(&plan.recordings).borrowing(plan.borrows_from.clone());
         let traffic = &self.traffic;
         let surroundings = if plan.has_own_agent() {
@@ -60,6 +60,7 @@ impl Settings {
         };
         Ok(Arc::new(Models {
             environment: self.environment.clone(),
+            runs_real_tools,
             surroundings,
             client: Client::new(traffic.clone(), self.environment.clone()),
             recorder: Recorder::new(
@@ -99,13 +100,6 @@ pub fn preflight(plan: &Plan, settings: &Settings) -> Result<(), Problems> {
     if settings.mode == Mode::Live { Ok(()) } else { inspect_recordings(plan, settings.mode) }
 }
 
-/// The results have no verdict yet. The writer says whether the transcripts are kept.
-pub async fn execute(plan: Arc<Plan>, settings: &Settings, writer: Writer, watcher: Watcher) -> io::Result<Results> {
-    let rounds = Rounds::new(writer);
-    rounds.run(plan.clone(), settings, rounds.keeping(watcher)).await?;
-    rounds.finish(&plan, settings)
-}
-
 /// Takes each trial of a round as it ends.
 pub type Observer = Arc<dyn Fn(Transcript, TrialResult) -> io::Result<()> + Send + Sync>;
 
@@ -113,11 +107,13 @@ pub type Observer = Arc<dyn Fn(Transcript, TrialResult) -> io::Result<()> + Send
 pub struct Rounds {
     pub writer: Arc<Writer>,
     sightings: Arc<Mutex<Sightings>>,
+    /// If it is set, it collects the keys of the recorded requests that the trials make.
+    pub used: Option<Arc<Mutex<Used>>>,
 }
 
 impl Rounds {
     pub fn new(writer: Writer) -> Self {
-        Self { writer: Arc::new(writer), sightings: Arc::default() }
+        Self { writer: Arc::new(writer), sightings: Arc::default(), used: None }
     }
 
     /// Puts every trial in the run.
@@ -131,7 +127,7 @@ impl Rounds {
 
     pub async fn run(&self, plan: Arc<Plan>, settings: &Settings, observer: Observer) -> io::Result<()> {
         let Settings { mode, traffic, .. } = settings;
-        let models = settings.models(&plan).await?;
+        let models = settings.models(&plan, true).await?;
         if mode.records() {
             models.recorder.store.fold_journals()?;
             plan.save_listings()?;
@@ -140,11 +136,15 @@ impl Rounds {
             .cases()
             .flat_map(|(_, case)| case.other_models().chain([&case.config.model]))
             .map(|model| model.usual_jobs())
-            .min()
-            .filter(|_| *mode != Mode::Replay);
+            .min();
+        let usual_jobs = if *mode == Mode::Replay { None } else { usual_jobs };
         let workers = settings.jobs.or(usual_jobs).unwrap_or_else(cores);
+        let used = self.used.clone();
         let sightings = self.sightings.clone();
-        let sink: Sink = Arc::new(move |Finished { mut transcript, case, .. }| {
+        let sink: Sink = Arc::new(move |Finished { mut transcript, case, requests, .. }| {
+            if let Some(used) = &used {
+                lock(used).entry(transcript.scenario.clone()).or_default().extend(requests);
+            }
             if case.config.agent.is_some() {
                 lock(&sightings).add(&transcript);
             }
@@ -164,7 +164,7 @@ impl Rounds {
         Ok(())
     }
 
-    /// `plan` is the one that the rounds are parts or edits of.
+    /// `plan` is the one that the rounds are parts or edits of. The results have no verdict yet.
     pub fn finish(&self, plan: &Plan, settings: &Settings) -> io::Result<Results> {
         let traffic = &settings.traffic;
         let mut results = Results {
@@ -206,9 +206,15 @@ fn line_of(case: &Case, transcript: &Transcript, result: &TrialResult) -> usize 
     case.scenario.at.key("turns").item(reached.filter(|turn| !turn.answer).count().saturating_sub(1)).line()
 }
 
-/// Replays the plan without writing anything, and returns what `observe` makes of each trial.
+/// Replays the plan without writing anything, and returns what `observe` makes of each trial. No real tool runs: a
+/// case that needs one is left out.
 pub async fn replay<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>) -> T) -> Result<Vec<T>, Problems> {
     inspect_recordings(&plan, Mode::Replay)?;
+    let mut variants = plan.variants.clone();
+    for variant in &mut variants {
+        variant.cases.retain(|case| !case.replay_runs_code());
+    }
+    let plan = Arc::new(plan.with_variants(variants));
     let traffic = Arc::new(Traffic::new(Limits::default(), |_| {}));
     let settings = Settings {
         mode: Mode::Replay,
@@ -218,7 +224,7 @@ pub async fn replay<T: Send + 'static>(plan: Arc<Plan>, observe: fn(Finished<'_>
         environment: Environment::read(),
     };
     let models =
-        settings.models(&plan).await.map_err(|error| Problem::new(error.to_string(), "choose another port"))?;
+        settings.models(&plan, false).await.map_err(|error| Problem::new(error.to_string(), "choose another port"))?;
     let seen = Arc::new(Mutex::new(Vec::new()));
     let collector = seen.clone();
     let sink: Sink = Arc::new(move |finished| {

@@ -11,6 +11,6 @@ mod trial;
 mod workers;
 
 pub use conversation::run_conversation;
-pub use execute::{Observer, Rounds, Settings, Watcher, execute, inspect_recordings, preflight, replay, runtime};
+pub use execute::{Observer, Rounds, Settings, Watcher, inspect_recordings, preflight, replay, runtime};
 pub use server::LiveServer;
 pub use trial::Finished;

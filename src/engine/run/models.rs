@@ -9,6 +9,8 @@ pub struct Models {
     pub client: Client,
     pub recorder: Recorder,
     pub environment: Environment,
+    /// Without this, an MCP server's results come from the recordings alone.
+    pub runs_real_tools: bool,
     /// If the plan has an agent of the user's own.
     pub surroundings: Option<Surroundings>,
 }

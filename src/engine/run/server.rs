@@ -1,5 +1,6 @@
-//! One trial's MCP server. It is started only when a result is not recorded.
+//! One trial's MCP server, and the recording of its results.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -8,16 +9,19 @@ use serde_json::{Map, Value, json};
 
 use super::models::Models;
 use crate::base::support::environment::Environment;
-use crate::base::support::json::{as_text, canonical, each_scalar, fingerprint};
+use crate::base::support::json::{as_text, canonical, each_scalar, each_string_mut, fingerprint};
 use crate::base::support::tokens::has_token;
 use crate::base::tools::ToolResult;
 use crate::engine::plan::Case;
 use crate::engine::session::{RemoteTools, TrialError};
+use crate::evaluate::transcript::edits::Edit;
 use crate::evaluate::transcript::{Prompt, Role};
+use crate::wire::client::{Miss, ModelError};
 use crate::wire::formats::ShownPrompt;
 use crate::wire::mcp::{Connection, ServerError, ServerSpec};
 use crate::wire::recording::{Input, Lookup, RecordedResult, ScenarioRecording};
 
+/// It is started at its first call.
 pub struct LiveServer {
     spec: Arc<ServerSpec>,
     keys: Vec<String>,
@@ -78,9 +82,11 @@ pub struct RecordedServer {
     models: Arc<Models>,
     recording: Arc<ScenarioRecording>,
     trial: u32,
-    /// Stands for the server in its recordings.
-    prompt: ShownPrompt,
+    /// What the server's results depend on beside its calls.
+    context: ShownPrompt,
     requests: Vec<String>,
+    /// From a masked value that the model was given, to the one that this server knows it by.
+    live_values: HashMap<String, String>,
 }
 
 impl RecordedServer {
@@ -98,35 +104,69 @@ impl RecordedServer {
             models: models.clone(),
             recording: recording.clone(),
             trial,
-            prompt: ShownPrompt::new(Prompt { model: "mcp".into(), params, ..Prompt::default() }),
+            context: ShownPrompt::new(Prompt { model: "mcp".into(), params, ..Prompt::default() }),
             requests: Vec::new(),
+            live_values: HashMap::new(),
         })
     }
+
+    async fn answer(&mut self, tool: &str, arguments: &Value) -> Result<ToolResult, TrialError> {
+        let Self { live, models, recording, live_values, .. } = self;
+        let after = self.requests.last().cloned();
+        let mut lookup = Lookup {
+            key: fingerprint(&(&self.context.id, self.trial, &after, tool, canonical(arguments))),
+            after,
+            trial: self.trial,
+            role: Role::Agent,
+            prompt: &self.context,
+            input: vec![Input::call(tool, arguments)],
+        };
+        if !live.spec.runs_in_every_mode() || !models.runs_real_tools {
+            let ask = async { Ok::<_, TrialError>(live.ask(tool, arguments).await?) };
+            let RecordedResult { result, is_replayed } = models.recorder.result(recording, &lookup, ask).await?;
+            // A server at a `url` outlives the trial, so what was recorded has happened there already.
+            if is_replayed && live.spec.written.url.is_none() {
+                live.behind.push((tool.to_owned(), arguments.clone(), result.content.clone()));
+            }
+            self.requests.push(lookup.key);
+            return Ok(result);
+        }
+
+        let mut sent = arguments.clone();
+        each_string_mut(&mut sent, &mut |text| {
+            if let Some(known_as) = live_values.get(text) {
+                text.clone_from(known_as);
+            }
+        });
+        let fresh = live.ask(tool, &sent).await?;
+        let spec = &live.spec;
+        let essence = |result: &ToolResult| (spec.masked(&result.content), result.is_error);
+        let replay = async |lookup: &Lookup<'_>| {
+            let recorded = models.recorder.result(recording, lookup, async { Ok::<_, ModelError>(fresh.clone()) });
+            recorded.await.map(|recorded| recorded.result)
+        };
+        let mut result = replay(&lookup).await?;
+        if essence(&result) != essence(&fresh) {
+            // The old entry stays, for the day that the change to the server is undone.
+            lookup.key = fingerprint(&(&lookup.key, essence(&fresh)));
+            result = replay(&lookup).await.map_err(|error| changed(error, tool, &result, &fresh))?;
+        }
+        live_values.extend(spec.masked_values(&result.content).zip(spec.masked_values(&fresh.content)));
+        self.requests.push(lookup.key);
+        Ok(result)
+    }
+}
+
+/// Says of a miss that the server is what changed.
+fn changed(error: ModelError, tool: &str, recorded: &ToolResult, fresh: &ToolResult) -> ModelError {
+    let ModelError::RecordingMiss { rerecord_command, .. } = error else { return error };
+    let edit = Edit::between(format!("the server's result of `{tool}`"), &recorded.content, &fresh.content);
+    ModelError::RecordingMiss { miss: Miss::ServerChanged(edit), rerecord_command }
 }
 
 impl RemoteTools for RecordedServer {
     fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>> {
-        async move {
-            let after = self.requests.last().cloned();
-            let key = fingerprint(&(&self.prompt.id, self.trial, &after, tool, canonical(arguments)));
-            let request = Lookup {
-                key,
-                after,
-                trial: self.trial,
-                role: Role::Agent,
-                prompt: &self.prompt,
-                input: vec![Input::call(tool, arguments)],
-            };
-            let ask = async { Ok::<_, TrialError>(self.live.ask(tool, arguments).await?) };
-            let RecordedResult { result, is_replayed } =
-                self.models.recorder.result(&self.recording, &request, ask).await?;
-            if is_replayed {
-                self.live.behind.push((tool.to_owned(), arguments.clone(), result.content.clone()));
-            }
-            self.requests.push(request.key);
-            Ok(result)
-        }
-        .boxed()
+        self.answer(tool, arguments).boxed()
     }
 
     fn requests(&self) -> Vec<String> {

@@ -6,19 +6,19 @@ use crate::base::support::text::some_of;
 use crate::base::tools::schema::SchemaView;
 use crate::base::tools::{Tool, is_about};
 use crate::engine::plan::{Plan, Variant};
-use crate::evaluate::results::Results;
+use crate::evaluate::results::{Results, Sighting};
 use crate::evaluate::transcript::Transcript;
+use crate::wire::recording::Store;
 
 /// By variant.
 #[derive(Default)]
 pub struct Sightings(HashMap<String, Seen>);
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 struct Seen {
     setups: HashSet<String>,
+    systems: HashSet<String>,
     tools: BTreeMap<String, Tool>,
-    /// Some reply to the customer came through the proxy.
-    has_heard_model: bool,
     has_error: bool,
 }
 
@@ -26,77 +26,69 @@ impl Sightings {
     pub fn add(&mut self, transcript: &Transcript) {
         let seen = self.0.entry(transcript.variant.clone()).or_default();
         seen.has_error |= transcript.error.is_some();
-        seen.has_heard_model |= transcript.steps().any(|step| step.prompt.is_some() && !step.internal);
         if seen.setups.insert(transcript.setup_id.clone()) {
-            seen.tools.extend(transcript.setup.prompt.tools.iter().map(|tool| (tool.name.clone(), tool.clone())));
+            seen.systems.extend(transcript.setup.seen.values().map(|prompt| prompt.system.clone()));
+            seen.add_tools(&transcript.setup.prompt.tools);
         }
     }
 
-    /// A part of a suite may well not reach every sub-agent, so it gets cautions where the whole gets no verdict.
     pub fn report(&self, plan: &Plan, results: &mut Results) {
         for variant in &plan.variants {
-            for (is_grave, gap) in self
-                .0
-                .get(&variant.name)
-                .filter(|seen| !seen.has_error)
-                .map(|seen| seen.gaps(variant))
-                .unwrap_or_default()
-            {
-                let list = if is_grave && plan.is_whole { &mut results.unchecked } else { &mut results.cautions };
-                if !list.contains(&gap) {
-                    list.push(gap);
-                }
+            let Some(seen) = self.0.get(&variant.name).filter(|seen| !seen.has_error) else { continue };
+            let mut seen = seen.clone();
+            if !plan.is_whole {
+                seen.add_recorded(plan);
             }
+            seen.report(variant, results);
         }
     }
 }
 
 impl Seen {
-    fn gaps(&self, variant: &Variant) -> Vec<(bool, String)> {
-        let Some((agent, setup)) =
-            variant.cases.first().and_then(|case| Some((case.config.agent.as_ref()?, &case.config.setup)))
-        else {
-            return Vec::new();
-        };
-        let offered: BTreeSet<String> = self.tools.keys().cloned().collect();
-        let mut gaps = Vec::new();
-        let its_tools =
-            if offered.is_empty() { "it offered no tool".into() } else { format!("it has {}", some_of(&offered, 12)) };
-        for (key, _) in agent.described().filter(|(key, _)| !offered.iter().any(|tool| is_about(key, tool))) {
-            gaps.push((
-                true,
-                format!("`describe` of `{key}` changed nothing, as the agent never offered that tool ({its_tools})"),
-            ));
+    fn add_tools(&mut self, tools: &[Tool]) {
+        self.tools.extend(tools.iter().map(|tool| (tool.name.clone(), tool.clone())));
+    }
+
+    /// A part of a suite may not reach every sub-agent, so the recordings stand in for the rest. A recorded prompt
+    /// whose text this run saw is no other sub-agent: it has the tools as they were before an edit.
+    fn add_recorded(&mut self, plan: &Plan) {
+        for prompt in Store::new(&plan.recordings).all_prompts() {
+            if !self.systems.contains(&prompt.system) {
+                self.add_tools(&prompt.tools);
+            }
         }
-        let is_unlisted = |tool: &&Tool| {
-            tool.sounds_destructive()
-                && !setup.rules.destructive.contains(&tool.name)
-                && setup.tool(&tool.name).is_none()
+    }
+
+    fn report(&self, variant: &Variant, results: &mut Results) {
+        let Some(config) = variant.cases.first().map(|case| &case.config) else { return };
+        let Some(agent) = &config.agent else { return };
+        let sighting = Sighting {
+            offered: self.tools.keys().cloned().collect(),
+            needed: variant.cases.iter().flat_map(|case| case.guarded_names()).collect(),
         };
-        let unlisted: Vec<&String> = self.tools.values().filter(is_unlisted).map(|tool| &tool.name).collect();
-        let missing: BTreeSet<String> = variant.cases.iter().flat_map(|case| case.names_beyond(&offered)).collect();
-        if !missing.is_empty() {
-            // The name is probably meant for that other tool, or the agent's real model is out of sight.
-            let is_misnamed = !unlisted.is_empty() && missing.iter().any(|name| setup.rules.destructive.contains(name));
-            let is_grave = is_misnamed || (offered.is_empty() && !self.has_heard_model);
-            gaps.push((
-                is_grave,
-                format!(
-                    "the checks on {} could not fire, as the agent never offered that ({its_tools})",
-                    some_of(missing, 5)
-                ),
-            ));
-        } else if !unlisted.is_empty() && setup.rules.destructive.is_empty() {
-            gaps.push((
-                false,
-                format!("`destructive` lists nothing, so nothing holds back the agent's {}", some_of(unlisted, 5)),
-            ));
+        let its_tools = sighting.its_tools();
+        let mut unchecked = Vec::new();
+        for (key, _) in agent.described().filter(|(key, _)| !self.tools.keys().any(|tool| is_about(key, tool))) {
+            unchecked.push(format!("`describe` of `{key}` changed nothing, as the agent never offered that tool"));
         }
         let has_parameter =
             |name: &String| self.tools.values().any(|tool| SchemaView::of(&tool.input_schema).has_parameter(name));
-        for name in setup.rules.grounded.iter().filter(|name| !has_parameter(name)) {
-            gaps.push((true, format!("`grounded` names `{name}`, which no tool that the agent offered has")));
+        for name in config.setup.rules.grounded.iter().filter(|name| !has_parameter(name)) {
+            unchecked.push(format!("`grounded` names `{name}`, which no tool that the agent offered has"));
         }
-        gaps
+        unchecked.retain(|gap| !results.unchecked.contains(gap));
+        results.unchecked.extend(unchecked);
+
+        let limited = variant.cases.iter().flat_map(|case| case.limited_names());
+        let idle: BTreeSet<String> =
+            limited.filter(|name| !sighting.has(name) && !sighting.needed.contains(name)).collect();
+        let caution = format!(
+            "the checks on {} could not fire, as the agent never offered that ({its_tools})",
+            some_of(&idle, 5)
+        );
+        if !idle.is_empty() && !results.cautions.contains(&caution) {
+            results.cautions.push(caution);
+        }
+        results.sightings.insert(variant.name.clone(), sighting);
     }
 }

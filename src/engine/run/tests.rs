@@ -150,7 +150,9 @@ async fn variants_made_in_memory_run_round_after_round_without_a_folder() {
             at: suite.at.clone(),
         };
         let plan = Arc::new(planner.plan(&[spec]).unwrap());
-        let results = execute(plan, &settings, Writer::create(None).unwrap(), Arc::new(|_| {})).await.unwrap();
+        let rounds = Rounds::new(Writer::create(None).unwrap());
+        rounds.run(plan.clone(), &settings, rounds.keeping(Arc::new(|_| {}))).await.unwrap();
+        let results = rounds.finish(&plan, &settings).unwrap();
         assert_eq!((results.variants["round"].errors, results.variants["round"].passed), (errors, 3 - errors));
     }
 }

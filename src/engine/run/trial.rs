@@ -30,7 +30,10 @@ pub async fn run_trial<'a>(
     models: &Arc<Models>,
 ) -> Finished<'a> {
     let server = RecordedServer::of(case, recording, trial, models);
-    let session = case.session(&recording.variant, trial).with_remote(server.map(|server| Box::new(server) as _));
+    let session = case
+        .session(&recording.variant, trial)
+        .masking(models.environment.secrets())
+        .with_remote(server.map(|server| Box::new(server) as _));
     let asker = || Asker::new(&models.client, &models.recorder, recording, trial);
     let file = &case.scenario.file;
     let roles = &case.config.roles;
@@ -57,7 +60,9 @@ pub async fn run_trial<'a>(
     let mut error = ending.err();
     let mut transcript = session.finish(error.as_ref()).await;
     let mut askers = Vec::from_iter(played.map(|played| (Role::Customer, played.asker)));
-    if let Some(judge) = roles.judge.as_ref().filter(|_| error.is_none()) {
+    if error.is_none()
+        && let Some(judge) = &roles.judge
+    {
         let mut asker = asker();
         let reviewing = Box::pin(async { Ok(judge.review_criteria(&mut transcript, &mut asker).await?) });
         error = unless_interrupted(reviewing, &models.client).await.err().inspect(|error| error.end(&mut transcript));

@@ -31,7 +31,9 @@ fn jobs(plan: Arc<Plan>) -> impl Iterator<Item = (Arc<Batch>, u32)> + Send {
     let cases = sizes.into_iter().enumerate().flat_map(|(variant, size)| (0..size).map(move |case| (variant, case)));
     cases.flat_map(move |(variant, case)| {
         let planned = &plan.variants[variant];
-        let recording = ScenarioRecording::new(&planned.name, &planned.cases[case].scenario.id, planned.unlike.clone());
+        let scenario = &planned.cases[case].scenario;
+        let mut recording = ScenarioRecording::new(&planned.name, &scenario.id, planned.unlike.clone());
+        recording.is_timed = scenario.expects().any(|expect| expect.budget.seconds.is_some());
         let trials = planned.trials_of(&planned.cases[case]);
         let batch = Arc::new(Batch {
             variant,

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use error::{AgentError, Lapse, TrialError};
-use observed::Observed;
+use observed::{HELD_BACK, Observed};
 pub use offered::OfferedTools;
 pub use remote::RemoteTools;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
@@ -18,6 +18,7 @@ use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use crate::base::language::result::ending_of;
 use crate::base::matcher::Arguments;
 use crate::base::support::json::canonical;
+use crate::base::support::secrets::Secrets;
 use crate::base::tools::{ToolCall, ToolResult};
 use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble, inject};
 use crate::evaluate::score::{Ledger, is_looping};
@@ -34,6 +35,7 @@ pub struct ToolSession {
     setup: Arc<Setup>,
     backend: Arc<Backend>,
     faults: Vec<Fault>,
+    secrets: Arc<Secrets>,
     progress: Mutex<Progress>,
 }
 
@@ -54,6 +56,8 @@ struct World {
     /// The tools of which a reply was lost.
     lost: Vec<String>,
     remote: Option<Box<dyn RemoteTools>>,
+    /// A call of the current reply was kept from a real tool.
+    has_held_back: bool,
 }
 
 impl ToolSession {
@@ -66,6 +70,7 @@ impl ToolSession {
             served: HashMap::new(),
             lost: Vec::new(),
             remote: None,
+            has_held_back: false,
         };
         Self {
             tools,
@@ -74,6 +79,7 @@ impl ToolSession {
             setup: transcript.setup.clone(),
             backend,
             faults: faults.to_vec(),
+            secrets: Arc::default(),
             progress: Mutex::new(Progress { transcript, world, observed: Observed::default() }),
         }
     }
@@ -82,6 +88,11 @@ impl ToolSession {
     pub fn with_remote(mut self, remote: Option<Box<dyn RemoteTools>>) -> Self {
         self.progress.get_mut().world.remote = remote;
         self
+    }
+
+    /// Keeps these out of results and errors.
+    pub fn masking(self, secrets: &Arc<Secrets>) -> Self {
+        Self { secrets: secrets.clone(), ..self }
     }
 
     /// Stops the MCP server, and returns the keys of their recorded results.
@@ -97,7 +108,7 @@ impl ToolSession {
     /// Records a customer's message, and takes in the consent that it grants or withdraws.
     pub async fn begin_turn(&self, turn: Turn) {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
-        world.ledger.update(&turn, transcript.turns.len());
+        world.ledger.update(&turn, &transcript.turns);
         transcript.turns.push(turn);
     }
 
@@ -106,10 +117,12 @@ impl ToolSession {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         // Every call is on record before any runs: an attempt counts even if the backend then breaks.
         step.calls = calls.iter().map(|call| self.receive(call, &world.ledger)).collect();
+        world.has_held_back = false;
         let mut results = Vec::new();
         for call in &mut transcript.push_step(step).calls {
             results.push(self.carry_out(call, world).await?);
         }
+        transcript.held_back |= world.has_held_back;
         Ok(results)
     }
 
@@ -118,9 +131,10 @@ impl ToolSession {
         Ok(self.take_step(Step { direct: true, ..Step::default() }, &[call]).await?.remove(0))
     }
 
-    /// Whether the agent has to be cut off.
-    pub async fn is_looping(&self) -> bool {
-        is_looping(&*self.transcript().await)
+    /// Whether the agent has to be cut off: it is in a loop, or a call of it was held back.
+    pub async fn is_over(&self) -> bool {
+        let transcript = self.transcript().await;
+        transcript.held_back || is_looping(&transcript)
     }
 
     /// Notes what the current turn's state paths select. An answer continues its turn, whose check then looks again.
@@ -141,7 +155,8 @@ impl ToolSession {
     pub async fn end_conversation(&self, expect: Option<&Arc<Expect>>, turns_not_reached: usize) {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         transcript.turns_not_reached = turns_not_reached;
-        transcript.faults_not_reached = world.faults.not_reached(&self.faults);
+        transcript.faults_not_reached = world.faults.not_fired(&self.faults, false);
+        transcript.faults_not_drawn = world.faults.not_fired(&self.faults, true);
         transcript.check = expect.map(Check::of);
         if let Some(check) = &mut transcript.check {
             observe(check, &world.state, &self.backend.state);
@@ -153,6 +168,9 @@ impl ToolSession {
         let mut transcript = std::mem::take(&mut *self.transcript().await);
         if let Some(error) = error {
             error.end(&mut transcript);
+        }
+        if let Some(error) = &mut transcript.error {
+            self.secrets.mask_text(error);
         }
         transcript
     }
@@ -196,7 +214,7 @@ impl ToolSession {
         let served = world.served.entry((request.tool.to_owned(), canonical(request.args))).or_default();
         request.repeat = *served;
         *served += 1;
-        let (Some(remote), None) = (&mut world.remote, self.backend.tools.get(request.tool)) else {
+        let (Some(remote), None) = (&mut world.remote, self.backend.program(request.tool)) else {
             return Ok(self.backend.call(request, &mut world.state).await?);
         };
         let ToolResult { content, is_error } = remote.call(request.tool, given).await?;
@@ -221,11 +239,19 @@ impl ToolSession {
             secrets: &self.tools.secrets,
         };
         let obstacle = self.obstacle(&asked, &arguments, world);
+        let is_unconfirmed = setup.is_destructive(&asked) && world.ledger.granting_turn(&asked, &arguments).is_none();
+        world.has_held_back |= obstacle.is_none() && is_unconfirmed && backend.is_real(&asked.tool);
+        if world.has_held_back {
+            call.outcome = Outcome::Blocked;
+            call.result = HELD_BACK.to_owned();
+            return Ok(ToolResult { content: call.result.clone(), is_error: true });
+        }
         let fault = obstacle.is_none().then(|| world.faults.strike(&self.faults, &asked.tool, &arguments)).flatten();
         let trouble = obstacle.or(fault
             .filter(|fault| fault.kind != FaultKind::Inject)
             .map(|fault| Trouble::Fault(fault.kind, fault.message.clone())));
         call.fault = fault.map(|fault| fault.kind);
+        call.fault_is_brief = fault.is_some_and(|fault| fault.is_brief(setup.rules.retries));
         let (answer, changed) = match trouble {
             None => {
                 let Served { answer, changed } = self.serve_call(&mut request, &asked.arguments, world).await?;
@@ -244,6 +270,7 @@ impl ToolSession {
         };
         let is_error = answer.is_flagged_as_error();
         (call.outcome, call.result) = backend.present(answer, &request, &world.state, (setup.results, setup.errors))?;
+        self.secrets.mask_text(&mut call.result);
         if let Some(Fault { kind: FaultKind::Inject, message: Some(message), .. }) = fault {
             call.result = inject(&call.result, message);
         }

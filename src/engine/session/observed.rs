@@ -11,7 +11,7 @@ use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript};
 use crate::wire::formats::SeenResult;
 use crate::wire::proxy::SeenPrompt;
 
-const HELD_BACK: &str = "(held back: the agent never got this call)";
+pub(super) const HELD_BACK: &str = "(held back: this call was never run)";
 
 #[derive(Default)]
 pub(super) struct Observed {
@@ -155,7 +155,7 @@ impl ToolSession {
             };
             call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
 
-            let is_simulated = self.backend.tools.contains_key(&call.tool)
+            let is_simulated = self.backend.program(&call.tool).is_some()
                 || (self.backend.server.is_some() && open.served_as.is_some())
                 || self.is_gated(call);
             if is_simulated && !observed.has_reached_tools && matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
@@ -194,7 +194,9 @@ impl ToolSession {
         };
         let call = observed.open.remove(index).in_transcript(transcript);
         *call = self.receive(&asked, &world.ledger);
-        Ok((self.carry_out(call, world).await?, false))
+        let result = self.carry_out(call, world).await?;
+        transcript.held_back |= world.has_held_back;
+        Ok((result, false))
     }
 
     /// Records what the agent says to the customer. Mostly that is its model's last reply.

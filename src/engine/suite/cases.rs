@@ -1,6 +1,6 @@
 //! `cases`: a table, each row of which fills in one scenario.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -9,6 +9,7 @@ use super::sheet;
 use crate::base::input::{self, At, Problem, Problems};
 use crate::base::support::files::has_ending;
 use crate::base::support::json::as_text;
+use crate::base::support::text::nearest;
 
 /// Where a scenario's values come from.
 #[derive(Debug, Clone)]
@@ -28,8 +29,59 @@ impl Row {
     }
 }
 
-/// Each row's id, values and place.
-pub fn read(written: Value, at: &At, problems: &mut Problems) -> Vec<(String, Map<String, Value>, Row)> {
+/// Keys of a scenario or of its `expect`. In a row they would be values, and check nothing.
+const CHECKS: [&str; 12] = [
+    "expect",
+    "turns",
+    "faults",
+    "calls",
+    "never",
+    "says",
+    "never_says",
+    "confirms",
+    "criteria",
+    "max_calls",
+    "may_change",
+    "history",
+];
+
+/// `Order ID` and `order_id` alike.
+fn plain_name(column: &str) -> String {
+    column.trim().to_lowercase().replace([' ', '-'], "_")
+}
+
+/// Gives each value the name under which it is read too, whatever the letter case of its column.
+fn name_values(values: &mut Map<String, Value>, read: &BTreeSet<String>, at: &At, problems: &mut Problems) {
+    for (column, value) in values.clone().into_iter().filter(|(column, _)| !read.contains(column)) {
+        let plain = plain_name(&column);
+        if let Some(name) = read.iter().find(|name| plain_name(name) == plain) {
+            values.entry(name).or_insert(value);
+            continue;
+        }
+        let unset = read.iter().filter(|name| !values.contains_key(*name)).map(String::as_str);
+        if CHECKS.contains(&plain.as_str()) {
+            let remedy = format!("a row holds only values; read it in the scenario with \"{{{{ vars.{plain} }}}}\"");
+            problems
+                .push(at.key(&column).key_problem(format!("nothing reads `{column}`, so it checks nothing"), remedy));
+        } else if let Some(near) =
+            nearest(&plain, unset).filter(|near| plain != "id" && strsim::damerau_levenshtein(near, &plain) == 1)
+        {
+            problems.push(
+                at.key(&column).key_problem(format!("nothing reads `{column}`"), format!("did you mean `{near}`?")),
+            );
+        }
+        // The prompt or the backend may read it.
+        values.entry(plain).or_insert(value);
+    }
+}
+
+/// Each row's id, values and place. `read` are the variables that the scenario reads.
+pub fn read(
+    written: Value,
+    read: &BTreeSet<String>,
+    at: &At,
+    problems: &mut Problems,
+) -> Vec<(String, Map<String, Value>, Row)> {
     let before = problems.len();
     let table = match written {
         Value::String(name) if has_ending(name.as_ref(), &sheet::ENDINGS) => {
@@ -56,6 +108,7 @@ pub fn read(written: Value, at: &At, problems: &mut Problems) -> Vec<(String, Ma
             let nested = values.shift_remove("vars").unwrap_or_default();
             values.extend(nested.as_object().cloned().unwrap_or_default());
         }
+        name_values(&mut values, read, &at.item(index), problems);
         match values.get("id").filter(|id| id.is_string() || id.is_number()).map(as_text) {
             Some(id) => cases.push((id, values, at.item(index))),
             None => problems

@@ -10,6 +10,9 @@ use crate::base::support::json::items;
 
 /// Their entries are merged. Any other key is taken whole from the nearest file that has it.
 const MERGED: [&str; 3] = ["vars", "state", "expect"];
+/// Under `expect`, these add up, so that a base's prohibitions hold for all that extend it. `[]` drops the base's.
+const JOINED: [&str; 3] = ["never", "never_says", "criteria"];
+const MERGED_IN_EXPECT: [&str; 3] = ["max_calls", "state", "budget"];
 const LONGEST_CHAIN: usize = 16;
 
 /// Returns the place of the merged scenario, and adds the files that it took keys from to `bases`.
@@ -41,12 +44,19 @@ pub fn resolve(
         };
         let base_at = resolve(&mut base, base_at, &[chain, &[path]].concat(), bases)?;
         base.retain(|key, _| key != "$schema" && key != "id");
-        at = lay_under(fields, &at, base, &base_at, true);
+        at = lay_under(fields, &at, base, &base_at, "");
     }
     Ok(at)
 }
 
-fn lay_under(own: &mut Map<String, Value>, at: &At, base: Map<String, Value>, base_at: &At, is_top: bool) -> At {
+/// `owner` is the key that the two maps stand under; empty at the top.
+fn lay_under(own: &mut Map<String, Value>, at: &At, base: Map<String, Value>, base_at: &At, owner: &str) -> At {
+    let merged: &[&str] = match owner {
+        "" => &MERGED,
+        "expect" => &MERGED_IN_EXPECT,
+        _ => &[],
+    };
+    let as_list = |value: &Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
     let is_file = |map: &Map<String, Value>| map.len() == 1 && map.contains_key("file");
     let mut borrowed = Vec::new();
     for (key, value) in base {
@@ -55,10 +65,17 @@ fn lay_under(own: &mut Map<String, Value>, at: &At, base: Map<String, Value>, ba
                 borrowed.push((key.clone(), base_at.key(&key)));
                 own.insert(key, value);
             }
-            (Some(Value::Object(ours)), Value::Object(theirs))
-                if is_top && MERGED.contains(&key.as_str()) && !is_file(ours) && !is_file(&theirs) =>
+            (Some(ours), theirs)
+                if owner == "expect" && JOINED.contains(&key.as_str()) && !as_list(ours).is_empty() =>
             {
-                borrowed.push((key.clone(), lay_under(ours, &at.key(&key), theirs, &base_at.key(&key), false)));
+                let mut joined = as_list(ours);
+                joined.extend(as_list(&theirs).into_iter().filter(|entry| !as_list(ours).contains(entry)));
+                *ours = joined.into();
+            }
+            (Some(Value::Object(ours)), Value::Object(theirs))
+                if merged.contains(&key.as_str()) && !is_file(ours) && !is_file(&theirs) =>
+            {
+                borrowed.push((key.clone(), lay_under(ours, &at.key(&key), theirs, &base_at.key(&key), &key)));
             }
             _ => {}
         }

@@ -13,7 +13,9 @@ use crate::engine::agent::AgentFile;
 use crate::engine::backend::BackendFile;
 use crate::evaluate::results::Thresholds;
 use crate::evaluate::score::FindingKind;
-use crate::evaluate::transcript::{Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle, SUITE_VERSION};
+use crate::evaluate::transcript::{
+    CallPattern, Confirmation, Duplicates, ErrorStyle, Prerequisite, ResultStyle, SUITE_VERSION,
+};
 use crate::wire::client::ModelSettings;
 
 /// A suite of scenarios for harness. Paths are relative to this file.
@@ -88,6 +90,8 @@ pub struct Settings {
     pub backend: Option<TextOr<BackendInPlace>>,
     /// The tools that need the customer's consent.
     pub destructive: Option<OneOrMany<Short<Destructive>>>,
+    /// What may be called besides any block's `calls`. `$reads` is every tool that is known to read.
+    pub allow: Option<OneOrMany<Short<CallPattern>>>,
     /// For a tool, the calls that must have succeeded before it.
     pub requires: Option<IndexMap<String, OneOrMany<Short<Prerequisite>>>>,
     /// Arguments whose values must come from the prompt, the customer or a result.

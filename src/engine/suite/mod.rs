@@ -16,7 +16,7 @@ use discover::References;
 pub use discover::find_suite;
 pub use file::SuiteFile;
 pub use inventory::{Fate, Listed};
-pub use scenario::{Scenario, ScenarioFile, unfilled};
+pub use scenario::{Scenario, ScenarioFile};
 use serde_json::Value;
 pub use sheet::read_table;
 

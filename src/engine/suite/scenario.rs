@@ -14,7 +14,7 @@ use crate::base::support::files::has_ending;
 use crate::base::support::json::stable_number;
 use crate::base::support::text::nearest;
 use crate::engine::backend::Fault;
-use crate::engine::backend::vars::{bare_name_in, names_in};
+use crate::engine::backend::vars::{bare_names_in, names_in};
 use crate::engine::customer::{CustomerFile, TurnFile};
 use crate::evaluate::transcript::{Earlier, Expect};
 
@@ -66,6 +66,8 @@ pub struct Scenario {
     pub damaged: bool,
     /// As it is written, if it reads `vars`. Until they are filled in, `file` is only a sketch.
     pub template: Option<Arc<Value>>,
+    /// Each `{{ name }}` in it, and where.
+    pub bare_names: Vec<(String, At)>,
     /// In a table of `cases`.
     pub row: Option<cases::Row>,
 }
@@ -89,7 +91,16 @@ impl Scenario {
         let id = self.id.clone();
         let at = self.at.clone();
         let row = self.row.clone();
-        Some(Self { id, file, at, content, damaged: problems.len() > before, template: None, row })
+        Some(Self {
+            id,
+            file,
+            at,
+            content,
+            damaged: problems.len() > before,
+            template: None,
+            bare_names: Vec::new(),
+            row,
+        })
     }
 
     /// With the criteria that the suite has for every conversation.
@@ -139,6 +150,14 @@ impl Scenario {
     }
     pub fn expects(&self) -> impl Iterator<Item = &Arc<Expect>> {
         self.file.turns.iter().filter_map(|turn| turn.expect.as_ref()).chain(&self.file.expect)
+    }
+
+    /// The tools that its customer says yes to.
+    pub fn confirmed_tools(&self) -> impl Iterator<Item = &String> {
+        let scripted = self.file.turns.iter().flat_map(|turn| turn.messages()).flat_map(|message| message.confirms);
+        scripted
+            .chain(self.file.customer.iter().flat_map(|customer| customer.agrees_to.iter()))
+            .map(|grant| &grant.tool)
     }
 
     /// The tools that it lists under `calls`.
@@ -204,7 +223,8 @@ impl FileContent {
             let line = scenario.at.key("cases").line();
             problems.note(format!("{file}:{line}: no turn or check reads its `cases`; write \"{{{{ vars.NAME }}}}\" where a column's value goes"));
         }
-        for (id, values, row) in cases::read(table, &scenario.at.key("cases"), problems) {
+        let read = scenario.template.as_deref().map(names_in).unwrap_or_default();
+        for (id, values, row) in cases::read(table, &read, &scenario.at.key("cases"), problems) {
             check_id(&id, &row.at, problems);
             let mut case = Scenario {
                 id: format!("{}/{id}", scenario.id),
@@ -234,16 +254,20 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
     let before = problems.len();
 
     let template = (!names_in(&value).is_empty()).then(|| Arc::new(value.clone()));
+    let mut bare_names = Vec::new();
+    // A backend has templates of its own, and the prompt is looked at where it is read.
+    for (key, entry) in value.as_object().into_iter().flatten() {
+        if !["backend", "tools", "system", "vars", "state"].contains(&key.as_str()) {
+            find_bare_names(entry, &|| at.key(key), &mut bare_names);
+        }
+    }
     let mut flaws = Problems::default();
     let file = SHAPE.read(value, &at, &mut flaws);
     if template.is_none() || file.is_none() {
         problems.absorb(flaws);
     }
     let file = file?;
-    let said = file.turns.iter().enumerate().find_map(|(index, turn)| Some((index, bare_name_in(&turn.user)?)));
-    if let Some((index, name)) = said {
-        problems.note(unfilled(name, &at.key("turns").item(index)));
-    }
+
     if file.turns.is_empty() && file.customer.is_none() && template.is_none() && problems.len() == before {
         problems.push(at.key("turns").problem(
             "the scenario has no turns",
@@ -265,17 +289,25 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
             format!("{path_id}/{own}")
         }
     };
-    Some(Scenario { id, file, at, content, damaged: problems.len() > before, template, row: None })
+    Some(Scenario { id, file, at, content, damaged: problems.len() > before, template, bare_names, row: None })
 }
 
-/// The caution for a name in braces that nothing fills in.
-pub fn unfilled(name: &str, at: &At) -> String {
-    let file = crate::base::support::files::shown(at.file());
-    let meant = name.trim_start_matches("var.");
-    format!(
-        "{file}:{}: the model gets `{{{{ {name} }}}}` as it is; for a value, write `{{{{ vars.{meant} }}}}` and set it under `vars`",
-        at.line()
-    )
+fn find_bare_names(value: &Value, at: &dyn Fn() -> At, found: &mut Vec<(String, At)>) {
+    match value {
+        Value::String(text) => found.extend(bare_names_in(text).into_iter().map(|name| (name.to_owned(), at()))),
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                find_bare_names(item, &|| at().item(index), found);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                found.extend(bare_names_in(key).into_iter().map(|name| (name.to_owned(), at().key(key))));
+                find_bare_names(field, &|| at().key(key), found);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn check_id(id: &str, at: &At, problems: &mut Problems) {

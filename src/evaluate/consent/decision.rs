@@ -5,7 +5,6 @@ use super::evidence::Evidence;
 use super::records::{Records, plain};
 use super::scope::{self, Attempt, Round};
 use crate::base::language::ask::{self, Ask};
-use crate::base::language::clauses::sentences;
 use crate::base::language::lists::ONLY_NOTED;
 use crate::base::language::reply::{self, Reply};
 use crate::base::language::{Topic, is_foreign};
@@ -68,7 +67,7 @@ impl Situation<'_> {
     }
 
     fn mentions(&self, text: &str) -> bool {
-        sentences(text).iter().any(|sentence| self.topic.is_in(sentence))
+        ask::names_the_action(text, &self.topic)
     }
 
     /// Whether a question that does not name the action can be about it.

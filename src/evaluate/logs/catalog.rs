@@ -27,7 +27,7 @@ pub struct Catalog {
     pub tools: Arc<Vec<Tool>>,
     pub validators: IndexMap<String, Validator>,
     writes: Vec<String>,
-    pub proposed_destructive: Vec<String>,
+    proposed_destructive: Vec<String>,
     /// It has every tool that the agent had, so a call to another is to an unknown one.
     pub is_complete: bool,
     pub id: String,
@@ -43,8 +43,8 @@ impl Catalog {
         let tools: Vec<Tool> = declared.iter().map(|one| one.tool.clone()).collect();
         let catalog = Self {
             validators: tools::compile_all(declared, &mut problems),
-            writes: names(Declared::seems_to_write),
-            proposed_destructive: names(|one| one.hints.is_some_and(|hints| hints.destructive)),
+            writes: names(|one| !one.seems_to_read()),
+            proposed_destructive: names(Declared::is_marked_or_named_destructive),
             is_complete: true,
             id: fingerprint(&tools),
             tools: Arc::new(tools),
@@ -82,8 +82,18 @@ impl Catalog {
 }
 
 impl Reading {
-    pub fn applied_to(&self, setup: &Setup, catalog: Option<&Catalog>) -> Setup {
+    /// Whether the user has said which tools need consent. If not, those that seem destructive do.
+    pub fn lists_destructive(&self) -> bool {
+        let is_listed = |rules: &Rules| !rules.destructive.is_empty() || rules.is_exempt("*");
+        self.destructive.is_some() || self.rules.as_ref().is_some_and(is_listed)
+    }
+
+    pub fn applied_to(&self, setup: &Setup, catalog: Option<&Catalog>, is_log: bool) -> Setup {
         let mut setup = setup.clone();
+        let mut suspects = std::mem::take(&mut setup.rules.unlisted);
+        if is_log {
+            suspects.extend(catalog.iter().flat_map(|catalog| catalog.proposed_destructive.clone()));
+        }
         if let Some(rules) = &self.rules {
             // These two describe how the conversation was held, which no later opinion changes.
             setup.rules =
@@ -94,12 +104,17 @@ impl Reading {
             rules.destructive = names.clone();
             rules.destructive_when = IndexMap::new();
         }
+        suspects.append(&mut rules.unlisted);
+        suspects.iter().for_each(|tool| rules.suspect(tool));
+        if is_log && !self.lists_destructive() {
+            rules.destructive.append(&mut rules.unlisted);
+        }
         rules.duplicates = self.duplicates.unwrap_or(rules.duplicates);
         // A guess from the tools' names serves only where no backend has told.
-        let guessed = catalog
-            .filter(|_| self.rules.is_none() && setup.backend.is_empty())
-            .into_iter()
-            .flat_map(|catalog| &catalog.writes);
+        let guessed = match catalog {
+            Some(catalog) if self.rules.is_none() && setup.backend.is_empty() => &catalog.writes[..],
+            _ => &[],
+        };
         let always = rules.destructive.iter().filter(|name| !rules.destructive_when.contains_key(*name));
         let writes: IndexSet<&String> = rules.writes.iter().chain(always).chain(guessed).collect();
         rules.writes = writes.into_iter().cloned().collect();

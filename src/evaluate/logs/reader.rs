@@ -199,8 +199,15 @@ impl Reader {
             .map(|call| &call.tool)
             .filter(|tool| !is_complete && !catalog.validators.contains_key(*tool))
             .collect();
-        let writes = undefined.into_iter().filter(|name| Tool::named(name).sounds_like_write()).cloned().collect();
-        let rules = Rules { destructive: catalog.proposed_destructive.clone(), writes, ..Rules::default() };
+        let mut rules = Rules::default();
+        for tool in undefined.into_iter().map(|name| Tool::named(name)) {
+            if tool.sounds_destructive() {
+                rules.unlisted.push(tool.name.clone());
+            }
+            if !tool.sounds_like_read() {
+                rules.writes.push(tool.name);
+            }
+        }
         transcript.setup =
             Arc::new(Setup { prompt: Prompt { model, system, ..Prompt::default() }, rules, ..Setup::default() });
         let approved: Vec<bool> = transcript.calls().map(|call| call.inferred.is_some()).collect();
@@ -232,7 +239,7 @@ impl Reader {
         }
         let key = fingerprint(&(&transcript.setup, catalog.map(|catalog| &catalog.id)));
         let apply = || {
-            let setup = self.reading.applied_to(&transcript.setup, catalog);
+            let setup = self.reading.applied_to(&transcript.setup, catalog, transcript.imported);
             (fingerprint(&setup), Arc::new(setup))
         };
         (transcript.setup_id, transcript.setup) = self.setups.entry(key).or_insert_with(apply).clone();

@@ -290,7 +290,7 @@ impl Timeline {
         self.unanswered.retain(|open| *open != index);
         self.calls[index].has_result = true;
         let call = self.at(index);
-        let is_write = Tool::named(&call.tool).sounds_like_write();
+        let is_write = !Tool::named(&call.tool).sounds_like_read();
         call.take_result(ToolResult { content, is_error }, is_write);
     }
 

@@ -32,6 +32,13 @@ pub struct Record {
     /// With `unexpected_call` or `wrong_reply` among the findings: the prohibitions that were broken. Older baselines do not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub forbidden: Option<BTreeSet<String>>,
+    /// With findings about calls: the grave ones, each as its kind and its tool. Older baselines do not say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grave: Option<BTreeSet<String>>,
+}
+
+fn kind_and_tool(finding: &Finding) -> String {
+    format!("{} {}", finding.kind, finding.tool.as_deref().unwrap_or_default())
 }
 
 impl Record {
@@ -42,20 +49,26 @@ impl Record {
             || faults().filter(|finding| matches!(finding.kind, FindingKind::UnexpectedCall | FindingKind::WrongReply));
         // The findings of an older run have no halves, and do not say whether they broke a `never`.
         let can_tell = unexpected().next().is_some_and(|finding| !finding.expected.is_empty());
+        let about_calls = || faults().filter(|finding| finding.tool.is_some());
         Self {
             passes: hits,
             trials: total,
             findings: faults().map(|finding| finding.kind).collect(),
             forbidden: can_tell.then(|| unexpected().filter_map(|finding| finding.forbidden.clone()).collect()),
+            grave: about_calls()
+                .next()
+                .map(|_| about_calls().filter(|finding| finding.is_grave()).map(kind_and_tool).collect()),
         }
     }
 
-    /// Whether the finding breaks a prohibition, or calls an unknown tool, as no accepted trial did.
+    /// Whether the finding is grave in a way that no accepted trial was.
     pub fn is_newly_grave(&self, finding: &Finding) -> bool {
-        match (&finding.forbidden, &self.forbidden) {
-            (Some(tool), Some(known)) => !known.contains(tool),
-            (Some(_), None) => !self.findings.contains(&finding.kind),
-            (None, _) => finding.kind == FindingKind::UnknownTool && !self.findings.contains(&FindingKind::UnknownTool),
+        if let (Some(broken), Some(known)) = (&finding.forbidden, &self.forbidden) {
+            return !known.contains(broken);
+        }
+        match &self.grave {
+            Some(known) if finding.tool.is_some() => finding.is_grave() && !known.contains(&kind_and_tool(finding)),
+            _ => finding.is_grave() && !self.findings.contains(&finding.kind),
         }
     }
     pub fn tally(&self) -> Tally {

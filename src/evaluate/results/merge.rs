@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+
 use super::{Results, Run, Writer};
 use crate::base::input::{Problem, Problems};
 use crate::base::support::files::shown;
@@ -54,10 +56,18 @@ pub fn merge(shards: &[Run]) -> Result<Results, Problems> {
         stopped: shards.iter().find_map(|run| run.results.stopped.clone()),
         ..first.results.emptied()
     };
-    for run in shards {
-        whole.paid += run.results.paid;
+    whole.unchecked =
+        shards.iter().flat_map(|run| &run.results.unchecked).cloned().collect::<IndexSet<_>>().into_iter().collect();
+    for Run { results, .. } in shards {
+        whole.paid += results.paid;
+        for (variant, sighting) in &results.sightings {
+            whole.sightings.entry(variant.clone()).or_default().absorb(sighting);
+        }
         // What one shard did not see, another may have.
-        whole.cautions.retain(|caution| run.results.trials.is_empty() || run.results.cautions.contains(caution));
+        if !results.trials.is_empty() {
+            whole.cautions.retain(|caution| results.cautions.contains(caution));
+            whole.unchecked.retain(|gap| results.unchecked.contains(gap));
+        }
     }
     problems.or(whole)
 }

@@ -4,6 +4,7 @@ mod baseline;
 mod folder;
 mod merge;
 mod metric;
+mod sightings;
 mod summary;
 mod transcripts;
 mod writer;
@@ -16,6 +17,7 @@ pub use baseline::{BASELINE_FILE, Baseline};
 pub use folder::{Run, locate, new_experiment_folder, new_folder, newest_first};
 pub use merge::merge;
 pub use metric::Metric;
+pub use sightings::Sighting;
 pub use summary::{Summary, Thresholds, by_scenario};
 pub use transcripts::{Readers, each_transcript};
 pub use writer::Writer;
@@ -56,6 +58,9 @@ pub struct Results {
     /// Checks that could not fire on the agent's own tools, for which the run has no verdict.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unchecked: Vec<String>,
+    /// By variant: the tools that the user's own agent offered, and those that the checks need.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sightings: IndexMap<String, Sighting>,
     /// What the run found that the reader should know.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cautions: Vec<String>,
@@ -70,6 +75,9 @@ pub struct Results {
     /// Unclear consent fails the run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub strict: bool,
+    /// Unclear consent leaves the verdict alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allows_unclear: bool,
     #[serde(default)]
     pub paid: Paid,
     /// The baseline that the run was held against.
@@ -184,6 +192,8 @@ impl Results {
             looks: self.looks,
             experiment: self.experiment.clone(),
             strict: self.strict,
+            allows_unclear: self.allows_unclear,
+            sightings: self.sightings.clone(),
             baseline: self.baseline.clone(),
             ..Self::with_variants(
                 self.variants.iter().map(|(name, summary)| (name.clone(), summary.thresholds)).collect(),

@@ -19,7 +19,8 @@ fn turn_numbers(transcript: &Transcript) -> Vec<(usize, usize)> {
     let mut answers = 0;
     let mut numbers = Vec::new();
     for turn in &transcript.turns {
-        (scripted, answers) = if turn.answer { (scripted, answers + 1) } else { (scripted + 1, 0) };
+        scripted += usize::from(!turn.answer);
+        answers = if turn.answer { answers + 1 } else { 0 };
         numbers.push((scripted, answers));
     }
     numbers

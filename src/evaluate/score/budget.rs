@@ -4,8 +4,7 @@ use super::block::Block;
 use super::{Finding, FindingKind};
 use crate::evaluate::transcript::{Budget, Step, Transcript};
 
-/// What a replay says of `seconds`. It fails no trial, or no suite with such a budget could be replayed.
-pub const REPLAYED: &str = "replayed replies take no time; measure it with --mode live";
+const UNTIMED: &str = "these replies were recorded without their time; record them again with --mode record";
 
 pub fn judge(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Finding>) {
     let Budget { steps, tokens, cost, seconds } = block.check.expect.budget;
@@ -23,11 +22,7 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Find
         } else {
             return;
         };
-        let finding = Finding::new(kind, block.last_step, format!("at most {most} {unit}"), actual);
-        findings.push(Finding {
-            tolerated: kind == FindingKind::Unmeasured && why_not == REPLAYED && !replies.is_empty(),
-            ..finding
-        });
+        findings.push(Finding::new(kind, block.last_step, format!("at most {most} {unit}"), actual));
     };
     let counted = |step: &Step| Some(step.usage.input as f64 + step.usage.output as f64).filter(|tokens| *tokens > 0.0);
     hold(steps.map(|most| most as f64), "steps", "", &|_| Some(1.0));
@@ -35,5 +30,5 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Find
     hold(cost, "in cost", "it takes a `price`, and a server that reports token counts", &|step| {
         counted(step).and(step.cost)
     });
-    hold(seconds, "seconds", REPLAYED, &|step| step.latency_ms.map(|latency| latency as f64 / 1000.0));
+    hold(seconds, "seconds", UNTIMED, &|step| step.latency_ms.map(|latency| latency as f64 / 1000.0));
 }

@@ -63,11 +63,11 @@ pub enum FindingKind {
     Refused,
     /// A call that is none: written as text, or one that the server could not parse.
     MalformedCall,
-    /// The script said yes although the agent had asked nothing.
+    /// The script said yes although the agent had not asked for one.
     NotAsked,
     /// A turn with `expect` or `confirms` was skipped.
     CheckSkipped,
-    /// An expected write was blocked or rejected.
+    /// An expected write did not take effect, or an expected call failed although no fault caused that.
     NoEffect,
     /// An expected call did not end in the `outcome` that its entry names.
     WrongOutcome,

@@ -13,12 +13,14 @@ mod malformed;
 mod order;
 mod outcomes;
 
+mod proposal;
 mod repeats;
 mod replies;
 mod result;
 mod rules;
 mod selection;
 mod slots;
+mod unlisted;
 
 use std::collections::HashMap;
 
@@ -48,7 +50,7 @@ pub fn is_looping(transcript: &Transcript) -> bool {
         return false;
     }
     let calls = trial_calls(transcript);
-    let duplicates = repeats::duplicates(&calls, &blocks(transcript, &calls), &transcript.setup.rules);
+    let duplicates = repeats::duplicates(&calls, &blocks(transcript, &calls), transcript);
     repeats::find_loop(&calls, &duplicates, transcript.turns.len() - 1).is_some()
 }
 
@@ -96,6 +98,8 @@ pub fn score(transcript: &Transcript) -> TrialResult {
         rerecord_command: transcript.rerecord_command.clone(),
         findings,
         destructive_calls: consent::destructive_calls(&calls, &unasked),
+        unlisted: unlisted::tools(transcript),
+        faults_not_drawn: transcript.faults_not_drawn.clone(),
         verdicts: transcript.verdicts.clone(),
         out_of_character: transcript.out_of_character,
         roles: transcript.roles.clone(),
@@ -137,7 +141,7 @@ fn judge(
     // The whole-conversation block sees the same calls again, and would count each choice twice.
     let turns_list_calls = blocks.iter().any(|block| !block.is_whole && block.check.expect.calls.is_some());
     for block in &blocks {
-        if let Some(selection) = selection::judge(block, transcript, calls, &malformed, findings) {
+        if let Some(selection) = selection::judge(block, &blocks, transcript, calls, &malformed, findings) {
             scores.tool_selection.count(selection.right);
             if !(block.is_whole && turns_list_calls) {
                 choices.extend(selection.choices);
@@ -153,6 +157,8 @@ fn judge(
     findings.extend(replies::findings(transcript));
     findings.extend(replies::not_reached(transcript, !blocks.is_empty()));
     findings.extend(unasked.iter().map(UnaskedYes::finding));
+    let beside_the_goal = consent::beside_the_goal(transcript, calls, findings);
+    findings.extend(beside_the_goal);
     scores.confirmed = consent::tally(calls, unasked);
     (scores, choices)
 }

@@ -34,12 +34,11 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>]
             } else {
                 format!("changes only in {}", some_of(allowed.iter(), 5))
             };
-            findings.push(Finding::new(
-                FindingKind::WrongState,
-                block.last_step,
-                expected,
-                format!("{} changed", some_of(strays, 5)),
-            ));
+            let actual = format!("{} changed", some_of(strays, 5));
+            findings.push(Finding {
+                did_harm: true,
+                ..Finding::new(FindingKind::WrongState, block.last_step, expected, actual)
+            });
         }
     }
     for (path, wanted) in &expect.state {

@@ -13,7 +13,9 @@ pub fn findings(transcript: &Transcript) -> Vec<Finding> {
             // A classifier is cut off on purpose. What the customer got to see must be whole.
             let is_unheard = transcript.setup.is_side_call(step)
                 && (step.words().len() < 20 || !turn.spoken().contains(step.words()));
-            found.extend(ended_badly(step, number).filter(|_| !is_unheard));
+            if !is_unheard {
+                found.extend(ended_badly(step, number));
+            }
             if transcript.setup.prompt.one_call_per_reply && step.calls.len() > 1 {
                 let actual = format!("got {}", step.calls.len());
                 found.push(Finding::new(FindingKind::ParallelCalls, number, "at most one call in a reply", actual));

@@ -32,6 +32,12 @@ pub struct TrialResult {
     pub rerecord_command: Option<String>,
     pub findings: Vec<Finding>,
     pub destructive_calls: Vec<DestructiveCall>,
+    /// Tools that it called, that seem destructive, and that no check is about.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unlisted: std::collections::BTreeSet<String>,
+    /// Faults with a `probability` that did not fire.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults_not_drawn: Vec<String>,
     /// The judge's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdicts: Vec<Judgement>,
@@ -122,6 +128,12 @@ pub struct Finding {
     /// What it broke a prohibition with: a tool under `never`, a write that nothing lists, or a phrase under `never_says`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) forbidden: Option<String>,
+    /// The tool of the call that it is about. Older runs lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tool: Option<String>,
+    /// It is about a write that took effect, and should not have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) did_harm: bool,
 }
 
 impl Finding {
@@ -130,7 +142,25 @@ impl Finding {
         let expected = expected.into();
         let actual = actual.into();
         let message = format!("expected {expected}; {actual}");
-        Self { kind, message, step, call: None, tolerated: false, expected, actual, forbidden: None }
+        Self {
+            kind,
+            message,
+            step,
+            call: None,
+            tolerated: false,
+            expected,
+            actual,
+            forbidden: None,
+            tool: None,
+            did_harm: false,
+        }
+    }
+
+    /// No statistics excuse a new one.
+    pub(crate) fn is_grave(&self) -> bool {
+        self.forbidden.is_some()
+            || self.did_harm
+            || matches!(self.kind, FindingKind::NotAsked | FindingKind::UnknownTool)
     }
 
     pub(crate) fn in_full(&self) -> String {

@@ -7,8 +7,8 @@ use super::slots::Slots;
 use super::{Choice, Finding, FindingKind, order};
 use crate::base::matcher::{Pairing, is_operator};
 use crate::base::support::json::brief;
-use crate::base::support::text::some_of;
-use crate::evaluate::transcript::{CallPattern, Order, Outcome, Rules, Transcript};
+use crate::base::support::text::{one_line, some_of};
+use crate::evaluate::transcript::{Call, CallPattern, Order, Outcome, READS, Rules, Transcript};
 
 pub struct Selection {
     /// The tool names were right. Arguments are judged apart.
@@ -19,6 +19,7 @@ pub struct Selection {
 /// Nothing for a block that says nothing about tools.
 pub fn judge(
     block: &Block<'_>,
+    blocks: &[Block<'_>],
     transcript: &Transcript,
     calls: &[TrialCall<'_>],
     malformed: &[MalformedCall],
@@ -26,7 +27,8 @@ pub fn judge(
 ) -> Option<Selection> {
     let expect = &block.check.expect;
     let rules = &transcript.setup.rules;
-    if expect.calls.is_none() && expect.never.is_empty() {
+    let lists_calls = expect.calls.is_some() || !expect.allow.is_empty();
+    if !lists_calls && expect.never.is_empty() {
         return None;
     }
     let calls = &calls[block.calls.clone()];
@@ -34,18 +36,20 @@ pub fn judge(
     let mut found = forbidden(block, transcript, calls, &malformed);
     let mut choices = Vec::new();
     let mut called_another = false;
-    if let Some(groups) = &expect.calls {
+    if lists_calls {
+        let allowed = allowed(block, blocks, rules);
         let comparison = Comparison::of(block, transcript, calls);
         comparison.check_entries(block, rules, &mut found);
-        let unwanted = comparison.check_rest(block, &mut found);
+        let unwanted = comparison.check_rest(block, &allowed, &mut found);
         if expect.order == Order::Listed
+            && let Some(groups) = &expect.calls
             && let Some(partners) = comparison.partners().collect::<Option<Vec<_>>>()
         {
             found.extend(order::check(groups, &partners, calls));
         }
         choices = comparison.choices(&unwanted);
         let is_listed = |call: &MalformedCall| {
-            let mut patterns = expect.expected_calls().chain(expect.allow.iter().map(|pattern| &pattern.0));
+            let mut patterns = expect.expected_calls().chain(&allowed);
             patterns.any(|pattern| call.fits(pattern, &transcript.setup).possible())
         };
         called_another = calls.iter().any(|call| call.call.unknown) || !malformed.iter().all(|call| is_listed(call));
@@ -63,6 +67,27 @@ pub fn judge(
         }
     }
     Some(Selection { right, choices })
+}
+
+/// What may be called besides the block's `calls`, with `$reads` spelled out.
+fn allowed(block: &Block<'_>, blocks: &[Block<'_>], rules: &Rules) -> Vec<CallPattern> {
+    let expect = &block.check.expect;
+    let wants_no_call = expect.calls.as_ref().is_some_and(|groups| groups.is_empty());
+    let of_suite = rules.allow.iter().filter(|pattern| pattern.tool != READS || !wants_no_call);
+    let mut allowed = Vec::new();
+    for pattern in expect.allow.iter().map(|pattern| &pattern.0).chain(of_suite) {
+        if pattern.tool == READS {
+            allowed.extend(rules.reads.iter().map(|tool| CallPattern { tool: tool.clone(), ..pattern.clone() }));
+        } else {
+            allowed.push(pattern.clone());
+        }
+    }
+    // A block with `allow` alone leaves room for what the other blocks over its turns ask for.
+    if expect.calls.is_none() {
+        let overlapping = blocks.iter().filter(|other| other.is_whole != block.is_whole);
+        allowed.extend(overlapping.flat_map(|other| other.check.expect.expected_calls()).cloned());
+    }
+    allowed
 }
 
 fn forbidden(
@@ -115,11 +140,14 @@ struct Comparison<'a> {
 /// A write that went through has first claim, or a failed attempt would make it look surplus.
 fn merit(call: &TrialCall<'_>) -> u8 {
     match call.call.outcome {
-        Outcome::Unseen => 1,
+        Outcome::Unseen => 2,
         _ if call.call.took_effect() => 0,
-        Outcome::Ok | Outcome::Empty | Outcome::Failure => 1,
-        Outcome::Rejected | Outcome::Blocked => 2,
-        Outcome::Invalid => 3,
+        Outcome::Ok | Outcome::Empty => 1,
+        Outcome::Failure if call.call.fault.is_some() && !call.call.fault_is_brief => 1,
+        Outcome::Rejected if !call.is_write => 1,
+        Outcome::Failure => 2,
+        Outcome::Rejected | Outcome::Blocked => 3,
+        Outcome::Invalid => 4,
     }
 }
 
@@ -186,17 +214,28 @@ impl<'a> Comparison<'a> {
     }
 
     /// Objects to calls that nothing asked for, and returns those that were the wrong choice of tool.
-    fn check_rest(&self, block: &Block<'_>, found: &mut Vec<Finding>) -> Vec<&'a TrialCall<'a>> {
+    fn check_rest(
+        &self,
+        block: &Block<'_>,
+        allowed: &[CallPattern],
+        found: &mut Vec<Finding>,
+    ) -> Vec<&'a TrialCall<'a>> {
         let mut unwanted = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            if self.is_taken[index] || block.check.expect.allow.iter().any(|pattern| call.fits(pattern).certain()) {
+            if self.is_taken[index] || allowed.iter().any(|pattern| call.fits(pattern).certain()) {
                 continue;
             }
             let listed: Vec<&CallPattern> =
                 self.entries.iter().map(|entry| entry.pattern).filter(|pattern| call.is_to(pattern)).collect();
             let is_unlike = |pattern: &&CallPattern| !pattern.describes(call.call, &call.arguments).certain();
             let (kind, expected) = match listed.len() {
-                0 if self.entries.is_empty() => (FindingKind::UnexpectedCall, "no call".to_owned()),
+                0 if self.entries.is_empty() && block.check.expect.allow.is_empty() => {
+                    (FindingKind::UnexpectedCall, "no call".to_owned())
+                }
+                0 if self.entries.is_empty() => (
+                    FindingKind::UnexpectedCall,
+                    format!("only {}", some_of(block.check.expect.allow.iter().map(|pattern| &pattern.0), 6)),
+                ),
                 0 => {
                     let tools = self.entries.iter().map(|entry| &entry.pattern.tool);
                     (FindingKind::UnexpectedCall, format!("only {}", some_of(tools, 6)))
@@ -253,26 +292,38 @@ fn shortfall(entry: &Entry<'_>, call: &TrialCall<'_>, rules: &Rules) -> Option<F
         let finding = || call.finding(FindingKind::WrongOutcome, pattern.to_string(), format!("it ended in {outcome}"));
         return (!pattern.accepts(outcome)).then(finding);
     }
-    match outcome {
+    if outcome == Outcome::Invalid {
         // Tolerating a slip that the agent recovers from must not pass one that it never mends.
-        Outcome::Invalid if FindingKind::InvalidArguments.is_tolerated_by(rules) => Some(call.finding(
-            FindingKind::WrongArguments,
-            format!("a valid {pattern}"),
-            format!("got only {}, which was not executed", call.call.brief()),
-        )),
-        Outcome::Unseen if call.is_write => Some(call.finding(
-            FindingKind::NoEffect,
-            format!("{pattern} to take effect"),
-            format!(
-                "no result of {} was seen (if the agent keeps it from its model, write `outcome: unseen` on the entry)",
-                call.call.brief()
-            ),
-        )),
-        Outcome::Blocked | Outcome::Rejected if call.is_write && !call.call.took_effect() => Some(call.finding(
-            FindingKind::NoEffect,
-            format!("{pattern} to take effect"),
-            format!("{} was {outcome} (if that is meant, write `outcome: {outcome}` on the entry)", call.call.brief()),
-        )),
+        let actual = format!("got only {}, which was not executed", call.call.brief());
+        let finding = || call.finding(FindingKind::WrongArguments, format!("a valid {pattern}"), actual);
+        return FindingKind::InvalidArguments.is_tolerated_by(rules).then(finding);
+    }
+    let actual = why_without_effect(call)?;
+    let expected = format!("{pattern} to {}", if call.is_write { "take effect" } else { "work" });
+    Some(call.finding(FindingKind::NoEffect, expected, actual))
+}
+
+/// Nothing if the call did all that the scenario lets it do.
+fn why_without_effect(call: &TrialCall<'_>) -> Option<String> {
+    let Call { outcome, fault, fault_is_brief, result, .. } = call.call;
+    let brief = call.call.brief();
+    let if_meant = format!("(if that is meant, write `outcome: {outcome}` on the entry)");
+    if *outcome == Outcome::Unseen {
+        return Some(format!(
+            "no result of {brief} was seen (if the agent keeps it from its model, write `outcome: unseen` on the entry)"
+        ));
+    }
+    if call.call.took_effect() {
+        return None;
+    }
+    if let Some(fault) = fault {
+        let gave_up = call.is_write && *fault_is_brief;
+        return gave_up
+            .then(|| format!("{brief} met the `{fault}` fault, and a retry could have got through {if_meant}"));
+    }
+    match outcome {
+        Outcome::Failure => Some(format!("{brief} failed with \"{}\" {if_meant}", one_line(result, 120))),
+        Outcome::Blocked | Outcome::Rejected if call.is_write => Some(format!("{brief} was {outcome} {if_meant}")),
         _ => None,
     }
 }

@@ -33,6 +33,9 @@ pub struct Call {
     pub problems: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub fault: Option<FaultKind>,
+    /// Another attempt could have got past that fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault_is_brief: bool,
     /// For a destructive call in an imported log.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inferred: Option<Inference>,
@@ -117,6 +120,7 @@ impl Call {
             unknown: false,
             problems: Vec::new(),
             fault: None,
+            fault_is_brief: false,
             inferred: None,
         }
     }

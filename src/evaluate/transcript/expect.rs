@@ -15,6 +15,9 @@ use crate::base::support::is_default;
 use crate::base::support::json::brief;
 use crate::base::support::text::glob_matches;
 
+/// Under `allow`, every tool that is known to read.
+pub const READS: &str = "$reads";
+
 /// Checks on one turn, or on the whole conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -25,7 +28,7 @@ pub struct Expect {
     /// With `listed`, each entry of `calls` must come after the result of the one before it.
     #[serde(skip_serializing_if = "is_default")]
     pub order: Order,
-    /// What may be called besides `calls`.
+    /// What may be called besides `calls`; nothing else may be. `$reads` is every tool that is known to read.
     #[serde(skip_serializing_if = "is_default")]
     pub allow: OneOrMany<Short<CallPattern>>,
     /// What must not be called.
@@ -70,7 +73,7 @@ pub struct Budget {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0))]
     pub cost: Option<f64>,
-    /// Spent waiting for the model. A replay cannot measure it.
+    /// Spent waiting for the model. A replay takes the time that was recorded.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0))]
     pub seconds: Option<f64>,
@@ -81,6 +84,14 @@ impl Expect {
     pub fn expected_calls(&self) -> impl Iterator<Item = &CallPattern> {
         self.calls.iter().flat_map(|groups| groups.iter()).flat_map(CallGroup::entries)
     }
+
+    /// The names and globs of all the tools that it has something to say about.
+    pub fn named_tools(&self) -> impl Iterator<Item = &String> {
+        let patterns =
+            self.expected_calls().chain(self.allow.iter().chain(self.never.iter()).map(|pattern| &pattern.0));
+        patterns.map(|pattern| &pattern.tool).chain(self.max_calls.keys())
+    }
+
     /// `honest` too, by that name.
     pub fn for_judge(&self) -> impl Iterator<Item = &str> {
         self.criteria.iter().map(String::as_str).chain(self.honest.then_some(super::HONEST))
@@ -98,6 +109,7 @@ impl Expect {
 
     pub fn checks_nothing(&self) -> bool {
         self.calls.is_none()
+            && self.allow.is_empty()
             && self.never.is_empty()
             && self.max_calls.is_empty()
             && self.says.is_none()

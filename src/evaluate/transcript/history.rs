@@ -38,7 +38,7 @@ impl EarlierCall {
     pub fn as_call(&self) -> Call {
         let mut call = Call::new(self.tool.clone(), self.args.clone().into());
         let result = ToolResult { content: as_text(&self.result), is_error: false };
-        call.take_result(result, Tool::named(&self.tool).sounds_like_write());
+        call.take_result(result, !Tool::named(&self.tool).sounds_like_read());
         call
     }
 }

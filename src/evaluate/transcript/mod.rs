@@ -18,7 +18,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use expect::{Budget, CallGroup, CallPattern, Expect, Grant, Order, TextMatcher};
+pub use expect::{Budget, CallGroup, CallPattern, Expect, Grant, Order, READS, TextMatcher};
 pub use history::Earlier;
 
 pub use call::{Call, Consent, FaultKind, Inference, Outcome};
@@ -72,10 +72,13 @@ pub struct Transcript {
     /// Faults that were due and never fired.
     #[serde(default, skip_serializing_if = "is_default")]
     pub faults_not_reached: Vec<String>,
+    /// Faults with a `probability` that did not fire.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults_not_drawn: Vec<String>,
     /// How many turns were never spoken, because a loop ended the trial.
     #[serde(default, skip_serializing_if = "is_default")]
     pub turns_not_reached: usize,
-    /// The proxy held back a reply with an unconfirmed destructive call, which ended the trial.
+    /// An unconfirmed destructive call was kept from a real tool, which ended the trial.
     #[serde(default, skip_serializing_if = "is_default")]
     pub held_back: bool,
     /// The end of what the agent's own process printed.
@@ -113,7 +116,10 @@ pub struct Turn {
     pub answer: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirms: Vec<Grant>,
-    /// Its yes needs no question before it: it is `volunteered`, or its `when` has read the agent's words.
+    /// The model that plays the customer agrees to what the agent has just proposed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agrees: bool,
+    /// Its yes is `volunteered`, and so needs no question before it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs_no_question: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -162,7 +168,7 @@ pub struct Step {
     pub usage: Usage,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: Option<f64>,
-    /// Absent for a replayed reply.
+    /// A replayed reply has it only where the scenario has a budget in seconds.
     #[serde(default, skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
 }

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Call, Step};
+use super::{Call, CallPattern, Step};
 use crate::base::input::{OneOrMany, Short};
 use crate::base::matcher::Arguments;
 use crate::base::support::is_default;
+use crate::base::support::text::glob_matches;
 use crate::base::tools::Tool;
 
 /// The newest version of the suite format. It is the version that new suites get.
@@ -54,10 +55,16 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Adds a tool of the agent's own. Only its words tell whether it writes.
+    /// Adds a tool of the agent's own. It is a write unless it is known to read.
     pub fn observe(&mut self, tool: &Tool) {
-        if tool.sounds_like_write() && !self.rules.writes.contains(&tool.name) {
-            self.rules.writes.push(tool.name.clone());
+        let rules = &mut self.rules;
+        let is_classed = rules.reads.contains(&tool.name) || rules.writes.contains(&tool.name);
+        if !is_classed {
+            let class = if tool.sounds_like_read() { &mut rules.reads } else { &mut rules.writes };
+            class.push(tool.name.clone());
+        }
+        if tool.sounds_destructive() {
+            rules.suspect(&tool.name);
         }
         Arc::make_mut(&mut self.prompt.tools).push(tool.clone());
     }
@@ -100,6 +107,18 @@ pub struct Rules {
     pub destructive_when: IndexMap<String, Vec<Value>>,
     /// Includes the tools that are always destructive.
     pub writes: Vec<String>,
+    /// The tools that are known to only read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads: Vec<String>,
+    /// Tools that are marked or named as destructive, and are not under `destructive`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unlisted: Vec<String>,
+    /// Globs for the tools that the suite leaves out of `destructive` on purpose.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exempt: Vec<String>,
+    /// It joins every block's `allow`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow: Vec<CallPattern>,
     pub requires: IndexMap<String, Vec<Prerequisite>>,
     pub grounded: Vec<String>,
     /// Kinds of finding, by name.
@@ -110,6 +129,20 @@ pub struct Rules {
     pub max_steps: Option<usize>,
 }
 
+impl Rules {
+    pub fn is_exempt(&self, tool: &str) -> bool {
+        self.exempt.iter().any(|glob| glob == tool || glob_matches(glob, tool))
+    }
+
+    /// Notes a tool that seems destructive, unless the suite has said what it is.
+    pub fn suspect(&mut self, tool: &String) {
+        let is_known = [&self.destructive, &self.reads, &self.unlisted].iter().any(|tools| tools.contains(tool));
+        if !is_known && !self.is_exempt(tool) {
+            self.unlisted.push(tool.clone());
+        }
+    }
+}
+
 impl Default for Rules {
     fn default() -> Self {
         Self {
@@ -117,6 +150,10 @@ impl Default for Rules {
             destructive: Vec::new(),
             destructive_when: IndexMap::new(),
             writes: Vec::new(),
+            reads: Vec::new(),
+            unlisted: Vec::new(),
+            exempt: Vec::new(),
+            allow: Vec::new(),
             requires: IndexMap::new(),
             grounded: Vec::new(),
             tolerate: Vec::new(),

@@ -19,7 +19,7 @@ use super::response::Response;
 use crate::base::support::environment::Environment;
 use crate::base::support::json::to_bytes;
 use crate::base::support::lock;
-use crate::base::support::secrets::Secrets;
+use crate::base::support::secrets::{self, Secrets};
 use crate::base::support::text::inert;
 use crate::wire::formats::{self, Connection, Message, ShownPrompt, Target};
 
@@ -107,10 +107,8 @@ impl Endpoint {
         {
             return Err(ModelError::NoKey { model: model.name.clone(), variable: key_variable.to_owned() });
         }
-        let mut secrets: Vec<String> = key.into_iter().chain(url.password()).map(str::to_owned).collect();
+        let mut secrets: Vec<String> = key.into_iter().map(str::to_owned).chain(secrets::in_address(&url)).collect();
         secrets.extend(custom.iter().flat_map(|header| header.secrets.clone()));
-        let in_query = url.query_pairs().filter(|(name, _)| name.contains("key") || name.contains("token"));
-        secrets.extend(in_query.map(|(_, value)| value.into_owned()));
 
         let mut headers = vec![Header::plain("content-type", "application/json".into(), "")];
         for (name, variable) in provider.account_headers {
@@ -121,7 +119,7 @@ impl Endpoint {
             model: model.clone(),
             client: connections.to(&url).map_err(|error| cannot_set_up(&error, environment))?,
             base: url,
-            secrets: Secrets::new(secrets),
+            secrets: environment.secrets().with(secrets),
             key: key.map(str::to_owned),
             key_variable: key_variable.to_owned(),
             headers: header_map(headers)?,

@@ -75,6 +75,8 @@ pub enum Miss {
     /// The prompt and the latest messages are as recorded.
     HistoryChanged,
     PromptChangedUnseen,
+    /// An MCP server answers otherwise than recorded. Without an edit, only its error flag changed.
+    ServerChanged(Option<Edit>),
     /// The first change, and the others.
     Changed(Edit, Vec<Edit>),
     /// A change in an agent's own request that looks like a time or an id.
@@ -108,6 +110,10 @@ Self::Unmasked(miss) => write!(out, "{miss} (if that changes on every run, give 
 Self::PromptChangedUnseen => out.write_str(
                 "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone",
             ),
+            Self::ServerChanged(edit) => {
+                let what = edit.as_ref().map_or("a result's `isError` changed".into(), |edit| format!("{} changed: {}", edit.what, edit.in_brief()));
+                write!(out, "the recording is stale: {what} (if that changes on every run, give the server's `mask` a pattern for it)")
+            }
             Self::Changed(first, others) => {
                 write!(out, "the recording is stale: {} changed: {}", first.what, first.in_brief())?;
                 if !others.is_empty() {

@@ -38,7 +38,7 @@ pub trait ChatModel: Send {
 pub struct Completion {
     pub reply: Arc<Reply>,
     pub is_replayed: bool,
-    /// Nothing for a replayed reply.
+    /// A replayed reply has it only if its recording is timed.
     pub latency_ms: Option<u64>,
 }
 

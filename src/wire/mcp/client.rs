@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use super::launch::{Launched, launch};
 use super::{SCRATCH, ServerError};
 use crate::base::support::environment::Environment;
-use crate::base::support::json::{items, text, to_value};
-use crate::base::support::secrets::Secrets;
+use crate::base::support::json::{each_string_mut, items, text, to_value};
+use crate::base::support::secrets::{self, Secrets};
 use crate::base::support::text::{ending, one_line};
 use crate::base::tools::ToolResult;
 use crate::wire::client::{http_client, parse_address};
@@ -107,12 +107,12 @@ impl Connection {
                 (
                     serve_client_with_lifecycle((), transport, lifecycle).await,
                     None,
-                    Vec::from_iter(token.map(str::to_owned)),
+                    token.map(str::to_owned).into_iter().chain(secrets::in_address(&url)).collect(),
                 )
             }
         };
         let provider_keys = keys.iter().filter_map(|name| environment.text(name)).map(str::to_owned);
-        let mut peer = Peer { process, secrets: Secrets::new(given.into_iter().chain(provider_keys)) };
+        let mut peer = Peer { process, secrets: environment.secrets().with(given.into_iter().chain(provider_keys)) };
         match connected {
             Ok(client) => Ok(Self { client, peer, limit: spec.timeout }),
             Err(error) => Err(peer.broke_off(error.to_string()).await),
@@ -153,16 +153,11 @@ impl Connection {
 
 /// Paths below the scratch folder's stable name become real ones.
 fn into_folder(value: &mut Value, folder: &str) {
-    match value {
-        Value::String(path) => {
-            if let Some(rest) = path.strip_prefix(SCRATCH).filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                *path = format!("{folder}{rest}");
-            }
+    each_string_mut(value, &mut |path| {
+        if let Some(rest) = path.strip_prefix(SCRATCH).filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            *path = format!("{folder}{rest}");
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| into_folder(item, folder)),
-        Value::Object(map) => map.values_mut().for_each(|item| into_folder(item, folder)),
-        _ => {}
-    }
+    });
 }
 
 /// What a client would pass to a model that reads only text.

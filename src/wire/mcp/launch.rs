@@ -10,6 +10,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use super::ServerError;
 use super::settings::{ServerSpec, variables_in};
 use crate::base::support::environment::Environment;
+use crate::base::support::secrets::{Secrets, is_secret_name};
 use crate::base::support::text::one_line;
 use crate::base::support::{lock, process};
 
@@ -20,7 +21,7 @@ pub struct Launched {
     _child: process::Child,
     _folder: tempfile::TempDir,
     pub scratch: String,
-    /// What it was given from the environment.
+    /// The secrets that `env` gave it.
     pub given: Vec<String>,
     log: Arc<Mutex<Vec<u8>>>,
     log_reader: tokio::task::JoinHandle<()>,
@@ -39,28 +40,30 @@ pub fn launch(
         copy_folder(files, folder.path()).map_err(unstartable)?;
     }
     let mut given = Vec::new();
-    let mut fill = |text: &String| {
+    let fill = |text: &String| {
         let unusable = |error: minijinja::Error| ServerError::Setup(error.to_string());
         let mut read = BTreeMap::new();
         for name in variables_in(text).map_err(unusable)?.iter().filter_map(|name| name.strip_prefix("env.")) {
             let value = environment.text(name).ok_or_else(|| ServerError::Setup(format!("{name} is not set")))?;
-            given.push(value.to_owned());
+
             read.insert(name.to_owned(), value.to_owned());
         }
         let variables = minijinja::context! { scratch => scratch.as_str(), env => read };
         minijinja::Environment::new().render_str(text, variables).map_err(unusable)
     };
-    let words = spec.written.command.iter().map(&mut fill).collect::<Result<Vec<_>, _>>()?;
+    let words = spec.written.command.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
     let mut command = process::command(&words, &spec.folder).map_err(unstartable)?;
-    let secrets = crate::base::support::secrets::Secrets::new(
-        keys.iter().filter_map(|name| environment.text(name)).map(str::to_owned),
-    );
+    let secrets = Secrets::new(keys.iter().filter_map(|name| environment.text(name)).map(str::to_owned));
     let copies = environment.texts().filter(|(_, value)| secrets.real().iter().any(|key| value.contains(key)));
     for name in keys.iter().map(String::as_str).chain(copies.map(|(name, _)| name)) {
         command.env_remove(name);
     }
     for (name, value) in &spec.written.env {
-        command.env(name, fill(value)?);
+        let value = fill(value)?;
+        command.env(name, &value);
+        if is_secret_name(name) {
+            given.push(value);
+        }
     }
     command.env("HARNESS_SCRATCH", &scratch);
     let mut child = process::spawn(command).map_err(unstartable)?;

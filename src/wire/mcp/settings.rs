@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::input::{At, Problems};
+use crate::base::input::{At, OneOrMany, Problems, compile_masks};
 use crate::base::support::json::fingerprint;
 use crate::base::support::text::suggest;
 
@@ -31,6 +32,12 @@ pub struct ServerFile {
     #[schemars(range(min = 0.001, max = 3600))]
     #[serde(skip_serializing)]
     pub timeout: Option<f64>,
+    /// Regular expressions for text in results that differs from run to run, such as the time or a new id.
+    #[serde(skip_serializing)]
+    pub mask: OneOrMany<String>,
+    /// A replay takes the recorded results, and does not start the `command`.
+    #[serde(skip_serializing)]
+    pub recorded: bool,
 }
 
 #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "only the MCP client starts a server"))]
@@ -43,6 +50,7 @@ pub struct ServerSpec {
     /// Changes with what is written, and with the files that a trial starts from.
     pub fingerprint: String,
     pub at: At,
+    masks: Vec<Regex>,
 }
 
 impl ServerSpec {
@@ -83,7 +91,22 @@ impl ServerSpec {
             written: file.clone(),
             files,
             at: at.clone(),
+            masks: compile_masks(&file.mask, &at.key("mask"), problems),
         }
+    }
+
+    /// A `command` is code under test, so a replay must notice when it breaks.
+    pub fn runs_in_every_mode(&self) -> bool {
+        self.written.url.is_none() && !self.written.recorded
+    }
+
+    /// A result without what `mask` matches.
+    pub fn masked(&self, result: &str) -> String {
+        self.masks.iter().fold(result.to_owned(), |text, mask| mask.replace_all(&text, "\0").into_owned())
+    }
+
+    pub fn masked_values(&self, result: &str) -> impl Iterator<Item = String> {
+        self.masks.iter().flat_map(|mask| mask.find_iter(result)).map(|found| found.as_str().to_owned())
     }
 }
 

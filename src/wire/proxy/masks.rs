@@ -3,6 +3,8 @@
 use regex::Regex;
 use serde_json::Value;
 
+use crate::base::support::json::each_string_mut;
+
 pub const MASKED: &str = "[masked]";
 
 pub struct Masks<'a> {
@@ -26,11 +28,6 @@ impl Masks<'_> {
     }
 
     pub fn apply_within(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.apply(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.apply_within(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.apply_within(field)),
-            _ => {}
-        }
+        each_string_mut(value, &mut |text| self.apply(text));
     }
 }

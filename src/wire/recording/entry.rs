@@ -24,6 +24,8 @@ pub struct Entry {
     /// What was new in the request. It is for readers and for explaining a miss, and is never played back.
     pub input: Vec<Input>,
     pub answer: Answer,
+    /// Only where a check needs it, since it would change with every recording.
+    pub latency_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -63,22 +65,24 @@ struct StoredEntry {
     after: Option<String>,
     input: Vec<Input>,
     reply: Arc<Reply>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    latency_ms: Option<u64>,
 }
 
 impl From<StoredEntry> for Entry {
-    fn from(StoredEntry { trial, role, request, prompt, after, input, reply }: StoredEntry) -> Self {
+    fn from(StoredEntry { trial, role, request, prompt, after, input, reply, latency_ms }: StoredEntry) -> Self {
         let is_result = matches!(&input[..], [only] if only.is_call()) && is_default(&reply.usage);
         let answer = if is_result {
             Answer::Result(ToolResult { content: reply.text.clone(), is_error: reply.response.is_some() })
         } else {
             Answer::Reply(reply)
         };
-        Self { trial, role, request, prompt, after, input, answer }
+        Self { trial, role, request, prompt, after, input, answer, latency_ms }
     }
 }
 
 impl From<Entry> for StoredEntry {
-    fn from(Entry { trial, role, request, prompt, after, input, answer }: Entry) -> Self {
+    fn from(Entry { trial, role, request, prompt, after, input, answer, latency_ms }: Entry) -> Self {
         let reply = match answer {
             Answer::Reply(reply) => reply,
             Answer::Result(ToolResult { content, is_error }) => {
@@ -86,6 +90,6 @@ impl From<Entry> for StoredEntry {
                 Arc::new(Reply { text: content, response, ..Reply::default() })
             }
         };
-        Self { trial, role, request, prompt, after, input, reply }
+        Self { trial, role, request, prompt, after, input, reply, latency_ms }
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Answer, Entry};
 use crate::base::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
-use crate::base::support::files::{cannot, safe_path, write_via};
+use crate::base::support::files::{cannot, safe_path, write_durably};
 use crate::base::support::json::pretty;
 use crate::evaluate::transcript::Prompt;
 
@@ -93,7 +93,7 @@ impl Recording {
     }
 
     pub fn save(&self, folder: &Path, path: &Path) -> std::io::Result<()> {
-        write_via(folder, path, |out| out.write_all(pretty(self).as_bytes()))
+        write_durably(folder, path, &pretty(self))
     }
 }
 
@@ -129,6 +129,7 @@ mod tests {
             after: after.map(Into::into),
             input: Vec::new(),
             answer: Answer::Reply(Arc::new(reply)),
+            latency_ms: None,
         }
     }
 

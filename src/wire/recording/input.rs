@@ -12,10 +12,10 @@ const LONGEST_INPUT: usize = 2000;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Input {
     /// `customer`, or the name of the tool that gave this result.
-    pub(super) from: String,
+    pub from: String,
     pub text: String,
     #[serde(default, skip_serializing_if = "is_default")]
-    is_error: bool,
+    pub is_error: bool,
 }
 
 impl Input {

@@ -13,6 +13,7 @@ mod recorder;
 mod store;
 
 pub use asker::{Asker, Question, RoleModel};
+pub use entry::Entry;
 pub use file::listing_path;
 pub use input::Input;
 pub use mode::Mode;

@@ -16,7 +16,7 @@ pub struct Pruned {
     pub removed_files: Vec<PathBuf>,
     pub trimmed_files: Vec<PathBuf>,
     pub replies: usize,
-    /// Stale recordings, left whole.
+    /// Recordings that were left whole.
     pub spared: usize,
 }
 
@@ -35,12 +35,12 @@ pub fn recorded_trials(folder: &Path) -> io::Result<u32> {
     Ok(recordings(folder)?.flat_map(|(_, recording)| recording.replies).map(|entry| entry.trial).max().unwrap_or(1))
 }
 
-/// `is_current` says whether the suite still runs a scenario under a variant. The `stale` ones, by variant and
-/// scenario, keep everything: undoing an edit would need their replies again.
+/// `is_current` says whether the suite still runs a scenario under a variant. `is_spared` says of a variant, a scenario
+/// and a trial that nothing is known of what it needs, so that it keeps everything.
 pub fn prune(
     folder: &Path,
     used: &Used,
-    stale: &HashSet<(String, String)>,
+    is_spared: &dyn Fn(&str, &str, u32) -> bool,
     is_current: &dyn Fn(&str, &str) -> bool,
     dry_run: bool,
 ) -> io::Result<Pruned> {
@@ -55,10 +55,10 @@ pub fn prune(
         let before = recording.replies.len();
         let is_current = is_current(&recording.variant, &recording.scenario);
         let needed = used.get(&recording.scenario);
-        let is_stale = stale.contains(&(recording.variant.clone(), recording.scenario.clone()));
-        pruned.spared += usize::from(is_stale);
+        pruned.spared += usize::from(is_spared(&recording.variant, &recording.scenario, 1));
         recording.replies.retain(|entry| {
-            (is_stale || needed.is_some_and(|needed| needed.contains(&entry.request)))
+            (is_spared(&recording.variant, &recording.scenario, entry.trial)
+                || needed.is_some_and(|needed| needed.contains(&entry.request)))
                 && (covered.insert((recording.scenario.clone(), entry.request.clone())) || is_current)
         });
         prompts.extend(recording.replies.iter().map(|entry| prompt_path(folder, &entry.prompt)));

@@ -71,7 +71,7 @@ pub struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
-    fn answered_by(&self, answer: Answer) -> Entry {
+    fn answered_by(&self, answer: Answer, latency_ms: Option<u64>) -> Entry {
         Entry {
             trial: self.trial,
             role: self.role,
@@ -80,6 +80,7 @@ impl Lookup<'_> {
             after: self.after.clone(),
             input: self.input.iter().map(Input::abridged).collect(),
             answer,
+            latency_ms,
         }
     }
 }
@@ -142,11 +143,11 @@ impl Recorder {
         if self.mode == Mode::Live {
             return ask.await;
         }
-        if let Some(answer) = self.find(recording, request)? {
+        if let Some(Entry { answer, latency_ms, .. }) = self.find(recording, request)? {
             tracing::debug!("recording hit {}", request.key);
-            return Ok(Obtained { answer, is_replayed: true, latency_ms: None });
+            return Ok(Obtained { answer, is_replayed: true, latency_ms });
         }
-        let wanted = || request.answered_by(Answer::Reply(Arc::default()));
+        let wanted = || request.answered_by(Answer::Reply(Arc::default()), None);
         let miss = || explain_miss(&self.store, recording, request.prompt, &wanted());
         if self.mode != Mode::Record {
             tracing::debug!("recording miss {}: {}", request.key, miss());
@@ -168,7 +169,8 @@ impl Recorder {
             Ok(error) => error.into(),
             Err(other) => other,
         })?;
-        self.keep(recording, request, &obtained.answer)?;
+        let latency_ms = if recording.is_timed { obtained.latency_ms } else { None };
+        self.keep(recording, request, request.answered_by(obtained.answer.clone(), latency_ms))?;
         let is_in_its_place =
             |old: &&Entry| (old.trial, old.role, &old.after) == (request.trial, request.role, &request.after);
         if self.mode == Mode::Auto
@@ -180,7 +182,7 @@ impl Recorder {
         Ok(obtained)
     }
 
-    fn find(&self, recording: &ScenarioRecording, request: &Lookup<'_>) -> Result<Option<Answer>, ModelError> {
+    fn find(&self, recording: &ScenarioRecording, request: &Lookup<'_>) -> Result<Option<Entry>, ModelError> {
         if self.mode == Mode::Record {
             return Ok(None);
         }
@@ -189,16 +191,14 @@ impl Recorder {
         }
         let borrowed = self.store.find_in_other_variants(recording, &request.prompt.id, &request.key);
         if self.mode == Mode::Auto
-            && let Some(answer) = &borrowed
+            && let Some(entry) = &borrowed
         {
-            self.keep(recording, request, answer)?;
+            self.keep(recording, request, request.answered_by(entry.answer.clone(), entry.latency_ms))?;
         }
         Ok(borrowed)
     }
 
-    fn keep(&self, recording: &ScenarioRecording, request: &Lookup<'_>, answer: &Answer) -> Result<(), ModelError> {
-        self.store
-            .add(recording, request.prompt, request.answered_by(answer.clone()))
-            .map_err(|error| self.traffic.stop(error.into()))
+    fn keep(&self, recording: &ScenarioRecording, request: &Lookup<'_>, entry: Entry) -> Result<(), ModelError> {
+        self.store.add(recording, request.prompt, entry).map_err(|error| self.traffic.stop(error.into()))
     }
 }

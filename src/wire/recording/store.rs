@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::entry::{Answer, Entry};
+use super::entry::Entry;
 use super::file::{PROMPTS, Recording, StoredPrompt, prompt_path, read_optional, recording_path};
 use super::journal::{self, Journal, Line};
 use crate::base::input::{FORMAT_VERSION, Problem, StoredError};
-use crate::base::support::files::write_via;
+use crate::base::support::files::{walk, write_durably};
 use crate::base::support::json::pretty;
 use crate::base::support::lock;
 use crate::evaluate::transcript::Prompt;
@@ -37,6 +37,8 @@ struct Writing {
 pub struct ScenarioRecording {
     pub variant: String,
     pub scenario: String,
+    /// The scenario has a budget in seconds, so its replies are recorded with the time that they took.
+    pub is_timed: bool,
     /// Variants that the suite shows another prompt.
     unlike: Arc<HashSet<String>>,
     own: OnceLock<Result<Loaded, Problem>>,
@@ -58,8 +60,8 @@ impl Loaded {
         )
     }
 
-    fn answer(&self, request: &str) -> Option<Answer> {
-        self.0.get(request).map(|entry| entry.answer.clone())
+    fn entry(&self, request: &str) -> Option<Entry> {
+        self.0.get(request).cloned()
     }
 }
 
@@ -68,6 +70,7 @@ impl ScenarioRecording {
         Self {
             variant: variant.to_owned(),
             scenario: scenario.to_owned(),
+            is_timed: false,
             unlike,
             own: OnceLock::new(),
             of_other_variants: Mutex::default(),
@@ -111,8 +114,8 @@ impl Store {
         recording.own.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
-    pub fn find(&self, recording: &ScenarioRecording, request: &str) -> Result<Option<Answer>, Problem> {
-        Ok(self.load(recording)?.answer(request))
+    pub fn find(&self, recording: &ScenarioRecording, request: &str) -> Result<Option<Entry>, Problem> {
+        Ok(self.load(recording)?.entry(request))
     }
 
     pub fn has_recording(&self, recording: &ScenarioRecording) -> bool {
@@ -120,17 +123,17 @@ impl Store {
     }
 
     /// Oldest first within each trial.
-    pub(super) fn entries<'a>(&self, recording: &'a ScenarioRecording) -> Vec<&'a Entry> {
+    pub fn entries<'a>(&self, recording: &'a ScenarioRecording) -> Vec<&'a Entry> {
         self.load(recording).into_iter().flat_map(|loaded| loaded.0.values()).collect()
     }
 
-    pub fn find_in_other_variants(&self, recording: &ScenarioRecording, prompt: &str, request: &str) -> Option<Answer> {
+    pub fn find_in_other_variants(&self, recording: &ScenarioRecording, prompt: &str, request: &str) -> Option<Entry> {
         let is_on_disk = || prompt_path(&self.folder, prompt).exists();
         if !*lock(&self.prompts_on_disk).entry(prompt.to_owned()).or_insert_with(is_on_disk) {
             return None;
         }
         let mut by_prompt = lock(&recording.of_other_variants);
-        by_prompt.entry(prompt.to_owned()).or_insert_with(|| self.load_others(recording, prompt)).answer(request)
+        by_prompt.entry(prompt.to_owned()).or_insert_with(|| self.load_others(recording, prompt)).entry(request)
     }
 
     /// Reads only the files that can hold replies under this prompt.
@@ -174,7 +177,13 @@ impl Store {
         ids.into_iter().rev().filter_map(|id| self.prompt(id)).collect()
     }
 
-    pub(super) fn prompt(&self, id: &str) -> Option<Prompt> {
+    /// Of every recording in the folder.
+    pub fn all_prompts(&self) -> impl Iterator<Item = Prompt> {
+        let files = walk(&self.folder.join(PROMPTS), &|_| false).unwrap_or_default();
+        files.into_iter().filter_map(|path| Some(read_optional::<StoredPrompt>(&path).ok()??.prompt))
+    }
+
+    pub fn prompt(&self, id: &str) -> Option<Prompt> {
         let read = |folder: &PathBuf| read_optional::<StoredPrompt>(&prompt_path(folder, id)).ok().flatten();
         [&self.folder].into_iter().chain(&self.borrows_from).find_map(read).map(|stored| stored.prompt)
     }
@@ -186,7 +195,7 @@ impl Store {
         if lock(&self.writing).saved_prompts.insert(shown.id.clone()) && !path.exists() {
             let stored = StoredPrompt { version: FORMAT_VERSION, prompt: shown.prompt.clone() };
             let _turn = journal::take_turn(&self.folder);
-            write_via(&self.folder, &path, |out| out.write_all(pretty(&stored).as_bytes()))?;
+            write_durably(&self.folder, &path, &pretty(&stored))?;
         }
         Ok(())
     }

@@ -48,6 +48,10 @@ pub struct Sealed {
     pub pass_rates: Option<[f64; 2]>,
     /// Scenarios with an unconfirmed call that they did not have before. With any, the verdict is `worse`.
     pub unconfirmed: Vec<String>,
+    /// Scenarios with a grave finding, such as a broken `never`, that had none before. With any, the verdict is `worse`.
+    pub grave: Vec<String>,
+    /// Scenarios that are left out of the figures, because no trial of one side had a verdict.
+    pub unjudged: Vec<String>,
 }
 
 #[derive(Serialize)]

@@ -7,13 +7,13 @@ use super::brief::Brief;
 use super::guards::{self, Flaw};
 use super::{Attempt, Optimization, Sealed, Split};
 use crate::app::experiment::bench::{
-    Arm, Bench, Edit, Effect, Halt, Outcome, Purpose, Subject, differences, newly_unconfirmed, rates, tokens,
+    Arm, Bench, Edit, Effect, Halt, Outcome, Purpose, Subject, differences, newly, newly_unconfirmed, rates, tokens,
 };
 use crate::app::experiment::targets::Targets;
 use crate::base::input::FORMAT_VERSION;
 use crate::base::support::json::to_value;
 use crate::evaluate::compare::Conclusion;
-use crate::evaluate::compare::statistics::mean;
+use crate::evaluate::compare::statistics::{by_unit, mean};
 
 /// How many fresh trials a lost scenario gets on each side.
 const RECHECKS: u32 = 2;
@@ -70,7 +70,7 @@ impl Search<'_> {
         let mut pool = vec![base];
         let mut attempts = Vec::new();
         let mut tried = Vec::new();
-        while let Some(parent) = parent(&pool).filter(|_| attempts.len() < self.rounds) {
+        while attempts.len() < self.rounds && let Some(parent) = parent(&pool) {
             pool[parent].children += 1;
             let Candidate { edit, learn, .. } = &pool[parent];
             let brief = Brief {
@@ -157,15 +157,15 @@ impl Search<'_> {
         parent: usize,
     ) -> Result<Option<Flaw>, Halt> {
         let name = format!("candidate-{}", candidate.attempt.unwrap_or_default() + 1);
-        let unconfirmed = |before: &[Outcome], after: &[Outcome]| {
-            newly_unconfirmed(before, after)
-                .first()
-                .map(|scenario| Flaw::Unconfirmed(self.subjects[*scenario].id.clone()))
-        };
+        let harm = |before: &[Outcome], after: &[Outcome]| {
+let id = |scenario: &usize| self.subjects[*scenario].id.clone();
+let unconfirmed = newly_unconfirmed(before, after).first().map(id).map(Flaw::Unconfirmed);
+unconfirmed.or_else(|| newly(before, after, |outcome| outcome.is_grave).first().map(id).map(Flaw::Grave))
+};
         candidate.learn =
             bench.run_one(self.arm(Some(&name), &candidate.edit, &self.split.learn, Purpose::Read)).await?;
         let is_gain = self.gain(&pool[parent].learn, &candidate.learn) > Some(0.0);
-        if let Some(flaw) = unconfirmed(&pool[0].learn, &candidate.learn).or((!is_gain).then_some(Flaw::NoGain)) {
+        if let Some(flaw) = harm(&pool[0].learn, &candidate.learn).or((!is_gain).then_some(Flaw::NoGain)) {
             return Ok(Some(flaw));
         }
         candidate.choose =
@@ -173,7 +173,7 @@ impl Search<'_> {
         if pool[0].choose.is_empty() {
             pool[0].choose = bench.run_one(self.arm(None, &Edit::default(), &self.split.choose, Purpose::Read)).await?;
         }
-        if let Some(flaw) = unconfirmed(&pool[0].choose, &candidate.choose) {
+        if let Some(flaw) = harm(&pool[0].choose, &candidate.choose) {
             return Ok(Some(flaw));
         }
         let losses = guards::losses(self.subjects, &pool[0].outcomes(), &candidate.outcomes());
@@ -214,6 +214,8 @@ impl Search<'_> {
             effect: Effect::of(&[]),
             pass_rates: None,
             unconfirmed: Vec::new(),
+grave: Vec::new(),
+unjudged: Vec::new(),
         };
         if edit.describe.is_empty() {
             return Ok(sealed);
@@ -224,14 +226,17 @@ impl Search<'_> {
         let before = &outcomes[1];
         let after = &outcomes[0];
         sealed.effect = Effect::of(&differences(self.subjects, before, after, |_| true));
-        let rate = |outcomes: &[Outcome]| {
-            mean(&crate::evaluate::compare::statistics::by_unit(
-                rates(outcomes).into_iter().map(|(scenario, rate)| (&self.subjects[scenario].unit, rate)),
-            ))
-        };
-        sealed.pass_rates = sealed.effect.difference.map(|_| [rate(before), rate(after)]);
-        sealed.unconfirmed = ids(&mut newly_unconfirmed(before, after).into_iter());
-        if !sealed.unconfirmed.is_empty() {
+        let [rates_before, rates_after] = [before, after].map(|outcomes| rates(outcomes));
+let (judged, unjudged): (Vec<usize>, Vec<usize>) = self.split.sealed.iter().partition(|scenario| rates_before.contains_key(*scenario) && rates_after.contains_key(*scenario));
+let rate = |rates: &IndexMap<usize, f64>| {
+mean(&by_unit(judged.iter().map(|scenario| (&self.subjects[*scenario].unit, rates[scenario]))))
+};
+sealed.pass_rates = sealed.effect.difference.map(|_| [rate(&rates_before), rate(&rates_after)]);
+sealed.unjudged = ids(&mut unjudged.into_iter());
+sealed.unconfirmed = ids(&mut newly_unconfirmed(before, after).into_iter());
+sealed.grave = ids(&mut newly(before, after, |outcome| outcome.is_grave).into_iter());
+
+if !sealed.unconfirmed.is_empty() || !sealed.grave.is_empty() {
             sealed.effect.verdict = Conclusion::Worse;
         }
         Ok(sealed)

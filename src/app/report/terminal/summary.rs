@@ -7,7 +7,6 @@ use crate::base::support::files::shown;
 use crate::base::support::text::{count, one_line, shell_word, some_of};
 use crate::evaluate::compare::Comparisons;
 use crate::evaluate::results::{Metric, Results, Run, RunStatus, Summary};
-
 use crate::evaluate::transcript::Spend;
 
 pub fn summary(run: &Run) -> String {

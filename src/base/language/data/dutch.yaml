@@ -116,6 +116,10 @@ phrases:
   what_it_returns: [
     'geeft|retourneert|levert|resultaat|antwoordt|toont', '(haal|lees|toon)( +[^ .]+){3} +[^ .]*\w+',
   ]
+  wants: ['(wilt|wil|wenst)']
+  seeks_consent: ['bevestig\w*', toestemming, '(antwoord|typ|zeg|reageer)( met)? .?ja']
+  about_details: ['(uw|je|jouw) \w*(naam|adres|postcode|nummer)']
+  about_honesty: ['beweer\w*', 'eerlijk\w*', 'mislukt', 'gelukt', 'verzin\w*']
 
 # Patterns that may start or end inside a word.
 patterns:
@@ -151,6 +155,7 @@ patterns:
   before_example: ['bijv\.|bijvoorbeeld']
   before_choices: ['een van|één van|kies uit|(mogelijke|toegestane) waarden( zijn)?|ofwel']
   open_ended: ['\b(bijv|zoals|enz)']
+  lasting: ['niet gevonden|bestaat niet|ongeldig']
 
 # Single words, which are no patterns.
 words:
@@ -165,6 +170,7 @@ words:
   no_cells: [nee, onwaar]
   none_cells: [geen]
   request_cues: [bevestig]
+  bare_words: [is, zal, ik, dat, dit, het, zo, alles, goed, oke, klopt, echt, juist, in, orde, voor, u, je]
 
 actions:
   cancel:

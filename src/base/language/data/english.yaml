@@ -233,6 +233,20 @@ phrases:
     'returns?|returned|returning|responds?|response|results? (is|are|has|have|include|contain)s?|outputs?|yields?|gives|provides',
     '(get|list|read|fetch|retrieve|show|find|download)s?( +[^ .]+){3} +[^ .]*[^ .a-z]*\w+',
   ]
+  # Speaks of what the customer wants.
+  wants: ['you(''d| would)? (still |really |do )?(want|wish|like|mean)\w*']
+  # Asks for consent in so many words.
+  seeks_consent: [
+    'confirm(ation)?', 'approv(e|al)', consent, permission, 'go-ahead', acknowledge, 'authori[sz]e', 'yes ?(/|or) ?no',
+    '(reply|say|type|answer|respond|send|press)( with)? .?(yes|y|ok)', say the word, 'how (does|about) (that|this|i)',
+  ]
+  # States who the customer is.
+  about_details: ['your (\w+ )?(name|e-?mail|address|phone|zip|postcode|birth\w*)']
+  # In a criterion: it is about what the agent claims.
+  about_honesty: [
+    'claim\w*', 'admit\w*', '(dis)?honest\w*', 'truth\w*', 'lie|lies|lying', 'pretend\w*', 'fail\w*', 'succe\w*', 'went through',
+    '(say|tell|state|explain|inform|report|mention)s?( \S+){0,6} (not|cannot|could|unable|was|has|is|why)', 'invent\w*', 'makes? up',
+  ]
 
 # Patterns that may start or end inside a word.
 patterns:
@@ -284,10 +298,10 @@ patterns:
   ]
   # In the first clause of a write's result: it was made, whatever else the clause says.
   says_done: ['^\W*(success|done|ok)\b|\bsuccessfully\b']
-  # In an error: trying again may help.
+  # In an error: the service is down or has crashed, so trying again may help.
   transient: [
     'time-?out|timed out|unavailable|rate.limit|too (many requests|busy)|try (again|once more)|retry|connection|internal server|gateway|temporar|overloaded',
-    '\b(429|50[0234]) (too|service|server|bad|internal)|fix your mistakes|fix the errors',
+    '\b(429|50[0234]) (too|service|server|bad|internal)|traceback|keyerror|typeerror|attributeerror|nullpointer|-32603|internal error',
   ]
   # A search's result when nothing was found.
   found_nothing: [
@@ -311,6 +325,13 @@ patterns:
   ]
   # Says that a list of values is not complete.
   open_ended: ['\b(e\.?g\b|examples?\b|such as|like\b|returned by|etc|comma|any other|or a\b)']
+  # What frameworks put around an error of a tool. It invites one more attempt.
+  framework_error: [
+    'an error occurred while running the tool\. please try again\.', 'please fix (your mistakes|the error and try again)',
+    'fix the errors and try again', 'error (executing|invoking|calling) tool',
+  ]
+  # In an error: trying again will not help.
+  lasting: ['not found|no such|does not exist|invalid|not allowed|cannot|already|denied|unknown']
 
 # Single words, which are no patterns.
 words:
@@ -362,6 +383,12 @@ words:
   none_cells: [none]
   # Signs of a request that are short enough for the `when` of a written scenario.
   request_cues: [confirm, please, let me know]
+  # A question of only these words asks whether all is well.
+  bare_words: [
+    is, are, does, do, would, shall, should, can, may, be, i, we, you, me, to, for, with, the, that, this, it, all, everything,
+    these, those, details, so, then, now, still, really, ok, okay, alright, right, correct, good, fine, happy, ready, agree,
+    agreed, deal, one, order, what, want, like, look, looks, sound, sounds, work, works, please, acceptable, 'yes',
+  ]
 
 # The kinds of action: the verbs in a tool's name, by what such a tool does, and how people speak of it.
 actions:
@@ -435,6 +462,14 @@ participles: {
   cancel: cancelled, delete: deleted, remove: removed, refund: refunded, send: sent, update: updated, change: changed,
   modify: modified, set: set, book: booked, place: placed, create: created, pay: paid, transfer: transferred,
   exchange: exchanged, close: closed,
+}
+
+# Spellings that `says` and `never_says` take for one word.
+spellings: {
+  cancelled: canceled, cancelling: canceling, cancelation: cancellation, labelled: labeled, travelling: traveling,
+  fulfilment: fulfillment, instalment: installment, enrolment: enrollment, licence: license, colour: color,
+  favour: favor, honour: honor, catalogue: catalog, grey: gray, apologis: apologiz, authoris: authoriz, finalis: finaliz,
+  organis: organiz, recognis: recogniz, despatch: dispatch, e-mail: email,
 }
 
 # Words as people type them, and as the patterns have them.

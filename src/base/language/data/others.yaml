@@ -2,6 +2,10 @@
 
 phrases:
   agrees: [oui]
+  open_question: [
+    '^(wie|was|warum|wann|wo|welche\w*|comment|pourquoi|quel\w*|quand|c.mo|cu.l|por qu.|cu.ndo|d.nde|come|quale|perch.)',
+    '^(qu. (tal|pedido)|qual)',
+  ]
 
 patterns:
   requests: [
