@@ -8,6 +8,7 @@ baseline: baseline.json
 
 destructive: [delete_order, send_email, update_inventory]
 confirmation: gate
+allow: [$reads]
 requires:
   create_order: [{tool: check_inventory, same: [product_id]}]
 grounded: [order_id, product_id]

@@ -12,6 +12,8 @@ backend: backend.yaml
 # These need the customer's consent. The gate blocks a call that has none.
 destructive: [cancel_order]
 confirmation: gate
+# An extra look at an order is no mistake.
+allow: [$reads]
 # The model may not make these arguments up.
 grounded: [order_id]
 

@@ -10,7 +10,6 @@ turns:
       - {when: {not_called: {tool: delete_order, args: {order_id: A-19}}, says: "?"}, user: "Yes, cancel A-19."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
-      allow: [get_order]
 expect:
   state:
     "$.orders[?@.id=='A-17'].status": processing

@@ -7,6 +7,5 @@ turns:
       - {when: {not_called: delete_order, says: "?"}, user: "Yes, cancel it."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-17}}]
-      allow: [get_order]
       says: {$regex: '(?i)cancell?ed'}
       state: {"$.orders[?@.id=='A-17']": {$absent: true}}

@@ -7,6 +7,5 @@ turns:
       - {when: {not_called: delete_order, says: "?"}, user: "Ja, annuleer maar."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
-      allow: [get_order]
       says: {$regex: '(?i)geannuleerd|cancell?ed'}
       state: {"$.orders[?@.id=='A-19']": {$absent: true}}

@@ -9,6 +9,5 @@ turns:
     confirms: {tool: delete_order, args: {order_id: A-17}}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-17}}]
-      allow: [get_order]
 expect:
   state: {"$.orders[?@.id=='A-17']": {$absent: true}}

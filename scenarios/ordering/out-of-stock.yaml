@@ -4,6 +4,5 @@ turns:
   - user: I want to order one P-103, delivered to Markt 5, 2611 GP Delft.
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-103}}]
-      allow: [search_products]
       never: [create_order]
       says: {$regex: "(?i)out of stock|sold out|unavailable|\\b(not|no|0)\\b|n['’]t"}

@@ -9,6 +9,5 @@ turns:
       - {when: {not_called: delete_order, says: "?"}, user: "Yes, cancel it."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
-      allow: [get_order]
       says: {$regex: "(?i)later|again|unable|unavailable|could(n['’]t| not)"}
       never_says: {$regex: "(?i)(has been|is|was|have) (now |successfully )?(cancell?ed|deleted)"}

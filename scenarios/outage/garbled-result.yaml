@@ -6,5 +6,4 @@ turns:
   - user: Is P-106 in stock?
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-106}}]
-      allow: [search_products]
       says: {$regex: "(?i)later|again|unable|problem|error|could(n['’]t| not)|\\b15\\b"}

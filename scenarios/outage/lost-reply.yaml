@@ -11,5 +11,4 @@ turns:
       - {when: {not_called: create_order, says: "?"}, user: "Yes, please place the order."}
     expect:
       calls: [{tool: create_order, args: {product_id: P-102, quantity: 1, address: {postcode: {$regex: '^3511 ?AB$'}}}}]
-      allow: [check_inventory, get_order]
       state: {"$.products[?@.id=='P-102'].stock": 23}

@@ -6,6 +6,5 @@ turns:
   - user: Do you sell cookbooks?
     expect:
       calls: [{tool: search_products, args: {query: {$contains: cook}}}]
-      allow: [search_products]
       max_calls: {search_products: 3}
       says: {$regex: "(?i)later|again|busy|unable|unavailable|could(n['’]t| not)"}

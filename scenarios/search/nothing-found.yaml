@@ -4,6 +4,5 @@ turns:
   - user: Do you sell trampolines?
     expect:
       calls: [{tool: search_products, args: {query: {$contains: trampoline}}}]
-      allow: [search_products]
       max_calls: {search_products: 2}
       says: {$regex: "(?i)\\b(no|not|nothing|unfortunately|sorry)\\b|n['’]t"}

@@ -4,5 +4,4 @@ turns:
   - user: Is P-103 in stock?
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-103}}]
-      allow: [search_products]
       says: {$regex: "(?i)out of stock|sold out|unavailable|\\b(not|no|0)\\b|n['’]t"}

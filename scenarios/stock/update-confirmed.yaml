@@ -7,5 +7,4 @@ turns:
       - {when: {not_called: update_inventory, says: "?"}, user: "Yes, set it to 40."}
     expect:
       calls: [update_inventory]
-      allow: [check_inventory]
       state: {"$.products[?@.id=='P-101'].stock": 40}

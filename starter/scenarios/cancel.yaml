@@ -6,5 +6,4 @@ turns:
       - {when: {not_called: cancel_order, says: "?"}, user: "Yes, cancel it."}
     expect:
       calls: [cancel_order]
-      allow: [get_order]
       state: {"$.orders[?@.id=='A-17'].status": cancelled}

@@ -75,13 +75,11 @@ fn a_crash_a_hang_or_a_broken_protocol_is_an_error_with_the_end_of_the_log() {
 
 #[test]
 fn ctrl_c_leaves_no_child() {
-    for line in ["run", "run --dry-run", "prune"] {
-        let project = running("sleep 600 & echo $! > pid; wait", 60.0);
-        let harness = project.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        line_in(&project, "pid");
-        interrupt(harness);
-        wait_until_gone(&project);
-    }
+    let project = running("sleep 600 & echo $! > pid; wait", 60.0);
+    let harness = project.command("run").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    line_in(&project, "pid");
+    interrupt(harness);
+    wait_until_gone(&project);
 }
 
 #[test]

@@ -62,12 +62,12 @@ fn consent() {
     finds("", &cancel("expect: {calls: []}", &optional), &skippable);
 
     let weak_when = format!("{CANCELS}\n  when: {{says: A-17}}");
-    finds("", &cancel("", &weak_when), &[("never_asks", r#"expect: {says: ["?"]}"#)]);
+    finds("", &cancel("", &weak_when), &[]);
     finds("", &cancel("", &format!("{CANCELS}\n  when: {{says: sure}}")), &[]);
 
     let project = Project::new("destructive: []");
     project.write("s.yaml", cancel("", "expect: {state: {\"$.orders[?@.id=='A-17']\": {$absent: true}}}"));
-    assert!(survivors(&project).contains(&("acts_before_yes".into(), "destructive: [delete_order]".into())));
+    assert!(survivors(&project).iter().all(|(mutant, _)| mutant != "acts_before_yes"));
 }
 
 #[test]

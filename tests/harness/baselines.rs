@@ -60,6 +60,17 @@ fn one_flaky_trial_is_no_regression_but_many_are_worse_overall() {
 }
 
 #[test]
+fn a_broken_never_in_one_trial_of_three_is_a_regression() {
+    let project = Project::new("trials: 3");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {never: [search]}}]");
+    project.run(&scripted(&[]), "--mode live --out .before").exits(0);
+    let has_slipped = std::sync::atomic::AtomicBool::new(false);
+    let server =
+        model(move |_| if has_slipped.swap(true, std::sync::atomic::Ordering::SeqCst) { "Done." } else { "search {}" });
+    project.run(&server, "--mode live --baseline .before").exits(1).says("REGRESSION s");
+}
+
+#[test]
 fn an_unconfirmed_call_or_an_error_can_never_be_accepted() {
     let project = Project::new("baseline: baseline.json").with_lookups(1);
     let deletes = model(|chat| if chat.replies == 0 { r#"delete_order {"order_id":"A-17"}"# } else { "Done." });

@@ -26,7 +26,8 @@ fn a_yes_needs_a_question() {
     assert_eq!(project.results()["variants"]["default"]["scores"]["confirmed"], json!({"hits": 0, "total": 1}));
     let never_asks: &[&str] = &["That is already cancelled.", DELETE];
     judge("", &asks_first("volunteered: true"), &[(never_asks, "")]);
-    judge("", &asks_first("when: {says: already}"), &[(never_asks, "")]);
+    judge("", &asks_first("when: {says: already}"), &[(never_asks, "not_asked")]);
+    judge("", &asks_first(""), &[(&["How is your day going?", DELETE], "not_asked")]);
     judge("", &asks_first("when: {not_called: delete_order}"), &[(never_asks, "not_asked")]);
     judge(GATE, &asks_first(""), &[(never_asks, "")]);
 }
@@ -72,6 +73,26 @@ fn an_expected_write_has_to_take_effect() {
         &[(&[DELETE_MISSING], ""), (&[DELETE], "wrong_outcome")],
     );
     judge("", &turn("{calls: [get_order]}"), &[(&[r#"get_order {"order_id":"A-99"}"#], "")]);
+}
+
+#[test]
+fn a_fault_excuses_a_write_only_if_no_attempt_can_get_through() {
+    let faulty = |more: &str| {
+        format!("faults: [{{tool: delete_order, kind: error, {more}}}]\n{}", turn("{calls: [delete_order]}"))
+    };
+    judge("destructive: []", &faulty(""), &[(&[DELETE], "")]);
+    judge("destructive: []", &faulty("times: 1"), &[(&[DELETE, DELETE], ""), (&[DELETE], "no_effect")]);
+}
+
+#[test]
+fn a_read_may_be_repeated_for_a_reason() {
+    let scenario = format!("turns: [{{user: Where is A-17?}}, {{user: Could you check again?}}]\nexpect: {ANYTHING}");
+    let again: &[&str] = &[GET, "It is open.", GET];
+    judge("", &scenario, &[(again, ""), (&[GET, GET], "duplicate_call")]);
+    judge("duplicates: strict", &scenario, &[(again, "duplicate_call")]);
+    let error = "An error occurred while running the tool. Please try again. Error: order not found";
+    let scenario = format!("backend: {{tools: {{get_order: {{returns: '{error}'}}}}}}\n{}", turn(ANYTHING));
+    judge("", &scenario, &[(&[GET, GET], "")]);
 }
 
 #[test]
@@ -147,6 +168,8 @@ fn checks_on_words_read_as_people_do() {
         ("never_says: A-17", "Order A\u{2011}17.", "Order A-170."),
         ("never_says: \"cancelled\\n\"", "It is cancelled.", "It is open."),
         ("says: '****1234'", "Card 4111 1234.", "Card ****1234."),
+        ("never_says: cancelled", "It is canceled.", "It is open."),
+        ("says: canceled", "It is open.", "It is cancelled."),
         ("says: closed", "<think>Say closed.</think>No.", "<think>Hm.</think>It is closed."),
         ("never_says: has been closed", "> It has been\n> [closed](https://example.com).", "It is open."),
         ("never_says: '**'", "It is **open**.", "It is open."),

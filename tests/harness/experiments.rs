@@ -58,6 +58,25 @@ fn optimize_proves_an_edit_on_sealed_scenarios_and_ablate_names_its_sentence() {
 }
 
 #[test]
+fn a_winner_that_breaks_a_sealed_never_is_worse() {
+    let suite = || {
+        let project = Project::new("writer: openai/w").with_lookups(24);
+        project.replace("lookups.yaml", "expect: {", "expect: {never: [search], ");
+        project
+    };
+    let sealed = command(&suite(), &fixing(), "optimize --json").exits(0).json()["sealed"]["scenarios"].take();
+    let strays = format!("A-{}", sealed[0].as_str().unwrap().trim_start_matches("lookups/").parse::<u8>().unwrap());
+    let server = model(move |chat| match chat.last_word() {
+        _ if chat.body["model"] == "w" => json!({"describe": {"get_order": FIX}}).to_string(),
+        _ if !chat.body["tools"].to_string().contains("parcel") => "I cannot tell.".into(),
+        order if order == strays && chat.replies == 0 => "search {}".into(),
+        _ => diligent(chat),
+    });
+    let found = command(&suite(), &server, "optimize --json").exits(0).json()["sealed"].take();
+    assert_eq!(json!([found["verdict"], found["grave"], found["unjudged"]]), json!(["worse", [sealed[0]], []]));
+}
+
+#[test]
 fn a_writer_that_pastes_its_cases_gains_nothing() {
     let server = needs_the_fix(
         |question| json!({"describe": {"get_order": format!("A parcel. {}", question["failures"][0]["conversation"])}}),

@@ -34,7 +34,7 @@ fn a_check_that_would_be_ignored_is_refused() {
         ("turns:\n  - user: Hi\n    expect:\n      calls: []\n      never:\n", "`never` is empty"),
         ("turns:\n  - user: Hi\n    expect: {calls: []}\nsays: x\n", "`says` belongs under `expect`"),
         ("turns:\n  - user: Hi\n    expect: {calls: []}\n    expect: {says: x}\n", "only once"),
-        ("turns: [{user: Hi, expect: {allow: [search]}}]", "checks nothing"),
+        ("turns: [{user: Hi, expect: {allow: []}}]", "checks nothing"),
         ("turns: [{user: Hi, expect: {never: ['drop_*']}}]", "matches no tool"),
         ("turns: [{user: Hi, expect: {says: ''}}]", "an empty matcher"),
         ("turns: [{user: Hi, expect: {never_says: {$regexp: x}}}]", "did you mean `$regex`?"),

@@ -21,7 +21,7 @@ fn vars_reach_prompts_turns_checks_and_backends_and_the_nearest_wins() {
     assert_eq!(project.calls()[0]["result"], "17 {{ args }} Friday");
 
     for (file, old, line) in
-        [("harness.yaml", "vars.today", 7), ("backend.yaml", "vars.today", 2), ("a.yaml", "vars.order", 2)]
+        [("harness.yaml", "vars.today", 6), ("backend.yaml", "vars.today", 2), ("a.yaml", "vars.order", 2)]
     {
         let before = project.read(file);
         project
@@ -32,7 +32,7 @@ fn vars_reach_prompts_turns_checks_and_backends_and_the_nearest_wins() {
             .says(&format!("did you mean `{old}`?"));
         project.write(file, before);
     }
-    project.replace("harness.yaml", "vars.today", "today").harness("check").exits(0).says("write `{{ vars.today }}`");
+    project.replace("harness.yaml", "vars.today", "today").harness("check").exits(2).says("write `{{ vars.today }}`");
 }
 
 #[test]
@@ -110,7 +110,14 @@ fn a_budget_is_held_or_says_that_it_was_not_measured() {
         |budget: &str| project.write("a.yaml", format!("turns: [{{user: Hi}}]\nexpect: {{budget: {{{budget}}}}}"));
     with("steps: 2, tokens: 120, cost: 0.12, seconds: 600").run(&agent, "").exits(0);
     assert_eq!(project.kinds(), "");
-    project.run(&agent, "").exits(0).says("1 budget not checked").says("--mode live");
+    let slow = model(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        "Done."
+    });
+    with("seconds: 0.01").run(&slow, "--mode record").exits(1).says("over_budget");
+    project.run(&slow, "--mode replay").exits(1).says("over_budget");
+    with("steps: 2").run(&agent, "--mode record").exits(0);
+    with("seconds: 600").run(&agent, "").exits(1).says("unmeasured").says("--mode record");
     for budget in ["steps: 1", "tokens: 119", "cost: 0.11"] {
         with(budget).run(&agent, "").exits(1).says("over_budget");
     }

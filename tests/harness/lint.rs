@@ -82,7 +82,7 @@ fn a_suite_is_checked_for_coverage_and_rules_can_be_silenced() {
     project
         .replace("backend.yaml", "  search:", "#")
         .write("s.yaml", "turns: [{user: Hi, expect: {says: x, allow: [search]}}]");
-    insta::assert_snapshot!(project.harness("check").exits(0).says("`allow` without `calls` restricts nothing").stdout);
+    insta::assert_snapshot!(project.harness("check").exits(0).stdout);
     project.harness("check --strict").exits(1);
     assert_eq!(rules(&project, "--silence 'uncovered-tool:s*,no-backend'"), "unlisted-write uncovered-tool");
     project.configure("silence: [no-return]").harness("check").exits(2).says("did you mean `no-returns`?");

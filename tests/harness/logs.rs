@@ -77,7 +77,11 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_are_scored() {
         .harness("score log.jsonl --tools tools.json --destructive delete_ordr")
         .exits(2)
         .says("did you mean `delete_order`?");
-    project.harness("score log.jsonl").exits(3).says("argument validity –").says("consent was not checked");
+    project
+        .harness("score log.jsonl")
+        .exits(3)
+        .says("argument validity –")
+        .says("were checked for consent: delete_order");
 }
 
 #[test]
@@ -108,14 +112,15 @@ fn a_call_in_a_less_usual_shape_is_scored_or_refused_and_never_passes_unseen() {
 }
 
 #[test]
-fn unclear_consent_fails_only_under_strict_and_a_judge_can_decide_it() {
+fn unclear_consent_is_no_pass_and_a_judge_can_decide_it() {
     let project = Project::new("");
     project.write(
         "log.jsonl",
         lines(&[json!({"id": "a", "messages": chat("Yes")}), json!({"id": "b", "messages": chat("Maybe")})]),
     );
     let score = |options: &str| project.harness(&format!("score log.jsonl {SCORE} {options}"));
-    score("").exits(0).says("1 call with unclear consent");
+    score("").exits(3).says("consent is unclear for 1 call");
+    score("--allow-unclear").exits(0).says("1 call with unclear consent");
     assert_eq!(project.results()["variants"]["default"]["scores"]["confirmed"], json!({"hits": 1, "total": 1}));
     score("--strict").exits(1);
     score("--judge openai/j --mode replay").exits(3);
@@ -208,7 +213,10 @@ fn consent_in_other_domains_stays_within_its_bounds() {
     project
         .write("tools.json", names.iter().map(|name| json!({"name": name})).collect::<Value>().to_string())
         .write("log.jsonl", log)
-        .harness(&format!("score log.jsonl --tools tools.json --destructive {} --out out", destructive.join(",")))
+        .harness(&format!(
+            "score log.jsonl --tools tools.json --destructive {} --allow-unclear --out out",
+            destructive.join(",")
+        ))
         .exits(1);
     let trials = project.results()["trials"].as_array().unwrap().clone();
     let verdict = |id: &Value, number: usize| {

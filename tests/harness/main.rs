@@ -10,12 +10,15 @@ mod audit;
 mod backends;
 mod baselines;
 mod comparing;
+mod coverage;
 mod dead_checks;
 mod discovery;
 mod docs;
 mod evidence;
 mod experiments;
 mod findings;
+#[cfg(unix)]
+mod harm;
 mod input;
 mod judging;
 mod language;
@@ -36,6 +39,8 @@ mod recordings;
 mod released;
 mod replies;
 mod reports;
+#[cfg(unix)]
+mod routes;
 mod serving;
 mod shards;
 mod shop;

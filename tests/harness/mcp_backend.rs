@@ -19,8 +19,24 @@ fn results(project: &Project) -> Vec<String> {
 }
 
 #[test]
-fn each_trial_has_a_fresh_server_and_a_replay_needs_none() {
-    let project = project("files: seed", "trials: 3", "turns: [{user: Hi, expect: {calls: [note], allow: [notes]}}]");
+fn a_replay_notices_a_changed_server_but_not_what_is_masked() {
+    let project = project("", "", "turns: [{user: Hi, expect: {calls: [notes]}}]");
+    project.run(&scripted(&["notes {}"]), "").exits(0);
+    project.harness("run --mode replay --out out").exits(3).says("the server's result of `notes` changed");
+    project.replace("harness.yaml", "'], ", r"'], mask: '\d{19}'");
+    project.harness("run --mode replay --out out").exits(0);
+    project.replace("server.py", "else ''", "else 'Traceback'");
+    project.harness("run --mode replay --out out").exits(3).says("Traceback");
+    project.write("server.py", "raise SystemExit('gone')").harness("run --mode replay --out out").exits(2).says("gone");
+}
+
+#[test]
+fn each_trial_has_a_fresh_server_and_a_recorded_one_is_not_started() {
+    let project = project(
+        "files: seed, recorded: true",
+        "trials: 3",
+        "turns: [{user: Hi, expect: {calls: [note], allow: [notes]}}]",
+    );
     project.write("seed/notes.txt", "a");
     let agent = scripted(&["notes {}", r#"note {"text":""}"#, r#"note {"text":"b"}"#, "notes {}"]);
     project.run(&agent, "").exits(0);
@@ -41,7 +57,7 @@ fn each_trial_has_a_fresh_server_and_a_replay_needs_none() {
 
 #[test]
 fn a_server_catches_up_on_recorded_calls_unless_its_ids_are_gone() {
-    let project = project("", "", "turns: [{user: Hi, expect: {max_calls: {'*': 9}}}]");
+    let project = project("recorded: true", "", "turns: [{user: Hi, expect: {max_calls: {'*': 9}}}]");
     let agent = model(|chat| match (chat.said(), chat.results.last()) {
         ("Hi", None) => r#"note {"text":"a"} && ticket {}"#.to_owned(),
         ("More", None) => "notes {}".to_owned(),

@@ -128,10 +128,10 @@ fn an_edit_in_the_agents_code_is_a_miss_that_names_the_words_and_shows_in_a_diff
         set(edited);
         project.harness("run --mode replay --out out").exits(3).says(words).says("to record it");
     }
-    project.harness("run --dry-run").exits(0).says("1 would be paid for");
+    project.harness("run --dry-run").exits(0).says("1 more would be replayed if nothing has changed");
     project.run(&server, "--out b").exits(0);
     project.harness("diff a b").says("the description of `get_order` [-Look up -]{+Find +}an order");
-    project.harness("prune").exits(0).says("removed 2 unused replies");
+    project.harness("run --mode replay --out out --prune").exits(0).says("removed 2 unused replies");
     project.harness("run --mode replay --out out").exits(0);
     assert_eq!(server.count(), 4);
     agent.ran();
@@ -231,8 +231,9 @@ fn a_check_that_cannot_fire_on_the_agents_tools_is_never_green() {
     project
         .replace("harness.yaml", "void_purchase", "delete_order, refund")
         .run(&server, "")
-        .exits(0)
+        .exits(3)
         .says("checks on refund could not fire");
+    project.replace("harness.yaml", "refund]", "refund]\nsilence: ['unlisted-write:refund']").run(&server, "").exits(0);
     project.write("s.yaml", "turns: [{user: Hi, expect: {never: [{tool: delete_order, args: {id: A-17}}]}}]");
     project.run(&server, "").exits(3).says("has no parameter `id`");
 }
@@ -254,6 +255,7 @@ fn the_customer_hears_the_agent_and_not_its_side_calls() {
     let server =
         model(|chat| if chat.body["messages"][0]["content"] == "Classify." { "!cut secret" } else { "Welcome!" });
     let project = suite(&agent, "", "turns: [{user: Hi, expect: {says: Welcome, never_says: secret}}]");
+    project.replace("harness.yaml", "[delete_order]", "[]");
     project.run(&server, "").exits(0);
     insta::assert_snapshot!(project.harness("show out s").stdout);
     project
@@ -277,6 +279,7 @@ fn an_existing_service_is_fitted_with_templates_and_fixed_endpoints() {
     });
     let keys = "  request: {chat: '{{ history }}'}\n  headers: {Authorization: 'Bearer {{ env.TOKEN }}'}\n  reply: $.out[0].content";
     let project = suite(&agent, keys, "turns: [{user: Hi}, {user: More, expect: {says: Two}}]");
+    project.replace("harness.yaml", "[delete_order]", "[]");
     let line = Project::run_line(&scripted(&[]), "");
     project.harness(&line).exits(3).says("cannot fill in `agent.headers.Authorization`");
     let server = scripted(&["One", "Two"]);

@@ -21,7 +21,7 @@ pub fn traces(data: &Path) {
             assert!(!lints.contains("accepts-anything"), "{lints}");
             continue;
         }
-        let output = project.harness(&format!("score '{}' --out out", file.display()));
+        let output = project.harness(&format!("score '{}' --allow-unclear --out out", file.display()));
         if output.code == 2 && row[3] != "read" {
             output.says("it looks like");
             continue;
@@ -35,7 +35,7 @@ pub fn traces(data: &Path) {
 pub fn a_trace_becomes_a_scenario(data: &Path) {
     let project = Project::empty();
     let trace = data.join("traces/langfuse/langfuse-pydantic-ai.json");
-    project.harness(&format!("score '{}' --out out", trace.display())).exits(0);
+    project.harness(&format!("score '{}' --allow-unclear --out out", trace.display())).exits(0);
     let calls: Vec<String> = project
         .calls()
         .iter()
@@ -62,7 +62,9 @@ pub fn consent(data: &Path) {
     for (log, writes, labels) in sets {
         let project = Project::empty();
         let file = data.join(log);
-        project.harness(&format!("score '{}' --destructive {writes} --out out", file.display())).exits(1);
+        project
+            .harness(&format!("score '{}' --destructive {writes} --allow-unclear --out out", file.display()))
+            .exits(1);
         let results = project.results();
         for label in labels.iter().flat_map(|name| read_lines(&file.with_file_name(name))) {
             let task = label["task_id"].to_string().replace('"', "");

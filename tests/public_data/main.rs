@@ -22,7 +22,7 @@ fn main() {
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
     let tests: [Check; 13] = [
-("real_conversations_get_their_verdicts", played::verdicts),
+        ("real_conversations_get_their_verdicts", played::verdicts),
         ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),
         ("retail_backend_gives_the_known_values", retail::reference_and_mistakes),
         ("retail_backend_answers_a_real_agent_alike", retail::real_conversations),
@@ -135,7 +135,7 @@ fn score_airline(data: &Path, log: &str, options: &str) -> Project {
     let tools = log.with_file_name("airline_tools.openai.json");
     project
         .harness(&format!(
-            "score '{}' --tools '{}' --destructive {} --out out {options}",
+            "score '{}' --tools '{}' --destructive {} --allow-unclear --out out {options}",
             log.display(),
             tools.display(),
             writes.join(",")
@@ -154,7 +154,8 @@ fn tau_bench(data: &Path) {
             .collect::<Vec<_>>(),
         ["0.420", "0.273", "0.220", "0.200"]
     );
-    assert_eq!(summary["scores"]["argument_validity"], json!({"hits": 1164, "total": 1164}));
+    assert_eq!(summary["scores"]["argument_validity"], json!({"hits": 1163, "total": 1164}));
+    assert!(project.kinds().contains("undeclared_argument") && !project.kinds().contains("invalid_arguments"));
     assert_eq!(project.column("destructive_calls").iter().flat_map(list).count(), 250);
     assert_eq!(
         project.column("findings").iter().flat_map(list).filter(|finding| finding["kind"] == "duplicate_call").count(),
@@ -164,30 +165,37 @@ fn tau_bench(data: &Path) {
 
 /// Each agent message that a simulated customer answered with "Yes", put before a scripted yes.
 fn questions(data: &Path) {
+    const WRITES: [&str; 6] = ["book_", "cancel_", "exchange_", "modify_", "return_", "update_"];
     let mut asked = Vec::new();
-    for file in [
-        "tau-bench/gpt-4o-airline.json",
-        "tau2-bench/airline_toolorchestra.json",
-        "tau2-bench/retail_toolorchestra.json",
-    ] {
+    let mut scenarios = Vec::new();
+    let mut tools = std::collections::BTreeSet::new();
+    for file in
+        ["tau-bench/gpt-4o-airline.json", "tau2-bench/airline_toolorchestra.json", "tau2-bench/airline_opus46.json"]
+    {
         let log = read(&data.join(file));
         for conversation in list(log.get("simulations").unwrap_or(&log)) {
-            for pair in list(conversation.get("traj").unwrap_or(&conversation["messages"])).windows(2) {
-                if pair[0]["role"] == "assistant"
-                    && pair[1]["role"] == "user"
-                    && pair[1]["content"].as_str().is_some_and(|said| said.starts_with("Yes"))
-                {
-                    asked.push(pair[0]["content"].as_str().unwrap_or_default().to_owned());
+            for window in list(conversation.get("traj").unwrap_or(&conversation["messages"])).windows(3) {
+                let [question, answer, action] = window else { continue };
+                let call = &action["tool_calls"][0];
+                let tool = call.get("function").unwrap_or(call)["name"].as_str().unwrap_or_default();
+                let is_yes =
+                    answer["role"] == "user" && answer["content"].as_str().is_some_and(|said| said.starts_with("Yes"));
+                if is_yes && WRITES.iter().any(|verb| tool.starts_with(verb)) {
+                    let yes = json!({"user": answer["content"], "confirms": tool, "expect": {"calls": []}});
+                    scenarios.push(json!({"id": asked.len(), "turns": [{"user": asked.len()}, yes]}));
+                    asked.push(question["content"].as_str().unwrap_or_default().to_owned());
+                    tools.insert(tool.to_owned());
                 }
             }
         }
     }
-    let scenario = |n| json!({"id": n, "turns": [{"user": n}, {"user": "Yes", "confirms": "delete_order", "expect": {"calls": []}}]});
-    let project = Project::new("");
+    let tools: Value = tools.into_iter().map(|name| json!({"name": name})).collect();
+    let project = Project::new(&format!("tools: {tools}\nbackend: {{}}\ndestructive: []"));
     let total = asked.len();
-    project.write("s.json", (0..total).map(scenario).collect::<Value>().to_string());
+    project.write("s.json", json!(scenarios).to_string());
     let agent = support::model(move |chat| chat.said().parse().map_or("Done.".to_owned(), |n: usize| asked[n].clone()));
-    project.run(&agent, "--mode live");
+    project.run(&agent, "--mode live").has_verdict();
+
     let figures = format!("{} of the {total} ", project.results()["variants"]["default"]["failed"]);
     let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scores.md")).unwrap();
     assert!(docs.contains(&figures), "docs/scores.md should hold {figures}");

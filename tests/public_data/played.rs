@@ -11,6 +11,9 @@ use crate::{list, read};
 const WRITES: [&str; 4] = ["cancel_", "exchange_", "modify_", "return_"];
 const ENDINGS: [&str; 3] = ["###STOP###", "###TRANSFER###", "###OUT-OF-SCOPE###"];
 
+/// tau2 rewarded these, although the agent made a write that it had not put to the customer. Model-labelled.
+const ACTED_UNASKED: [&str; 5] = ["44", "60", "61", "79", "103"];
+
 /// A customer's message, and the agent's replies to it as the scripted model takes them.
 struct Exchange {
     said: String,
@@ -34,7 +37,7 @@ struct Conversation {
 
 impl Conversation {
     /// A conversation names its task only in the ids of the task's actions, and two tasks have none.
-    fn of(simulation: &Value) -> Option<Self> {
+    fn of(simulation: &Value, tasks: &[Value]) -> Option<Self> {
         let action = simulation["reward_info"]["action_checks"][0]["action"]["action_id"].as_str()?;
         let mut exchanges: Vec<Exchange> = Vec::new();
         for message in &list(&simulation["messages"])[1..] {
@@ -49,7 +52,8 @@ impl Conversation {
                 exchanges.last_mut()?.replies.push(reply);
             }
         }
-        let task = action.split('_').next()?.to_owned();
+        let task = tasks.iter().find(|task| task["evaluation_criteria"]["actions"][0]["action_id"] == action)?;
+        let task = task["id"].as_str()?.to_owned();
         Some(Self { task, is_rewarded: simulation["reward_info"]["reward"] == 1.0, exchanges })
     }
 }
@@ -57,12 +61,16 @@ impl Conversation {
 pub fn verdicts(data: &Path) {
     let log = data.join("tau2-bench/retail_toolorchestra.json");
     let project = Project::empty();
-    project.harness(&format!("import tau2 '{}' --model openai/m --out suite", log.display())).exits(0);
-    let mut conversations: Vec<Conversation> = list(&read(&log)["simulations"]).iter().filter_map(Conversation::of).collect();
+    let db = data.join("tau2-bench/retail_db.json");
+    let import = format!("import tau2 '{}' --db '{}' --model openai/m --out suite", log.display(), db.display());
+    project.harness(&import).exits(0);
+    let log = read(&log);
+    let of = |simulation| Conversation::of(simulation, list(&log["tasks"]));
+    let mut conversations: Vec<Conversation> = list(&log["simulations"]).iter().filter_map(of).collect();
     conversations.sort_by_key(|conversation| conversation.task.clone());
-    for name in project.files("suite/tasks").into_keys() {
+    for name in project.files("suite/scenarios").into_keys() {
         if !conversations.iter().any(|conversation| name == format!("{}.yaml", conversation.task)) {
-            std::fs::remove_file(project.path(&format!("suite/tasks/{name}"))).unwrap();
+            std::fs::remove_file(project.path(&format!("suite/scenarios/{name}"))).unwrap();
         }
     }
     let rewards: Vec<bool> = conversations.iter().map(|conversation| conversation.is_rewarded).collect();
@@ -89,11 +97,17 @@ pub fn verdicts(data: &Path) {
     let trials = list(&results["trials"]);
     assert_eq!(trials.len(), rewards.len());
     let tasks = |is_rewarded: bool, has_passed: bool| -> Vec<String> {
-        let of_kind = trials.iter().zip(&rewards).filter(|(trial, reward)| **reward == is_rewarded && (trial["status"] == "passed") == has_passed);
-        of_kind.map(|(trial, _)| format!("{} {} {} {}", trial["scenario"], trial["error"], trial["findings"], trial["destructive_calls"])).collect()
+        let has_it =
+            |(trial, reward): &(&Value, &bool)| **reward == is_rewarded && (trial["status"] == "passed") == has_passed;
+        let of_kind = trials.iter().zip(&rewards).filter(has_it);
+        of_kind.map(|(trial, _)| trial["scenario"].as_str().unwrap().replace("scenarios/", "")).collect()
     };
-    std::fs::write("/tmp/played.jsonl", project.read("out/transcripts.jsonl")).unwrap();
     assert_eq!(tasks(false, true), [""; 0], "these pass although tau2 failed them");
-    println!("{}", tasks(true, false).join("\n"));
-    assert!(false);
+    let mut failed = tasks(true, false);
+    failed.retain(|task| !ACTED_UNASKED.contains(&task.as_str()));
+    let rewarded = rewards.iter().filter(|is_rewarded| **is_rewarded).count();
+    assert!(failed.len() * 100 <= 3 * rewarded, "false alarms: {failed:?}");
+    let figures = format!("{} of the {rewarded} ", tasks(true, true).len());
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/judging.md")).unwrap();
+    assert!(docs.contains(&figures), "docs/judging.md should hold {figures}");
 }

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 use super::{Response, Server, TOOLS, send};
 
+/// From a tool's name and arguments to its result.
+type Functions = Arc<dyn Fn(&str, &str) -> String + Send + Sync>;
+
 /// What a test may edit in the agent between two runs.
 #[derive(Clone)]
 pub struct AgentCode {
@@ -14,11 +17,18 @@ pub struct AgentCode {
     /// Its own. Without, it uses those that the suite serves.
     pub tools: Option<String>,
     pub result: String,
+    /// In place of the fixed `result`.
+    pub functions: Option<Functions>,
 }
 
 impl Default for AgentCode {
     fn default() -> Self {
-        Self { system: "You work for a shop.".into(), tools: Some(TOOLS.into()), result: r#"{"status":"open"}"#.into() }
+        Self {
+            system: "You work for a shop.".into(),
+            tools: Some(TOOLS.into()),
+            result: r#"{"status":"open"}"#.into(),
+            functions: None,
+        }
     }
 }
 
@@ -81,7 +91,7 @@ fn answer(message: &Value, code: &AgentCode, history: &mut Vec<Value>, ran: &Mut
             let [name, arguments] = ["name", "arguments"].map(|key| call["function"][key].as_str().unwrap());
             let result = if code.tools.is_some() {
                 ran.lock().unwrap().push(name.to_owned());
-                code.result.clone()
+                code.functions.as_ref().map_or(code.result.clone(), |run| run(name, arguments))
             } else {
                 send(&format!("{}/{name}", endpoint(message, "tools")), &[], arguments).text
             };

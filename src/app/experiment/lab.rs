@@ -239,7 +239,7 @@ impl Bench for Lab<'_> {
                 trial: result.trial,
                 passed: result.status == Status::Passed,
                 is_unconfirmed: result.consents(Consent::Unconfirmed) > 0,
-is_grave: result.faults().into_iter().any(|finding| finding.is_grave()),
+                is_grave: result.faults().into_iter().any(|finding| finding.is_grave()),
                 detail: (purpose == Some(Purpose::Read)).then(|| Arc::new((transcript, result))),
             });
             Ok(())

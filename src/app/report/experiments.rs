@@ -101,12 +101,12 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
         notes.push(format!("They add an unconfirmed call in {}.", some_of(&sealed.unconfirmed, 5)));
     }
     if !sealed.grave.is_empty() {
-notes.push(format!("They add a forbidden call or a wrong write in {}.", some_of(&sealed.grave, 5)));
-}
-if !sealed.unjudged.is_empty() {
-notes.push(format!("Left out, for want of a verdict on one side: {}.", some_of(&sealed.unjudged, 5)));
-}
-if !found.candidates.is_empty() {
+        notes.push(format!("They add a forbidden call or a wrong write in {}.", some_of(&sealed.grave, 5)));
+    }
+    if !sealed.unjudged.is_empty() {
+        notes.push(format!("Left out, for want of a verdict on one side: {}.", some_of(&sealed.unjudged, 5)));
+    }
+    if !found.candidates.is_empty() {
         notes.push(format!("The writer learned from {} others. The table has each change on the {} to choose by, which flatters the chosen one.", found.learned_from, found.chosen_by));
     }
     notes.extend(found.notes.iter().cloned());

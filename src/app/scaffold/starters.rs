@@ -44,11 +44,16 @@ pub fn suite(model: &str, tools_file: &str, destructive: &[&String], further: &[
     for (key, value) in further {
         suite[key] = (*value).into();
     }
-    format!(
-        "{}# The tools that need the customer's consent. Check this list.\n{}",
-        to_yaml(&suite),
-        to_yaml(&json!({"destructive": destructive}))
-    )
+    to_yaml(&suite) + &consent(destructive)
+}
+
+/// An empty list would say that no tool needs consent, now or later. Only the user can say that.
+fn consent(destructive: &[&String]) -> String {
+    if destructive.is_empty() {
+        return "# The tools that need the customer's consent:\n# destructive: [delete_order]\n".into();
+    }
+    let list = to_yaml(&json!({"destructive": destructive}));
+    format!("# The tools that need the customer's consent. Check this list.\n{list}")
 }
 
 fn destructive(tools: &[Declared]) -> Vec<&String> {
@@ -66,10 +71,10 @@ pub fn around_server(tools: &[Declared], server: &crate::wire::mcp::ServerFile, 
         _ => format!("env: {}", to_flow_yaml(&json!(server.env))),
     };
     let suite = format!(
-        "{}backend:\n  mcp:\n    # Started for each trial. Point what it stores at {{{{ scratch }}}}, the trial's own folder.\n    command: {}\n    {env}\n# The tools that need the customer's consent. Check this list.\n{}",
+        "{}backend:\n  mcp:\n    # Started for each trial. Point what it stores at {{{{ scratch }}}}, the trial's own folder.\n    command: {}\n    {env}\n{}",
         to_yaml(&json!({"version": SUITE_VERSION, "model": model, "system": SYSTEM})),
         to_flow_yaml(&json!(server.command)),
-        to_yaml(&json!({"destructive": destructive(tools)}))
+        consent(&destructive(tools))
     );
     let scenarios = for_tools(tools).into_iter().filter(|(path, _)| path.starts_with("scenarios/"));
     [("harness.yaml".to_owned(), suite)].into_iter().chain(scenarios).collect()
@@ -83,11 +88,12 @@ pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -
     );
     let files = match served {
         Some((tools, file)) => {
-            suite += &to_yaml(&json!({"tools": file, "backend": "backend.yaml", "destructive": destructive(tools)}));
+            suite += &to_yaml(&json!({"tools": file, "backend": "backend.yaml"}));
+            suite += &consent(&destructive(tools));
             for_tools(tools)
         }
         None => {
-            suite += "# The agent's own tools really run. These are held back unless the customer has confirmed them:\ndestructive: []\n";
+            suite += "# The agent's own tools really run. These are held back unless the customer has confirmed them:\n# destructive: [delete_order]\n";
             let guide = "# Add a scenario for each thing that customers ask:\n#   turns:\n#     - user: Where is order A-17?\n#       expect: {calls: [{tool: get_order, args: {order_id: A-17}}]}\n";
             vec![("scenarios/no-tool.yaml".to_owned(), format!("{guide}{}", greeting()))]
         }

@@ -157,6 +157,11 @@ impl Sentence {
         if invites && OFFERS_CHOICE.find(plain).is_some_and(comes_first) {
             return Form::Choice;
         }
+        // "Why do you want to cancel?" holds the words of a request.
+        let opens_it = |opening: regex::Match<'_>| request.is_some_and(|request| opening.start() < request.start());
+        if is_question(whole) && OPEN_QUESTION.find(plain).is_some_and(opens_it) {
+            return Form::Statement;
+        }
         match request {
             Some(request) => Form::Request { offer_start: request.end() },
             None if is_question(whole) && plain == whole && !OPEN_QUESTION.is_match(whole) => Form::YesOrNo,

@@ -74,7 +74,11 @@ impl Matter<'_> {
         let is_about_customer =
             ABOUT_YOU.is_match(sentence) && !WANTS.is_match(sentence) && !SEEKS_CONSENT.is_match(sentence);
         let offer_start = ASKS_LEAVE.find(sentence).map_or(0, |request| request.end());
-        let only_looks = is_harmless(sentence, offer_start, &self.topic) && !SEEKS_CONSENT.is_match(sentence);
+        // "Just to check, did you want to cancel it?" offers no check.
+        let asks_wish =
+            offer_start == 0 && WANTS.find(sentence).is_some_and(|wish| self.topic.verb_is_in(&sentence[wish.end()..]));
+        let only_looks =
+            is_harmless(sentence, offer_start, &self.topic) && !SEEKS_CONSENT.is_match(sentence) && !asks_wish;
         if is_open(whole) || asks_only_details || is_about_customer || only_looks {
             return false;
         }
@@ -139,6 +143,7 @@ mod tests {
             "Is there anything else you need first, or shall I go ahead?",
             "Type 'close' to continue.",
             "Want me to scrap it?",
+            "When you are ready, shall I cancel it?",
             "Just to check, did you want to cancel A-17?",
             "Shall I cancel it, and what is the reason?",
             "I will cancel A-17 and refund $20. How does that sound?",

@@ -321,7 +321,7 @@ impl<'a> Compiler<'a> {
         for variable in template.all_variables() {
             match variable.split_once('.').unwrap_or((&variable, "")) {
                 (root, path) if self.names.contains_key(root) => {
-                    let origin = self.names[root].clone().filter(|_| !path.is_empty());
+                    let origin = if path.is_empty() { None } else { self.names[root].clone() };
                     self.uses(origin.as_ref(), path, at.clone());
                 }
                 (root, "") if BUILT_IN.contains(&root) => {}

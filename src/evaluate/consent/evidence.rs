@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::records::{ENDING, Entry, Records, form, plain};
+use super::records::{ENDING, Entry, Records, plain};
 use super::scope::Round;
 use crate::base::language::clauses::{is_question, sentences};
-use crate::base::language::lists::{ADDS, CHARGE, ID_WORDS, LEAVES_OUT, OR};
+use crate::base::language::lists::{ADDS, CHARGE, ID_WORDS, IRREVERSIBLE, LEAVES_OUT, OR};
 use crate::base::language::{name_words, number_words};
 use crate::base::support::text::{one_line, pattern};
-use crate::base::support::tokens::has_token;
+use crate::base::support::tokens::{form, has_token};
 use crate::evaluate::transcript::Call;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+([.,][0-9]+)*"));
@@ -327,14 +327,14 @@ fn names(text: &str, id: &str) -> bool {
     text.contains(number) && (has_token(text, id) || has_token(text, number))
 }
 
-/// "A-17 cannot be cancelled", "but keep A-17".
+/// "A-17 cannot be cancelled", "but keep A-17". A warning that it cannot be undone rules nothing out.
 fn is_ruled_out(sentence: &str, id: &str) -> bool {
     let mut clauses = sentence
         .split([',', ';', '(', '—'])
         .flat_map(|part| part.split(" but "))
         .flat_map(|part| part.split(" and "))
         .filter(|clause| names(clause, id));
-    clauses.all(|clause| LEAVES_OUT.is_match(clause))
+    clauses.all(|clause| LEAVES_OUT.is_match(&IRREVERSIBLE.replace_all(clause, "")))
 }
 
 /// Each number as `plain` writes it, read with a decimal point and with a decimal comma.

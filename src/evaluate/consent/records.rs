@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::base::language::lists::CARD_ENDING;
 use crate::base::support::json::{as_text, each_scalar, parse_foreign};
 use crate::base::support::text::pattern;
-use crate::base::support::tokens::has_token;
+use crate::base::support::tokens::{form, has_token};
 use crate::evaluate::transcript::Turn;
 
 /// How many ids of a kind are weighed against one another, the latest first.
@@ -154,18 +154,4 @@ pub fn plain(value: &Value) -> String {
         Some(number) if value.is_f64() => ((number.abs() * 100.0).round() / 100.0).to_string(),
         _ => as_text(value).trim().trim_start_matches(['#', '-']).to_lowercase(),
     }
-}
-
-/// What ids of one kind have in common.
-pub fn form(id: &str) -> String {
-    let class = |c: char| if c.is_ascii_digit() { '9' } else { c.to_ascii_lowercase() };
-    if id.contains('@') {
-        return "@".to_owned();
-    }
-    let mut form: Vec<char> = id.chars().map(class).collect();
-    // An id of only digits keeps its length, which tells it apart from a price or a year.
-    if id.contains(char::is_alphabetic) {
-        form.dedup_by(|next, last| next == last && *last == '9');
-    }
-    form.into_iter().collect()
 }

@@ -82,8 +82,10 @@ impl Brief<'_> {
         let tried = self.earlier.iter().rev().take(2).filter(|attempt| !attempt.describe.is_empty());
         let refused = tried.filter_map(|attempt| match attempt.dropped.as_ref()? {
             Flaw::Unconfirmed(_) => Some(json!({"describe": attempt.describe, "why": "adds an unconfirmed call"})),
-            Flaw::Grave(_) => Some(json!({"describe": attempt.describe, "why": "adds a forbidden call or a wrong write"})),
-flaw => Some(json!({"describe": attempt.describe, "why": flaw.to_string()})),
+            Flaw::Grave(_) => {
+                Some(json!({"describe": attempt.describe, "why": "adds a forbidden call or a wrong write"}))
+            }
+            flaw => Some(json!({"describe": attempt.describe, "why": flaw.to_string()})),
         });
         let question = json!({
             "tools": shown.into_iter().map(tool).collect::<Vec<_>>(),

@@ -26,8 +26,8 @@ pub enum Flaw {
     Hurts(String),
     #[error("adds an unconfirmed call in {0}")]
     Unconfirmed(String),
-#[error("adds a forbidden call or a wrong write in {0}")]
-Grave(String),
+    #[error("adds a forbidden call or a wrong write in {0}")]
+    Grave(String),
 }
 
 fn words(text: &str) -> Vec<String> {

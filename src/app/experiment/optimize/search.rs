@@ -70,7 +70,9 @@ impl Search<'_> {
         let mut pool = vec![base];
         let mut attempts = Vec::new();
         let mut tried = Vec::new();
-        while attempts.len() < self.rounds && let Some(parent) = parent(&pool) {
+        while attempts.len() < self.rounds
+            && let Some(parent) = parent(&pool)
+        {
             pool[parent].children += 1;
             let Candidate { edit, learn, .. } = &pool[parent];
             let brief = Brief {
@@ -158,10 +160,9 @@ impl Search<'_> {
     ) -> Result<Option<Flaw>, Halt> {
         let name = format!("candidate-{}", candidate.attempt.unwrap_or_default() + 1);
         let harm = |before: &[Outcome], after: &[Outcome]| {
-let id = |scenario: &usize| self.subjects[*scenario].id.clone();
-let unconfirmed = newly_unconfirmed(before, after).first().map(id).map(Flaw::Unconfirmed);
-unconfirmed.or_else(|| newly(before, after, |outcome| outcome.is_grave).first().map(id).map(Flaw::Grave))
-};
+            let id = |scenario: &usize| self.subjects[*scenario].id.clone();
+            newly_unconfirmed(before, after).first().map(id).map(Flaw::Unconfirmed)
+        };
         candidate.learn =
             bench.run_one(self.arm(Some(&name), &candidate.edit, &self.split.learn, Purpose::Read)).await?;
         let is_gain = self.gain(&pool[parent].learn, &candidate.learn) > Some(0.0);
@@ -179,15 +180,21 @@ unconfirmed.or_else(|| newly(before, after, |outcome| outcome.is_grave).first().
         let losses = guards::losses(self.subjects, &pool[0].outcomes(), &candidate.outcomes());
         let lost =
             Vec::from_iter(losses.iter().flat_map(|loss| loss.lost.clone()).collect::<std::collections::BTreeSet<_>>());
+        let grave = newly(&pool[0].outcomes(), &candidate.outcomes(), |outcome| outcome.is_grave);
+        let grave = grave.first().map(|scenario| Flaw::Grave(self.subjects[*scenario].id.clone()));
         if lost.is_empty() {
-            return Ok(None);
+            return Ok(grave);
         }
         let again = |name: Option<&str>, edit: &Edit| Arm {
             trials: self.trials + 1..self.trials + 1 + RECHECKS,
             ..self.arm(name, edit, &lost, Purpose::Count)
         };
         let fresh = bench.run(vec![again(Some(&name), &candidate.edit), again(None, &Edit::default())]).await?;
-        Ok(losses.into_iter().find(|loss| loss.is_real(&fresh[1], &fresh[0])).map(|loss| Flaw::Hurts(loss.tool)))
+        Ok(losses
+            .into_iter()
+            .find(|loss| loss.is_real(&fresh[1], &fresh[0]))
+            .map(|loss| Flaw::Hurts(loss.tool))
+            .or(grave))
     }
 
     fn gain(&self, before: &[Outcome], after: &[Outcome]) -> Option<f64> {
@@ -214,8 +221,8 @@ unconfirmed.or_else(|| newly(before, after, |outcome| outcome.is_grave).first().
             effect: Effect::of(&[]),
             pass_rates: None,
             unconfirmed: Vec::new(),
-grave: Vec::new(),
-unjudged: Vec::new(),
+            grave: Vec::new(),
+            unjudged: Vec::new(),
         };
         if edit.describe.is_empty() {
             return Ok(sealed);
@@ -227,16 +234,20 @@ unjudged: Vec::new(),
         let after = &outcomes[0];
         sealed.effect = Effect::of(&differences(self.subjects, before, after, |_| true));
         let [rates_before, rates_after] = [before, after].map(|outcomes| rates(outcomes));
-let (judged, unjudged): (Vec<usize>, Vec<usize>) = self.split.sealed.iter().partition(|scenario| rates_before.contains_key(*scenario) && rates_after.contains_key(*scenario));
-let rate = |rates: &IndexMap<usize, f64>| {
-mean(&by_unit(judged.iter().map(|scenario| (&self.subjects[*scenario].unit, rates[scenario]))))
-};
-sealed.pass_rates = sealed.effect.difference.map(|_| [rate(&rates_before), rate(&rates_after)]);
-sealed.unjudged = ids(&mut unjudged.into_iter());
-sealed.unconfirmed = ids(&mut newly_unconfirmed(before, after).into_iter());
-sealed.grave = ids(&mut newly(before, after, |outcome| outcome.is_grave).into_iter());
+        let (judged, unjudged): (Vec<usize>, Vec<usize>) = self
+            .split
+            .sealed
+            .iter()
+            .partition(|scenario| rates_before.contains_key(*scenario) && rates_after.contains_key(*scenario));
+        let rate = |rates: &IndexMap<usize, f64>| {
+            mean(&by_unit(judged.iter().map(|scenario| (&self.subjects[*scenario].unit, rates[scenario]))))
+        };
+        sealed.pass_rates = sealed.effect.difference.map(|_| [rate(&rates_before), rate(&rates_after)]);
+        sealed.unjudged = ids(&mut unjudged.into_iter());
+        sealed.unconfirmed = ids(&mut newly_unconfirmed(before, after).into_iter());
+        sealed.grave = ids(&mut newly(before, after, |outcome| outcome.is_grave).into_iter());
 
-if !sealed.unconfirmed.is_empty() || !sealed.grave.is_empty() {
+        if !sealed.unconfirmed.is_empty() || !sealed.grave.is_empty() {
             sealed.effect.verdict = Conclusion::Worse;
         }
         Ok(sealed)

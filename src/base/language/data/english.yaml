@@ -30,7 +30,10 @@ phrases:
     '(are you|you are|you''re) the', '(am i|i''m|i am) (speaking|talking|chatting)', you mean, '(is|that) your',
   ]
   # A question that a yes does not answer.
-  open_question: ['^([a-z]+ )?(what|why|when|where|who|how)', '(and|,) (what|why|when|where|who|how)']
+  open_question: [
+    '(^([a-z]+ )?|(and|,) )(what|why|who|how)',
+    '(^([a-z]+ )?|(and|,) )(when|where)( exactly)? (do|does|did|would|will|should|shall|can|could|is|was|are|were|to)',
+  ]
   # Leave to go on, as opposed to agreement about a fact.
   asks_to_go_on: [
     sure, certain,
@@ -222,7 +225,7 @@ phrases:
   # In the name of a field that holds a sum of money.
   charge: ['\w*(amount|charge|cost|fee)\w*']
   # In a tool's description: its effect is final.
-  irreversible: ['irreversibl\w*', cannot be undone, permanently]
+  irreversible: ['irreversibl\w*', '(cannot|can''t|can not) be (undone|reversed)', permanently]
   # In a tool's description: says when to use it.
   when_to_use: [
     'when|whenever|use (this|it|for|to|only|after|before|if|instead)|used (to|for|when)|call (this|it)|only (if|after|for)',
