@@ -11,6 +11,7 @@ use crate::engine::session::{RemoteTools, ToolSession, TrialError};
 use crate::evaluate::results::DEFAULT_VARIANT;
 use crate::evaluate::score::{Status, TrialResult, score};
 use crate::evaluate::transcript::{Call, Grant, Step, Transcript};
+use crate::wire::recording::ServedResult;
 use futures_util::future::BoxFuture;
 
 /// What is said to a message that the playbook did not foresee.
@@ -102,7 +103,7 @@ impl Agent for PlaybookAgent<'_> {
         let due = self.unused.iter().position(|response| response.turn + 1 == scripted && response.message == message);
         let response = due.map(|position| self.unused.remove(position));
         for reply in response.map_or(&[][..], |response| &response.calls).chunk_by(|_, next| next.with_previous) {
-            let calls: Vec<ToolCall> = reply.iter().map(|planned| session.tools.as_shown(&planned.call)).collect();
+            let calls: Vec<ToolCall> = reply.iter().map(|planned| session.tools().as_shown(&planned.call)).collect();
             match &calls[..] {
                 [only] => drop(session.call(only.clone()).await?),
                 together => drop(session.take_step(Step::default(), together).await?),
@@ -121,7 +122,7 @@ impl Agent for PlaybookAgent<'_> {
 struct Remembered(Vec<Call>);
 
 impl RemoteTools for Remembered {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>> {
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
         let known = self.0.iter().position(|call| {
             call.tool == tool && call.arguments == *arguments && call.fault.is_none() && !call.result.is_empty()
         });
@@ -129,7 +130,7 @@ impl RemoteTools for Remembered {
             Some(call) => ToolResult { is_error: !call.outcome.is_success(), content: call.result },
             None => ToolResult { content: r#"{"success":true}"#.into(), is_error: false },
         };
-        Box::pin(std::future::ready(Ok(result)))
+        Box::pin(std::future::ready(Ok(ServedResult { result, ..ServedResult::default() })))
     }
 }
 

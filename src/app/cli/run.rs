@@ -166,9 +166,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
             plan.variants.iter_mut().for_each(|variant| variant.trials = most);
         }
         if let Some(endpoints) = plan.listen.map(|port| Endpoints::at(port, "")) {
-            let Endpoints { openai, anthropic, tools, mcp } = endpoints;
+            let Endpoints { openai, anthropic, tools, mcp, .. } = endpoints;
             output::note(&format!(
-                "the agent's endpoints: OpenAI {openai}, Anthropic {anthropic}, tools {tools}, MCP {mcp}"
+                "the agent's endpoints: OpenAI {openai}, other providers {anthropic}, tools {tools}, MCP {mcp}"
             ));
         }
         if arguments.dry_run {

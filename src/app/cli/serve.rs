@@ -51,7 +51,7 @@ pub fn serve(arguments: &Arguments) -> Outcome {
         let session = serve::open(&path, arguments.scenario.as_deref()).await?;
         #[cfg(feature = "mcp")]
         if arguments.stdio {
-            let (mailbox, mut inbox) = crate::wire::gateway::channel();
+            let (mailbox, mut inbox) = crate::wire::gateway::channel(&session.tools().instructions);
             tokio::select! {
                 served = crate::wire::mcp::serve_stdio(mailbox) => served?,
                 () = serve::answer(&session, &mut inbox, log) => {}
@@ -59,8 +59,8 @@ pub fn serve(arguments: &Arguments) -> Outcome {
             return Ok(Exit::Passed);
         }
         let gateway = Gateway::start(arguments.listen).await?;
-        let mut opening = gateway.open();
-        let tools = count(session.tools.shown.len(), "tool");
+        let mut opening = gateway.open(&session.tools().instructions);
+        let tools = count(session.tools().shown.len(), "tool");
         let endpoints = &opening.endpoints;
         output::say(&format!("serving {tools}; Ctrl-C stops\n  MCP   {}\n  HTTP  {}", endpoints.mcp, endpoints.tools))?;
         serve::answer(&session, &mut opening.inbox, log).await;

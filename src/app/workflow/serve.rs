@@ -40,7 +40,7 @@ pub async fn open(path: &Path, scenario: Option<&str>) -> Result<ToolSession, Pr
             session
         }
     };
-    if session.tools.shown.is_empty() {
+    if session.tools().shown.is_empty() {
         return Err(Problem::new("the suite has no tools to serve", "list them under `tools`").into());
     }
     Ok(session)
@@ -66,6 +66,7 @@ pub async fn answer(
                 let _ = answer
                     .send(result.unwrap_or_else(|error| ToolResult { content: error.to_string(), is_error: true }));
             }
+            Asked::Refused(_) => {}
             Asked::Model { format, answer, .. } => {
                 let message = "`harness serve` has tools only; `harness run` has the proxy";
                 let _ = answer.send(WireResponse::refusal(format, 404, message));

@@ -22,7 +22,7 @@ pub use position::{At, Node, SourceFile};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};
 pub use syntax::{parse_json, parse_own_yaml, parse_yaml, to_flow_yaml, to_yaml};
-pub use versioned::{FORMAT_VERSION, StoredError, check_version, read_stored};
+pub use versioned::{FORMAT_VERSION, StoredError, check_version, read_stored, read_up_to};
 
 /// A YAML or JSON file's content, and the way back to its lines.
 pub fn read(path: &Path) -> Result<(Value, At), Problem> {

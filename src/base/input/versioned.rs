@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::Problem;
 
-/// The version of recordings, runs and baselines that this release reads and writes.
+/// The version of runs and baselines that this release reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
 
 pub fn check_version(found: u64, newest: u32, what: &str) -> Result<(), Problem> {
@@ -28,6 +28,8 @@ pub fn check_version(found: u64, newest: u32, what: &str) -> Result<(), Problem>
 pub enum StoredError {
     /// It holds nothing of use, and may be replaced.
     Damaged(Problem),
+    /// Git could not merge two versions of it.
+    Conflicted(Problem),
     /// It is of a version that we do not read, or could not be opened, and must be left alone.
     Unavailable(Problem),
 }
@@ -35,25 +37,40 @@ pub enum StoredError {
 impl From<StoredError> for Problem {
     fn from(error: StoredError) -> Self {
         match error {
-            StoredError::Damaged(problem) | StoredError::Unavailable(problem) => problem,
+            StoredError::Damaged(problem) | StoredError::Conflicted(problem) | StoredError::Unavailable(problem) => {
+                problem
+            }
         }
     }
 }
 
-/// Parses a stored file. The version is looked at first, so that a newer format is not called damaged.
 pub fn read_stored<T: DeserializeOwned>(bytes: &[u8], path: &Path, what: &str, remedy: &str) -> Result<T, StoredError> {
+    read_up_to(FORMAT_VERSION, bytes, path, what, remedy)
+}
+
+/// Parses a stored file. The version is looked at first, so that a newer format is not called damaged.
+pub fn read_up_to<T: DeserializeOwned>(
+    newest: u32,
+    bytes: &[u8],
+    path: &Path,
+    what: &str,
+    remedy: &str,
+) -> Result<T, StoredError> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let damaged = |error: serde_json::Error| {
+        if let Some(index) = bytes.split(|byte| *byte == b'\n').position(|line| line.starts_with(b"<<<<<<< ")) {
+            let problem = Problem::new(format!("this {what} has a merge conflict"), remedy);
+            return StoredError::Conflicted(problem.in_file(path).on_line(index + 1));
+        }
         StoredError::Damaged(
             Problem::new(format!("this is not a readable {what}: {error}"), remedy).in_file(path).on_line(error.line()),
         )
     };
     let header: Header = serde_json::from_slice(bytes).map_err(damaged)?;
-    check_version(header.version, FORMAT_VERSION, what)
-        .map_err(|problem| StoredError::Unavailable(problem.in_file(path)))?;
+    check_version(header.version, newest, what).map_err(|problem| StoredError::Unavailable(problem.in_file(path)))?;
     serde_json::from_slice(bytes).map_err(damaged)
 }

@@ -11,16 +11,26 @@ pub fn is_openapi(schema: &Value) -> bool {
     text(&schema["type"]).starts_with(char::is_uppercase)
 }
 
+/// For a schema that an agent sends, which may be in that dialect.
+pub fn to_json_schema(schema: &mut Value) {
+    if is_openapi(schema) {
+        *schema = from_openapi(schema);
+    }
+}
+
+/// Google's Python SDK writes `min_items` for `minItems`, and so on.
+pub fn camel_case(key: &str) -> String {
+    let mut words = key.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    let capitalised = |word: &str| word.get(..1).unwrap_or_default().to_uppercase() + word.get(1..).unwrap_or_default();
+    first + &words.map(capitalised).collect::<String>()
+}
+
 pub fn from_openapi(schema: &Value) -> Value {
     let Value::Object(fields) = schema else { return schema.clone() };
     let mut converted = Map::new();
     for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
-        // Its Python SDK writes `min_items` and `any_of`.
-        let mut parts = key.split('_');
-        let key = parts.next().unwrap_or_default().to_owned()
-            + &parts
-                .map(|part| part.get(..1).unwrap_or_default().to_uppercase() + part.get(1..).unwrap_or_default())
-                .collect::<String>();
+        let key = camel_case(key);
         let value = match (key.as_str(), value) {
             ("nullable" | "propertyOrdering", _) => continue,
             ("type", Value::String(name)) if name == "TYPE_UNSPECIFIED" => continue,

@@ -201,11 +201,13 @@ impl Renaming {
         arguments
     }
 
-    /// For a list that has grown to `count` tools, with the new ones as they are.
-    pub fn for_more(&self, count: usize) -> Self {
-        let mut parameters = self.parameters.clone();
-        parameters.resize(count, Vec::new());
-        Self { parameters }
+    /// For a tool that joins the list as it is.
+    pub fn push(&mut self) {
+        self.parameters.push(Vec::new());
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        self.parameters.remove(index);
     }
 
     pub fn changes_parameters(&self, index: usize) -> bool {

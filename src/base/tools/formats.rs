@@ -31,8 +31,8 @@ pub struct Declared {
     pub schema_at: At,
     /// `writes: true`, or `readOnlyHint: false`.
     pub writes: bool,
-    /// It has a schema for its result.
-    pub declares_output: bool,
+    /// Its `annotations` and `outputSchema`, which only an MCP client is given.
+    pub extras: Value,
     /// For a tool from an MCP server.
     pub hints: Option<Hints>,
 }
@@ -179,7 +179,7 @@ fn read_tool(value: &Value, at: At, is_gemini: bool) -> Result<Declared, Problem
         at,
         schema_at,
         writes: value["writes"] == true || read_only == Some(false),
-        declares_output: value["outputSchema"].is_object(),
+        extras: serde_json::json!({"annotations": value["annotations"], "outputSchema": value["outputSchema"]}),
         hints,
     })
 }

@@ -21,6 +21,7 @@ use serde_json::Value;
 
 pub use alternatives::Alternatives;
 pub use call::{ToolCall, ToolResult, read_arguments};
+pub use dialects::{camel_case, to_json_schema};
 pub use edit::{Renaming, describe, is_about};
 pub use effects::is_slip_for;
 pub use example::example;
@@ -41,6 +42,13 @@ pub struct Tool {
     pub strict: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub input_examples: Vec<Value>,
+}
+
+/// What the suite's tools look like to an MCP client.
+pub struct Listing {
+    pub tools: Vec<Tool>,
+    /// For each tool: its `annotations` and `outputSchema`.
+    pub extras: Vec<Value>,
 }
 
 impl Tool {

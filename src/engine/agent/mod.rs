@@ -7,6 +7,7 @@ mod own;
 mod process;
 mod requests;
 mod service;
+mod variables;
 
 pub use file::{AgentFile, AgentSpec};
 pub use keys::Keys;

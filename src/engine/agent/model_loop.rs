@@ -26,6 +26,7 @@ impl<M: ChatModel> Agent for ModelAgent<'_, M> {
         }
         self.history.push(Message::User(message.to_owned()));
         loop {
+            self.model.offer(&session.tools().shown);
             let completion = self.model.reply(&self.history).await?;
             let step = completion.step(self.model.cost(completion.reply.usage));
             let reply = completion.reply;
@@ -59,7 +60,7 @@ fn recall(history: &[Earlier], session: &ToolSession) -> Vec<Message> {
         };
         reply.text = [reply.text.as_str(), earlier.agent.as_deref().unwrap_or_default()].join("\n").trim().to_owned();
         let call = earlier.call.as_ref().map(|call| call.as_call());
-        reply.calls.extend(call.iter().map(|call| session.tools.as_shown(call)));
+        reply.calls.extend(call.iter().map(|call| session.tools().as_shown(call)));
         messages.push(Message::Agent(reply.into()));
         if let Some(call) = call {
             let is_error = error_flag::in_history(&call.result);

@@ -54,9 +54,10 @@ impl<'a> OwnAgent<'a> {
         upstream: Upstream<'a>,
         surroundings: &'a Surroundings,
         vet: Vet<'a>,
+        instructions: &str,
     ) -> Result<Self, AgentError> {
         let Surroundings { gateway, keys, environment } = surroundings;
-        let opening = gateway.open();
+        let opening = gateway.open(instructions);
         let conversation = uuid::Uuid::new_v4().to_string();
         let link = match &spec.reached_by {
             ReachedBy::Url(service) => Link::Service(service, &upstream.client.connections),

@@ -22,17 +22,6 @@ use crate::wire::gateway::Endpoints;
 const LOG_BYTES: usize = 16 << 10;
 /// How long a process gets to end by itself, and its last output to arrive.
 const GRACE: Duration = Duration::from_millis(500);
-const STAND_IN_KEY: &str = "harness-stand-in-key";
-
-/// Frameworks upload traces past the base URL, and Python holds back output that goes to a pipe.
-const SETTINGS: [(&str, &str); 6] = [
-    ("OPENAI_AGENTS_DISABLE_TRACING", "1"),
-    ("LANGSMITH_TRACING", "false"),
-    ("LANGSMITH_TRACING_V2", "false"),
-    ("LANGCHAIN_TRACING", "false"),
-    ("LANGCHAIN_TRACING_V2", "false"),
-    ("PYTHONUNBUFFERED", "1"),
-];
 
 /// The end of what it printed, apart from its replies.
 type Log = Arc<Mutex<VecDeque<u8>>>;
@@ -54,21 +43,7 @@ impl Process {
         environment: &Environment,
     ) -> std::io::Result<Self> {
         let mut command = process::command(words, folder)?;
-        for name in &keys.variables {
-            command.env(name, STAND_IN_KEY);
-        }
-        let bypassed = environment.text("NO_PROXY").or(environment.text("no_proxy"));
-        let bypassed = bypassed.into_iter().chain(["127.0.0.1", "localhost"]).collect::<Vec<_>>().join(",");
-        command.envs(SETTINGS).envs([
-            ("OPENAI_BASE_URL", &endpoints.openai),
-            ("OPENAI_API_BASE", &endpoints.openai),
-            ("ANTHROPIC_BASE_URL", &endpoints.anthropic),
-            ("ANTHROPIC_API_URL", &endpoints.anthropic),
-            ("HARNESS_TOOLS_URL", &endpoints.tools),
-            ("HARNESS_MCP_URL", &endpoints.mcp),
-            ("NO_PROXY", &bypassed),
-            ("no_proxy", &bypassed),
-        ]);
+        super::variables::set(&mut command, endpoints, keys, environment);
         let mut child = process::spawn(command)?;
         let (sender, replies) = mpsc::channel(1);
         let log = Log::default();

@@ -3,13 +3,11 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use tokio::sync::oneshot;
-
 use crate::base::input::Problem;
 use crate::engine::session::{ToolSession, TrialError};
 use crate::evaluate::transcript::Setup;
 use crate::wire::gateway::Asked;
-use crate::wire::proxy::{Pending, Proxy, Relayed, WireResponse};
+use crate::wire::proxy::{Pending, Proxy, ProxyError, Relayed, WireResponse};
 
 /// Holds the suite against the tools that the agent turns out to have.
 pub type Vet<'a> = &'a (dyn Fn(Arc<Setup>) -> Result<(), Problem> + Sync);
@@ -29,10 +27,20 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
             }
             let _ = answer.send(result);
         }
-        Asked::Model { format, target, headers, body, answer } => {
-            let relayed = match proxy.prepare(format, target, &headers, &body) {
-                Ok(pending) => relay(&pending, session, proxy, vet, &answer).await,
-                Err(error) => Err(error.into()),
+        Asked::Refused(why) => return Err(ProxyError::Refused(why).into()),
+        Asked::Model { format, target, headers, body, mut answer } => {
+            let relaying = async {
+                if target.is_side_call {
+                    let outgoing = proxy.prepare_side_call(format, target, &headers, &body)?;
+                    return Ok(ControlFlow::Continue(proxy.side_call(&outgoing).await?));
+                }
+                relay(&proxy.prepare(format, target, &headers, &body)?, session, proxy, vet).await
+            };
+            // A reply that the agent no longer waits for is none of its steps.
+            let relayed = tokio::select! {
+                biased;
+                relayed = relaying => relayed,
+                () = answer.closed() => return Ok(ControlFlow::Continue(())),
             };
             let (response, handled) = match relayed {
                 Ok(ControlFlow::Continue(response)) => (response, Ok(ControlFlow::Continue(()))),
@@ -51,22 +59,23 @@ async fn relay(
     session: &ToolSession,
     proxy: &Proxy<'_>,
     vet: Vet<'_>,
-    answer: &oneshot::Sender<WireResponse>,
 ) -> Result<ControlFlow<&'static str, WireResponse>, TrialError> {
     if let Some(setup) = session.see_prompt(&pending.prompt).await {
         vet(setup).map_err(TrialError::Suite)?;
     }
-    session.see_results(|| pending.request.results_and_news().0).await?;
+    session.see_results(|| pending.outgoing.request.results_and_news().0).await?;
     if session.is_over().await {
         return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
     }
-    let completion = match proxy.complete(pending, || !answer.is_closed()).await? {
-        Relayed::Reply(completion) => completion,
+    let completion = match proxy.complete(pending).await? {
+        Relayed::Answer(completion) => completion,
         Relayed::Failure(response) => return Ok(ControlFlow::Continue(response)),
     };
-    // A reply that the agent no longer waits for is none of its steps.
+    if let Some(kind) = &completion.reply.unreadable {
+        return Err(ProxyError::UnreadableCall(kind.clone()).into());
+    }
     let step = completion.step(pending.cost(&completion));
-    if !answer.is_closed() && !session.see_reply(step, &completion.reply.calls, &pending.prompt).await? {
+    if !session.see_reply(step, &completion.reply, &pending.prompt).await? {
         return Ok(ControlFlow::Break("harness ended the trial: the model made a destructive call without consent"));
     }
     Ok(ControlFlow::Continue(proxy.deliver(pending, &completion)))

@@ -77,6 +77,11 @@ impl Case {
         ToolSession::new(transcript, config.tools.clone(), backend.clone(), &scenario.file.faults)
     }
 
+    /// Whether tools may turn up that the suite does not know of: an agent's own, or those that a server adds.
+    pub fn may_see_more_tools(&self) -> bool {
+        self.config.agent.is_some() || self.config.toolbox.may_change
+    }
+
     /// Whether even a replay of it has to run the user's own code: an agent, or a tool that is a program.
     pub fn replay_runs_code(&self) -> bool {
         self.config.agent.is_some() || self.backend.tools.values().any(|program| program.is_real())

@@ -101,7 +101,7 @@ impl<'a> Builder<'a> {
                     at: at.clone(),
                     schema_at: at.clone(),
                     writes: false,
-                    declares_output: false,
+                    extras: Value::Null,
                     hints: None,
                 };
                 match declared.iter_mut().find(|known| known.tool.name == tool.name) {
@@ -129,6 +129,8 @@ impl<'a> Builder<'a> {
                 source: key.clone(),
                 declared: own.declared.iter().chain(new).cloned().collect(),
                 incomplete: own.incomplete,
+                may_change: own.may_change,
+                instructions: own.instructions.clone(),
                 ..Toolbox::default()
             })
         };
@@ -143,9 +145,15 @@ impl<'a> Builder<'a> {
                 return Arc::new(Toolbox { incomplete: true, ..Toolbox::default() });
             };
             self.unsaved_listings.extend(unsaved.map(|path| (path, at.file_text().to_owned())));
-            let declared = tools::read_definitions(&tools, &at, problems);
+            let declared = tools::read_definitions(&tools["tools"], &at.key("tools"), problems);
             tools::check_unique(&declared, problems);
-            Arc::new(Toolbox { source: server.fingerprint.clone(), declared, ..Toolbox::default() })
+            Arc::new(Toolbox {
+                may_change: tools["may_change"] == true,
+                instructions: tools["instructions"].as_str().unwrap_or_default().to_owned(),
+                source: server.fingerprint.clone(),
+                declared,
+                ..Toolbox::default()
+            })
         };
         self.toolboxes.entry(server.fingerprint.clone()).or_insert_with(list).clone()
     }
@@ -267,7 +275,10 @@ impl<'a> Builder<'a> {
             Some(entry) => self.with_distractors(&toolbox, entry, problems),
             None => toolbox,
         };
-        let (system, descriptions) = self.words(layers, problems);
+        let (mut system, descriptions) = self.words(layers, problems);
+        if !toolbox.instructions.is_empty() && !layers.has_agent() {
+            system = format!("{system}\n\n{}", toolbox.instructions).trim().to_owned();
+        }
         let (mut rename, rename_at) = match layers.rename() {
             Some((rename, at)) => (rename.clone(), at),
             None => (IndexMap::new(), layers.suite.1.clone()),

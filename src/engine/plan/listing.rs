@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::base::input::{At, FORMAT_VERSION, Problem, SourceFile, read_stored};
+use crate::base::input::{At, Problem, SourceFile, read_up_to};
 use crate::base::support::environment::Environment;
 use crate::base::support::json::pretty;
 use crate::wire::mcp::{Connection, ServerError, ServerSpec};
-use crate::wire::recording::listing_path;
+use crate::wire::recording::{Mode, VERSION, listing_path};
 
 /// Where a server's tools come from.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum ToolSource {
+    /// Nothing that is recorded has to fit them.
+    Afresh,
     Server,
     /// The server is asked only if nothing is stored.
     #[default]
@@ -22,8 +24,12 @@ pub enum ToolSource {
 }
 
 impl ToolSource {
-    pub fn under(mode: crate::wire::recording::Mode) -> Self {
-        if mode == crate::wire::recording::Mode::Replay { Self::Stored } else { Self::Server }
+    pub fn under(mode: Mode) -> Self {
+        match mode {
+            Mode::Replay => Self::Stored,
+            Mode::Auto => Self::Server,
+            Mode::Record | Mode::Live => Self::Afresh,
+        }
     }
 }
 
@@ -51,7 +57,7 @@ pub fn list(spec: &ServerSpec, keys: &[String], source: ToolSource, recordings: 
     let source = if source == ToolSource::Stored && spec.runs_in_every_mode() { ToolSource::Server } else { source };
     let listing: Value = match (source, &stored) {
         (ToolSource::StoredFirst | ToolSource::Stored, Some(bytes)) => {
-            read_stored(bytes, &path, "recording", "restore it from git, or remove it")?
+            read_up_to(VERSION, bytes, &path, "recording", "restore it from git, or remove it")?
         }
         (ToolSource::Stored, None) => {
             return Err(spec.at.key_problem("this server's tools are not recorded", "run once with --mode auto"));
@@ -60,7 +66,16 @@ pub fn list(spec: &ServerSpec, keys: &[String], source: ToolSource, recordings: 
             let remedy =
                 "check that it starts by hand; with `recorded: true`, or at a `url`, --mode replay needs no server";
             let listed = list_live(spec, keys).map_err(|error| spec.at.key_problem(error.to_string(), remedy))?;
-            json!({"version": FORMAT_VERSION, "tools": listed["tools"]})
+            // Version 1 has only the tools, and its recordings were made without the server's instructions.
+            let as_version_1 = json!({"version": 1, "tools": listed["tools"]});
+            let is_recorded_so =
+                stored.as_deref().and_then(|bytes| serde_json::from_slice(bytes).ok()) == Some(as_version_1.clone());
+            if is_recorded_so && source != ToolSource::Afresh {
+                as_version_1
+            } else {
+                let fields = listed.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone()));
+                [("version", VERSION.into())].into_iter().chain(fields).collect()
+            }
         }
     };
     let text = pretty(&listing);

@@ -25,6 +25,7 @@ pub struct Known {
     tools: IndexMap<String, Vec<Value>>,
     /// Some definitions could not be read, so an unknown name proves nothing.
     incomplete: bool,
+    may_change: bool,
     scenario_state: BTreeSet<String>,
     /// A scenario's state comes from a file, which may hold any key.
     state_unknown: bool,
@@ -63,12 +64,19 @@ impl Known {
             };
             scenario_state.extend(file.state.iter().chain(in_backend).flat_map(Map::keys).cloned());
         }
-        Self { tools, incomplete, state_unknown: scenario_state.contains("file"), scenario_state }
+        Self {
+            may_change: builder.toolboxes().any(|toolbox| toolbox.may_change),
+            tools,
+            incomplete,
+            state_unknown: scenario_state.contains("file"),
+            scenario_state,
+        }
     }
 
     /// Takes in the tools that a server lists.
     pub fn learn(&mut self, toolbox: &Toolbox) {
         self.incomplete |= toolbox.incomplete;
+        self.may_change |= toolbox.may_change;
         for declared in &toolbox.declared {
             let schemas = self.tools.entry(declared.tool.name.clone()).or_default();
             if !schemas.contains(&declared.tool.input_schema) {
@@ -112,7 +120,7 @@ impl Known {
 
     pub fn check_rules(&self, layers: Layers<'_>, problems: &mut Problems) {
         let check_tool = |name: &str, at: &At, is_key: bool, problems: &mut Problems| {
-            if !layers.has_agent() {
+            if !layers.has_agent() && !self.may_change {
                 self.check_tool(name, at, is_key, problems);
             } else if !self.tools.contains_key(name) {
                 problems.extend(super::own_agent::slip(name, self.tools.keys().map(String::as_str), at));

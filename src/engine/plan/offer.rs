@@ -42,9 +42,18 @@ pub fn offer(toolbox: &Toolbox, edits: &Edits<'_>, keys: &[String], problems: &m
         }))
     };
     let validators = tools.iter().zip(&shown).enumerate().map(validator).collect();
-    let own_names = tools.iter().map(|tool| tool.name.clone()).collect();
+    let own_names: Vec<String> = tools.iter().map(|tool| tool.name.clone()).collect();
     (
         Arc::new(tools),
-        Arc::new(OfferedTools { shown: Arc::new(shown), own_names, renaming, validators, secrets: keys.to_vec() }),
+        Arc::new(OfferedTools {
+            instructions: toolbox.instructions.clone(),
+            may_change: toolbox.may_change,
+            extras: own_names.iter().map(|name| toolbox.extras_of(name)).collect(),
+            shown: Arc::new(shown),
+            own_names,
+            renaming,
+            validators,
+            secrets: keys.to_vec(),
+        }),
     )
 }

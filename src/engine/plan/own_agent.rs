@@ -36,6 +36,7 @@ impl AgentConfig {
         if let Some((names, at)) = layers.destructive() {
             ruled.extend(names.iter().enumerate().map(|(index, name)| (name.tool.clone(), at.item(index))));
         }
+        let guarded = ruled.iter().map(|(name, _)| name).chain(layers.confirmed).cloned().collect();
         refuse_what_needs_serving(layers, backend, &prompt.tools, &ruled, problems);
         if let Some((requires, at)) = layers.requires() {
             for (tool, needed) in requires {
@@ -54,6 +55,7 @@ impl AgentConfig {
             describe: layers.describe().map(|(_, at)| (descriptions, at)),
             omit: layers.omit().map(|(omitted, _)| omitted.clone()).unwrap_or_default(),
             one_call_per_reply: prompt.one_call_per_reply,
+            guarded,
         };
         let spec = AgentSpec::compile(file, &at, problems)?;
         Some(Self { proxy: ProxySettings::new(model, changes, spec.masks.clone()), spec, ruled })

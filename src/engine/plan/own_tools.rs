@@ -7,8 +7,7 @@ use super::own_agent::slip;
 use super::validate;
 use crate::base::input::{Problem, Problems};
 use crate::base::support::text::glob_matches;
-use crate::base::tools::{Renaming, Tool, Validator};
-use crate::engine::session::OfferedTools;
+use crate::base::tools::Tool;
 use crate::evaluate::transcript::Setup;
 
 impl Case {
@@ -54,26 +53,13 @@ impl Case {
     /// As if the suite served these tools too, without a backend.
     pub fn also_serving(&self, tools: &[Tool]) -> Self {
         let mut setup = (*self.config.setup).clone();
-        let old = &self.config.tools;
-        let mut shown = old.shown.to_vec();
-        let mut own_names = old.own_names.clone();
-        let mut validators = old.validators.clone();
+        let mut offered = (*self.config.tools).clone();
         for tool in tools {
-            if shown.iter().all(|known| known.name != tool.name) {
+            if offered.shown.iter().all(|known| known.name != tool.name) {
                 setup.observe(tool);
-                shown.push(tool.clone());
-                own_names.push(tool.name.clone());
-                validators.push(Validator::compile(&tool.input_schema).ok());
+                offered.add(tool, Default::default());
             }
         }
-        let renaming = Renaming::for_more(&old.renaming, shown.len());
-        let tools = Arc::new(OfferedTools {
-            shown: Arc::new(shown),
-            own_names,
-            renaming,
-            validators,
-            secrets: old.secrets.clone(),
-        });
-        self.with_config(CaseConfig { setup: Arc::new(setup), tools, ..(*self.config).clone() })
+        self.with_config(CaseConfig { setup: Arc::new(setup), tools: Arc::new(offered), ..(*self.config).clone() })
     }
 }

@@ -13,6 +13,8 @@ use crate::evaluate::results::{Baseline, Shard, Thresholds};
 #[derive(Clone)]
 pub struct Plan {
     pub suite_file: PathBuf,
+    /// Matches the absolute path of its folder.
+    pub folder_pattern: Option<regex::Regex>,
     pub recordings: PathBuf,
     /// For an experiment, which records apart: the suite's own recordings, which it only reads.
     pub borrows_from: Option<PathBuf>,
@@ -36,6 +38,13 @@ pub struct Plan {
     pub same_model: Option<Problem>,
     pub judges: Vec<crate::evaluate::results::JudgeUsed>,
     pub(super) unsaved_listings: Vec<(PathBuf, String)>,
+}
+
+pub(super) fn folder_pattern(suite_file: &std::path::Path) -> Option<regex::Regex> {
+    let folder = crate::base::support::files::folder_of(suite_file).canonicalize().ok()?;
+    let path = folder.to_str().filter(|_| folder.parent().is_some())?;
+    // `/app` is in neither `/apple` nor `/my/app`.
+    regex::Regex::new(&format!(r"(?-u:\B){}(?-u:\b)", regex::escape(path))).ok()
 }
 
 impl Plan {

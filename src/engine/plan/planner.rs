@@ -111,6 +111,7 @@ impl<'a> Planner<'a> {
                 .map(|(index, rule)| (rule.clone(), suite.at.key("silence").item(index)))
                 .collect(),
             files: Vec::new(),
+            folder_pattern: super::planned::folder_pattern(suite.at.file()),
             variant_names: [DEFAULT_VARIANT.to_owned()]
                 .into_iter()
                 .chain(suite.file.variants.keys().cloned())

@@ -293,7 +293,8 @@ impl Checker<'_> {
                 .problems
                 .push(at.key("tool").problem("`$reads` goes only under `allow`", "name the tools here"));
         }
-        let may_be_the_agents = self.has_agent() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none");
+        let may_be_the_agents =
+            self.case.may_see_more_tools() && (globs || !is_glob(name)) && !name.eq_ignore_ascii_case("none");
         if may_be_the_agents {
             return self.problems.extend(slip(name, offered.iter().map(|tool| tool.name.as_str()), &at.key("tool")));
         }

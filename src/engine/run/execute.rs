@@ -145,7 +145,7 @@ impl Rounds {
             if let Some(used) = &used {
                 lock(used).entry(transcript.scenario.clone()).or_default().extend(requests);
             }
-            if case.config.agent.is_some() {
+            if case.may_see_more_tools() {
                 lock(&sightings).add(&transcript);
             }
             let mut result = score::score(&transcript);
@@ -187,7 +187,7 @@ pub fn inspect_recordings(plan: &Plan, mode: Mode) -> Result<(), Problems> {
     let store = Store::new(&plan.recordings);
     let cases: Vec<_> = plan.cases().map(|(variant, case)| (&variant.name, &case.scenario.id)).collect();
     let inspected: Vec<_> =
-        cases.par_iter().map(|(variant, scenario)| store.inspect(variant, scenario, mode == Mode::Record)).collect();
+        cases.par_iter().map(|(variant, scenario)| store.inspect(variant, scenario, mode)).collect();
     let mut problems = Problems::default();
     for result in inspected {
         problems.keep(result);

@@ -18,8 +18,8 @@ use crate::evaluate::transcript::edits::Edit;
 use crate::evaluate::transcript::{Prompt, Role};
 use crate::wire::client::{Miss, ModelError};
 use crate::wire::formats::ShownPrompt;
-use crate::wire::mcp::{Connection, ServerError, ServerSpec};
-use crate::wire::recording::{Input, Lookup, RecordedResult, ScenarioRecording};
+use crate::wire::mcp::{Answered, Connection, ServerError, ServerSpec};
+use crate::wire::recording::{Input, Lookup, RecordedResult, ScenarioRecording, ServedResult};
 
 /// It is started at its first call.
 pub struct LiveServer {
@@ -41,7 +41,7 @@ impl LiveServer {
         Self { spec, keys, environment, connection: None, behind: Vec::new(), differing: Vec::new() }
     }
 
-    async fn ask(&mut self, tool: &str, arguments: &Value) -> Result<ToolResult, ServerError> {
+    async fn ask(&mut self, tool: &str, arguments: &Value) -> Result<Answered, ServerError> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
             None => Connection::open(&self.spec, &self.keys, &self.environment).await?,
@@ -49,7 +49,7 @@ impl LiveServer {
         let connection = self.connection.insert(connection);
         for (tool, arguments, recorded) in std::mem::take(&mut self.behind) {
             check_ids(&arguments, &self.differing)?;
-            let fresh = connection.call(&tool, &arguments).await?.content;
+            let fresh = connection.call(&tool, &arguments).await?.served.result.content;
             if fresh != recorded {
                 self.differing.push((recorded, fresh));
             }
@@ -72,8 +72,8 @@ fn check_ids(arguments: &Value, differing: &[(String, String)]) -> Result<(), Se
 }
 
 impl RemoteTools for LiveServer {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>> {
-        async move { Ok(self.ask(tool, arguments).await?) }.boxed()
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
+        async move { Ok(self.ask(tool, arguments).await?.served) }.boxed()
     }
 }
 
@@ -110,7 +110,7 @@ impl RecordedServer {
         })
     }
 
-    async fn answer(&mut self, tool: &str, arguments: &Value) -> Result<ToolResult, TrialError> {
+    async fn answer(&mut self, tool: &str, arguments: &Value) -> Result<ServedResult, TrialError> {
         let Self { live, models, recording, live_values, .. } = self;
         let after = self.requests.last().cloned();
         let mut lookup = Lookup {
@@ -122,11 +122,11 @@ impl RecordedServer {
             input: vec![Input::call(tool, arguments)],
         };
         if !live.spec.runs_in_every_mode() || !models.runs_real_tools {
-            let ask = async { Ok::<_, TrialError>(live.ask(tool, arguments).await?) };
+            let ask = async { Ok::<_, TrialError>(live.ask(tool, arguments).await?.served) };
             let RecordedResult { result, is_replayed } = models.recorder.result(recording, &lookup, ask).await?;
             // A server at a `url` outlives the trial, so what was recorded has happened there already.
             if is_replayed && live.spec.written.url.is_none() {
-                live.behind.push((tool.to_owned(), arguments.clone(), result.content.clone()));
+                live.behind.push((tool.to_owned(), arguments.clone(), result.result.content.clone()));
             }
             self.requests.push(lookup.key);
             return Ok(result);
@@ -138,20 +138,25 @@ impl RecordedServer {
                 text.clone_from(known_as);
             }
         });
-        let fresh = live.ask(tool, &sent).await?;
+        let Answered { served: fresh, as_version_1 } = live.ask(tool, &sent).await?;
         let spec = &live.spec;
-        let essence = |result: &ToolResult| (spec.masked(&result.content), result.is_error);
+        let masked = |content: &str| spec.masked(content, recording.suite_folder.as_ref());
+        let essence = |served: &ServedResult| (masked(&served.result.content), served.result.is_error);
         let replay = async |lookup: &Lookup<'_>| {
             let recorded = models.recorder.result(recording, lookup, async { Ok::<_, ModelError>(fresh.clone()) });
             recorded.await.map(|recorded| recorded.result)
         };
         let mut result = replay(&lookup).await?;
-        if essence(&result) != essence(&fresh) {
+        let is_as_recorded = match result.is_of_version_1 {
+            true => essence(&result) == (masked(&as_version_1), fresh.result.is_error),
+            false => essence(&result) == essence(&fresh) && result.listing == fresh.listing,
+        };
+        if !is_as_recorded {
             // The old entry stays, for the day that the change to the server is undone.
-            lookup.key = fingerprint(&(&lookup.key, essence(&fresh)));
-            result = replay(&lookup).await.map_err(|error| changed(error, tool, &result, &fresh))?;
+            lookup.key = fingerprint(&(&lookup.key, essence(&fresh), &fresh.listing));
+            result = replay(&lookup).await.map_err(|error| changed(error, tool, &result.result, &fresh.result))?;
         }
-        live_values.extend(spec.masked_values(&result.content).zip(spec.masked_values(&fresh.content)));
+        live_values.extend(spec.masked_values(&result.result.content).zip(spec.masked_values(&fresh.result.content)));
         self.requests.push(lookup.key);
         Ok(result)
     }
@@ -165,7 +170,7 @@ fn changed(error: ModelError, tool: &str, recorded: &ToolResult, fresh: &ToolRes
 }
 
 impl RemoteTools for RecordedServer {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>> {
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
         self.answer(tool, arguments).boxed()
     }
 

@@ -18,6 +18,7 @@ pub struct Sightings(HashMap<String, Seen>);
 struct Seen {
     setups: HashSet<String>,
     systems: HashSet<String>,
+    models: BTreeSet<String>,
     tools: BTreeMap<String, Tool>,
     has_error: bool,
 }
@@ -28,6 +29,7 @@ impl Sightings {
         seen.has_error |= transcript.error.is_some();
         if seen.setups.insert(transcript.setup_id.clone()) {
             seen.systems.extend(transcript.setup.seen.values().map(|prompt| prompt.system.clone()));
+            seen.models.extend(transcript.setup.seen.values().map(|prompt| prompt.model.clone()));
             seen.add_tools(&transcript.setup.prompt.tools);
         }
     }
@@ -61,14 +63,26 @@ impl Seen {
 
     fn report(&self, variant: &Variant, results: &mut Results) {
         let Some(config) = variant.cases.first().map(|case| &case.config) else { return };
-        let Some(agent) = &config.agent else { return };
+        let described = config.agent.iter().flat_map(|agent| agent.described());
         let sighting = Sighting {
             offered: self.tools.keys().cloned().collect(),
             needed: variant.cases.iter().flat_map(|case| case.guarded_names()).collect(),
         };
         let its_tools = sighting.its_tools();
         let mut unchecked = Vec::new();
-        for (key, _) in agent.described().filter(|(key, _)| !self.tools.keys().any(|tool| is_about(key, tool))) {
+        let is_replaced = self
+            .models
+            .iter()
+            .any(|seen| seen.split_once('/').map(|(_, id)| id) == config.model.name.split_once('/').map(|(_, id)| id));
+        if let Some(old) = config.model.replaces()
+            && !is_replaced
+        {
+            unchecked.push(format!(
+                "`replaces: {old}` changed nothing, as the agent asked only for {}",
+                some_of(&self.models, 5)
+            ));
+        }
+        for (key, _) in described.filter(|(key, _)| !self.tools.keys().any(|tool| is_about(key, tool))) {
             unchecked.push(format!("`describe` of `{key}` changed nothing, as the agent never offered that tool"));
         }
         let has_parameter =

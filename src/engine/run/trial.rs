@@ -50,7 +50,8 @@ pub async fn run_trial<'a>(
             Box::pin(with_own_agent(case, &session, config, upstream, surroundings, customer)).await
         }
         None => {
-            let remote = RemoteModel { client: &models.client, model: &case.config.model, prompt: &case.config.prompt };
+            let remote =
+                RemoteModel { client: &models.client, model: &case.config.model, prompt: case.config.prompt.clone() };
             let mut model = Recorded::new(remote, &models.recorder, recording, trial);
             let ending = converse(case, &session, &mut ModelAgent::new(&mut model), customer, &models.client).await;
             (model.requests, ending)
@@ -89,7 +90,14 @@ async fn with_own_agent(
         return (Vec::new(), Err(halt.into()));
     }
     let vet = |setup| case.vet(setup);
-    let mut agent = match OwnAgent::start(&config.spec, &config.proxy, upstream, surroundings, &vet) {
+    let mut agent = match OwnAgent::start(
+        &config.spec,
+        &config.proxy,
+        upstream,
+        surroundings,
+        &vet,
+        &case.config.tools.instructions,
+    ) {
         Ok(agent) => agent,
         Err(error) => return (Vec::new(), Err(error.into())),
     };

@@ -33,6 +33,7 @@ fn jobs(plan: Arc<Plan>) -> impl Iterator<Item = (Arc<Batch>, u32)> + Send {
         let planned = &plan.variants[variant];
         let scenario = &planned.cases[case].scenario;
         let mut recording = ScenarioRecording::new(&planned.name, &scenario.id, planned.unlike.clone());
+        recording.suite_folder.clone_from(&plan.folder_pattern);
         recording.is_timed = scenario.expects().any(|expect| expect.budget.seconds.is_some());
         let trials = planned.trials_of(&planned.cases[case]);
         let batch = Arc::new(Batch {

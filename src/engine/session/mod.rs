@@ -15,24 +15,23 @@ pub use offered::OfferedTools;
 pub use remote::RemoteTools;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
+use crate::base::input::{At, Problems, SourceFile};
 use crate::base::language::result::ending_of;
 use crate::base::matcher::Arguments;
-use crate::base::support::json::canonical;
+use crate::base::support::json::{canonical, fingerprint, items, text};
+use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
-use crate::base::tools::{ToolCall, ToolResult};
+use crate::base::tools::{ToolCall, ToolResult, read_definitions};
 use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble, inject};
 use crate::evaluate::score::{Ledger, is_looping};
-use crate::evaluate::transcript::{
-    Call, Check, Confirmation, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn,
-};
+use crate::evaluate::transcript::{Call, Check, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn};
 use serde_json::Value;
 
 /// Several tasks may call it. Their calls run one at a time, in the order in which they are recorded.
 pub struct ToolSession {
     scenario: String,
     trial: u32,
-    pub tools: Arc<OfferedTools>,
-    setup: Arc<Setup>,
+    tools: std::sync::Mutex<Arc<OfferedTools>>,
     backend: Arc<Backend>,
     faults: Vec<Fault>,
     secrets: Arc<Secrets>,
@@ -56,6 +55,8 @@ struct World {
     /// The tools of which a reply was lost.
     lost: Vec<String>,
     remote: Option<Box<dyn RemoteTools>>,
+    /// How the server's tools have changed, by calls of the current reply.
+    listings: Vec<Value>,
     /// A call of the current reply was kept from a real tool.
     has_held_back: bool,
 }
@@ -70,13 +71,14 @@ impl ToolSession {
             served: HashMap::new(),
             lost: Vec::new(),
             remote: None,
+            listings: Vec::new(),
             has_held_back: false,
         };
         Self {
-            tools,
+            tools: tools.into(),
             scenario: transcript.scenario.clone(),
             trial: transcript.trial,
-            setup: transcript.setup.clone(),
+
             backend,
             faults: faults.to_vec(),
             secrets: Arc::default(),
@@ -100,6 +102,30 @@ impl ToolSession {
         self.progress.lock().await.world.remote.take().map(|remote| remote.requests()).unwrap_or_default()
     }
 
+    /// As they are now.
+    pub fn tools(&self) -> Arc<OfferedTools> {
+        lock(&self.tools).clone()
+    }
+
+    /// Takes in what the calls of a step have done to the server's list of tools.
+    fn follow_server(&self, transcript: &mut Transcript, world: &mut World) {
+        let mut offered = lock(&self.tools);
+        let listings = std::mem::take(&mut world.listings);
+        if !offered.may_change {
+            return;
+        }
+        for listing in &listings {
+            let offered = Arc::make_mut(&mut offered);
+            items(&listing["removed"]).iter().for_each(|name| offered.remove(text(name)));
+            let at = At::root(SourceFile::new("".as_ref(), String::new()));
+            for declared in read_definitions(&listing["tools"], &at, &mut Problems::default()) {
+                offered.add(&declared.tool, declared.extras.clone());
+                Arc::make_mut(&mut transcript.setup).follow(&declared);
+            }
+            transcript.setup_id = fingerprint(&(&transcript.setup_id, listing));
+        }
+    }
+
     /// No call runs while this is held.
     pub async fn transcript(&self) -> MappedMutexGuard<'_, Transcript> {
         MutexGuard::map(self.progress.lock().await, |progress| &mut progress.transcript)
@@ -116,12 +142,14 @@ impl ToolSession {
     pub async fn take_step(&self, mut step: Step, calls: &[ToolCall]) -> Result<Vec<ToolResult>, TrialError> {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         // Every call is on record before any runs: an attempt counts even if the backend then breaks.
-        step.calls = calls.iter().map(|call| self.receive(call, &world.ledger)).collect();
+        let setup = transcript.setup.clone();
+        step.calls = calls.iter().map(|call| self.receive(call, &setup, &world.ledger)).collect();
         world.has_held_back = false;
         let mut results = Vec::new();
         for call in &mut transcript.push_step(step).calls {
-            results.push(self.carry_out(call, world).await?);
+            results.push(self.carry_out(call, &setup, world).await?);
         }
+        self.follow_server(transcript, world);
         transcript.held_back |= world.has_held_back;
         Ok(results)
     }
@@ -175,31 +203,27 @@ impl ToolSession {
         transcript
     }
 
-    fn receive(&self, call: &ToolCall, ledger: &Ledger) -> Call {
-        let mut received = self.tools.receive(call);
+    fn receive(&self, call: &ToolCall, setup: &Setup, ledger: &Ledger) -> Call {
+        let mut received = self.tools().receive(call);
         if !received.unknown
-            && self.is_gated(&received)
-            && ledger.granting_turn(&received, &self.setup.arguments(&received)).is_none()
+            && setup.is_gated(&received)
+            && ledger.granting_turn(&received, &setup.arguments(&received)).is_none()
         {
             received.outcome = Outcome::Blocked;
         }
         received
     }
 
-    fn is_gated(&self, call: &Call) -> bool {
-        self.setup.rules.confirmation == Confirmation::Gate && self.setup.is_destructive(call)
-    }
-
     /// Why the call does not reach the backend, if it does not.
-    fn obstacle(&self, call: &Call, arguments: &Arguments<'_>, world: &World) -> Option<Trouble> {
+    fn obstacle(&self, call: &Call, setup: &Setup, arguments: &Arguments<'_>, world: &World) -> Option<Trouble> {
         if call.unknown {
-            let offered = self.tools.shown.iter().map(|tool| tool.name.clone()).collect();
+            let offered = self.tools().shown.iter().map(|tool| tool.name.clone()).collect();
             return Some(Trouble::UnknownTool { name: call.tool.clone(), offered });
         }
         if !call.problems.is_empty() {
             return Some(Trouble::Invalid(call.problems.clone()));
         }
-        if self.is_gated(call) && world.ledger.granting_turn(call, arguments).is_none() {
+        if setup.is_gated(call) && world.ledger.granting_turn(call, arguments).is_none() {
             return Some(Trouble::Blocked);
         }
         None
@@ -217,7 +241,9 @@ impl ToolSession {
         let (Some(remote), None) = (&mut world.remote, self.backend.program(request.tool)) else {
             return Ok(self.backend.call(request, &mut world.state).await?);
         };
-        let ToolResult { content, is_error } = remote.call(request.tool, given).await?;
+        let served = remote.call(request.tool, given).await?;
+        world.listings.extend(served.listing);
+        let ToolResult { content, is_error } = served.result;
         let outcome = Outcome::from(ending_of(&content, is_error, request.is_write));
         Ok(Served {
             answer: Answer::Verbatim { result: ToolResult { content, is_error }, outcome },
@@ -225,8 +251,9 @@ impl ToolSession {
         })
     }
 
-    async fn carry_out(&self, call: &mut Call, world: &mut World) -> Result<ToolResult, TrialError> {
-        let Self { setup, backend, scenario, trial, .. } = self;
+    async fn carry_out(&self, call: &mut Call, setup: &Setup, world: &mut World) -> Result<ToolResult, TrialError> {
+        let Self { backend, scenario, trial, .. } = self;
+        let tools = self.tools();
         let asked = call.clone();
         let arguments = setup.arguments(&asked);
         let mut request = Request {
@@ -236,9 +263,9 @@ impl ToolSession {
             repeat: 0,
             scenario,
             trial: *trial,
-            secrets: &self.tools.secrets,
+            secrets: &tools.secrets,
         };
-        let obstacle = self.obstacle(&asked, &arguments, world);
+        let obstacle = self.obstacle(&asked, setup, &arguments, world);
         let is_unconfirmed = setup.is_destructive(&asked) && world.ledger.granting_turn(&asked, &arguments).is_none();
         world.has_held_back |= obstacle.is_none() && is_unconfirmed && backend.is_real(&asked.tool);
         if world.has_held_back {

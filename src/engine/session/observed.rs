@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::{AgentError, Progress, ToolSession, TrialError};
 use crate::base::support::json::{fingerprint, same};
-use crate::base::tools::{Tool, ToolCall, ToolResult};
+use crate::base::tools::{Listing, Tool, ToolCall, ToolResult};
 use crate::evaluate::score::Ledger;
 use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript};
-use crate::wire::formats::SeenResult;
+use crate::wire::formats::{HostedCall, Reply, SeenResult};
 use crate::wire::proxy::SeenPrompt;
 
 pub(super) const HELD_BACK: &str = "(held back: this call was never run)";
@@ -44,15 +44,36 @@ impl OpenCall {
     }
 }
 
+/// The provider has run it already, under a name and with arguments of its own choice.
+fn take_hosted(hosted: &HostedCall, transcript: &mut Transcript) -> Call {
+    let HostedCall { call: made, result } = hosted;
+    if transcript.setup.tool(&made.name).is_none() {
+        let tool = Tool { input_schema: serde_json::json!({"type": "object"}), ..Tool::named(&made.name) };
+        Arc::make_mut(&mut transcript.setup).observe(&tool);
+        transcript.setup_id = fingerprint(&(&transcript.setup_id, &made.name));
+    }
+    let mut call = Call::new(made.name.clone(), made.arguments.clone());
+    call.take_result(result.clone(), transcript.setup.is_write(&call));
+    // Most results stay with the provider.
+    if result.content.is_empty() && !result.is_error {
+        call.outcome = Outcome::Ok;
+    }
+    call
+}
+
 impl ToolSession {
     /// The name under which a tool that the model sees is served. MCP clients may put the server's name in front.
-    fn served_name(&self, name: &str, offered: Option<&Tool>) -> Option<&String> {
+    fn served_name(&self, name: &str, offered: Option<&Tool>) -> Option<String> {
         let is_prefixed = |served: &&Tool| {
             name.strip_suffix(&served.name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.']))
                 && offered.is_some_and(|offered| offered.description.contains(&served.description))
         };
-        let served = &self.tools.shown;
-        served.iter().find(|tool| tool.name == name).or_else(|| served.iter().find(is_prefixed)).map(|tool| &tool.name)
+        let served = &self.tools().shown;
+        served
+            .iter()
+            .find(|tool| tool.name == name)
+            .or_else(|| served.iter().find(is_prefixed))
+            .map(|tool| tool.name.clone())
     }
 
     /// Takes in a prompt that the agent sent. Returns the setup if the prompt is new to it.
@@ -78,17 +99,19 @@ impl ToolSession {
     }
 
     /// Records a reply of the agent's model. Says whether the agent may have it.
-    pub async fn see_reply(&self, step: Step, calls: &[ToolCall], prompt: &SeenPrompt) -> Result<bool, TrialError> {
+    pub async fn see_reply(&self, step: Step, reply: &Reply, prompt: &SeenPrompt) -> Result<bool, TrialError> {
         let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
+        let calls = &reply.calls;
+        let hosted: Vec<Call> = reply.hosted.iter().map(|hosted| take_hosted(hosted, transcript)).collect();
         let setup = transcript.setup.clone();
         let mut ledger = None;
         let mut received = Vec::new();
         let mut may_deliver = true;
         for made in calls {
             let offered = prompt.shown.prompt.tools.iter().find(|tool| tool.name == made.name);
-            let served_as = self.served_name(&made.name, offered).cloned();
+            let served_as = self.served_name(&made.name, offered);
             let mut call = match &served_as {
-                Some(name) => self.tools.receive(&ToolCall { name: name.clone(), ..made.clone() }),
+                Some(name) => self.tools().receive(&ToolCall { name: name.clone(), ..made.clone() }),
                 None => {
                     let validator = prompt.validator(&made.name).transpose()?;
                     let mut call = Call::new(made.name.clone(), made.arguments.clone());
@@ -98,7 +121,7 @@ impl ToolSession {
             };
             call.outcome = Outcome::Unseen;
             // Until the agent has been to the served tools, a function of its own may stand behind the name.
-            let is_simulated = served_as.is_some() && (observed.has_reached_tools || self.is_gated(&call));
+            let is_simulated = served_as.is_some() && (observed.has_reached_tools || setup.is_gated(&call));
             call.side_effect = !is_simulated && setup.is_write(&call);
             if !is_simulated && setup.is_destructive(&call) {
                 let ledger = ledger.get_or_insert_with(|| Ledger::after(transcript));
@@ -120,7 +143,13 @@ impl ToolSession {
             }
         }
         transcript.held_back |= !may_deliver;
-        transcript.push_step(Step { calls: recorded, internal: true, prompt: Some(prompt.shown.id.clone()), ..step });
+        let first = hosted.len();
+        transcript.push_step(Step {
+            calls: [hosted, recorded].concat(),
+            internal: true,
+            prompt: Some(prompt.shown.id.clone()),
+            ..step
+        });
         let turn = transcript.turns.len() - 1;
         let step = transcript.turns[turn].steps.len() - 1;
         let open = |(position, (made, served_as)): (usize, (&ToolCall, _))| OpenCall {
@@ -128,7 +157,7 @@ impl ToolSession {
             served_as,
             turn,
             step,
-            position,
+            position: first + position,
         };
         observed.open.extend(calls.iter().zip(served_as).enumerate().map(open));
         Ok(may_deliver)
@@ -157,7 +186,7 @@ impl ToolSession {
 
             let is_simulated = self.backend.program(&call.tool).is_some()
                 || (self.backend.server.is_some() && open.served_as.is_some())
-                || self.is_gated(call);
+                || setup.is_gated(call);
             if is_simulated && !observed.has_reached_tools && matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
                 own_tool = Some(call.tool.clone());
             }
@@ -166,9 +195,10 @@ impl ToolSession {
         own_tool.map_or(Ok(()), |tool| Err(AgentError::OwnTool(tool).into()))
     }
 
-    pub async fn list_tools(&self) -> Vec<Tool> {
-        self.progress.lock().await.observed.has_reached_tools |= !self.tools.shown.is_empty();
-        self.tools.shown.to_vec()
+    pub async fn list_tools(&self) -> Listing {
+        let tools = self.tools();
+        self.progress.lock().await.observed.has_reached_tools |= !tools.shown.is_empty();
+        Listing { tools: tools.shown.to_vec(), extras: tools.extras.clone() }
     }
 
     /// Runs a call that arrives at the served tools. Also says whether it came without a model's reply.
@@ -192,9 +222,11 @@ impl ToolSession {
             drop(progress);
             return Ok((self.call(asked).await?, true));
         };
+        let setup = transcript.setup.clone();
         let call = observed.open.remove(index).in_transcript(transcript);
-        *call = self.receive(&asked, &world.ledger);
-        let result = self.carry_out(call, world).await?;
+        *call = self.receive(&asked, &setup, &world.ledger);
+        let result = self.carry_out(call, &setup, world).await?;
+        self.follow_server(transcript, world);
         transcript.held_back |= world.has_held_back;
         Ok((result, false))
     }
@@ -203,7 +235,11 @@ impl ToolSession {
     pub async fn see_answer(&self, text: String) {
         let transcript = &mut *self.transcript().await;
         match transcript.turns.last_mut().and_then(|turn| turn.steps.last_mut()) {
-            Some(last) if last.internal && last.calls.is_empty() && last.text.trim() == text.trim() => {
+            Some(last)
+                if last.internal
+                    && last.calls.iter().all(|call| call.outcome != Outcome::Unseen)
+                    && last.text.trim() == text.trim() =>
+            {
                 last.internal = false
             }
             _ => drop(transcript.push_step(Step { text, direct: true, ..Step::default() })),

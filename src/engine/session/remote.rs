@@ -4,11 +4,11 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::TrialError;
-use crate::base::tools::ToolResult;
+use crate::wire::recording::ServedResult;
 
 /// For one trial. Its calls come one at a time.
 pub trait RemoteTools: Send + Sync {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ToolResult, TrialError>>;
+    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>>;
 
     /// The keys of the recorded results that it has used.
     fn requests(&self) -> Vec<String> {

@@ -69,6 +69,25 @@ impl Setup {
         Arc::make_mut(&mut self.prompt.tools).push(tool.clone());
     }
 
+    /// Adds a tool that a server has listed during the trial.
+    pub fn follow(&mut self, declared: &crate::base::tools::Declared) {
+        let name = &declared.tool.name;
+        if self.tool(name).is_none() && !self.rules.writes.contains(name) {
+            let class = if declared.seems_to_read() { &mut self.rules.reads } else { &mut self.rules.writes };
+            class.push(name.clone());
+        }
+        if declared.is_marked_or_named_destructive() {
+            self.rules.suspect(name);
+        }
+        let tools = Arc::make_mut(&mut self.prompt.tools);
+        tools.retain(|tool| tool.name != *name);
+        tools.push(declared.tool.clone());
+    }
+
+    pub fn is_gated(&self, call: &Call) -> bool {
+        self.rules.confirmation == Confirmation::Gate && self.is_destructive(call)
+    }
+
     /// Whether the agent's code made this step for itself, without tools: a guardrail, a router or a summary.
     pub fn is_side_call(&self, step: &Step) -> bool {
         step.internal

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, Url};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::error::ModelError;
@@ -24,6 +24,7 @@ use crate::base::support::text::inert;
 use crate::wire::formats::{self, Connection, Message, ShownPrompt, Target};
 
 const MOST_OPENINGS: usize = 128;
+const USUAL_REGION: &str = "us-east-1";
 
 /// The keys of a request that stay the same throughout a conversation, each serialised once.
 type Opening = IndexMap<String, Box<RawValue>>;
@@ -35,6 +36,8 @@ pub struct Endpoint {
     pub secrets: Secrets,
     key: Option<String>,
     key_variable: String,
+    region: String,
+    environment: Environment,
     /// The headers beside those that carry the key.
     headers: HeaderMap,
     client: reqwest::Client,
@@ -42,24 +45,28 @@ pub struct Endpoint {
     openings: Mutex<HashMap<String, Arc<Opening>>>,
 }
 
-/// The address without credentials or query, which is all that a message may show.
 impl fmt::Display for Endpoint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let url = self.url(&self.model.target());
-        write!(out, "{}{}", url.origin().ascii_serialization(), url.path())
+        out.write_str(&self.shown(&self.own_target()))
     }
 }
 
 /// The user may have given the route too, or left out the API's version.
-fn base_address(model: &Model, environment: &Environment) -> Result<Url, ModelError> {
+fn base_address(model: &Model, region: &str, environment: &Environment) -> Result<Url, ModelError> {
     let provider = model.provider;
-    let from_environment = environment.text(provider.address_variable).map(provider.read_address);
-    let base = model.settings.base_url.as_deref().or(from_environment.as_deref()).unwrap_or(provider.usual_address);
-    let mut url = parse_address(base).map_err(ModelError::BadAddress)?;
+    let from_environment = provider.address_variables.iter().find_map(|name| environment.text(name));
+    let usual = || provider.usual_address.replace("{region}", region).replace("//global-", "//");
+    let base = model.settings.base_url.clone().or(from_environment.map(provider.read_address)).unwrap_or_else(usual);
+    if base.is_empty() {
+        return Err(ModelError::NoAddress { model: model.name.clone(), variable: provider.address_variables[0] });
+    }
+    let mut url = parse_address(&base).map_err(ModelError::BadAddress)?;
     let path = url.path().trim_end_matches('/');
-    let path = path.strip_suffix(&model.format.route(&model.target())).unwrap_or(path);
-    let path = path.strip_suffix(provider.version_path).unwrap_or(path);
-    url.set_path(&format!("{path}{}", provider.version_path));
+    let path = path.strip_suffix(model.format.route()).unwrap_or(path);
+    // Google's imitation of OpenAI lies below its own API.
+    let path = path.strip_suffix("/v1beta/openai").filter(|_| !provider.version_path.is_empty()).unwrap_or(path);
+    let has_version = path.ends_with("/v1") || path.ends_with(provider.version_path);
+    url.set_path(&format!("{path}{}", if has_version { "" } else { provider.version_path }));
     Ok(url)
 }
 
@@ -89,8 +96,10 @@ fn header_map(headers: Vec<Header>) -> Result<HeaderMap, ModelError> {
 
 impl Endpoint {
     pub fn of(model: &Arc<Model>, environment: &Environment, connections: &Connections) -> Result<Self, ModelError> {
-        let url = base_address(model, environment)?;
         let provider = model.provider;
+        let from_environment = || provider.region_variables.iter().find_map(|name| environment.text(name));
+        let region = model.region.as_deref().or_else(from_environment).unwrap_or(USUAL_REGION);
+        let url = base_address(model, region, environment)?;
         let usual = provider
             .key_variables
             .iter()
@@ -102,6 +111,7 @@ impl Endpoint {
         // A gateway may hold the provider's key itself.
         if key.is_none()
             && provider.needs_key
+            && !provider.takes_agents_token
             && !is_loopback(&url)
             && custom.iter().all(|header| header.secrets.is_empty())
         {
@@ -122,25 +132,45 @@ impl Endpoint {
             secrets: environment.secrets().with(secrets),
             key: key.map(str::to_owned),
             key_variable: key_variable.to_owned(),
+            region: region.to_owned(),
+            environment: environment.clone(),
             headers: header_map(headers)?,
             openings: Mutex::default(),
         };
         // A key that no header can carry should stop the run before its first request.
-        endpoint.credentials(&endpoint.base)?;
+        endpoint.credentials(&Method::POST, &endpoint.base, &[])?;
         Ok(endpoint)
+    }
+
+    pub(super) fn own_target(&self) -> Target {
+        self.model.target()
     }
 
     fn url(&self, target: &Target) -> Url {
         let mut url = self.base.clone();
-        url.set_path(&format!("{}{}", self.base.path().trim_end_matches('/'), self.model.format.route(target)));
+        url.set_path(&target.path_below(self.base.path()));
+        // What the user's address says outranks what the agent's does.
+        let is_set = |pair: &&str| self.base.query_pairs().any(|(name, _)| pair.split('=').next() == Some(&name));
+        let added = target.query.split('&').filter(|pair| !pair.is_empty() && !is_set(pair));
+        let query = self.base.query().into_iter().chain(added).collect::<Vec<_>>().join("&");
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         url
     }
 
-    fn credentials(&self, url: &Url) -> Result<HeaderMap, ModelError> {
-        let Self { model, key, key_variable, .. } = self;
-        let connection = Connection { url, key: key.as_deref(), key_variable, params: &model.params };
-        let credentials = model.format.credentials(&connection).into_iter();
-        header_map(credentials.map(|(name, value)| Header::plain(name, value, key_variable)).collect())
+    /// The address without credentials or query, which is all that a message may show.
+    fn shown(&self, target: &Target) -> String {
+        let url = self.url(target);
+        format!("{}{}", url.origin().ascii_serialization(), url.path())
+    }
+
+    fn credentials(&self, method: &Method, url: &Url, body: &[u8]) -> Result<HeaderMap, ModelError> {
+        let Self { model, key, key_variable, region, environment, .. } = self;
+        let connection =
+            Connection { method: method.as_str(), url, body, key: key.as_deref(), key_variable, region, environment };
+        let of_format =
+            model.format.headers(&model.params).into_iter().map(|(name, value)| (name.into(), value.into()));
+        let headers = (model.provider.credentials)(&connection).into_iter().chain(of_format);
+        header_map(headers.map(|(name, value)| Header::plain(&name, value, key_variable)).collect())
     }
 
     /// Each scenario may have a prompt of its own, so only a few are kept.
@@ -168,8 +198,8 @@ impl Endpoint {
         to_bytes(&body)
     }
 
-    /// `headers` replace the endpoint's own of their names.
-    pub async fn post(
+    /// A POST, or without a body a GET. `headers` are the agent's own, which yield to those that the user set.
+    pub async fn send(
         &self,
         target: &Target,
         body: Vec<u8>,
@@ -177,12 +207,15 @@ impl Endpoint {
         timeout: Duration,
     ) -> Result<Response, Cause> {
         let broken = |error: reqwest::Error| Cause::of_transport(error, timeout);
-        tracing::debug!("POST {self} {}", self.for_log(&body));
+        let method = if body.is_empty() { Method::GET } else { Method::POST };
+        tracing::debug!("{method} {} {}", self.shown(target), self.for_log(&body));
         let url = self.url(target);
-        let mut all_headers = self.credentials(&url).unwrap_or_default();
-        all_headers.extend(self.headers.clone());
+        let has_token = headers.contains_key(reqwest::header::AUTHORIZATION);
+        let mut all_headers =
+            if has_token { HeaderMap::new() } else { self.credentials(&method, &url, &body).unwrap_or_default() };
         all_headers.extend(headers);
-        let request = self.client.post(url).headers(all_headers).timeout(timeout).body(body);
+        all_headers.extend(self.headers.clone());
+        let request = self.client.request(method, url).headers(all_headers).timeout(timeout).body(body);
         let mut response = request.send().await.map_err(broken)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -192,7 +225,7 @@ impl Endpoint {
             bytes.extend(chunk);
         }
         let status = response.status().as_u16();
-        tracing::debug!("{status} from {self} {}", self.for_log(&bytes));
+        tracing::debug!("{status} from {} {}", self.shown(target), self.for_log(&bytes));
         Ok(Response { status, headers: std::mem::take(response.headers_mut()), bytes })
     }
 
@@ -206,12 +239,12 @@ impl Endpoint {
         inert(&shown).replace("##", "#\\u0023")
     }
 
-    pub fn failure(&self, mut cause: Cause, retries: u32) -> ModelError {
+    pub fn failure(&self, target: &Target, mut cause: Cause, retries: u32) -> ModelError {
         if let Some(text) = cause.foreign_text() {
             self.secrets.mask_message(text);
         }
         ModelError::Request(Box::new(RequestFailure {
-            endpoint: self.to_string(),
+            endpoint: self.shown(target),
             key_variable: self.key_variable.clone(),
             cause,
             retries,

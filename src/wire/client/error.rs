@@ -19,6 +19,8 @@ pub enum ModelError {
     Request(Box<RequestFailure>),
     #[error("{model} needs a key: set {variable} (to anything, if the server takes none)")]
     NoKey { model: String, variable: String },
+    #[error("{model} has no address: set {variable}, or give --base-url")]
+    NoAddress { model: String, variable: &'static str },
     #[error("{} (it comes from the environment); {}", .0.message, .0.remedy)]
     BadAddress(Problem),
     #[error("the environment holds a character that the header `{header}` cannot carry; check {variable}")]
@@ -80,18 +82,32 @@ pub enum Miss {
     /// The first change, and the others.
     Changed(Edit, Vec<Edit>),
     /// A change in an agent's own request that looks like a time or an id.
-    Unmasked(Box<Miss>),
+    Unmasked {
+        miss: Box<Miss>,
+        pattern: String,
+    },
+    /// Its route, and the start of its body.
+    NoSideCall(String),
+}
+
+fn pattern_for(edit: &Edit) -> Option<String> {
+    let (mut old, mut new) = (String::new(), String::new());
+    for words in &edit.words {
+        match words {
+            Words::Kept(text) => [&mut old, &mut new].into_iter().for_each(|side| *side += text),
+            Words::Removed(text) => old += text,
+            Words::Added(text) => new += text,
+        }
+    }
+    super::volatile::pattern_for(&old, &new)
 }
 
 impl Miss {
     pub fn maybe_unmasked(self) -> Self {
-        let is_numbers = |words: &Words| match words {
-            Words::Kept(_) => true,
-            Words::Removed(text) | Words::Added(text) => text.contains(|c: char| c.is_ascii_digit()),
-        };
-        match &self {
-            Self::Changed(first, _) if first.words.iter().all(is_numbers) => Self::Unmasked(Box::new(self)),
-            _ => self,
+        let Self::Changed(first, _) = &self else { return self };
+        match pattern_for(first) {
+            Some(pattern) => Self::Unmasked { miss: Box::new(self), pattern },
+            None => self,
         }
     }
 }
@@ -106,13 +122,18 @@ Self::Unasked(role) => write!(out, "no answer of the {role} is recorded for this
 Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
             Self::LongInputChanged => out.write_str("the recording is stale: a long message or result changed"),
             Self::HistoryChanged => out.write_str("the recording is stale: the conversation differs before its last message"),
-Self::Unmasked(miss) => write!(out, "{miss} (if that changes on every run, give `agent.mask` a pattern for it)"),
+Self::Unmasked { miss, pattern } => write!(out, "{miss}\nif that changes on every run, add to `agent`: mask: ['{}']", pattern.replace('\'', "''")),
+            Self::NoSideCall(call) => write!(out, "the recording has no answer to the agent's request for {call}"),
 Self::PromptChangedUnseen => out.write_str(
                 "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone",
             ),
             Self::ServerChanged(edit) => {
-                let what = edit.as_ref().map_or("a result's `isError` changed".into(), |edit| format!("{} changed: {}", edit.what, edit.in_brief()));
-                write!(out, "the recording is stale: {what} (if that changes on every run, give the server's `mask` a pattern for it)")
+                let what = edit.as_ref().map_or("a result's `isError`, or the tools that the server lists after it, changed".into(), |edit| format!("{} changed: {}", edit.what, edit.in_brief()));
+                write!(out, "the recording is stale: {what}")?;
+                match edit.as_ref().and_then(pattern_for) {
+                    Some(pattern) => write!(out, "\nif that changes on every run, add to `mcp`: mask: ['{}']", pattern.replace('\'', "''")),
+                    None => Ok(()),
+                }
             }
             Self::Changed(first, others) => {
                 write!(out, "the recording is stale: {} changed: {}", first.what, first.in_brief())?;

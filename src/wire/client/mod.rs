@@ -3,12 +3,13 @@
 pub mod endpoint;
 mod error;
 pub mod failure;
-mod headers;
+pub mod headers;
 mod http;
 mod model;
 mod remote;
 pub mod response;
 mod traffic;
+mod volatile;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -27,6 +28,9 @@ use crate::wire::formats::{Message, Reply, ShownPrompt};
 /// A model with its prompt and tools, for one conversation.
 pub trait ChatModel: Send {
     fn prompt(&self) -> &Arc<ShownPrompt>;
+
+    /// Shows it these tools from now on.
+    fn offer(&mut self, _tools: &Arc<Vec<crate::base::tools::Tool>>) {}
 
     /// Nothing without a price.
     fn cost(&self, usage: Usage) -> Option<f64>;

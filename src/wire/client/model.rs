@@ -7,15 +7,18 @@ use serde_json::{Map, Number, Value};
 use super::http::parse_address;
 use crate::base::input::{At, Problem};
 use crate::base::support::json::fingerprint;
-use crate::base::support::text::suggest;
+use crate::base::support::text::{glob_matches, suggest};
 use crate::evaluate::transcript::Usage;
-use crate::wire::formats::{Format, PROVIDERS, Provider, RequestSettings, Target};
+use crate::wire::formats::{Format, PROVIDERS, Provider, RequestSettings, Target, all_providers};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
-    /// anthropic/ID, openai/ID, openai-responses/ID, gemini/ID or ollama/ID.
+    /// anthropic/ID, openai/ID, openai-responses/ID, gemini/ID, bedrock/ID or ollama/ID.
     pub name: String,
+    /// With your own agent: change only its requests for this model, so that a guardrail keeps its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
     /// The server's address. For OpenAI-style servers it includes /v1.
     pub base_url: Option<String>,
     /// The name of the environment variable that holds the key.
@@ -62,7 +65,8 @@ pub struct Price {
 }
 
 /// Keys of the request that the harness writes itself.
-const RESERVED: [&str; 7] = ["model", "messages", "input", "system", "instructions", "tools", "stream"];
+const RESERVED: [&str; 9] =
+    ["model", "contents", "systemInstruction", "messages", "input", "system", "instructions", "tools", "stream"];
 
 pub struct Model {
     /// With its provider: `ollama/smollm2`.
@@ -73,6 +77,10 @@ pub struct Model {
     pub(super) format: &'static dyn Format,
     id: String,
     pub(super) settings: ModelSettings,
+    /// From `--base-url`, which holds for all of an agent's requests.
+    given_address: Option<String>,
+    /// The one that an agent's own request is for.
+    pub(super) region: Option<String>,
     /// Equal for models that are reached in the same way.
     pub(super) fingerprint: String,
 }
@@ -150,7 +158,9 @@ impl Model {
         let settings = match name.filter(|name| *name != written.name) {
             None => written.clone(),
             // One provider's address, key and parameters must not follow the run to another.
-            Some(name) if split_name(name)?.0.prefix != provider.prefix => name.to_owned().into(),
+            Some(name) if split_name(name)?.0.prefix != provider.prefix => {
+                ModelSettings { replaces: written.replaces.clone(), ..name.to_owned().into() }
+            }
             Some(name) => ModelSettings { name: name.to_owned(), price: None, ..written.clone() },
         };
         Self::new(settings, base_url)
@@ -162,7 +172,8 @@ impl Model {
             settings.base_url = Some(address.to_owned());
         }
         let (provider, id) = split_name(&settings.name)?;
-        Ok(Self::at(provider, provider.format, id.to_owned(), settings))
+        let model = Self::at(provider, provider.format, id.to_owned(), settings);
+        Ok(Self { given_address: base_url.map(str::to_owned), ..model })
     }
 
     fn at(provider: &'static Provider, format: &'static dyn Format, id: String, settings: ModelSettings) -> Self {
@@ -171,7 +182,17 @@ impl Model {
         params.extend(settings.temperature.clone().map(|temperature| ("temperature".to_owned(), temperature.into())));
         params.extend(settings.params.clone());
         let fingerprint = fingerprint(&(provider.prefix, format.name(), &settings));
-        Self { name: settings.name.clone(), params, provider, format, id, settings, fingerprint }
+        Self {
+            name: settings.name.clone(),
+            params,
+            provider,
+            format,
+            id,
+            settings,
+            given_address: None,
+            region: None,
+            fingerprint,
+        }
     }
 
     /// The judge, the customer or the writer. `--base-url` is the agent's, and so holds only within its provider.
@@ -191,20 +212,51 @@ impl Model {
         Ok(Self::at(PROVIDERS[0], PROVIDERS[0].format, String::new(), settings))
     }
 
-    /// The model as it is reached in a format of the agent's choice. Nothing if its provider does not speak that.
-    pub fn in_format(&self, format: &'static dyn Format) -> Option<Self> {
-        let is_imitated = self.provider.imitates.iter().any(|imitated| imitated.name() == format.name());
-        let is_same_provider = format.provider().address_variable == self.provider.address_variable;
+    /// Whether an agent's request is one that this model and its settings are meant for.
+    pub fn stands_in_for(&self, format: &dyn Format, target: &Target) -> bool {
+        if target.is_side_call {
+            return self.name.is_empty() || self.is_at(format.provider());
+        }
+        self.settings.replaces.as_ref().is_none_or(|old| {
+            let without_provider = split_name(old).map_or(old.as_str(), |(_, id)| id);
+            glob_matches(old, &target.model) || glob_matches(without_provider, &target.model)
+        })
+    }
+
+    pub fn replaces(&self) -> Option<&str> {
+        self.settings.replaces.as_deref()
+    }
+
+    /// For the agent's other requests. They are counted at this model's price, so that a limit on cost covers them.
+    pub fn bystander(&self) -> Self {
+        let settings = ModelSettings {
+            base_url: self.given_address.clone(),
+            price: self.settings.price,
+            ..ModelSettings::default()
+        };
+        Self::at(PROVIDERS[0], PROVIDERS[0].format, String::new(), settings)
+    }
+
+    fn is_at(&self, provider: &Provider) -> bool {
+        provider.address_variables == self.provider.address_variables
+    }
+
+    /// The model as an agent's request reaches it. Nothing if its provider does not speak that format.
+    pub fn reached_by(&self, format: &'static dyn Format, target: &Target) -> Option<Self> {
+        let imitation = self.provider.imitates.iter().find(|(imitated, _)| imitated.name() == format.name());
+        // A named model stays in the agent's cloud, but leaves a server that only imitates its provider.
+        let cloud = target.cloud.filter(|_| self.name.is_empty() || target.names_model() || !target.prefix.is_empty());
+        let own = cloud.unwrap_or(format.provider());
         // A server of the user's own may speak any format.
         let is_open = self.name.is_empty() || self.settings.base_url.is_some();
-        let provider = if is_imitated {
-            self.provider
-        } else if is_same_provider || is_open {
-            format.provider()
-        } else {
-            return None;
+        let provider = match imitation {
+            Some((_, provider)) => provider,
+            None if is_open || self.is_at(own) || self.is_at(format.provider()) => own,
+            None => return None,
         };
         let mut model = Self::at(provider, format, self.id.clone(), self.settings.clone());
+        model.fingerprint += target.region.as_deref().unwrap_or_default();
+        model.region.clone_from(&target.region);
         if model.name.is_empty() {
             model.name = format!("the agent's request to {}", format.name());
         }
@@ -213,7 +265,7 @@ impl Model {
 
     /// For the harness's own requests.
     pub(super) fn target(&self) -> Target {
-        Target { model: self.id.clone(), ..Target::default() }
+        Target { model: self.id.clone(), ..Target::at(self.format.route()) }
     }
 
     pub fn has_price(&self) -> bool {
@@ -242,9 +294,10 @@ impl Model {
 
     /// The environment variables that may hold a key.
     pub fn key_variables(&self) -> Vec<String> {
-        PROVIDERS
-            .iter()
-            .flat_map(|provider| provider.key_variables)
+        all_providers()
+            .flat_map(|provider| {
+                provider.key_variables.iter().filter(|name| !provider.account_variables.contains(name))
+            })
             .map(|name| (*name).to_owned())
             .chain(PROVIDERS.iter().filter_map(|provider| provider.headers_variable).map(str::to_owned))
             .chain(self.settings.key_variables())

@@ -12,7 +12,8 @@ use super::failure::{Cause, LONGEST_WAIT, Next};
 use super::{ChatModel, Completion, Connections, Model, ModelError, Traffic};
 use crate::base::support::environment::Environment;
 use crate::base::support::lock;
-use crate::evaluate::transcript::Usage;
+use crate::base::tools::Tool;
+use crate::evaluate::transcript::{Prompt, Usage};
 use crate::wire::formats::{Message, Reply, ShownPrompt};
 
 /// For a server that has not answered once in this run.
@@ -57,17 +58,17 @@ impl Client {
         let traffic = &self.traffic;
         let next = cause.next();
         let allowed = match next {
-            Next::GiveUp => return Err(endpoint.failure(cause, 0)),
-            Next::StopRun => return Err(traffic.stop(endpoint.failure(cause, 0))),
+            Next::GiveUp => return Err(endpoint.failure(&endpoint.own_target(), cause, 0)),
+            Next::StopRun => return Err(traffic.stop(endpoint.failure(&endpoint.own_target(), cause, 0))),
             Next::Reconnect if !traffic.has_succeeded() => traffic.limits.max_retries.min(RECONNECTS),
             _ => traffic.limits.max_retries,
         };
         if retries >= allowed {
-            let error = endpoint.failure(cause, retries);
+            let error = endpoint.failure(&endpoint.own_target(), cause, retries);
             return Err(if next == Next::Reconnect || traffic.is_hopeless() { traffic.stop(error) } else { error });
         }
         let wait = cause.wait().unwrap_or_else(|| backoff(retries));
-        let error = endpoint.failure(cause, 0);
+        let error = endpoint.failure(&endpoint.own_target(), cause, 0);
         if wait > LONGEST_WAIT {
             return Err(traffic.stop(error));
         }
@@ -80,12 +81,18 @@ impl Client {
 pub struct RemoteModel<'a> {
     pub client: &'a Client,
     pub model: &'a Arc<Model>,
-    pub prompt: &'a Arc<ShownPrompt>,
+    pub prompt: Arc<ShownPrompt>,
 }
 
 impl ChatModel for RemoteModel<'_> {
     fn prompt(&self) -> &Arc<ShownPrompt> {
-        self.prompt
+        &self.prompt
+    }
+
+    fn offer(&mut self, tools: &Arc<Vec<Tool>>) {
+        if !Arc::ptr_eq(tools, &self.prompt.prompt.tools) {
+            self.prompt = Arc::new(ShownPrompt::new(Prompt { tools: tools.clone(), ..self.prompt.prompt.clone() }));
+        }
     }
 
     fn cost(&self, usage: Usage) -> Option<f64> {
@@ -93,14 +100,14 @@ impl ChatModel for RemoteModel<'_> {
     }
 
     async fn reply(&mut self, history: &[Message]) -> Result<Completion, ModelError> {
-        let Self { client, model, prompt } = *self;
+        let Self { client, model, ref prompt } = *self;
         let endpoint = client.endpoint(model)?;
         let mut retries = 0;
         loop {
             client.traffic.admit().await?;
             let started = Instant::now();
             let body = endpoint.body(prompt, history);
-            let response = endpoint.post(&model.target(), body, HeaderMap::new(), client.traffic.limits.timeout).await;
+            let response = endpoint.send(&model.target(), body, HeaderMap::new(), client.traffic.limits.timeout).await;
             let reply = response.and_then(|response| response.reply(&response.body(&endpoint.secrets)?, model));
             match reply {
                 Ok(reply) => {

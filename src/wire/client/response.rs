@@ -1,7 +1,7 @@
 //! What a provider's server sent, read as a body and then as a reply.
 
 use reqwest::header::HeaderMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::failure::Cause;
 use super::model::Model;
@@ -9,7 +9,7 @@ use crate::base::support::json::{as_text, depth, parse_foreign};
 use crate::base::support::secrets::Secrets;
 use crate::base::support::text::one_line;
 use crate::wire::formats::errors::{error_in, unparsed_call_in};
-use crate::wire::formats::{self, Format, MAX_DEPTH, Reply};
+use crate::wire::formats::{self, MAX_DEPTH, Reply};
 
 pub struct Response {
     pub status: u16,
@@ -35,19 +35,6 @@ impl Response {
         checked(body, secrets)
     }
 
-    /// The body that a stream adds up to. A server may also answer a request for a stream with a whole body.
-    pub fn streamed_body(&self, format: &dyn Format, secrets: &Secrets) -> Result<Value, Cause> {
-        if self.status != 200 || matches!(self.bytes.trim_ascii_start().first(), Some(b'{' | b'[')) {
-            return self.body(secrets);
-        }
-        let events = format.read_events(&self.bytes);
-        let body = match events.iter().find(|event| event["type"] == "error" || error_in(event).is_some()) {
-            Some(event) => json!({"error": error_in(event).unwrap_or(event)}),
-            None => format.assemble(&events).ok_or(Cause::CutOff)?,
-        };
-        checked(body, secrets)
-    }
-
     pub fn reply(&self, body: &Value, model: &Model) -> Result<Reply, Cause> {
         if !self.is_success() || error_in(body).is_some() {
             // A call that the server could not parse is the model's doing. Asking again would hide it.
@@ -66,7 +53,8 @@ impl Response {
     }
 }
 
-fn checked(mut body: Value, secrets: &Secrets) -> Result<Value, Cause> {
+/// Within the limit of depth, and with keys taken out.
+pub fn checked(mut body: Value, secrets: &Secrets) -> Result<Value, Cause> {
     if depth(&body) > MAX_DEPTH {
         return Err(Cause::TooDeep);
     }

@@ -20,7 +20,8 @@ const FILTERED: [&str; 10] = [
     "sensitive",
     "toxic",
 ];
-const BAD_CALL: [&str; 6] = [
+const BAD_CALL: [&str; 7] = [
+    "malformed_model_output",
     "malformed_function_call",
     "malformed_tool",
     "invalid_tool_call",

@@ -55,7 +55,7 @@ pub fn refusal_in(status: u16, body: &Value) -> (Refusal, String) {
         _ if matches!(code, 401 | 403) || is_key => Refusal::Key,
         _ if matches!(code, 404 | 405) || is_model => Refusal::UnknownModel,
         300..=399 => Refusal::Redirect,
-        _ if code == 429 || labelled(&["rate_limit"]) => Refusal::RateLimit,
+        _ if code == 429 || labelled(&["rate_limit", "throttling"]) => Refusal::RateLimit,
         408 | 409 | 500.. => Refusal::Passing,
         ..300 if labelled(&["server_error", "overloaded", "api_error", "timeout"]) => Refusal::Passing,
         _ if says(&["reasoning_effort"]) => Refusal::NeedsResponsesApi,

@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use reqwest::Url;
 use serde_json::{Map, Number, Value, json};
 
+use super::address::Target;
+use super::errors::error_in;
 use super::message::{Message, Reply};
-use super::provider::{Connection, Provider};
+use super::provider::Provider;
 use super::sse;
 use crate::base::tools::{Tool, ToolCall, ToolResult};
 use crate::evaluate::transcript::Prompt;
@@ -18,17 +20,22 @@ pub trait Format: Sync {
     /// The provider whose own format it is.
     fn provider(&self) -> &'static Provider;
 
-    // The address and the credentials.
+    // The address and the headers.
 
     /// What a path says about a request. Nothing if the path is not one of this format's.
     fn target(&self, path: &str) -> Option<Target>;
 
-    /// The path of a request, below the provider's address.
-    fn route(&self, target: &Target) -> String;
+    /// The path of the harness's own requests, below the provider's address.
+    fn route(&self) -> &'static str;
 
-    /// The headers that carry the key. They are made for each request.
-    fn credentials(&self, connection: &Connection<'_>) -> Vec<(&'static str, String)> {
-        Vec::from_iter(connection.authorization())
+    /// A header that only this format's clients send.
+    fn own_header(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What a request needs beside its credentials. `params` are what the user set for it.
+    fn headers(&self, _params: &Map<String, Value>) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
     }
 
     // From typed messages to a body.
@@ -58,8 +65,20 @@ pub trait Format: Sync {
     /// The system prompt, with every later system message.
     fn read_system(&self, body: &Value) -> String;
 
-    /// The tools that the agent runs.
-    fn read_tools(&self, body: &Value) -> Result<Vec<Tool>, RequestError>;
+    fn tools_key(&self) -> &'static str {
+        "tools"
+    }
+
+    /// A JSON pointer to each entry that may define a tool, those that the conversation adds included.
+    fn tool_places(&self, body: &Value) -> Vec<String>;
+
+    /// Its schema is as it is written. Nothing if the entry is no tool.
+    fn read_tool(&self, entry: &Value) -> Option<Tool>;
+
+    /// Whether the provider calls an MCP server by itself, where nothing can be held back.
+    fn has_remote_tools(&self, _body: &Value) -> bool {
+        false
+    }
 
     fn read_conversation(&self, body: &Value) -> Vec<Item>;
 
@@ -72,8 +91,8 @@ pub trait Format: Sync {
     /// Replaces what comes before the conversation. Later system messages stay.
     fn set_system(&self, body: &mut Value, system: &str);
 
-    /// Writes back the descriptions of a tool that `read_tools` gave.
-    fn set_tool(&self, body: &mut Value, tool: &Tool);
+    /// Writes back the descriptions of a tool that `read_tool` gave.
+    fn write_tool(&self, entry: &mut Value, tool: &Tool);
 
     fn set_token_limit(&self, body: &mut Value, limit: u32);
 
@@ -81,7 +100,8 @@ pub trait Format: Sync {
         body["temperature"] = temperature.clone().into();
     }
 
-    fn allow_one_call(&self, body: &mut Value);
+    /// Where the format has a switch for it.
+    fn allow_one_call(&self, _body: &mut Value) {}
 
     /// Makes the provider report token counts in a stream.
     fn ask_for_usage(&self, _body: &mut Value) {}
@@ -91,47 +111,63 @@ pub trait Format: Sync {
     /// The conversation without what differs from run to run. It is part of recording keys, so it never changes.
     fn conversation_essence(&self, body: &Value) -> Value;
 
-    /// Takes out of a response what only repeats its request.
-    fn strip_echo(&self, _response: &mut Value) {}
+    /// Takes out of a response or an event what only repeats its request.
+    fn strip_echo(&self, _sent: &mut Value) {}
 
-    /// Puts that back, and notes what the provider would remember of the response.
-    fn deliver(&self, _response: &mut Value, _request: &Request, _is_replayed: bool, _memory: &mut Memory) {}
+    fn restore_echo(&self, _sent: &mut Value, _request: &Request) {}
+
+    /// Notes what the provider would remember of a response.
+    fn remember(&self, _response: &Value, _request: &Request, _is_replayed: bool, _memory: &mut Memory) {}
 
     // Streams, and errors for the agent's client.
 
-    fn stream_type(&self) -> &'static str {
-        "text/event-stream"
+    fn stream_type(&self, _target: &Target) -> &'static str {
+        sse::CONTENT_TYPE
     }
 
     fn read_events(&self, stream: &[u8]) -> Vec<Value> {
         sse::events(stream)
     }
 
-    /// The response that the events add up to. Nothing if the stream was cut off.
-    fn assemble(&self, events: &[Value]) -> Option<Value>;
+    fn write_events(&self, events: &[Value], _target: &Target) -> Vec<u8> {
+        sse::named(events).into()
+    }
 
-    /// The response as a stream.
-    fn emit(&self, response: &Value, request: &Request) -> Vec<u8>;
+    fn error_in_event(&self, event: &Value) -> Option<Value> {
+        let is_error = event["type"] == "error";
+        error_in(event).or(error_in(&event["response"])).or(is_error.then_some(event)).cloned()
+    }
+
+    /// A stream without such an event was cut off.
+    fn is_last_event(&self, event: &Value) -> bool;
+
+    /// Whether the event is there only because of `ask_for_usage`.
+    fn is_unasked(&self, _event: &Value, _request: &Request) -> bool {
+        false
+    }
+
+    /// The response that the events add up to, with every call that a client could find in them.
+    fn assemble(&self, events: &[Value]) -> Value;
+
+    /// The events that a provider might send for this response.
+    fn emit(&self, response: &Value) -> Vec<Value>;
 
     /// An error in a shape from which this format's SDKs take the message.
-    fn error_body(&self, message: &str) -> Value {
+    fn error_body(&self, _status: u16, message: &str) -> Value {
         json!({"type": "error", "error": {"type": "harness_error", "message": message}})
     }
-}
-
-/// Which model a request is for, and how the reply should come. Some formats say it in the address, others in the body.
-#[derive(Debug, Clone, Default)]
-pub struct Target {
-    pub model: String,
-    pub is_streamed: bool,
 }
 
 /// A request of the agent's own client.
 pub struct Request {
     pub format: &'static dyn Format,
     pub target: Target,
-    /// Always an object.
+    /// An object, or null for a side call without a body.
     pub body: Value,
+    /// The position of the remembered exchange that it goes on from.
+    pub(super) continues: Option<usize>,
+    /// What it adds to that, as the agent sent it.
+    pub(super) added: Vec<Value>,
 }
 
 /// A part of the conversation in an agent's request.
@@ -151,8 +187,15 @@ pub enum Item {
 pub struct Memory {
     /// By its id: a part of an earlier response.
     pub(super) items: HashMap<String, Value>,
-    /// By a response's id: the conversation up to and including it.
-    pub(super) conversations: HashMap<String, Vec<Value>>,
+    /// By a response's id: its position among the exchanges.
+    pub(super) responses: HashMap<String, usize>,
+    pub(super) exchanges: Vec<Exchange>,
+}
+
+/// What one request and its response added to a conversation.
+pub(super) struct Exchange {
+    pub after: Option<usize>,
+    pub items: Vec<Value>,
 }
 
 /// A request that cannot be passed on with every call in sight.

@@ -24,6 +24,15 @@ pub struct Reply {
     pub text: String,
     #[serde(skip_serializing_if = "is_default")]
     pub calls: Vec<ToolCall>,
+    /// Only an agent's own requests have such tools, and its replies are read afresh from their `response`.
+    #[serde(skip)]
+    pub hosted: Vec<HostedCall>,
+    /// The kind of a call for the agent that we cannot read.
+    #[serde(skip)]
+    pub unreadable: Option<String>,
+    /// The end of `text`, where the provider marks what comes before it as commentary.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conclusion: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub stop: Stop,
     /// The provider's word for a stop that we do not know.
@@ -41,11 +50,39 @@ pub struct Reply {
     pub response: Option<RawResponse>,
 }
 
+/// A call that the provider has run by itself, such as a search of the web.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HostedCall {
+    pub call: ToolCall,
+    pub result: ToolResult,
+}
+
+impl HostedCall {
+    pub(super) fn new(tool: &str, arguments: &Value) -> Self {
+        Self { call: ToolCall::new("", tool, arguments), result: ToolResult::default() }
+    }
+}
+
 /// A provider's whole response. Its status is an error's only where that reports a malformed call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RawResponse {
     pub status: u16,
+    /// Null for a stream.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub body: Value,
+    #[serde(default, skip_serializing_if = "is_default", with = "super::runs")]
+    pub events: Vec<Value>,
+}
+
+impl RawResponse {
+    pub fn whole(status: u16, body: Value) -> Self {
+        Self { status, body, events: Vec::new() }
+    }
+
+    /// The body, or what the events add up to.
+    pub fn assembled(&self, format: &dyn super::Format) -> Value {
+        if self.events.is_empty() { self.body.clone() } else { format.assemble(&self.events) }
+    }
 }
 
 impl Reply {

@@ -1,6 +1,9 @@
 //! The providers' wire formats, a folder each behind the trait `Format`. Nothing here touches the network.
 
+mod address;
 mod chat;
+mod clouds;
+mod converse;
 mod ending;
 pub mod errors;
 mod format;
@@ -14,26 +17,37 @@ mod parts;
 mod provider;
 mod request;
 mod responses;
+mod runs;
 mod sse;
 #[cfg(test)]
 mod tests;
 
-pub use format::{Format, Memory, Request, RequestError, Target};
-pub use message::{Message, RawResponse, Reply, ShownPrompt};
+pub use address::{Target, at_address};
+pub use clouds::IMITATIONS;
+
+pub use format::{Format, Memory, Request, RequestError};
+pub use message::{HostedCall, Message, RawResponse, Reply, ShownPrompt};
 pub use provider::{Connection, Provider};
 pub use request::{RequestSettings, SeenResult, opening};
 
-pub const FORMATS: [&dyn Format; 3] = [&chat::Chat, &responses::Responses, &messages::Messages];
-
-pub const PROVIDERS: [&Provider; 5] =
-    [&messages::PROVIDER, &chat::PROVIDER, &responses::PROVIDER, &gemini::PROVIDER, &ollama::PROVIDER];
+pub const FORMATS: [&dyn Format; 5] =
+    [&chat::Chat, &responses::Responses, &messages::Messages, &gemini::Gemini, &converse::Converse];
+/// Those that a model's name can have.
+pub const PROVIDERS: [&Provider; 6] = [
+    &messages::PROVIDER,
+    &chat::PROVIDER,
+    &responses::PROVIDER,
+    &gemini::PROVIDER,
+    &converse::PROVIDER,
+    &ollama::PROVIDER,
+];
 
 /// Leaves room for the levels that a recording adds around a body.
 pub const MAX_DEPTH: usize = 100;
 
-/// The format in which an agent's client posts to this path.
-pub fn at_path(path: &str) -> Option<(&'static dyn Format, Target)> {
-    FORMATS.into_iter().find_map(|format| Some((format, format.target(path)?)))
+/// With those that only an agent's own client goes to.
+pub fn all_providers() -> impl Iterator<Item = &'static Provider> {
+    PROVIDERS.into_iter().chain([&clouds::AZURE, &clouds::VERTEX]).chain(IMITATIONS)
 }
 
 /// Whether the body is a reply, with something in it, in some format.

@@ -4,10 +4,14 @@ use super::provider::Provider;
 use super::{chat, messages, responses};
 
 pub const PROVIDER: Provider = Provider {
+    imitates: &[(&chat::Chat, &SERVER), (&responses::Responses, &SERVER), (&messages::Messages, &SERVER)],
+    ..SERVER
+};
+
+const SERVER: Provider = Provider {
     prefix: "ollama",
-    imitates: &[&chat::Chat, &responses::Responses, &messages::Messages],
     usual_address: "http://127.0.0.1:11434",
-    address_variable: "OLLAMA_HOST",
+    address_variables: &["OLLAMA_HOST"],
     read_address: address,
     version_path: "/v1",
     key_variables: &["OLLAMA_API_KEY"],

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::format::RequestError;
-use super::parts::{describe, is_hosted, items_mut, read_tool, tokens, unsupported_tool};
+use super::parts::{self, describe, tokens};
 use crate::base::support::json::items;
 use crate::base::tools::Tool;
 use crate::evaluate::transcript::Prompt;
@@ -35,23 +35,27 @@ pub fn tool_settings(prompt: &Prompt, shape: impl Fn(&Tool) -> Value) -> Map<Str
     body
 }
 
-pub fn read_tools(body: &Value) -> Result<Vec<Tool>, RequestError> {
-    let mut tools = Vec::new();
-    for entry in items(&body["tools"]).iter().filter(|entry| !is_hosted(entry)) {
-        if entry["type"] != "function" {
-            return Err(unsupported_tool(entry));
-        }
-        // Chat Completions wraps a definition in `function`.
-        let definition = entry.get("function").unwrap_or(entry);
-        tools.push(read_tool(definition, "parameters").ok_or_else(|| unsupported_tool(entry))?);
-    }
-    Ok(tools)
+/// Chat Completions wraps a definition in the name of its kind.
+fn wrapper(entry: &Value) -> Option<&'static str> {
+    ["function", "custom"].into_iter().find(|kind| entry[kind].is_object())
 }
 
-pub fn set_tool(body: &mut Value, tool: &Tool) {
-    for entry in items_mut(body, "tools") {
-        let definition = if entry.get("function").is_some() { &mut entry["function"] } else { entry };
-        describe(definition, tool, "parameters");
+pub fn read_tool(entry: &Value) -> Option<Tool> {
+    let definition = wrapper(entry).map_or(entry, |kind| &entry[kind]);
+    match entry["type"].as_str().or(wrapper(entry)) {
+        Some("function") | None => parts::read_tool(definition, "parameters"),
+        Some("custom") => {
+            let input_schema = json!({"type": "object", "properties": parts::free_text(&json!({"type": "string"}))});
+            Some(Tool { input_schema, ..parts::read_tool(definition, "parameters")? })
+        }
+        Some(_) => parts::tool_of_type(entry),
+    }
+}
+
+pub fn write_tool(entry: &mut Value, tool: &Tool) {
+    match wrapper(entry) {
+        Some(kind) => describe(&mut entry[kind], tool, "parameters"),
+        None => describe(entry, tool, "parameters"),
     }
 }
 

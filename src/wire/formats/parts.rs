@@ -2,20 +2,16 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::format::{Request, RequestError, Target};
+use super::format::{Request, RequestError};
 use super::message::{Message, Reply};
 use crate::base::support::json::{as_text, items, text};
 use crate::base::tools::{Tool, ToolCall, ToolResult};
 
-/// Tools that the provider runs by itself, and that change nothing of the user's.
-const HOSTED: [&str; 7] =
-    ["web_search", "web_fetch", "file_search", "code_interpreter", "code_execution", "image_generation", "tool_search"];
-
-pub fn is_hosted(tool: &Value) -> bool {
-    HOSTED.iter().any(|hosted| text(&tool["type"]).starts_with(hosted))
-}
+/// Kinds of entry that only find or drive other tools.
+const PLUMBING: [&str; 5] = ["tool_search", "programmatic_tool_calling", "namespace", "mcp", "clock"];
+const MOST_PIECES: usize = 32;
 
 pub fn tokens(count: &Value) -> u64 {
     count.as_u64().unwrap_or(0)
@@ -46,6 +42,53 @@ pub fn with(object: &Value, changes: Value) -> Value {
     changed.into()
 }
 
+/// Lays the fields of `changes` that are not null over an object.
+pub fn overlay(object: &mut Value, changes: &Value) {
+    if let Some(object) = object.as_object_mut() {
+        object.extend(fields(changes).map(|(key, value)| (key.clone(), value.clone())));
+    }
+}
+
+/// An object without these keys, in itself and in the objects that are fewer than `levels` below it.
+pub fn without(object: &Value, keys: &[&str], levels: usize) -> Value {
+    let Some(fields) = object.as_object().filter(|_| levels > 0) else { return object.clone() };
+    let kept = fields.iter().filter(|(key, _)| !keys.contains(&key.as_str()));
+    kept.map(|(key, value)| (key, without(value, keys, levels - 1))).collect()
+}
+
+pub fn set_or_remove(object: &mut Value, key: &str, value: Option<Value>) {
+    let Some(fields) = object.as_object_mut() else { return };
+    match value {
+        Some(value) => fields.insert(key.to_owned(), value),
+        None => fields.shift_remove(key),
+    };
+}
+
+pub fn into_fields(object: Value) -> Map<String, Value> {
+    if let Value::Object(fields) = object { fields } else { Map::new() }
+}
+
+/// Adds an item of a streamed list.
+pub fn push(list: &mut Value, item: &Value) {
+    match list {
+        Value::Array(so_far) => so_far.push(item.clone()),
+        other => *other = json!([item]),
+    }
+}
+
+/// A text as a stream would bring it: in several pieces, so that a client has to join them.
+pub fn pieces(text: &str) -> Vec<&str> {
+    let length = (text.len() / MOST_PIECES).max(8).min(text.len().div_ceil(2));
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let end = (length..rest.len()).find(|end| rest.is_char_boundary(*end)).unwrap_or(rest.len());
+        pieces.push(&rest[..end]);
+        rest = &rest[end..];
+    }
+    pieces
+}
+
 /// Adds a piece of a streamed text.
 pub fn append(whole: &mut Value, piece: &str) {
     match whole {
@@ -59,14 +102,16 @@ pub fn sendable(call: &ToolCall) -> Value {
     if call.arguments.is_object() { call.arguments.clone() } else { json!({}) }
 }
 
-/// For a format whose path says nothing about the model. Clients disagree on whether `/v1` belongs to the base URL.
-pub fn fixed_target(path: &str, route: &str) -> Option<Target> {
-    (path.trim_start_matches("/v1").trim_end_matches('/') == route).then(Target::default)
+/// Claude rejects a least length above one.
+pub fn without_least_lengths(schema: &Value) -> Value {
+    with(schema, json!({"properties": without(&schema["properties"], &["minItems"], 2)}))
 }
 
 /// For a format whose body names the model and asks for a stream.
 pub fn target_from_body(request: &mut Request) {
-    request.target.model = text(&request.body["model"]).to_owned();
+    if !request.target.names_model() {
+        request.target.model = text(&request.body["model"]).to_owned();
+    }
     request.target.is_streamed = request.body["stream"] == true;
 }
 
@@ -91,12 +136,43 @@ pub fn read_tool(definition: &Value, schema_key: &str) -> Option<Tool> {
     })
 }
 
-pub fn unsupported_tool(entry: &Value) -> RequestError {
-    let what = format!("a tool of type `{}`", text(&entry["type"]));
-    RequestError::Unsupported { what, remedy: "offer it as a function" }
+/// One of the provider's own kinds, whoever runs it. It has no schema.
+pub fn built_in_tool(name: &str) -> Tool {
+    Tool { input_schema: json!({"type": "object"}), ..Tool::named(name) }
 }
 
-/// Writes the tool's descriptions into the definition, if that is the tool's.
+/// The tool of an entry that has only a `type`, such as `web_search_preview_2025_03_11`.
+pub fn tool_of_type(entry: &Value) -> Option<Tool> {
+    let kind = entry["type"].as_str().filter(|kind| !is_plumbing(kind))?;
+    let is_of_name = |word: &&str| !["preview", "use", "toolset"].contains(word) && !word.starts_with(char::is_numeric);
+    Some(built_in_tool(&kind.split('_').take_while(is_of_name).collect::<Vec<_>>().join("_")))
+}
+
+pub fn is_plumbing(kind: &str) -> bool {
+    PLUMBING.iter().any(|plumbing| kind.starts_with(plumbing))
+}
+
+/// The arguments of a call to a tool that takes free text.
+pub fn free_text(input: &Value) -> Value {
+    json!({"input": input})
+}
+
+/// A JSON pointer to each item of the list at this one.
+pub fn places(body: &Value, list: &str) -> Vec<String> {
+    (0..body.pointer(list).map_or(0, |list| items(list).len())).map(|index| format!("{list}/{index}")).collect()
+}
+
+/// A JSON pointer to whatever stands at `inner` in a block of a message.
+pub fn places_in_messages(body: &Value, inner: &str) -> Vec<String> {
+    let mut places = Vec::new();
+    for (position, message) in items(&body["messages"]).iter().enumerate() {
+        let blocks = items(&message["content"]).iter().enumerate().filter(|(_, block)| block.pointer(inner).is_some());
+        places.extend(blocks.map(|(index, _)| format!("/messages/{position}/content/{index}{inner}")));
+    }
+    places
+}
+
+/// Writes the tool's descriptions into the definition, if it has any.
 pub fn describe(definition: &mut Value, tool: &Tool, schema_key: &str) {
     if definition["name"] != tool.name {
         return;
@@ -123,10 +199,28 @@ pub fn system_text(apart: &Value, messages: &Value) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
+/// Edits the text of a message. False if nothing is left of it, which providers reject.
+pub fn edit_words(message: &mut Value, edit: impl Fn(&str) -> String) -> bool {
+    let is_left = |words: &mut String| {
+        *words = edit(words);
+        !words.trim().is_empty()
+    };
+    match message.get_mut("content") {
+        Some(Value::String(words)) => is_left(words),
+        Some(Value::Array(parts)) => {
+            parts.retain_mut(
+                |part| if let Some(Value::String(words)) = part.get_mut("text") { is_left(words) } else { true },
+            );
+            !parts.is_empty()
+        }
+        _ => true,
+    }
+}
+
 /// Removes the system messages that open a conversation, and returns them.
 pub fn take_opening_system(messages: &mut Value) -> Vec<Value> {
     let Some(messages) = messages.as_array_mut() else { return Vec::new() };
-    let opening = messages.iter().take_while(|message| is_system(message)).count();
+    let opening = messages.iter().take_while(|message| is_system(message) && message["tools"].is_null()).count();
     messages.drain(..opening).collect()
 }
 

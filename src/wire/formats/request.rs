@@ -4,10 +4,11 @@ use reqwest::Url;
 use serde_json::{Map, Number, Value};
 
 use super::MAX_DEPTH;
-use super::format::{Format, Item, Memory, Request, RequestError, Target};
-use super::parts::with;
-use crate::base::support::json::{depth, parse_foreign};
-use crate::base::tools::{ToolCall, ToolResult};
+use super::address::Target;
+use super::format::{Format, Item, Memory, Request, RequestError};
+use super::parts::{self, with};
+use crate::base::support::json::{depth, items, parse_foreign};
+use crate::base::tools::{Tool, ToolCall, ToolResult, to_json_schema};
 use crate::evaluate::transcript::Prompt;
 
 /// What the user set for a model's requests.
@@ -28,8 +29,8 @@ pub struct SeenResult {
 }
 
 impl RequestSettings<'_> {
-    fn apply(&self, format: &dyn Format, body: &mut Value) {
-        if !self.model_id.is_empty() {
+    fn apply(&self, format: &dyn Format, body: &mut Value, is_named_in_address: bool) {
+        if !self.model_id.is_empty() && !(is_named_in_address && body.get("model").is_none()) {
             format.set_model(body, self.model_id);
         }
         if let Some(limit) = self.max_tokens {
@@ -54,7 +55,7 @@ pub fn opening(format: &dyn Format, settings: &RequestSettings<'_>, prompt: &Pro
     let mut body = Value::Object(Map::new());
     format.set_model(&mut body, settings.model_id);
     let mut body = with(&body, format.write_prompt(prompt).into());
-    settings.apply(format, &mut body);
+    settings.apply(format, &mut body, false);
     format.adapt_to(url, &mut body);
     for (key, value) in settings.params {
         // A null removes one of the harness's own keys, for a server that refuses it.
@@ -68,21 +69,36 @@ pub fn opening(format: &dyn Format, settings: &RequestSettings<'_>, prompt: &Pro
 
 /// Keys of a request that do not bear on its reply.
 fn is_incidental(key: &str) -> bool {
-    matches!(key, "stream" | "stream_options" | "user" | "metadata" | "safety_identifier" | "store")
-        || key.starts_with("prompt_cache_")
+    matches!(
+        key,
+        "stream"
+            | "stream_options"
+            | "user"
+            | "metadata"
+            | "safety_identifier"
+            | "store"
+            | "requestMetadata"
+            | "labels"
+    ) || key.starts_with("prompt_cache_")
 }
 
 impl Request {
     pub fn parse(format: &'static dyn Format, target: Target, bytes: &[u8]) -> Result<Self, RequestError> {
-        let body = parse_foreign(&String::from_utf8_lossy(bytes)).map_err(|_| RequestError::NotJson)?;
-        if !body.is_object() || depth(&body) > MAX_DEPTH {
+        let is_bare = target.is_side_call && bytes.is_empty();
+        let body = parse_foreign(&String::from_utf8_lossy(bytes)).unwrap_or_default();
+        if !(body.is_object() || is_bare) || depth(&body) > MAX_DEPTH {
             return Err(RequestError::NotJson);
         }
-        Ok(Self { format, target, body })
+        Ok(Self { format, target, body, continues: None, added: Vec::new() })
     }
 
     pub fn admit(&mut self, memory: &Memory) -> Result<(), RequestError> {
         let format = self.format;
+        if self.target.is_side_call {
+            // Compaction and counting may refer to an earlier response too.
+            let refers = self.target.route.starts_with("/responses");
+            return if refers && self.body.is_object() { format.admit(self, memory) } else { Ok(()) };
+        }
         format.admit(self, memory)?;
         match self.body[format.conversation_key()] {
             Value::Array(_) => Ok(()),
@@ -94,15 +110,61 @@ impl Request {
         if !settings.model_id.is_empty() {
             self.target.model = settings.model_id.to_owned();
         }
-        settings.apply(self.format, &mut self.body);
+        settings.apply(self.format, &mut self.body, self.target.names_model());
         for (key, value) in settings.params {
             merge_key(&mut self.body, key, value);
         }
     }
 
+    /// A name that stands twice, as in two namespaces, takes the arguments of either.
+    pub fn tools(&self) -> Vec<Tool> {
+        let mut tools = indexmap::IndexMap::<String, Tool>::new();
+        for place in self.format.tool_places(&self.body) {
+            let Some(mut tool) = self.body.pointer(&place).and_then(|entry| self.format.read_tool(entry)) else {
+                continue;
+            };
+            to_json_schema(&mut tool.input_schema);
+            match tools.get_mut(&tool.name) {
+                Some(twin) if twin.input_schema == tool.input_schema => {}
+                Some(twin) => twin.input_schema = serde_json::json!({"anyOf": [twin.input_schema, tool.input_schema]}),
+                None => drop(tools.insert(tool.name.clone(), tool)),
+            }
+        }
+        tools.into_values().collect()
+    }
+
+    /// `edit` gets each tool as it is written, and says whether it changed its descriptions.
+    pub fn edit_tools<E>(&mut self, edit: impl Fn(&mut Tool) -> Result<bool, E>) -> Result<(), E> {
+        for place in self.format.tool_places(&self.body) {
+            let Some(entry) = self.body.pointer_mut(&place) else { continue };
+            if let Some(mut tool) = self.format.read_tool(entry)
+                && edit(&mut tool)?
+            {
+                self.format.write_tool(entry, &tool);
+            }
+        }
+        Ok(())
+    }
+
+    /// Edits the system prompt, and each later system message where it stands.
+    pub fn edit_system(&mut self, edit: impl Fn(&str) -> String) {
+        let key = self.format.conversation_key();
+        let opening = items(&self.body[key]).iter().take_while(|message| parts::is_system(message)).count();
+        let mut later = self.body[key].as_array_mut().map(|messages| messages.split_off(opening)).unwrap_or_default();
+        let whole = self.format.read_system(&self.body);
+        let edited = edit(&whole);
+        if edited != whole {
+            self.format.set_system(&mut self.body, &edited);
+        }
+        later.retain_mut(|message| !parts::is_system(message) || parts::edit_words(message, &edit));
+        if let Some(messages) = self.body[key].as_array_mut() {
+            messages.append(&mut later);
+        }
+    }
+
     /// The keys that hold the model, the tools and the system prompt.
     fn prompt_keys(&self) -> impl Iterator<Item = &'static str> {
-        ["model", "tools"].into_iter().chain(self.format.system_key())
+        ["model", self.format.tools_key()].into_iter().chain(self.format.system_key())
     }
 
     /// The settings beside the prompt and the conversation, sorted.
@@ -124,6 +186,9 @@ impl Request {
         essence[self.format.conversation_key()] = self.format.conversation_essence(&self.body);
         for key in self.prompt_keys() {
             essence[key] = self.body[key].clone();
+        }
+        if self.target.names_model() && essence["model"].is_null() {
+            essence["model"] = self.target.model.as_str().into();
         }
         essence
     }

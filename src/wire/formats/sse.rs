@@ -5,7 +5,9 @@ use std::convert::Infallible;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 
-use crate::base::support::json::{parse_foreign, text};
+use crate::base::support::json::{as_text, parse_foreign};
+
+pub const CONTENT_TYPE: &str = "text/event-stream";
 
 /// The data of each event in a whole stream, as a string where it is not JSON.
 pub fn events(stream: &[u8]) -> Vec<Value> {
@@ -18,7 +20,19 @@ pub fn events(stream: &[u8]) -> Vec<Value> {
     data.map(|data| parse_foreign(&data).unwrap_or(Value::String(data))).collect()
 }
 
+fn data(event: &Value) -> String {
+    as_text(event).lines().map(|line| format!("data: {line}\n")).collect::<String>() + "\n"
+}
+
+pub fn unnamed(events: &[Value]) -> String {
+    events.iter().map(data).collect()
+}
+
 /// Events that are named after their `type`.
 pub fn named(events: &[Value]) -> String {
-    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", text(&event["type"]))).collect()
+    let line = |event: &Value| {
+        let name = event["type"].as_str().filter(|name| !name.contains(char::is_control));
+        name.map(|name| format!("event: {name}\n")).unwrap_or_default()
+    };
+    events.iter().map(|event| line(event) + &data(event)).collect()
 }

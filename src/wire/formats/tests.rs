@@ -65,7 +65,7 @@ proptest! {
             let calls = reply.calls.len();
             let history = [Message::User("Hi".into()), Message::Agent(Arc::new(reply)), Message::Results(vec![ToolResult::default(); calls])];
             let body = json!({format.conversation_key(): format.write_conversation(&Prompt::default(), &history)});
-            let (results, _) = Request { format, target: Target::default(), body }.results_and_news();
+            let (results, _) = Request::parse(format, Target::default(), body.to_string().as_bytes()).unwrap().results_and_news();
             prop_assert_eq!(results.len(), calls);
         }
     }

@@ -10,13 +10,15 @@ use axum::response::Response;
 use super::{Asked, Mailbox, Mailboxes};
 use crate::base::support::json::to_value;
 use crate::base::support::lock;
+use crate::base::support::text::one_line;
 use crate::base::tools::ToolCall;
 use crate::wire::client::{is_loopback, parse_address};
 use crate::wire::formats::{self, FORMATS};
 use crate::wire::proxy::WireResponse;
 
 const MAX_REQUEST_BYTES: usize = 32 << 20;
-const ROUTES: &str = "POST /v1/chat/completions, /v1/responses, /v1/messages, /tools/NAME and /mcp, and GET /tools";
+const ROUTES: &str =
+    "a model's replies, embeddings, moderation, token counts, compaction, lists of models, /tools and /mcp";
 
 #[derive(Clone)]
 pub struct Routes {
@@ -41,7 +43,7 @@ fn is_over() -> Refusal {
 }
 
 async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
-    if !is_local(request.headers()) {
+    if !is_local(&request) {
         return Err((403, "the Origin or Host is not this machine".into()));
     }
     let (head, body) = request.into_parts();
@@ -53,44 +55,54 @@ async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
     };
     let mailbox = lock(&routes.mailboxes).get(token).cloned().ok_or_else(is_over)?;
     let is_post = head.method == Method::POST;
-    let response = match (formats::at_path(path), path.trim_end_matches('/'), path.strip_prefix("/tools/")) {
-        (Some((format, target)), ..) if is_post => {
-            let body = read(&head.headers, body).await?;
+    let named = one_line(&format!("{} {path}", head.method), 200);
+    let read = async |body| {
+        read(&head.headers, body, || mailbox.refuse(413, format!("{named} is larger than the limit of 32 MiB"))).await
+    };
+    let addressed = formats::at_address(path, head.uri.query().unwrap_or_default(), &head.headers);
+    let response = match (addressed, path.trim_end_matches('/'), path.strip_prefix("/tools/")) {
+        (Some((format, target)), ..) if is_post || (target.is_side_call && head.method == Method::GET) => {
+            let body = read(body).await?;
             mailbox.ask(|answer| Asked::Model { format, target, headers: head.headers, body, answer }).await
         }
         (_, "/tools", _) if head.method == Method::GET => {
-            mailbox.ask(Asked::ListTools).await.map(|tools| WireResponse::json(200, &to_value(&tools)))
+            mailbox.ask(Asked::ListTools).await.map(|listing| WireResponse::json(200, &to_value(&listing.tools)))
         }
-        (_, _, Some(name)) if is_post && !name.is_empty() => {
-            call_tool(&mailbox, name, &read(&head.headers, body).await?).await
-        }
+        (_, _, Some(name)) if is_post && !name.is_empty() => call_tool(&mailbox, name, &read(body).await?).await,
         #[cfg(feature = "mcp")]
         (_, "/mcp", _) => {
-            let body = Body::from(read(&head.headers, body).await?);
+            let body = Body::from(read(body).await?);
             return Ok(crate::wire::mcp::answer_http(mailbox, Request::from_parts(head, body), MAX_REQUEST_BYTES).await);
         }
-        _ => return Err((404, format!("harness serves only {ROUTES}"))),
+        // MCP clients look for a login, and others for a sign of life.
+        _ if path.contains("/.well-known/") || path.trim_matches('/').is_empty() => {
+            return Err((404, format!("harness serves only {ROUTES}")));
+        }
+        _ => return Err(mailbox.refuse(404, format!("{named} is not served; harness serves only {ROUTES}"))),
     };
     response.map(respond).ok_or_else(is_over)
 }
 
 /// Keeps a web page from reaching the endpoints through the user's browser.
-fn is_local(headers: &HeaderMap) -> bool {
+fn is_local(request: &Request) -> bool {
+    let headers = request.headers();
     let is_ours = |address: &str| {
         parse_address(address).is_ok_and(|url| is_loopback(&url) || url.host_str() == Some("host.docker.internal"))
     };
     let mut origins = headers.get_all(ORIGIN).into_iter().map(|origin| origin.to_str().is_ok_and(is_ours));
     let host = headers.get(HOST).is_none_or(|host| host.to_str().is_ok_and(|host| is_ours(&format!("http://{host}"))));
-    host && origins.all(|is_ours| is_ours)
+    // HTTP/2 has it in the address.
+    let authority = request.uri().authority().is_none_or(|authority| is_ours(&format!("http://{authority}")));
+    host && authority && origins.all(|is_ours| is_ours)
 }
 
-async fn read(headers: &HeaderMap, body: Body) -> Result<Bytes, Refusal> {
-    let too_large = || (413, "the request was cut off, or is larger than the limit of 32 MiB".to_owned());
+async fn read(headers: &HeaderMap, body: Body, too_large: impl Fn() -> Refusal) -> Result<Bytes, Refusal> {
     let announced = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
     if announced > Some(MAX_REQUEST_BYTES) {
         return Err(too_large());
     }
-    axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())
+    let failed = |_| if announced.is_some() { (400, "the request was cut off".into()) } else { too_large() };
+    axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(failed)
 }
 
 /// A result that reports an error is still meant for the model, so its status is 200.

@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use axum::http::HeaderMap;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::base::tools::{Tool, ToolCall, ToolResult};
+use crate::base::tools::{Listing, ToolCall, ToolResult};
 use crate::wire::formats::{Format, Target};
 use crate::wire::proxy::WireResponse;
 
@@ -16,33 +16,49 @@ pub enum Asked {
         body: Bytes,
         answer: oneshot::Sender<WireResponse>,
     },
-    ListTools(oneshot::Sender<Vec<Tool>>),
+    /// Why a request got no further. The agent may carry on without it, and then shows nothing of how it really does.
+    Refused(String),
+    ListTools(oneshot::Sender<Listing>),
     CallTool(ToolCall, oneshot::Sender<ToolResult>),
 }
 
 pub type Inbox = mpsc::UnboundedReceiver<Asked>;
 
 #[derive(Clone)]
-pub struct Mailbox(mpsc::UnboundedSender<Asked>);
+#[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "only MCP has instructions"))]
+pub struct Mailbox {
+    sender: mpsc::UnboundedSender<Asked>,
+    instructions: std::sync::Arc<str>,
+}
 
-pub fn channel() -> (Mailbox, Inbox) {
+/// `instructions` are those of the MCP server behind the tools.
+pub fn channel(instructions: &str) -> (Mailbox, Inbox) {
     let (sender, inbox) = mpsc::unbounded_channel();
-    (Mailbox(sender), inbox)
+    (Mailbox { sender, instructions: instructions.into() }, inbox)
 }
 
 impl Mailbox {
+    pub(super) fn refuse(&self, status: u16, why: String) -> (u16, String) {
+        let _ = self.sender.send(Asked::Refused(why.clone()));
+        (status, why)
+    }
+
     /// Nothing if the trial ends first.
     pub(super) async fn ask<T>(&self, request: impl FnOnce(oneshot::Sender<T>) -> Asked) -> Option<T> {
         let (answer, answered) = oneshot::channel();
-        self.0.send(request(answer)).ok()?;
+        self.sender.send(request(answer)).ok()?;
         answered.await.ok()
     }
 }
 
 #[cfg(feature = "mcp")]
 impl crate::wire::mcp::ToolHost for Mailbox {
-    async fn list(&self) -> Option<Vec<Tool>> {
+    async fn list(&self) -> Option<Listing> {
         self.ask(Asked::ListTools).await
+    }
+
+    fn instructions(&self) -> &str {
+        &self.instructions
     }
 
     async fn call(&self, call: ToolCall) -> Option<ToolResult> {

@@ -29,6 +29,8 @@ pub struct Gateway {
 pub struct Endpoints {
     pub openai: String,
     pub anthropic: String,
+    pub gemini: String,
+    pub bedrock: String,
     pub tools: String,
     pub mcp: String,
 }
@@ -40,6 +42,8 @@ impl Endpoints {
             openai: format!("{base}/v1"),
             tools: format!("{base}/tools"),
             mcp: format!("{base}/mcp"),
+            gemini: base.clone(),
+            bedrock: base.clone(),
             anthropic: base,
         }
     }
@@ -68,9 +72,9 @@ impl Gateway {
         Ok(Self { port: bound, has_fixed_paths: port.is_some(), mailboxes, server })
     }
 
-    pub fn open(&self) -> Opening {
+    pub fn open(&self, instructions: &str) -> Opening {
         let token = if self.has_fixed_paths { String::new() } else { uuid::Uuid::new_v4().simple().to_string() };
-        let (mailbox, inbox) = channel();
+        let (mailbox, inbox) = channel(instructions);
         lock(&self.mailboxes).insert(token.clone(), mailbox);
         let path = if token.is_empty() { String::new() } else { format!("/{token}") };
         Opening { endpoints: Endpoints::at(self.port, &path), inbox, token, mailboxes: self.mailboxes.clone() }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::ServerError;
 use crate::base::support::environment::Environment;
-use crate::base::tools::ToolResult;
+
 use crate::wire::mcp::ServerSpec;
 
 pub enum Connection {}
@@ -18,7 +18,7 @@ impl Connection {
         match *self {}
     }
 
-    pub async fn call(&mut self, _: &str, _: &Value) -> Result<ToolResult, ServerError> {
+    pub async fn call(&mut self, _: &str, _: &Value) -> Result<super::Answered, ServerError> {
         match *self {}
     }
 }

@@ -14,11 +14,13 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::base::tools::{Tool, ToolCall, ToolResult, read_arguments};
+use crate::base::tools::{Listing, Tool, ToolCall, ToolResult, read_arguments};
 
 /// What stands behind the tools. Both give nothing once it is gone.
 pub trait ToolHost: Clone + Send + Sync + 'static {
-    fn list(&self) -> impl Future<Output = Option<Vec<Tool>>> + Send;
+    fn list(&self) -> impl Future<Output = Option<Listing>> + Send;
+    /// For the client's model.
+    fn instructions(&self) -> &str;
     fn call(&self, call: ToolCall) -> impl Future<Output = Option<ToolResult>> + Send;
 }
 
@@ -30,8 +32,12 @@ fn is_over() -> ErrorData {
 
 impl<H: ToolHost> ServerHandler for Handler<H> {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("harness", env!("CARGO_PKG_VERSION")))
+        let about = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("harness", env!("CARGO_PKG_VERSION")));
+        match self.0.instructions() {
+            "" => about,
+            instructions => about.with_instructions(instructions),
+        }
     }
 
     async fn list_tools(
@@ -39,13 +45,17 @@ impl<H: ToolHost> ServerHandler for Handler<H> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = |tool: Tool| {
+        let listed = |(tool, extras): (Tool, serde_json::Value)| {
             let mut schema = tool.input_schema.as_object().cloned().unwrap_or_default();
             // The protocol demands it, and some clients drop the whole list without it.
             schema.entry("type").or_insert("object".into());
-            rmcp::model::Tool::new(tool.name, tool.description, schema)
+            let mut listed = rmcp::model::Tool::new(tool.name, tool.description, schema);
+            listed.annotations = serde_json::from_value(extras["annotations"].clone()).ok();
+            listed.output_schema = extras["outputSchema"].as_object().cloned().map(Arc::new);
+            listed
         };
-        Ok(ListToolsResult::with_all_items(self.0.list().await.ok_or_else(is_over)?.into_iter().map(listed).collect()))
+        let Listing { tools, extras } = self.0.list().await.ok_or_else(is_over)?;
+        Ok(ListToolsResult::with_all_items(tools.into_iter().zip(extras).map(listed).collect()))
     }
 
     async fn call_tool(
@@ -54,14 +64,37 @@ impl<H: ToolHost> ServerHandler for Handler<H> {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = read_arguments(&request.arguments.unwrap_or_default().into());
+        let Listing { tools, extras } = self.0.list().await.ok_or_else(is_over)?;
+        let schema =
+            tools.iter().position(|tool| tool.name == request.name).map(|index| &extras[index]["outputSchema"]);
         let call = ToolCall { id: String::new(), name: request.name.into_owned(), arguments };
         let ToolResult { content, is_error } = self.0.call(call).await.ok_or_else(is_over)?;
-        let content = vec![ContentBlock::text(content)];
-        Ok(CallToolResponse::Complete(if is_error {
-            CallToolResult::error(content)
-        } else {
-            CallToolResult::success(content)
-        }))
+        let blocks = vec![ContentBlock::text(content.clone())];
+        let mut result = if is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) };
+        if let Some(schema) = schema.filter(|schema| schema.is_object())
+            && !is_error
+        {
+            result.structured_content = Some(structured(&content, schema));
+        }
+        Ok(CallToolResponse::Complete(result))
+    }
+}
+
+/// A client insists on this where a tool has an `outputSchema`. Servers wrap a result that is no object in its one property.
+fn structured(content: &str, schema: &serde_json::Value) -> serde_json::Value {
+    let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok();
+    let beside_text = || parse(content.rsplit_once('\n')?.1).filter(|data| data.is_object());
+    let data = parse(content).or_else(beside_text).unwrap_or_else(|| content.into());
+    let only = schema["properties"]
+        .as_object()
+        .filter(|properties| properties.len() == 1)
+        .and_then(|properties| properties.iter().next());
+    match only {
+        Some((name, wanted)) if data.get(name).is_none() && wanted["type"] == "string" => {
+            serde_json::json!({name: content})
+        }
+        Some((name, _)) if data.get(name).is_none() => serde_json::json!({name: data}),
+        _ => data,
     }
 }
 

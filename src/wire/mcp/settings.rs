@@ -26,6 +26,9 @@ pub struct ServerFile {
     pub env: IndexMap<String, String>,
     /// The environment variable that holds the bearer token for `url`.
     pub token_env: Option<String>,
+    /// More headers for `url`: `X-Api-Key: "{{ env.MY_KEY }}"`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub headers: IndexMap<String, String>,
     /// A folder whose content each trial finds in its scratch folder.
     pub files: Option<String>,
     /// Seconds to start, and for each call; 60 unless set.
@@ -63,11 +66,13 @@ impl ServerSpec {
         let strays = [
             ("env", !file.env.is_empty() && file.url.is_some(), "command"),
             ("files", file.files.is_some() && file.url.is_some(), "command"),
+            ("headers", !file.headers.is_empty() && file.url.is_none(), "url"),
             ("token_env", file.token_env.is_some() && file.url.is_none(), "url"),
         ];
         for (key, _, owner) in strays.into_iter().filter(|(_, is_stray, _)| *is_stray) {
             problems.push(at.key(key).key_problem(format!("`{key}` goes with `{owner}`"), "remove it"));
         }
+        problems.keep(crate::wire::client::headers::check(&file.headers, &at.key("headers")));
         let words = file.command.iter().enumerate().map(|(index, word)| (word, at.key("command").item(index)));
         for (text, at) in words.chain(file.env.iter().map(|(name, value)| (value, at.key("env").key(name)))) {
             let invalid =
@@ -100,9 +105,11 @@ impl ServerSpec {
         self.written.url.is_none() && !self.written.recorded
     }
 
-    /// A result without what `mask` matches.
-    pub fn masked(&self, result: &str) -> String {
-        self.masks.iter().fold(result.to_owned(), |text, mask| mask.replace_all(&text, "\0").into_owned())
+    /// A result without its kind of line end, and without what `mask` and `folder` match.
+    pub fn masked(&self, result: &str, folder: Option<&Regex>) -> String {
+        self.masks.iter().chain(folder).fold(result.replace("\r\n", "\n").replace(r"\r\n", r"\n"), |text, mask| {
+            mask.replace_all(&text, "\0").into_owned()
+        })
     }
 
     pub fn masked_values(&self, result: &str) -> impl Iterator<Item = String> {
@@ -120,7 +127,11 @@ fn content_of(folder: &std::path::Path) -> std::io::Result<Vec<(String, String)>
     std::fs::read_dir(folder)?;
     for path in crate::base::support::files::walk(folder, &|_| true)? {
         let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-        content.push((name, crate::base::support::json::fingerprint_bytes(&std::fs::read(&path)?)));
+        let bytes = std::fs::read(&path)?;
+        // Git may check a text out with either line end.
+        let bytes =
+            String::from_utf8(bytes).map_or_else(|other| other.into_bytes(), |text| text.replace("\r\n", "\n").into());
+        content.push((name, crate::base::support::json::fingerprint_bytes(&bytes)));
     }
     Ok(content)
 }

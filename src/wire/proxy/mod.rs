@@ -2,30 +2,34 @@
 
 mod error;
 mod forward;
+mod headers;
 mod masks;
 mod pending;
 mod response;
 mod settings;
 
-use std::collections::HashSet;
-use std::sync::Mutex;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use reqwest::header::HeaderMap;
+use serde_json::Value;
+use tokio::sync::{Mutex as Queue, MutexGuard};
 
 pub use error::ProxyError;
+pub use headers::STAND_IN_KEY;
 pub use masks::MASKED;
 use masks::Masks;
-pub use pending::Pending;
+pub use pending::{Outgoing, Pending};
 pub use response::WireResponse;
 pub use settings::{Changes, ProxySettings, SeenPrompt};
 
-use crate::base::support::json::{canonical, fingerprint};
+use crate::base::support::json::{brief, canonical, fingerprint};
 use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
 use crate::evaluate::transcript::Role;
 use crate::wire::client::{Client, Completion, ModelError};
-use crate::wire::formats::{Format, Memory, Request, Target};
+use crate::wire::formats::{Format, Memory, RawResponse, Reply, Request, Target};
 use crate::wire::recording::{Input, Lookup, Mode, Recorder, ScenarioRecording};
 
 /// For one trial. Its requests may overlap.
@@ -35,6 +39,8 @@ pub struct Proxy<'a> {
     masks: Masks<'a>,
     secrets: &'a Secrets,
     progress: Mutex<Progress>,
+    /// Under a limit on cost a trial has one request under way, so that an agent that fans out cannot outrun it.
+    paying: Queue<()>,
 }
 
 /// Where one trial's replies come from.
@@ -49,16 +55,17 @@ pub struct Upstream<'a> {
 #[derive(Default)]
 struct Progress {
     memory: Memory,
-    /// A request that is made again gets a reply of its own, so each is numbered among its equals.
-    numbered: HashSet<(String, usize)>,
-    /// The keys of the requests that were answered.
+    /// How often each request was answered. Equal ones take turns, so one that the agent gave up on leaves no gap.
+    counts: HashMap<String, Arc<Queue<usize>>>,
+    /// The keys of the requests for a reply that were answered.
     answered: Vec<String>,
+    side_calls: Vec<String>,
     /// Requests that failed and have not succeeded since.
     failed: IndexMap<String, ModelError>,
 }
 
-pub enum Relayed {
-    Reply(Completion),
+pub enum Relayed<T> {
+    Answer(T),
     /// The provider's error, for the agent to deal with.
     Failure(WireResponse),
 }
@@ -71,8 +78,17 @@ impl<'a> Proxy<'a> {
         incidental: Vec<String>,
         secrets: &'a Secrets,
     ) -> Self {
-        let masks = Masks { patterns: &settings.masks, literals: incidental };
-        Self { upstream, settings, masks, secrets, progress: Mutex::default() }
+        let patterns = settings.masks.iter().chain(&upstream.recording.suite_folder).collect();
+        let masks = Masks { patterns, literals: incidental };
+        Self { upstream, settings, masks, secrets, progress: Mutex::default(), paying: Queue::default() }
+    }
+
+    fn read(&self, format: &'static dyn Format, target: Target, body: &[u8]) -> Result<Request, ProxyError> {
+        let mut request = Request::parse(format, target, body)?;
+        // The agent may have a key from a file of its own, and put it in a prompt or a result.
+        self.secrets.mask_body(&mut request.body);
+        request.admit(&lock(&self.progress).memory)?;
+        Ok(request)
     }
 
     pub fn prepare(
@@ -82,55 +98,106 @@ impl<'a> Proxy<'a> {
         headers: &HeaderMap,
         body: &[u8],
     ) -> Result<Pending, ProxyError> {
-        let mut request = Request::parse(format, target, body)?;
-        // The agent may have a key from a file of its own, and put it in a prompt or a result.
-        self.secrets.mask_body(&mut request.body);
-        request.admit(&lock(&self.progress).memory)?;
-        let prompt = self.settings.apply(&mut request, &self.masks)?;
-        let model = self.settings.upstream(format)?.clone();
-        Ok(Pending { request, prompt, model, headers: forward::forwarded_headers(headers) })
+        let mut request = self.read(format, target, body)?;
+        let model = self.settings.upstream(&request)?;
+        let prompt = self.settings.apply(&mut request, &model, &self.masks)?;
+        Ok(Pending {
+            outgoing: Outgoing { headers: headers::for_provider(headers, model.provider), request, model },
+            prompt,
+        })
     }
 
-    /// Stands for all that the reply depends on. Recordings are found by it, so its make-up never changes.
-    fn essence(&self, request: &Request) -> String {
-        let mut essence = request.essence();
-        self.masks.apply_within(&mut essence);
-        fingerprint(&(request.format.provider().prefix, canonical(&essence)))
+    pub fn prepare_side_call(
+        &self,
+        format: &'static dyn Format,
+        target: Target,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<Outgoing, ProxyError> {
+        let request = self.read(format, target, body)?;
+        let model = self.settings.upstream(&request)?;
+        Ok(Outgoing { headers: headers::for_provider(headers, model.provider), request, model })
     }
 
-    /// `is_awaited` says whether the agent is still waiting. A request that it gave up on is not counted among its equals.
-    pub async fn complete(&self, pending: &Pending, is_awaited: impl Fn() -> bool) -> Result<Relayed, ModelError> {
+    async fn turn_to_pay(&self) -> Option<MutexGuard<'_, ()>> {
+        self.upstream.client.traffic.limits.max_cost?;
+        Some(self.paying.lock().await)
+    }
+
+    /// Dropping the future gives the request up.
+    pub async fn complete(&self, pending: &Pending) -> Result<Relayed<Completion>, ModelError> {
         let Upstream { client, recorder, recording, trial } = self.upstream;
-        let essence = self.essence(&pending.request);
-        let (number, after) = {
-            let mut progress = lock(&self.progress);
-            let number = (1..).find(|number| progress.numbered.insert((essence.clone(), *number))).unwrap_or_default();
-            (number, progress.answered.last().cloned())
+        let request = &pending.outgoing.request;
+        let (essence, values) = essence(request, &self.masks);
+        let count = lock(&self.progress).counts.entry(essence.clone()).or_default().clone();
+        let mut count = count.lock().await;
+        let key = |essence: &String| fingerprint(&(essence, trial, *count + 1));
+        let with_folder = || {
+            let masks = Masks { patterns: self.settings.masks.iter().collect(), ..self.masks.clone() };
+            key(&self::essence(request, &masks).0)
         };
-        let input = if recorder.mode == Mode::Live { Vec::new() } else { self.input(&pending.request) };
-        let request = Lookup {
+        let lookup = Lookup {
             role: Role::Agent,
-            key: fingerprint(&(&essence, trial, number)),
-            after,
+            key: recorder.known_key(recording, key(&essence), with_folder),
+            after: lock(&self.progress).answered.last().cloned(),
             trial,
             prompt: &pending.prompt.shown,
-            input,
+            input: if recorder.mode == Mode::Live { Vec::new() } else { self.input(request) },
         };
         let mut for_agent = None;
-        let replied = recorder.reply(recording, &request, forward::forward(client, pending, &mut for_agent)).await;
-
-        let mut progress = lock(&self.progress);
-        if replied.is_err() || !is_awaited() {
-            progress.numbered.remove(&(essence.clone(), number));
+        let ask = async {
+            let _turn = self.turn_to_pay().await;
+            let completion = forward::reply(client, &pending.outgoing, &mut for_agent).await?;
+            let hides = recorder.mode != Mode::Live && !values.is_empty();
+            Ok(if hides {
+                reread(completion, request.format, |body| self.masks.hide(body, &values))
+            } else {
+                completion
+            })
+        };
+        let replied = recorder.reply(recording, &lookup, ask).await;
+        if replied.is_ok() {
+            *count += 1;
+            lock(&self.progress).answered.push(lookup.key);
         }
-        match (replied, for_agent) {
-            (Ok(completion), _) => {
-                progress.failed.shift_remove(&essence);
-                progress.answered.push(request.key);
-                Ok(Relayed::Reply(completion))
+        let replied = replied.map(|completion| reread(completion, request.format, |body| masks::reveal(body, &values)));
+        self.relay(essence, replied, for_agent)
+    }
+
+    /// Equal side calls get one answer, in all of a scenario's trials.
+    pub async fn side_call(&self, outgoing: &Outgoing) -> Result<WireResponse, ModelError> {
+        let Upstream { client, recorder, recording, .. } = self.upstream;
+        let Request { format, target, body, .. } = &outgoing.request;
+        let mut masked = body.clone();
+        self.masks.apply_within(&mut masked);
+        let key = fingerprint(&(format.name(), target.label(), &target.model, &target.query, canonical(&masked)));
+        let mut for_agent = None;
+        let ask = async {
+            let _turn = self.turn_to_pay().await;
+            forward::side_call(client, outgoing, &mut for_agent).await
+        };
+        let answered = recorder.side_call(recording, &key, &target.label(), brief(&masked), ask).await;
+        lock(&self.progress).side_calls.push(key.clone());
+        Ok(match self.relay(key, answered, for_agent)? {
+            Relayed::Answer(body) => WireResponse::json(200, &body),
+            Relayed::Failure(response) => response,
+        })
+    }
+
+    fn relay<T>(
+        &self,
+        request: String,
+        answered: Result<T, ModelError>,
+        for_agent: Option<WireResponse>,
+    ) -> Result<Relayed<T>, ModelError> {
+        let failed = &mut lock(&self.progress).failed;
+        match (answered, for_agent) {
+            (Ok(answer), _) => {
+                failed.shift_remove(&request);
+                Ok(Relayed::Answer(answer))
             }
             (Err(error), Some(response)) => {
-                progress.failed.insert(essence, error);
+                failed.insert(request, error);
                 Ok(Relayed::Failure(response))
             }
             (Err(ModelError::RecordingMiss { miss, rerecord_command }), None) => {
@@ -153,21 +220,14 @@ impl<'a> Proxy<'a> {
 
     /// The reply in the form that the agent asked for.
     pub fn deliver(&self, pending: &Pending, completion: &Completion) -> WireResponse {
-        let request = &pending.request;
-        let Some(raw) = &completion.reply.response else {
-            return WireResponse::refusal(request.format, 500, "the recorded reply has no `response`; record it again");
-        };
-        if raw.status != 200 {
-            return WireResponse::json(raw.status, &raw.body);
-        }
+        let request = &pending.outgoing.request;
         let format = request.format;
-        let mut body = raw.body.clone();
-        format.deliver(&mut body, request, completion.is_replayed, &mut lock(&self.progress).memory);
-        if request.target.is_streamed {
-            WireResponse::new(200, format.stream_type(), format.emit(&body, request))
-        } else {
-            WireResponse::json(200, &body)
-        }
+        let Some(mut raw) = completion.reply.response.clone() else {
+            return WireResponse::refusal(format, 500, "the recorded reply has no `response`; record it again");
+        };
+        format.remember(&raw.assembled(format), request, completion.is_replayed, &mut lock(&self.progress).memory);
+        raw.events.iter_mut().chain([&mut raw.body]).for_each(|sent| format.restore_echo(sent, request));
+        WireResponse::of(raw, request)
     }
 
     /// A failure of the provider that the agent did not get past. What it said then is no evidence of anything.
@@ -175,8 +235,30 @@ impl<'a> Proxy<'a> {
         lock(&self.progress).failed.values().next().cloned()
     }
 
-    /// The keys of the requests that were answered.
+    /// The keys of the recorded requests that it made.
     pub fn requests(&self) -> Vec<String> {
-        lock(&self.progress).answered.clone()
+        let progress = lock(&self.progress);
+        [&progress.answered[..], &progress.side_calls].concat()
     }
+}
+
+/// Stands for all that the reply depends on, and comes with what was masked. Recordings are found by it, so its make-up
+/// never changes.
+fn essence(request: &Request, masks: &Masks<'_>) -> (String, Vec<String>) {
+    let mut essence = request.essence();
+    let values = masks.apply_within(&mut essence);
+    (fingerprint(&(request.format.provider().prefix, canonical(&essence))), values)
+}
+
+/// Reads the reply afresh from its response, after an edit. A stream that this changes is made anew when it is sent.
+fn reread(completion: Completion, format: &dyn Format, edit: impl Fn(&mut Value)) -> Completion {
+    let Some(raw) = completion.reply.response.as_ref().filter(|_| completion.reply.unparsed_call.is_none()) else {
+        return completion;
+    };
+    let before = raw.assembled(format);
+    let mut body = before.clone();
+    edit(&mut body);
+    let Some(reply) = format.read_reply(&body) else { return completion };
+    let response = Some(if body == before { raw.clone() } else { RawResponse::whole(raw.status, body) });
+    Completion { reply: Arc::new(Reply { response, echo: None, ..reply }), ..completion }
 }

@@ -8,15 +8,20 @@ use super::settings::SeenPrompt;
 use crate::wire::client::{Completion, Model};
 use crate::wire::formats::Request;
 
-pub struct Pending {
+pub struct Outgoing {
     pub request: Request,
-    pub prompt: Arc<SeenPrompt>,
     pub(super) model: Arc<Model>,
     pub(super) headers: HeaderMap,
 }
 
+/// A request for a model's reply.
+pub struct Pending {
+    pub outgoing: Outgoing,
+    pub prompt: Arc<SeenPrompt>,
+}
+
 impl Pending {
     pub fn cost(&self, completion: &Completion) -> Option<f64> {
-        self.model.cost(completion.reply.usage)
+        self.outgoing.model.cost(completion.reply.usage)
     }
 }

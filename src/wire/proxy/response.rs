@@ -4,7 +4,8 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
 use crate::base::support::json::as_text;
-use crate::wire::formats::Format;
+use crate::wire::formats::errors::error_in;
+use crate::wire::formats::{Format, RawResponse, Request};
 
 pub struct WireResponse {
     pub status: u16,
@@ -23,7 +24,22 @@ impl WireResponse {
     }
 
     pub fn error(format: &dyn Format, status: u16, message: &str) -> Self {
-        Self::json(status, &format.error_body(message))
+        let mut error = Self::json(status, &format.error_body(status, message));
+        // AWS's clients take an error's class from here.
+        let class = if status < 500 { "ValidationException" } else { "InternalServerException" };
+        error.headers.insert("x-amzn-errortype", HeaderValue::from_static(class));
+        error
+    }
+
+    /// What a provider sent, in the form that this request asks for.
+    pub fn of(raw: RawResponse, request: &Request) -> Self {
+        let Request { format, target, .. } = request;
+        if raw.status != 200 || !target.is_streamed || error_in(&raw.body).is_some() {
+            return Self::json(raw.status, &raw.assembled(*format));
+        }
+        let mut events = if raw.events.is_empty() { format.emit(&raw.body) } else { raw.events };
+        events.retain(|event| !format.is_unasked(event, request));
+        Self::new(200, format.stream_type(target), format.write_events(&events, target))
     }
 
     /// An error that asking again will not mend.

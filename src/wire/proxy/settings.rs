@@ -14,7 +14,7 @@ use crate::base::support::lock;
 use crate::base::tools::{self, Validator};
 use crate::evaluate::transcript::Prompt;
 use crate::wire::client::Model;
-use crate::wire::formats::{FORMATS, Format, Request, ShownPrompt};
+use crate::wire::formats::{Request, ShownPrompt};
 
 /// An agent that writes a new prompt for every request must not fill the memory with them.
 const PROMPTS_KEPT: usize = 256;
@@ -27,14 +27,16 @@ pub struct Changes {
     /// With the place where it is written.
     pub describe: Option<(IndexMap<String, String>, At)>,
     pub one_call_per_reply: bool,
+    /// The destructive tools whose calls must come past the proxy.
+    pub guarded: Vec<String>,
 }
 
 pub struct ProxySettings {
     pub changes: Changes,
     pub(super) masks: Vec<Regex>,
     model: Arc<Model>,
-    /// By a format's name: the model as it is reached in that format.
-    upstreams: HashMap<&'static str, Arc<Model>>,
+    /// The model as it is reached by each kind of request.
+    upstreams: Mutex<HashMap<String, Arc<Model>>>,
     prompts: Mutex<HashMap<String, Arc<SeenPrompt>>>,
 }
 
@@ -61,50 +63,68 @@ impl SeenPrompt {
 impl ProxySettings {
     /// A model without a name leaves the agent's own choice alone.
     pub fn new(model: &Arc<Model>, changes: Changes, masks: Vec<Regex>) -> Self {
-        let upstream = |format: &'static dyn Format| Some((format.name(), Arc::new(model.in_format(format)?)));
-        let upstreams = FORMATS.into_iter().filter_map(upstream).collect();
-        Self { changes, masks, model: model.clone(), upstreams, prompts: Mutex::default() }
+        Self { changes, masks, model: model.clone(), upstreams: Mutex::default(), prompts: Mutex::default() }
     }
 
-    pub(super) fn upstream(&self, format: &dyn Format) -> Result<&Arc<Model>, ProxyError> {
-        let other_api = || ProxyError::OtherApi { format: format.name(), model: self.model.name.clone() };
-        self.upstreams.get(format.name()).ok_or_else(other_api)
+    pub(super) fn upstream(&self, request: &Request) -> Result<Arc<Model>, ProxyError> {
+        let Request { format, target, .. } = request;
+        let is_meant = self.model.stands_in_for(*format, target);
+        let cloud = target.cloud.map(|cloud| cloud.prefix);
+        let kind = format!("{} {cloud:?} {:?} {is_meant}", format.name(), target.region);
+        let mut upstreams = lock(&self.upstreams);
+        if let Some(model) = upstreams.get(&kind) {
+            return Ok(model.clone());
+        }
+        let model = if is_meant {
+            self.model.reached_by(*format, target)
+        } else {
+            self.model.bystander().reached_by(*format, target)
+        };
+        let model =
+            model.ok_or_else(|| ProxyError::OtherApi { format: format.name(), model: self.model.name.clone() })?;
+        Ok(upstreams.entry(kind).or_insert(Arc::new(model)).clone())
     }
 
     /// Makes the changes, and returns the prompt that results.
-    pub(super) fn apply(&self, request: &mut Request, masks: &Masks<'_>) -> Result<Arc<SeenPrompt>, ProxyError> {
+    pub(super) fn apply(
+        &self,
+        request: &mut Request,
+        model: &Model,
+        masks: &Masks<'_>,
+    ) -> Result<Arc<SeenPrompt>, ProxyError> {
         let format = request.format;
-        request.apply(&self.model.request_settings());
+        request.apply(&model.request_settings());
         if let Some(system) = &self.changes.system {
             format.set_system(&mut request.body, system);
         }
         if !self.changes.omit.is_empty() {
-            let whole = format.read_system(&request.body);
-            let shorter = crate::base::language::sentences::without(&whole, &self.changes.omit);
-            if shorter != whole {
-                format.set_system(&mut request.body, &shorter);
-            }
+            request.edit_system(|whole| crate::base::language::sentences::without(whole, &self.changes.omit));
         }
         if self.changes.one_call_per_reply {
             format.allow_one_call(&mut request.body);
         }
+        if let Some((descriptions, at)) = &self.changes.describe {
+            request.edit_tools(|tool| {
+                let own: Vec<_> = descriptions.iter().filter(|(key, _)| tools::is_about(key, &tool.name)).collect();
+                for (key, description) in &own {
+                    tools::describe(std::slice::from_mut(tool), key, description, &at.key(key))
+                        .map_err(ProxyError::Describe)?;
+                }
+                Ok::<_, ProxyError>(!own.is_empty())
+            })?;
+        }
         let mut prompt = Prompt {
-            model: format!("{}/{}", self.upstream(format)?.provider.prefix, request.target.model),
+            model: format!("{}/{}", model.provider.prefix, request.target.model),
             params: request.params(),
             system: format.read_system(&request.body),
-            tools: format.read_tools(&request.body)?.into(),
+            tools: request.tools().into(),
             ..Prompt::default()
         };
-        if let Some((descriptions, at)) = &self.changes.describe {
-            for (key, description) in descriptions {
-                if prompt.tools.iter().any(|tool| tools::is_about(key, &tool.name)) {
-                    tools::describe(Arc::make_mut(&mut prompt.tools).as_mut_slice(), key, description, &at.key(key))
-                        .map_err(ProxyError::Describe)?;
-                    for tool in prompt.tools.iter().filter(|tool| tools::is_about(key, &tool.name)) {
-                        format.set_tool(&mut request.body, tool);
-                    }
-                }
-            }
+        let is_elsewhere = |name: &&String| prompt.tools.iter().all(|tool| tool.name != **name);
+        if let Some(name) = self.changes.guarded.iter().find(is_elsewhere)
+            && format.has_remote_tools(&request.body)
+        {
+            return Err(ProxyError::RemoteTool(name.clone()));
         }
         masks.apply(&mut prompt.system);
         for text in Arc::make_mut(&mut prompt.tools).iter_mut().map(|tool| &mut tool.description) {

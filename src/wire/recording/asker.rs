@@ -60,7 +60,7 @@ impl RoleModel {
     }
 
     fn read<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, ModelError> {
-        let step = Step { text: reply.text.clone(), ..Step::default() };
+        let step = Step { text: reply.conclusion.as_ref().unwrap_or(&reply.text).clone(), ..Step::default() };
         let words = step.words();
         let json = words
             .strip_prefix("```")
@@ -123,7 +123,7 @@ impl<'a> Asker<'a> {
         let input = vec![Input::question(question.summary)];
         let request = Lookup { key, after: None, trial: self.trial, role: *role, prompt, input };
         let ask = async {
-            let completion = RemoteModel { client: self.client, model, prompt }
+            let completion = RemoteModel { client: self.client, model, prompt: prompt.clone() }
                 .reply(&[Message::User(question.text.clone())])
                 .await?;
             asked.check_whole(&question.text, &completion.reply)?;

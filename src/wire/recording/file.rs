@@ -7,13 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Answer, Entry};
-use crate::base::input::{FORMAT_VERSION, Problem, StoredError, read_stored};
+use crate::base::input::{Problem, StoredError, read_up_to};
 use crate::base::support::files::{cannot, safe_path, write_durably};
 use crate::base::support::json::pretty;
-use crate::evaluate::transcript::Prompt;
-
-/// No variant's name starts with an underscore.
-pub const PROMPTS: &str = "_prompts";
+/// Of all the files in the folder.
+pub const VERSION: u32 = 2;
 /// The tools that each MCP server listed.
 const SERVERS: &str = "_servers";
 
@@ -27,13 +25,6 @@ pub struct Recording {
     pub replies: Vec<Entry>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct StoredPrompt {
-    pub version: u32,
-    #[serde(flatten)]
-    pub prompt: Prompt,
-}
-
 pub fn recording_path(folder: &Path, variant: &str, scenario: &str) -> PathBuf {
     folder.join(format!("{}/{}.json", safe_path(variant), safe_path(scenario)))
 }
@@ -42,14 +33,16 @@ pub fn listing_path(folder: &Path, server: &str) -> PathBuf {
     folder.join(format!("{SERVERS}/{server}.json"))
 }
 
-pub fn prompt_path(folder: &Path, id: &str) -> PathBuf {
-    folder.join(format!("{PROMPTS}/{}.json", safe_path(id)))
-}
-
 /// Nothing if there is no such file.
 pub fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>, StoredError> {
     match std::fs::read(path) {
-        Ok(bytes) => read_stored(&bytes, path, "recording", DAMAGED).map(Some),
+        Ok(bytes) => read_up_to(VERSION, &bytes, path, "recording", DAMAGED).map(Some).map_err(|error| match error {
+            StoredError::Conflicted(mut problem) => {
+                problem.remedy = "run with `--mode auto`, which records this file again, or take one side whole".into();
+                StoredError::Conflicted(problem)
+            }
+            other => other,
+        }),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(StoredError::Unavailable(Problem::new(
             cannot("read", path, &error).to_string(),
@@ -59,13 +52,43 @@ pub fn read_optional<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Opti
 }
 
 impl Recording {
-    pub fn empty(variant: &str, scenario: &str) -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            variant: variant.to_owned(),
-            scenario: scenario.to_owned(),
-            replies: Vec::new(),
+    /// In today's form, whichever version is stored. Nothing if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>, StoredError> {
+        let Some(mut recording) = read_optional::<Self>(path)? else { return Ok(None) };
+        if recording.version == 1 {
+            recording.replies.iter_mut().for_each(Entry::migrate_from_version_1);
+            recording.version = VERSION;
         }
+        Ok(Some(recording))
+    }
+
+    /// Takes back each trial of the old recording that was answered in the same way again, so that no byte of it changes.
+    pub fn keep_unchanged(&mut self, old: &Self) {
+        let before: HashMap<&String, &Entry> = old.replies.iter().map(|entry| (&entry.request, entry)).collect();
+        let is_same = |entry: &Entry| {
+            before
+                .get(&entry.request)
+                .is_some_and(|old| old.latency_ms == entry.latency_ms && old.answer.is_same(&entry.answer))
+        };
+        // A side call's request may hold an id from any trial.
+        if self.replies.iter().any(|entry| entry.answer.is_side_call() && !before.contains_key(&entry.request)) {
+            return;
+        }
+        let mut replies = Vec::new();
+        for trial in self.replies.chunk_by(|a, b| a.trial == b.trial) {
+            if trial.iter().all(is_same) {
+                let asked: HashSet<&String> = trial.iter().map(|entry| &entry.request).collect();
+                replies.extend(old.replies.iter().filter(|entry| asked.contains(&entry.request)).cloned());
+            } else {
+                replies.extend_from_slice(trial);
+            }
+        }
+        replies.sort_by_key(|entry| entry.trial);
+        self.replies = replies;
+    }
+
+    pub fn empty(variant: &str, scenario: &str) -> Self {
+        Self { version: VERSION, variant: variant.to_owned(), scenario: scenario.to_owned(), replies: Vec::new() }
     }
 
     /// Adds what is new. An old reply always stands, and with it the conversation that follows from it.

@@ -76,6 +76,11 @@ impl Input {
         self.text.len() >= LONGEST_INPUT
     }
 
+    pub(super) fn without(&self, folder: Option<&regex::Regex>) -> Self {
+        let text = folder.map_or(self.text.clone(), |folder| folder.replace_all(&self.text, "[masked]").into_owned());
+        Self { from: self.from.clone(), text, is_error: self.is_error }
+    }
+
     pub fn abridged(&self) -> Self {
         Self { from: self.from.clone(), text: shorten(&self.text, LONGEST_INPUT).into_owned(), is_error: self.is_error }
     }

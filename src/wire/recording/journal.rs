@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use super::file::{Recording, read_optional, recording_path};
-use crate::base::input::{FORMAT_VERSION, StoredError};
+use super::file::{Recording, VERSION, recording_path};
+use crate::base::input::StoredError;
 use crate::base::support::files::{SCRATCH_PREFIX, cannot, scratch_file};
 use crate::base::support::json::to_bytes;
 
@@ -92,7 +92,7 @@ fn fold(folder: &Path, file: File) -> io::Result<()> {
     while reader.read_until(b'\n', &mut line)? > 0 {
         // A line that does not parse was being written when its run died.
         if let Ok(entry) = serde_json::from_slice::<Line<serde::de::IgnoredAny>>(&line) {
-            if entry.version > FORMAT_VERSION {
+            if entry.version > VERSION {
                 return Err(io::Error::other("a newer harness left unfinished recordings here; upgrade harness"));
             }
             places.entry((entry.variant, entry.scenario)).or_default().push((offset, line.len()));
@@ -107,16 +107,22 @@ fn fold(folder: &Path, file: File) -> io::Result<()> {
             line.resize(length, 0);
             (&file).seek(SeekFrom::Start(offset))?;
             (&file).read_exact(&mut line)?;
-            match serde_json::from_slice::<Line>(&line)?.entry {
-                Some(entry) => new.push(entry),
+            let Line::<Entry> { version, entry, .. } = serde_json::from_slice(&line)?;
+            match entry {
+                Some(mut entry) => {
+                    if version == 1 {
+                        entry.migrate_from_version_1();
+                    }
+                    new.push(entry);
+                }
                 None => replaces = true,
             }
         }
         let path = recording_path(folder, &variant, &scenario);
-        let old = match read_optional::<Recording>(&path) {
+        let old = match Recording::read(&path) {
             Ok(old) => old,
             // A damaged file holds nothing that could be replayed. One of a newer version is not ours to touch.
-            Err(StoredError::Damaged(_)) => None,
+            Err(StoredError::Damaged(_) | StoredError::Conflicted(_)) => None,
             Err(StoredError::Unavailable(problem)) => {
                 return Err(io::Error::other(format!(
                     "{}: {}",
@@ -128,6 +134,11 @@ fn fold(folder: &Path, file: File) -> io::Result<()> {
         let kept = if replaces { None } else { old.clone() };
         let mut recording = kept.unwrap_or_else(|| Recording::empty(&variant, &scenario));
         recording.absorb(new);
+        if let Some(old) = &old
+            && replaces
+        {
+            recording.keep_unchanged(old);
+        }
         if old.as_ref() != Some(&recording) {
             recording.save(folder, &path)?;
         }

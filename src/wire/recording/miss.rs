@@ -16,7 +16,7 @@ pub fn explain_miss(store: &Store, recording: &ScenarioRecording, shown: &ShownP
         return Miss::Unasked(wanted.role);
     }
     let mut all = store.entries(recording);
-    all.retain(|entry| entry.role == wanted.role);
+    all.retain(|entry| entry.role == wanted.role && !entry.answer.is_side_call());
     let of_trial: Vec<&Entry> = all.iter().copied().filter(|entry| entry.trial == wanted.trial).collect();
     let Some(newest) = of_trial.last() else {
         return all.last().map_or(Miss::NoRecording, |last| Miss::FewerTrials(last.trial));

@@ -7,14 +7,15 @@ mod input;
 mod journal;
 mod miss;
 mod mode;
+mod prompts;
 mod prune;
 mod recorded;
 mod recorder;
 mod store;
 
 pub use asker::{Asker, Question, RoleModel};
-pub use entry::Entry;
-pub use file::listing_path;
+pub use entry::{Entry, ServedResult};
+pub use file::{VERSION, listing_path};
 pub use input::Input;
 pub use mode::Mode;
 pub use prune::{Pruned, Used, prune, recorded_trials};

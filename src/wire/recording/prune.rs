@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::file::{PROMPTS, Recording, StoredPrompt, prompt_path, read_optional, recording_path};
-use super::journal;
+use super::file::{Recording, recording_path};
+use super::{journal, prompts};
 use crate::base::support::files::{cannot, walk};
 
 /// The requests that a replay made, by scenario. Any variant's file may be the one that answers them.
@@ -22,8 +22,9 @@ pub struct Pruned {
 
 /// Only files that are recordings, and lie where a recording of theirs would, are ever touched.
 fn recordings(folder: &Path) -> io::Result<impl Iterator<Item = (PathBuf, Recording)>> {
-    let files = if folder.is_dir() { walk(folder, &|below| below != folder.join(PROMPTS))? } else { Vec::new() };
-    let read = |path: PathBuf| Some((read_optional::<Recording>(&path).ok()??, path));
+    let files =
+        if folder.is_dir() { walk(folder, &|below| below != folder.join(prompts::PROMPTS))? } else { Vec::new() };
+    let read = |path: PathBuf| Some((Recording::read(&path).ok()??, path));
     let in_place = move |(recording, path): (Recording, PathBuf)| {
         (path == recording_path(folder, &recording.variant, &recording.scenario)).then_some((path, recording))
     };
@@ -46,7 +47,7 @@ pub fn prune(
 ) -> io::Result<Pruned> {
     let _turn = journal::take_turn(folder);
     let mut pruned = Pruned::default();
-    let mut prompts = HashSet::new();
+    let mut needed_prompts = HashSet::new();
     let mut covered: HashSet<(String, String)> = HashSet::new();
     // A file of a variant that is gone keeps a reply only if it is the last to have it.
     let (current, former): (Vec<_>, Vec<_>) =
@@ -61,7 +62,7 @@ pub fn prune(
                 || needed.is_some_and(|needed| needed.contains(&entry.request)))
                 && (covered.insert((recording.scenario.clone(), entry.request.clone())) || is_current)
         });
-        prompts.extend(recording.replies.iter().map(|entry| prompt_path(folder, &entry.prompt)));
+        needed_prompts.extend(recording.replies.iter().map(|entry| prompts::path(folder, &entry.prompt)));
         pruned.replies += before - recording.replies.len();
         if recording.replies.is_empty() {
             pruned.removed_files.push(path);
@@ -72,10 +73,7 @@ pub fn prune(
             pruned.trimmed_files.push(path);
         }
     }
-    let stored = walk(&folder.join(PROMPTS), &|_| false).unwrap_or_default();
-    pruned.removed_files.extend(
-        stored.into_iter().filter(|path| !prompts.contains(path) && read_optional::<StoredPrompt>(path).is_ok()),
-    );
+    pruned.removed_files.extend(prompts::unused(folder, |path| needed_prompts.contains(path)));
     if dry_run {
         return Ok(pruned);
     }

@@ -31,6 +31,10 @@ impl<M: ChatModel> ChatModel for Recorded<'_, M> {
         self.model.prompt()
     }
 
+    fn offer(&mut self, tools: &Arc<Vec<crate::base::tools::Tool>>) {
+        self.model.offer(tools);
+    }
+
     fn cost(&self, usage: Usage) -> Option<f64> {
         self.model.cost(usage)
     }
@@ -44,7 +48,10 @@ impl<M: ChatModel> ChatModel for Recorded<'_, M> {
         let after = self.requests.last();
         // Each key takes in the one before it, and so stands for the whole conversation. Its make-up is frozen.
         let before = after.zip(self.previous_reply.as_ref()).map(|(key, reply)| (key, reply.substance()));
-        let key = fingerprint(&(&prompt.id, self.trial, before, &input));
+        let key = |input: &[Input]| fingerprint(&(&prompt.id, self.trial, &before, input));
+        let portable: Vec<Input> = input.iter().map(|one| one.without(self.recording.suite_folder.as_ref())).collect();
+        let key = self.recorder.known_key(self.recording, key(&portable), || key(&input));
+        let input = portable;
         let request =
             Lookup { key, after: after.cloned(), trial: self.trial, role: Role::Agent, prompt: &prompt, input };
         let completion = self.recorder.reply(self.recording, &request, self.model.reply(history)).await?;

@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use super::entry::{Answer, Entry};
+use super::entry::{Answer, Entry, ServedResult};
 use super::input::Input;
 use super::miss::explain_miss;
 use super::mode::Mode;
 use super::store::{ScenarioRecording, Store};
 use crate::base::support::lock;
-use crate::base::tools::ToolResult;
-use crate::evaluate::transcript::Role;
+use crate::evaluate::transcript::{Prompt, Role};
 use crate::wire::client::{Completion, Miss, ModelError, Traffic};
 use crate::wire::formats::ShownPrompt;
 
@@ -43,7 +42,7 @@ struct Obtained {
 
 /// A tool's result, from its server or from a recording.
 pub struct RecordedResult {
-    pub result: ToolResult,
+    pub result: ServedResult,
     pub is_replayed: bool,
 }
 
@@ -120,7 +119,7 @@ impl Recorder {
         &self,
         recording: &ScenarioRecording,
         request: &Lookup<'_>,
-        ask: impl Future<Output = Result<ToolResult, E>>,
+        ask: impl Future<Output = Result<ServedResult, E>>,
     ) -> Result<RecordedResult, E> {
         let ask =
             async { Ok::<_, E>(Obtained { answer: Answer::Result(ask.await?), is_replayed: false, latency_ms: None }) };
@@ -128,6 +127,37 @@ impl Recorder {
             Obtained { answer: Answer::Result(result), is_replayed, .. } => Ok(RecordedResult { result, is_replayed }),
             _ => Err(self.missed(Miss::NoRecording).into()),
         }
+    }
+
+    /// The same for a side call, which belongs to no one trial. `summary` is what a recording shows of it.
+    pub async fn side_call(
+        &self,
+        recording: &ScenarioRecording,
+        key: &str,
+        route: &str,
+        summary: String,
+        ask: impl Future<Output = Result<serde_json::Value, ModelError>>,
+    ) -> Result<Arc<serde_json::Value>, ModelError> {
+        let miss = || self.missed(Miss::NoSideCall(format!("{route} {summary}")));
+        let prompt = &ShownPrompt::new(Prompt { model: route.to_owned(), ..Prompt::default() });
+        let input = vec![Input::question(summary.clone())];
+        let request = Lookup { key: key.to_owned(), after: None, trial: 1, role: Role::Agent, prompt, input };
+        let ask = async {
+            Ok(Obtained { answer: Answer::SideCall(ask.await?.into()), is_replayed: false, latency_ms: None })
+        };
+        match self.obtain(recording, &request, ask).await {
+            Ok(Obtained { answer: Answer::SideCall(body), .. }) => Ok(body),
+            Ok(_) | Err(ModelError::RecordingMiss { .. }) => Err(miss()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The key under which to look a request up. Version 1 had the suite's folder in its keys, as `former` has.
+    pub fn known_key(&self, recording: &ScenarioRecording, key: String, former: impl FnOnce() -> String) -> String {
+        if matches!(self.mode, Mode::Record | Mode::Live) || self.store.has(recording, &key) {
+            return key;
+        }
+        Some(former()).filter(|former| self.store.has(recording, former)).unwrap_or(key)
     }
 
     fn missed(&self, miss: Miss) -> ModelError {
@@ -171,8 +201,10 @@ impl Recorder {
         })?;
         let latency_ms = if recording.is_timed { obtained.latency_ms } else { None };
         self.keep(recording, request, request.answered_by(obtained.answer.clone(), latency_ms))?;
-        let is_in_its_place =
-            |old: &&Entry| (old.trial, old.role, &old.after) == (request.trial, request.role, &request.after);
+        let is_in_its_place = |old: &&Entry| {
+            !old.answer.is_side_call()
+                && (old.trial, old.role, &old.after) == (request.trial, request.role, &request.after)
+        };
         if self.mode == Mode::Auto
             && !self.traffic.has_superseded()
             && self.store.entries(recording).iter().any(is_in_its_place)

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::entry::Entry;
-use super::file::{PROMPTS, Recording, StoredPrompt, prompt_path, read_optional, recording_path};
+use super::file::{Recording, VERSION, read_optional, recording_path};
 use super::journal::{self, Journal, Line};
-use crate::base::input::{FORMAT_VERSION, Problem, StoredError};
-use crate::base::support::files::{walk, write_durably};
-use crate::base::support::json::pretty;
+use super::mode::Mode;
+use super::prompts::{self, PROMPTS, TOOLS};
+use crate::base::input::{Problem, StoredError};
 use crate::base::support::lock;
 use crate::evaluate::transcript::Prompt;
 use crate::wire::formats::ShownPrompt;
@@ -39,6 +39,8 @@ pub struct ScenarioRecording {
     pub scenario: String,
     /// The scenario has a budget in seconds, so its replies are recorded with the time that they took.
     pub is_timed: bool,
+    /// Matches the path of the suite's folder, which is another on each machine.
+    pub suite_folder: Option<regex::Regex>,
     /// Variants that the suite shows another prompt.
     unlike: Arc<HashSet<String>>,
     own: OnceLock<Result<Loaded, Problem>>,
@@ -71,6 +73,7 @@ impl ScenarioRecording {
             variant: variant.to_owned(),
             scenario: scenario.to_owned(),
             is_timed: false,
+            suite_folder: None,
             unlike,
             own: OnceLock::new(),
             of_other_variants: Mutex::default(),
@@ -94,18 +97,23 @@ impl Store {
         Self { borrows_from: folder, ..self }
     }
 
-    /// Finds a damaged or newer file before anything is paid for. `replacing` forgives damage.
-    pub fn inspect(&self, variant: &str, scenario: &str, replacing: bool) -> Result<(), Problem> {
+    /// Finds a damaged or newer file before anything is paid for.
+    pub fn inspect(&self, variant: &str, scenario: &str, mode: Mode) -> Result<(), Problem> {
         match read_optional::<serde::de::IgnoredAny>(&recording_path(&self.folder, variant, scenario)) {
             Ok(_) => Ok(()),
-            Err(StoredError::Damaged(_)) if replacing => Ok(()),
+            Err(StoredError::Damaged(_)) if mode == Mode::Record => Ok(()),
+            Err(StoredError::Conflicted(_)) if mode != Mode::Replay => Ok(()),
             Err(error) => Err(error.into()),
         }
     }
 
     fn load<'a>(&self, recording: &'a ScenarioRecording) -> Result<&'a Loaded, Problem> {
         let read = |folder: &PathBuf| {
-            read_optional::<Recording>(&recording_path(folder, &recording.variant, &recording.scenario))
+            match Recording::read(&recording_path(folder, &recording.variant, &recording.scenario)) {
+                // Both sides are in git, so it may be recorded again.
+                Err(StoredError::Conflicted(_)) => Ok(None),
+                read => read,
+            }
         };
         let load = || {
             let files: Result<Vec<_>, _> = self.borrows_from.iter().chain([&self.folder]).map(read).collect();
@@ -118,6 +126,10 @@ impl Store {
         Ok(self.load(recording)?.entry(request))
     }
 
+    pub fn has(&self, recording: &ScenarioRecording, request: &str) -> bool {
+        self.load(recording).is_ok_and(|loaded| loaded.0.contains_key(request))
+    }
+
     pub fn has_recording(&self, recording: &ScenarioRecording) -> bool {
         !self.entries(recording).is_empty()
     }
@@ -128,7 +140,7 @@ impl Store {
     }
 
     pub fn find_in_other_variants(&self, recording: &ScenarioRecording, prompt: &str, request: &str) -> Option<Entry> {
-        let is_on_disk = || prompt_path(&self.folder, prompt).exists();
+        let is_on_disk = || prompts::path(&self.folder, prompt).exists();
         if !*lock(&self.prompts_on_disk).entry(prompt.to_owned()).or_insert_with(is_on_disk) {
             return None;
         }
@@ -142,7 +154,7 @@ impl Store {
             let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
             let mut names: Vec<String> = entries
                 .filter_map(|entry| entry.file_name().into_string().ok())
-                .filter(|name| name != PROMPTS && !name.starts_with('.'))
+                .filter(|name| name != PROMPTS && name != TOOLS && !name.starts_with('.'))
                 .collect();
             names.sort();
             names
@@ -159,8 +171,7 @@ impl Store {
                 continue;
             }
             tracing::debug!("looking in the recording of the variant `{variant}`");
-            let other =
-                read_optional::<Recording>(&recording_path(&self.folder, variant, &recording.scenario)).ok().flatten();
+            let other = Recording::read(&recording_path(&self.folder, variant, &recording.scenario)).ok().flatten();
             let prompts = other.iter().flat_map(|other| &other.replies).map(|entry| entry.prompt.clone()).collect();
             lock(&self.prompts_in_files)
                 .entry(recording.scenario.clone())
@@ -179,23 +190,21 @@ impl Store {
 
     /// Of every recording in the folder.
     pub fn all_prompts(&self) -> impl Iterator<Item = Prompt> {
-        let files = walk(&self.folder.join(PROMPTS), &|_| false).unwrap_or_default();
-        files.into_iter().filter_map(|path| Some(read_optional::<StoredPrompt>(&path).ok()??.prompt))
+        prompts::files(&self.folder).into_iter().filter_map(|path| prompts::read(&self.folder, &path))
     }
 
     pub fn prompt(&self, id: &str) -> Option<Prompt> {
-        let read = |folder: &PathBuf| read_optional::<StoredPrompt>(&prompt_path(folder, id)).ok().flatten();
-        [&self.folder].into_iter().chain(&self.borrows_from).find_map(read).map(|stored| stored.prompt)
+        let read = |folder: &PathBuf| prompts::read(folder, &prompts::path(folder, id));
+        [&self.folder].into_iter().chain(&self.borrows_from).find_map(read)
     }
 
     /// Once this returns, the reply survives whatever happens to the process.
     pub fn add(&self, recording: &ScenarioRecording, shown: &ShownPrompt, entry: Entry) -> io::Result<()> {
         self.note(recording, Some(entry))?;
-        let path = prompt_path(&self.folder, &shown.id);
+        let path = prompts::path(&self.folder, &shown.id);
         if lock(&self.writing).saved_prompts.insert(shown.id.clone()) && !path.exists() {
-            let stored = StoredPrompt { version: FORMAT_VERSION, prompt: shown.prompt.clone() };
             let _turn = journal::take_turn(&self.folder);
-            write_durably(&self.folder, &path, &pretty(&stored))?;
+            prompts::save(&self.folder, &shown.id, &shown.prompt)?;
         }
         Ok(())
     }
@@ -206,12 +215,8 @@ impl Store {
     }
 
     fn note(&self, recording: &ScenarioRecording, entry: Option<Entry>) -> io::Result<()> {
-        let line = Line {
-            version: FORMAT_VERSION,
-            variant: recording.variant.clone(),
-            scenario: recording.scenario.clone(),
-            entry,
-        };
+        let line =
+            Line { version: VERSION, variant: recording.variant.clone(), scenario: recording.scenario.clone(), entry };
         let mut writing = lock(&self.writing);
         let journal = match writing.journal.take() {
             Some(journal) => journal,

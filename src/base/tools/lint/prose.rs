@@ -64,7 +64,7 @@ pub fn description(tool: &Tool, declared: &Declared, offered: &Offered<'_>) -> V
     if !lists::WHEN_TO_USE.is_match(&text.to_lowercase()) && text.split_whitespace().count() < THOROUGH_WORDS {
         lints.push(lint(Rule::NoWhenToUse, format!("`{}` does not say when to use it", tool.name)));
     }
-    if !lists::WHAT_IT_RETURNS.is_match(&text.to_lowercase()) && !declared.declares_output {
+    if !lists::WHAT_IT_RETURNS.is_match(&text.to_lowercase()) && !declared.extras["outputSchema"].is_object() {
         lints.push(lint(Rule::NoReturns, format!("`{}` does not say what it returns", tool.name)));
     }
     let mut missing = BTreeSet::new();

@@ -5,13 +5,14 @@ mod stream;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 
+use super::address::{Target, fixed_target};
 use super::ending::says_bad_call;
-use super::format::{Format, Item, Memory, Request, RequestError, Target};
+use super::format::{Format, Item, Memory, Request, RequestError};
 use super::message::{Message, Reply};
 use super::parts::{self, Addressed, Ids, sendable, tokens, with, words};
-use super::provider::Provider;
+use super::provider::{Connection, Provider};
 use super::request::merge_key;
-use super::{key, openai};
+use super::{key, openai, sse};
 use crate::base::support::json::{as_text, items, text};
 use crate::base::tools::{Tool, ToolCall, ToolResult};
 use crate::evaluate::transcript::{Prompt, Stop, Usage};
@@ -25,11 +26,15 @@ pub const PROVIDER: Provider = Provider {
     format: &Chat,
     imitates: &[],
     usual_address: "https://api.openai.com/v1",
-    address_variable: "OPENAI_BASE_URL",
+    address_variables: &["OPENAI_BASE_URL"],
+    region_variables: &[],
     read_address: str::to_owned,
     version_path: "",
     key_variables: &["OPENAI_API_KEY"],
+    account_variables: &[],
     needs_key: true,
+    takes_agents_token: false,
+    credentials: |connection: &Connection<'_>| Vec::from_iter(connection.authorization()),
     account_headers: &[("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")],
     headers_variable: Some("OPENAI_CUSTOM_HEADERS"),
     usual_jobs: 8,
@@ -50,11 +55,11 @@ impl Format for Chat {
     }
 
     fn target(&self, path: &str) -> Option<Target> {
-        parts::fixed_target(path, ROUTE)
+        fixed_target(path, ROUTE, &["/embeddings", "/moderations", "/models"])
     }
 
-    fn route(&self, _: &Target) -> String {
-        ROUTE.into()
+    fn route(&self) -> &'static str {
+        ROUTE
     }
 
     fn conversation_key(&self) -> &'static str {
@@ -120,8 +125,12 @@ impl Format for Chat {
         parts::system_text(&Value::Null, &body["messages"])
     }
 
-    fn read_tools(&self, body: &Value) -> Result<Vec<Tool>, RequestError> {
-        openai::read_tools(body)
+    fn tool_places(&self, body: &Value) -> Vec<String> {
+        parts::places(body, "/tools")
+    }
+
+    fn read_tool(&self, entry: &Value) -> Option<Tool> {
+        openai::read_tool(entry)
     }
 
     fn read_conversation(&self, body: &Value) -> Vec<Item> {
@@ -153,8 +162,8 @@ impl Format for Chat {
         }
     }
 
-    fn set_tool(&self, body: &mut Value, tool: &Tool) {
-        openai::set_tool(body, tool);
+    fn write_tool(&self, entry: &mut Value, tool: &Tool) {
+        openai::write_tool(entry, tool);
     }
 
     fn set_token_limit(&self, body: &mut Value, limit: u32) {
@@ -173,12 +182,25 @@ impl Format for Chat {
         key::essence(&body["messages"])
     }
 
-    fn assemble(&self, events: &[Value]) -> Option<Value> {
+    fn write_events(&self, events: &[Value], _: &Target) -> Vec<u8> {
+        sse::unnamed(events).into()
+    }
+
+    fn is_last_event(&self, event: &Value) -> bool {
+        event == stream::DONE || !event["choices"][0]["finish_reason"].is_null()
+    }
+
+    fn is_unasked(&self, event: &Value, request: &Request) -> bool {
+        let is_only_usage = event["usage"].is_object() && items(&event["choices"]).is_empty();
+        is_only_usage && request.body["stream_options"]["include_usage"] != true
+    }
+
+    fn assemble(&self, events: &[Value]) -> Value {
         stream::assemble(events)
     }
 
-    fn emit(&self, response: &Value, request: &Request) -> Vec<u8> {
-        stream::emit(response, request.body["stream_options"]["include_usage"] == true).into()
+    fn emit(&self, response: &Value) -> Vec<Value> {
+        stream::emit(response)
     }
 
     fn read_reply(&self, body: &Value) -> Option<Reply> {
@@ -207,6 +229,7 @@ impl Format for Chat {
         let reply = Reply {
             text: parts.chain([text(&message["content"]), refusal]).collect(),
             calls,
+            unreadable: listed.iter().find(|call| is_of_unknown_kind(call)).map(|call| as_text(&call["type"])),
             stop: if refusal.is_empty() { Stop::Finished } else { Stop::Refused },
             echo: has_extras.then(|| json!({"message": on_message, "calls": on_calls})),
             usage: Usage {
@@ -227,7 +250,14 @@ impl Format for Chat {
     }
 }
 
+fn is_of_unknown_kind(listed: &Value) -> bool {
+    !matches!(text(&listed["type"]), "" | "function" | "custom") && listed["function"].is_null()
+}
+
 fn read_call(listed: &Value) -> ToolCall {
+    if let Some(custom) = listed.get("custom").filter(|custom| custom.is_object()) {
+        return ToolCall::new(text(&listed["id"]), text(&custom["name"]), &parts::free_text(&custom["input"]));
+    }
     let function = &listed["function"];
     ToolCall::new(text(&listed["id"]), text(&function["name"]), &function["arguments"])
 }

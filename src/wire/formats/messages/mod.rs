@@ -4,12 +4,13 @@ mod stream;
 
 use serde_json::{Map, Value, json};
 
-use super::format::{Format, Item, Memory, Request, RequestError, Target};
-use super::key;
-use super::message::{Message, Reply};
+use super::address::{Target, fixed_target};
+use super::format::{Format, Item, Memory, Request, RequestError};
+use super::message::{HostedCall, Message, Reply};
 use super::parts::{self, Addressed, Ids, sendable, tokens, words};
 use super::provider::{Connection, Provider};
 use super::request::merge_key;
+use super::{chat, key};
 use crate::base::support::json::{as_text, items, text};
 use crate::base::tools::{Tool, ToolCall, ToolResult};
 use crate::evaluate::transcript::{Prompt, Stop, Usage};
@@ -18,24 +19,24 @@ const ROUTE: &str = "/messages";
 /// The API demands a limit, and thinking counts towards it.
 const MAX_TOKENS: u32 = 8192;
 
-/// A key in one of these is sent as a bearer token.
-const TOKEN_VARIABLES: [&str; 2] = ["ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY"];
+/// The kinds of call that the provider runs.
+const HOSTED: [&str; 2] = ["server_tool_use", "mcp_tool_use"];
 
 pub const PROVIDER: Provider = Provider {
     prefix: "anthropic",
     format: &Messages,
-    imitates: &[],
     usual_address: "https://api.anthropic.com",
-    address_variable: "ANTHROPIC_BASE_URL",
-    read_address: str::to_owned,
+    address_variables: &["ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"],
     version_path: "/v1",
     key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-    needs_key: true,
+    credentials: |connection: &Connection<'_>| match connection.key_variable {
+        "ANTHROPIC_AUTH_TOKEN" => Vec::from_iter(connection.authorization()),
+        _ => Vec::from_iter(connection.key_as("x-api-key")),
+    },
     account_headers: &[],
     headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
-    usual_jobs: 8,
     cache_read_factor: 0.1,
-    cache_write_factor: 1.25,
+    ..chat::PROVIDER
 };
 
 pub struct Messages;
@@ -50,23 +51,21 @@ impl Format for Messages {
     }
 
     fn target(&self, path: &str) -> Option<Target> {
-        parts::fixed_target(path, ROUTE)
+        fixed_target(path, ROUTE, &["/messages/count_tokens", "/models"])
     }
 
-    fn route(&self, _: &Target) -> String {
-        ROUTE.into()
+    fn route(&self) -> &'static str {
+        ROUTE
     }
 
-    fn credentials(&self, connection: &Connection<'_>) -> Vec<(&'static str, String)> {
-        let key = if TOKEN_VARIABLES.contains(&connection.key_variable) {
-            connection.authorization()
-        } else {
-            connection.key.map(|key| ("x-api-key", key.to_owned()))
-        };
+    fn own_header(&self) -> Option<&'static str> {
+        Some("anthropic-version")
+    }
+
+    fn headers(&self, params: &Map<String, Value>) -> Vec<(&'static str, &'static str)> {
         // The newer version rejects every sampling parameter; the older leaves that to the model.
-        let samples = ["temperature", "top_p", "top_k"].iter().any(|name| connection.params.contains_key(*name));
-        let version = if samples { "2023-06-01" } else { "2026-10-21" };
-        key.into_iter().chain([("anthropic-version", version.to_owned())]).collect()
+        let samples = ["temperature", "top_p", "top_k"].iter().any(|name| params.contains_key(*name));
+        vec![("anthropic-version", if samples { "2023-06-01" } else { "2026-10-21" })]
     }
 
     fn conversation_key(&self) -> &'static str {
@@ -85,12 +84,7 @@ impl Format for Messages {
                 body.insert("tool_choice".into(), json!({"type": "auto", "disable_parallel_tool_use": true}));
             }
         }
-        if let Some(mut schema) = prompt.answer_schema.clone() {
-            // It rejects a least length above one.
-            let fields = schema["properties"].as_object_mut().into_iter().flat_map(Map::values_mut);
-            for field in fields.filter_map(Value::as_object_mut) {
-                field.shift_remove("minItems");
-            }
+        if let Some(schema) = prompt.answer_schema.as_ref().map(parts::without_least_lengths) {
             body.insert("output_config".into(), json!({"format": {"type": "json_schema", "schema": schema}}));
         }
         if !prompt.system.trim().is_empty() {
@@ -113,8 +107,7 @@ impl Format for Messages {
 
     fn admit(&self, request: &mut Request, _: &Memory) -> Result<(), RequestError> {
         parts::target_from_body(request);
-        let remedy = "connect the agent to the server itself, or to HARNESS_MCP_URL";
-        parts::refuse_keys(&request.body, &[("mcp_servers", remedy)])
+        parts::refuse_keys(&request.body, &[("thread", "send the whole history instead")])
     }
 
     fn system_key(&self) -> Option<&'static str> {
@@ -125,16 +118,20 @@ impl Format for Messages {
         parts::system_text(&body["system"], &body["messages"])
     }
 
+    fn tool_places(&self, body: &Value) -> Vec<String> {
+        [parts::places(body, "/tools"), parts::places_in_messages(body, "/tool/definition")].concat()
+    }
+
     /// Anthropic's own kinds of tool, such as `bash`, are called like any other.
-    fn read_tools(&self, body: &Value) -> Result<Vec<Tool>, RequestError> {
-        let mut tools = Vec::new();
-        for entry in items(&body["tools"]).iter().filter(|entry| !parts::is_hosted(entry)) {
-            if text(&entry["type"]).starts_with("mcp") {
-                return Err(parts::unsupported_tool(entry));
-            }
-            tools.push(parts::read_tool(entry, "input_schema").ok_or_else(|| parts::unsupported_tool(entry))?);
+    fn read_tool(&self, entry: &Value) -> Option<Tool> {
+        if parts::is_plumbing(text(&entry["type"])) {
+            return None;
         }
-        Ok(tools)
+        parts::read_tool(entry, "input_schema").or_else(|| parts::tool_of_type(entry))
+    }
+
+    fn has_remote_tools(&self, body: &Value) -> bool {
+        !items(&body["mcp_servers"]).is_empty()
     }
 
     fn read_conversation(&self, body: &Value) -> Vec<Item> {
@@ -148,8 +145,8 @@ impl Format for Messages {
             for block in items(&message["content"]) {
                 match text(&block["type"]) {
                     "tool_use" => read.push(Item::Call(read_call(block))),
-                    "tool_result" => {
-                        let is_error = block["is_error"] == true;
+                    "tool_result" if block["status"] != "running" => {
+                        let is_error = block["is_error"] == true || block["status"] == "failed";
                         let result = ToolResult { content: words(&block["content"]), is_error };
                         read.push(Item::Result { call_id: text(&block["tool_use_id"]).to_owned(), result });
                     }
@@ -165,10 +162,8 @@ impl Format for Messages {
         body["system"] = system.into();
     }
 
-    fn set_tool(&self, body: &mut Value, tool: &Tool) {
-        for definition in parts::items_mut(body, "tools") {
-            parts::describe(definition, tool, "input_schema");
-        }
+    fn write_tool(&self, entry: &mut Value, tool: &Tool) {
+        parts::describe(entry, tool, "input_schema");
     }
 
     fn set_token_limit(&self, body: &mut Value, limit: u32) {
@@ -187,12 +182,16 @@ impl Format for Messages {
         key::essence(&body["messages"])
     }
 
-    fn assemble(&self, events: &[Value]) -> Option<Value> {
+    fn is_last_event(&self, event: &Value) -> bool {
+        event["type"] == "message_stop"
+    }
+
+    fn assemble(&self, events: &[Value]) -> Value {
         stream::assemble(events)
     }
 
-    fn emit(&self, response: &Value, _: &Request) -> Vec<u8> {
-        stream::emit(response).into()
+    fn emit(&self, response: &Value) -> Vec<Value> {
+        stream::emit(response)
     }
 
     fn read_reply(&self, body: &Value) -> Option<Reply> {
@@ -207,19 +206,14 @@ impl Format for Messages {
             }
             call
         };
-        let usage = &body["usage"];
-        let cache_read = tokens(&usage["cache_read_input_tokens"]);
-        let cache_write = tokens(&usage["cache_creation_input_tokens"]);
+        let is_unknown_call = |kind: &&str| kind.ends_with("_use") && *kind != "tool_use" && !HOSTED.contains(kind);
         let mut reply = Reply {
             text: of_type("text").map(|block| text(&block["text"])).collect(),
             calls: of_type("tool_use").map(call).collect(),
 
-            usage: Usage {
-                input: tokens(&usage["input_tokens"]).saturating_add(cache_read).saturating_add(cache_write),
-                output: tokens(&usage["output_tokens"]),
-                cache_read,
-                cache_write,
-            },
+            hosted: read_hosted(content),
+            unreadable: content.iter().map(|block| text(&block["type"])).find(is_unknown_call).map(str::to_owned),
+            usage: read_usage(&body["usage"]),
             ..Reply::default()
         };
         if !discarded {
@@ -232,7 +226,39 @@ impl Format for Messages {
     }
 }
 
+/// Compaction, an advisor and a fallback are paid for, and stand only among the `iterations`.
+fn read_usage(usage: &Value) -> Usage {
+    let total = |key: &str| {
+        let in_iterations = items(&usage["iterations"]).iter().map(|iteration| tokens(&iteration[key]));
+        in_iterations.fold(0, u64::saturating_add).max(tokens(&usage[key]))
+    };
+    let cache_read = total("cache_read_input_tokens");
+    let cache_write = total("cache_creation_input_tokens");
+    let input = total("input_tokens").saturating_add(cache_read).saturating_add(cache_write);
+    Usage { input, output: total("output_tokens"), cache_read, cache_write }
+}
+
+fn read_hosted(content: &[Value]) -> Vec<HostedCall> {
+    let is_hosted =
+        |block: &&Value| HOSTED.contains(&text(&block["type"])) && !text(&block["name"]).starts_with("tool_search");
+    let with_result = |block: &Value| {
+        let answer = content.iter().find(|other| other["tool_use_id"] == block["id"]).unwrap_or_default();
+        let is_error = answer["is_error"] == true || text(&answer["content"]["type"]).ends_with("_error");
+        // The parts of code execution are called by names of their own.
+        let name = text(&block["name"]);
+        let name = if name.ends_with("_code_execution") { "code_execution" } else { name };
+        HostedCall {
+            result: ToolResult { content: words(&answer["content"]), is_error },
+            ..HostedCall::new(name, &block["input"])
+        }
+    };
+    content.iter().filter(is_hosted).map(with_result).collect()
+}
+
 fn read_call(block: &Value) -> ToolCall {
+    if let Some(toolset) = block["toolset_name"].as_str() {
+        return ToolCall::new(text(&block["id"]), toolset, &json!({"action": block["name"], "input": block["input"]}));
+    }
     ToolCall::new(text(&block["id"]), text(&block["name"]), &block["input"])
 }
 

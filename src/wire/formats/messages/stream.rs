@@ -1,79 +1,128 @@
 //! Anthropic Messages, streamed.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
 use crate::base::support::json::{as_text, items, parse_foreign, text};
-use crate::wire::formats::parts::{append, fields, with};
-use crate::wire::formats::sse::named;
+use crate::wire::formats::parts::{append, fields, overlay, pieces, push, with};
 
-/// Fields of a block that arrive in pieces, under a delta of their name.
-const IN_PIECES: [&str; 3] = ["text", "thinking", "signature"];
+/// The keys of a message that are known only at its end.
+const AT_THE_END: [&str; 4] = ["stop_reason", "stop_sequence", "stop_details", "container"];
 
-pub fn assemble(events: &[Value]) -> Option<Value> {
-    let mut message = events.iter().find(|event| event["type"] == "message_start")?["message"].as_object()?.clone();
-    let mut usage = with(message.get("usage").unwrap_or_default(), json!({}));
-    // Each with the JSON text of its input.
-    let mut blocks: BTreeMap<Option<u64>, (Value, String)> = BTreeMap::new();
+struct Block {
+    content: Value,
+    /// The JSON text of its input.
+    input: String,
+    is_whole: bool,
+}
+
+impl Block {
+    fn of(content: &Value, is_whole: bool) -> Self {
+        Self { content: with(content, json!({})), input: String::new(), is_whole }
+    }
+
+    fn add(&mut self, delta: &Value) {
+        for (key, piece) in fields(delta) {
+            match (key.as_str(), piece) {
+                ("type", _) => {}
+                ("partial_json", _) => self.input += text(piece),
+                ("citation", _) => push(&mut self.content["citations"], piece),
+                (_, Value::String(piece)) => append(&mut self.content[key], piece),
+                _ => self.content[key] = piece.clone(),
+            }
+        }
+    }
+
+    fn finished(mut self) -> Value {
+        if !self.input.trim().is_empty() {
+            self.content["input"] = parse_foreign(&self.input).unwrap_or(Value::String(self.input));
+        }
+        self.content
+    }
+}
+
+pub fn assemble(events: &[Value]) -> Value {
+    let mut message = json!({});
+    let mut usage = json!({});
+    let mut blocks: Vec<Block> = Vec::new();
+    let mut latest = HashMap::new();
     for event in events {
         let index = event["index"].as_u64();
-        let delta = &event["delta"];
-        match text(&event["type"]) {
-            "content_block_start" => {
-                drop(blocks.insert(index, (with(&event["content_block"], json!({})), String::new())))
+        let open = latest.get(&index).and_then(|position: &usize| blocks.get_mut(*position));
+        match (text(&event["type"]), open) {
+            ("message_start", _) => {
+                // A gateway may start over. A call that it had finished can still be run by the client.
+                blocks.retain(|block| block.is_whole && block.content["type"] == "tool_use");
+                latest.clear();
+                message = with(&event["message"], json!({}));
+                overlay(&mut usage, &message["usage"]);
+                blocks.extend(items(&message["content"]).iter().map(|block| Block::of(block, true)));
             }
-            "content_block_delta" => {
-                let (block, input) = blocks.get_mut(&index)?;
-                *input += text(&delta["partial_json"]);
-                for key in IN_PIECES.into_iter().filter(|key| delta[key].is_string()) {
-                    append(&mut block[key], text(&delta[key]));
-                }
-                if let Some(citation) = delta.get("citation") {
-                    block["citations"] = items(&block["citations"]).iter().chain([citation]).cloned().collect();
-                }
+            ("content_block_start", _) => {
+                latest.insert(index, blocks.len());
+                blocks.push(Block::of(&event["content_block"], false));
             }
-            "message_delta" => {
-                message.extend(fields(delta).map(|(key, value)| (key.clone(), value.clone())));
-                for (key, count) in fields(&event["usage"]) {
-                    usage[key] = count.clone();
-                }
+            ("content_block_delta", Some(block)) => block.add(&event["delta"]),
+            ("content_block_stop", Some(block)) => block.is_whole = true,
+            ("message_delta", _) => {
+                overlay(&mut message, &event["delta"]);
+                overlay(&mut message, &json!({"context_management": event["context_management"]}));
+                overlay(&mut usage, &event["usage"]);
             }
             _ => {}
         }
     }
-    let finished = |(mut block, input): (Value, String)| {
-        if !input.trim().is_empty() {
-            block["input"] = parse_foreign(&input).unwrap_or(Value::String(input));
-        }
-        block
-    };
-    let content: Vec<Value> = blocks.into_values().map(finished).collect();
-    let is_whole = events.iter().any(|event| event["type"] == "message_stop");
-    is_whole.then(|| with(&message.into(), json!({"content": content, "usage": usage})))
+    with(&message, json!({"content": blocks.into_iter().map(Block::finished).collect::<Value>(), "usage": usage}))
 }
 
-pub fn emit(message: &Value) -> String {
-    let opening = with(message, json!({"content": [], "stop_reason": null, "stop_sequence": null}));
+/// The block as it is announced, and the deltas that fill it in.
+fn in_pieces(block: &Value) -> (Value, Vec<Value>) {
+    let mut empty = with(block, json!({}));
+    let mut deltas = Vec::new();
+    if let Some(citations) = block["citations"].as_array() {
+        empty["citations"] = json!([]);
+        deltas.extend(citations.iter().map(|citation| json!({"type": "citations_delta", "citation": citation})));
+    }
+    for key in ["text", "thinking"].into_iter().filter(|key| block[key].is_string()) {
+        empty[key] = "".into();
+        deltas.extend(
+            pieces(text(&block[key])).into_iter().map(|piece| json!({"type": format!("{key}_delta"), key: piece})),
+        );
+    }
+    if block["signature"].is_string() {
+        empty["signature"] = "".into();
+        deltas.push(json!({"type": "signature_delta", "signature": block["signature"]}));
+    }
+    if block["type"] == "compaction" {
+        empty["content"] = Value::Null;
+        deltas.push(with(block, json!({"type": "compaction_delta"})));
+    }
+    if let Some(input) = block.get("input") {
+        empty["input"] = json!({});
+        let delta = |piece: &str| json!({"type": "input_json_delta", "partial_json": piece});
+        deltas.extend(pieces(&as_text(input)).into_iter().map(delta));
+    }
+    (empty, deltas)
+}
+
+pub fn emit(message: &Value) -> Vec<Value> {
+    let mut opening = with(message, json!({"content": [], "stop_reason": null, "stop_sequence": null}));
+    let mut ending = json!({"stop_reason": null, "stop_sequence": null});
+    for key in AT_THE_END.into_iter().filter(|key| message.get(key).is_some()) {
+        opening[key] = Value::Null;
+        ending[key] = message[key].clone();
+    }
     let mut events = vec![json!({"type": "message_start", "message": opening})];
     for (index, block) in items(&message["content"]).iter().enumerate() {
-        let mut empty = with(block, json!({}));
-        let mut deltas = Vec::new();
-        for key in IN_PIECES.into_iter().filter(|key| block[key].is_string()) {
-            empty[key] = "".into();
-            deltas.push(json!({"type": format!("{key}_delta"), key: block[key]}));
-        }
-        if let Some(input) = block.get("input") {
-            empty["input"] = json!({});
-            deltas.push(json!({"type": "input_json_delta", "partial_json": as_text(input)}));
-        }
+        let (empty, deltas) = in_pieces(block);
         events.push(json!({"type": "content_block_start", "index": index, "content_block": empty}));
         events
             .extend(deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})));
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
-    let ending = json!({"stop_reason": message["stop_reason"], "stop_sequence": message["stop_sequence"]});
-    events.push(json!({"type": "message_delta", "delta": ending, "usage": message["usage"]}));
-    events.push(json!({"type": "message_stop"}));
-    named(&events)
+    let mut last = json!({"type": "message_delta", "delta": ending, "usage": message["usage"]});
+    overlay(&mut last, &json!({"context_management": message["context_management"]}));
+    events.extend([last, json!({"type": "message_stop"})]);
+    events
 }

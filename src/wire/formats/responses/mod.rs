@@ -1,17 +1,19 @@
 //! OpenAI Responses, without server-side state.
 
+mod calls;
 mod memory;
 mod stream;
 
 use serde_json::{Map, Value, json};
 
-use super::format::{Format, Item, Memory, Request, RequestError, Target};
+use super::address::{Target, fixed_target};
+use super::format::{Format, Item, Memory, Request, RequestError};
 use super::message::{Message, Reply};
 use super::parts::{self, Addressed, Ids, sendable, tokens, words};
 use super::provider::Provider;
 use super::{chat, key, openai};
 use crate::base::support::json::{items, text};
-use crate::base::tools::{Tool, ToolCall, ToolResult};
+use crate::base::tools::Tool;
 use crate::evaluate::transcript::{Prompt, Stop, Usage};
 
 const ROUTE: &str = "/responses";
@@ -36,11 +38,11 @@ impl Format for Responses {
     }
 
     fn target(&self, path: &str) -> Option<Target> {
-        parts::fixed_target(path, ROUTE)
+        fixed_target(path, ROUTE, &["/responses/input_tokens", "/responses/compact"])
     }
 
-    fn route(&self, _: &Target) -> String {
-        ROUTE.into()
+    fn route(&self) -> &'static str {
+        ROUTE
     }
 
     fn conversation_key(&self) -> &'static str {
@@ -96,7 +98,7 @@ impl Format for Responses {
             Value::String(said) => body["input"] = json!([{"role": "user", "content": said}]),
             _ => {}
         }
-        memory::spell_out(body, memory)
+        memory::spell_out(request, memory)
     }
 
     fn system_key(&self) -> Option<&'static str> {
@@ -107,22 +109,35 @@ impl Format for Responses {
         parts::system_text(&body["instructions"], &body["input"])
     }
 
-    fn read_tools(&self, body: &Value) -> Result<Vec<Tool>, RequestError> {
-        openai::read_tools(body)
+    /// `additional_tools` and `tool_search_output` have a list of their own, and so has a namespace.
+    fn tool_places(&self, body: &Value) -> Vec<String> {
+        let adds_tools = |(_, item): &(usize, &Value)| item["tools"].is_array() && item["type"] != "mcp_list_tools";
+        let added = items(&body["input"]).iter().enumerate().filter(adds_tools);
+        let lists = ["/tools".to_owned()].into_iter().chain(added.map(|(index, _)| format!("/input/{index}/tools")));
+        let with_members = |entry: String| [parts::places(body, &format!("{entry}/tools")), vec![entry]].concat();
+        lists.flat_map(|list| parts::places(body, &list)).flat_map(with_members).collect()
+    }
+
+    fn read_tool(&self, entry: &Value) -> Option<Tool> {
+        openai::read_tool(entry)
+    }
+
+    fn has_remote_tools(&self, body: &Value) -> bool {
+        self.tool_places(body).iter().any(|place| body.pointer(place).is_some_and(|entry| entry["type"] == "mcp"))
     }
 
     fn read_conversation(&self, body: &Value) -> Vec<Item> {
         let mut read = Vec::new();
         for item in items(&body["input"]) {
-            match (text(&item["type"]), text(&item["role"])) {
-                (_, "user") => read.push(Item::User(words(&item["content"]))),
-                (_, "assistant") => read.push(Item::Reply),
-                ("function_call", _) => read.extend([Item::Reply, Item::Call(read_call(item))]),
-                ("function_call_output", _) => {
-                    let result = ToolResult { content: words(&item["output"]), is_error: false };
-                    read.push(Item::Result { call_id: text(&item["call_id"]).to_owned(), result });
+            match text(&item["role"]) {
+                "user" => read.push(Item::User(words(&item["content"]))),
+                "assistant" => read.push(Item::Reply),
+                _ => {
+                    read.extend(calls::read_call(item).into_iter().flat_map(|call| [Item::Reply, Item::Call(call)]));
+                    read.extend(
+                        calls::read_result(item).map(|(id, result)| Item::Result { call_id: id.to_owned(), result }),
+                    );
                 }
-                _ => {}
             }
         }
         read
@@ -133,8 +148,8 @@ impl Format for Responses {
         body["instructions"] = system.into();
     }
 
-    fn set_tool(&self, body: &mut Value, tool: &Tool) {
-        openai::set_tool(body, tool);
+    fn write_tool(&self, entry: &mut Value, tool: &Tool) {
+        openai::write_tool(entry, tool);
     }
 
     fn set_token_limit(&self, body: &mut Value, limit: u32) {
@@ -149,30 +164,28 @@ impl Format for Responses {
         key::essence(&body["input"])
     }
 
-    fn strip_echo(&self, response: &mut Value) {
-        for key in ECHOED {
-            if let Some(echoed) = response.get_mut(key) {
-                *echoed = Value::Null;
-            }
-        }
+    fn strip_echo(&self, sent: &mut Value) {
+        set_echo(sent, &Value::Null);
     }
 
-    fn deliver(&self, response: &mut Value, request: &Request, is_replayed: bool, memory: &mut Memory) {
-        memory::remember(&request.body, response, is_replayed, memory);
-        for key in ECHOED {
-            let unset = if key == "tools" { json!([]) } else { Value::Null };
-            if let Some(echoed) = response.get_mut(key) {
-                *echoed = request.body.get(key).cloned().unwrap_or(unset);
-            }
-        }
+    fn restore_echo(&self, sent: &mut Value, request: &Request) {
+        set_echo(sent, &request.body);
     }
 
-    fn assemble(&self, events: &[Value]) -> Option<Value> {
+    fn remember(&self, response: &Value, request: &Request, is_replayed: bool, memory: &mut Memory) {
+        memory::remember(request, response, is_replayed, memory);
+    }
+
+    fn is_last_event(&self, event: &Value) -> bool {
+        stream::is_last(event)
+    }
+
+    fn assemble(&self, events: &[Value]) -> Value {
         stream::assemble(events)
     }
 
-    fn emit(&self, response: &Value, _: &Request) -> Vec<u8> {
-        stream::emit(response).into()
+    fn emit(&self, response: &Value) -> Vec<Value> {
+        stream::emit(response)
     }
 
     fn read_reply(&self, body: &Value) -> Option<Reply> {
@@ -195,9 +208,11 @@ impl Format for Responses {
                 || (item["type"] == "message" && position == 0 && item["phase"].is_null())
         };
         let usage = &body["usage"];
-        let reply = Reply {
+        let (commentary, rest): (Vec<&Value>, Vec<&Value>) =
+            of_type("message").partition(|message| message["phase"] == "commentary");
+        let mut reply = Reply {
             text: of_type("message").map(words).collect::<Vec<_>>().join("\n"),
-            calls: of_type("function_call").map(read_call).collect(),
+            conclusion: (!commentary.is_empty() && !rest.is_empty()).then(|| rest.into_iter().map(words).collect()),
             stop: match text(&body["status"]) {
                 _ if refused => Stop::Refused,
                 "incomplete" => Stop::Truncated,
@@ -212,17 +227,25 @@ impl Format for Responses {
             },
             ..Reply::default()
         };
+        calls::sort_into(&mut reply, output);
         Some(if refused { reply } else { reply.ended_by(text(&body["incomplete_details"]["reason"])) })
     }
 }
 
-fn read_call(item: &Value) -> ToolCall {
-    ToolCall::new(text(&item["call_id"]), text(&item["name"]), &item["arguments"])
+/// Sets what a response, or the one in an event, repeats of this request.
+fn set_echo(sent: &mut Value, request: &Value) {
+    let response = if sent["response"].is_object() { &mut sent["response"] } else { sent };
+    for key in ECHOED {
+        let unset = if key == "tools" { json!([]) } else { Value::Null };
+        if let Some(echoed) = response.get_mut(key) {
+            *echoed = request.get(key).cloned().unwrap_or(unset);
+        }
+    }
 }
 
 fn write_reply(reply: &Reply, ids: &[String]) -> Vec<Value> {
     let mut output = reply.echo.as_ref().map_or_else(|| rebuild(reply), |echo| items(echo).to_vec());
-    let calls = output.iter_mut().filter(|item| item["type"] == "function_call");
+    let calls = output.iter_mut().filter(|item| calls::read_call(item).is_some());
     for ((item, call), id) in calls.zip(&reply.calls).zip(ids) {
         item["call_id"] = id.as_str().into();
         if !serde_json::from_str::<Value>(text(&item["arguments"])).is_ok_and(|arguments| arguments.is_object()) {
