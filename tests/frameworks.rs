@@ -5,9 +5,10 @@
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
-use support::{Chat, Project, Server, model};
+use serde_json::{Value, json};
+use support::{Chat, Project, Response, Server, model, reply, scripted};
 
-const EXAMPLES: [&str; 5] = ["openai-sdk", "openai-agents", "langgraph", "pydantic-ai", "vercel-ai"];
+const EXAMPLES: [&str; 7] = ["adk", "strands", "openai-sdk", "openai-agents", "langgraph", "pydantic-ai", "vercel-ai"];
 
 fn shop_assistant(asks_first: bool) -> Server {
     model(move |chat: &Chat| {
@@ -37,7 +38,7 @@ fn try_example(name: &str, variant: &str) {
     let careful = shop_assistant(true);
     project.run(&careful, &options).exits(0);
     let is_streamed = variant == "streamed";
-    assert!(careful.requests().iter().all(|request| (request.body["stream"] == true) == is_streamed));
+    assert!(careful.requests().iter().all(|request| request.is_streamed() == is_streamed));
     let recorded = project.column("behaviour");
     project.harness(&format!("run {options} --mode replay --out out")).exits(0);
     assert_eq!(project.column("behaviour"), recorded);
@@ -48,9 +49,40 @@ fn try_example(name: &str, variant: &str) {
 
     if !is_streamed {
         project.run(&careful, &format!("{options} --variant terse --filter scenarios/status")).exits(0);
-        assert!(careful.requests().last().unwrap().body["tools"].to_string().contains("Gets an order."));
+        assert!(careful.requests().last().unwrap().body.to_string().contains("Gets an order."));
         project.harness("diff out:default out:terse").says("the description of `get_order`");
     }
+}
+
+fn retrieval() {
+    let project = Project::copy_of(&["examples/agents/retrieval"]);
+    let server = Server::start(|request| {
+        if !request.path.ends_with("embeddings") {
+            return reply(request, request.body["instructions"].as_str().unwrap());
+        }
+        let row = |text: &Value| json!({"embedding": (["eturns", "elivery"].map(|word| f64::from(u8::from(text.to_string().contains(word)))))});
+        Response::json(
+            200,
+            json!({"data": request.body["input"].as_array().unwrap().iter().map(row).collect::<Value>()}),
+        )
+    });
+    project.run(&server, "examples/agents/retrieval").exits(0);
+    project.harness("run examples/agents/retrieval --mode replay --out out").exits(0);
+}
+
+fn official_clients() {
+    let official = ["azure", "azure-responses", "gemini", "vertex", "bedrock", "claude-bedrock", "claude-vertex"];
+    let by_litellm =
+        ["anthropic/c", "gemini/g", "azure/d", "bedrock/converse/anthropic.claude-x", "openrouter/m", "groq/m"];
+    let turns: Value =
+        official.iter().chain(&by_litellm).map(|name| json!({"user": name, "expect": {"says": "Done"}})).collect();
+    let command = ["python3", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdks/clients.py")];
+    let project = Project::empty();
+    project
+        .write("harness.yaml", json!({"agent": {"command": command}}).to_string())
+        .write("s.json", json!({"turns": turns}).to_string());
+    project.run(&scripted(&[]), "").exits(0);
+    project.harness("run --mode replay --out out").exits(0);
 }
 
 fn main() {
@@ -64,5 +96,12 @@ fn main() {
             Trial::test(format!("{name}::{variant}"), test).with_ignored_flag(!is_installed)
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    let others = [("retrieval", retrieval as fn()), ("official_clients", official_clients)].map(|(name, test)| {
+        let test = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, test).with_ignored_flag(!is_installed)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.chain(others).collect()).exit();
 }

@@ -156,7 +156,8 @@ fn each_provider_gets_its_own_key_and_no_other() {
         ("{name: openai/m, api_key_env: MINE}", "MINE", Some("authorization")),
         ("{name: openai/m, api_key_env: MINE}", "OPENAI_API_KEY", None),
         ("ollama/m", "OPENAI_API_KEY", None),
-        ("gemini/m", "GEMINI_API_KEY", Some("authorization")),
+        ("gemini/m", "GEMINI_API_KEY", Some("x-goog-api-key")),
+        ("bedrock/m", "AWS_BEARER_TOKEN_BEDROCK", Some("authorization")),
         ("gemini/m", "OPENAI_API_KEY", None),
     ];
     for (name, variable, header) in cases {

@@ -9,6 +9,8 @@ mod agent_process;
 mod audit;
 mod backends;
 mod baselines;
+mod call_kinds;
+mod clouds;
 mod comparing;
 mod coverage;
 mod dead_checks;
@@ -47,6 +49,7 @@ mod shop;
 mod starting;
 #[cfg(unix)]
 mod survival;
+mod team_recordings;
 mod terminal;
 mod traces;
 

@@ -74,6 +74,30 @@ fn a_server_catches_up_on_recorded_calls_unless_its_ids_are_gone() {
 }
 
 #[test]
+fn instructions_new_tools_links_and_structured_content_reach_the_model() {
+    for server in ["mask: '\\d{19}'", "recorded: true"] {
+        let scenario = "turns: [{user: Hi, confirms: purge_notes, expect: {calls: [notes, purge_notes, {tool: ticket, outcome: any}]}}]";
+        let project = project(server, "destructive: [purge_notes]", scenario);
+        project.replace("harness.yaml", "'], ", "', changes], ");
+        let agent = scripted(&["notes {}", "purge_notes {}", "ticket {}"]);
+        project.run(&agent, "").exits(0);
+        let sent: Vec<String> = agent.requests().iter().map(|request| request.body.to_string()).collect();
+        assert!(
+            sent[0].contains("Read the notes first.")
+                && !sent[0].contains("purge_notes")
+                && sent[1].contains("purge_notes")
+        );
+        project.harness("run --mode replay --out out").exits(0);
+        assert_eq!(project.calls()[2]["result"], "[resource_link Ticket  file:///t]\n{\"success\":false}");
+        project
+            .replace("harness.yaml", "[purge_notes]", "[purge_notes, burn]")
+            .run(&agent, "")
+            .exits(3)
+            .says("checks on burn");
+    }
+}
+
+#[test]
 fn faults_and_the_gate_come_before_the_server() {
     let scenario = "faults: [{tool: notes, kind: timeout, times: 1}]\nturns: [{user: Hi, expect: {calls: [notes], allow: [note]}}]";
     let project = project("", "destructive: [note]\nconfirmation: gate", scenario);

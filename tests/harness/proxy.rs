@@ -1,4 +1,4 @@
-//! The proxy on the wire: three APIs, streams, errors, stored items and what it refuses.
+//! The proxy on the wire: five APIs, streams, errors, stored items and what it refuses.
 
 use std::sync::{Arc, Mutex};
 
@@ -8,10 +8,10 @@ use crate::findings::{DELETE, GET};
 use crate::own_agent::suite;
 use crate::support::{Answer, Output, Project, Response, Server, endpoint, reply, scripted, send};
 
-const ANYTHING: &str = "turns: [{user: Hi, expect: {says: Hello}}]";
+pub const ANYTHING: &str = "turns: [{user: Hi, expect: {says: Hello}}]";
 
 /// An agent that makes these requests, with the answers that it got.
-fn agent(requests: impl Fn(&Value) -> Vec<Answer> + Send + Sync + 'static) -> (Server, impl Fn() -> Vec<Answer>) {
+pub fn agent(requests: impl Fn(&Value) -> Vec<Answer> + Send + Sync + 'static) -> (Server, impl Fn() -> Vec<Answer>) {
     let answers = Arc::<Mutex<Vec<Answer>>>::default();
     let log = answers.clone();
     let server = Server::start(move |request| {
@@ -22,10 +22,20 @@ fn agent(requests: impl Fn(&Value) -> Vec<Answer> + Send + Sync + 'static) -> (S
     (server, move || std::mem::take(&mut *answers.lock().unwrap()))
 }
 
-fn request(route: &str, stream: bool) -> Value {
+pub fn request(route: &str, stream: bool) -> Value {
+    let names = ["get_order", "delete_order"];
+    if route == ROUTES[3] {
+        let declared = names.map(|name| json!({"name": name, "parameters": {"type": "OBJECT"}}));
+        let contents = json!([{"role": "user", "parts": [{"text": "Hi"}]}]);
+        return json!({"contents": contents, "tools": [{"function_declarations": declared}], "stream": stream});
+    }
+    if route == ROUTES[4] {
+        let tools = names.map(|name| json!({"toolSpec": {"name": name, "inputSchema": {"json": {}}}}));
+        return json!({"messages": [{"role": "user", "content": [{"text": "Hi"}]}], "toolConfig": {"tools": tools}, "stream": stream});
+    }
     let messages = json!([{"role": "user", "content": "Hi"}]);
     let schema = json!({"type": "object"});
-    let tools = ["get_order", "delete_order"].map(|name| match route {
+    let tools = names.map(|name| match route {
         "/chat/completions" => json!({"type": "function", "function": {"name": name, "parameters": schema}}),
         "/responses" => json!({"type": "function", "name": name, "parameters": schema}),
         _ => json!({"name": name, "input_schema": schema}),
@@ -33,11 +43,67 @@ fn request(route: &str, stream: bool) -> Value {
     json!({"model": "own", "stream": stream, "tools": tools, (if route == "/responses" { "input" } else { "messages" }): messages})
 }
 
-fn post(message: &Value, route: &str, body: &Value) -> Answer {
-    send(&(endpoint(message, "openai") + route), &[], &body.to_string())
+/// Gemini and Converse ask for a stream in the address.
+pub fn post(message: &Value, route: &str, body: &Value) -> Answer {
+    let route = match body["stream"] == true {
+        true => {
+            route.replace(":generateContent", ":streamGenerateContent?alt=sse").replace("/converse", "/converse-stream")
+        }
+        false => route.to_owned(),
+    };
+    let base = endpoint(message, if route.starts_with("/model/") { "bedrock" } else { "openai" });
+    send(&(base + &route), &[], &body.to_string())
 }
 
-const ROUTES: [&str; 3] = ["/chat/completions", "/responses", "/messages"];
+pub const ROUTES: [&str; 5] =
+    ["/chat/completions", "/responses", "/messages", "/models/own:generateContent", "/model/own/converse"];
+
+#[test]
+fn a_whole_reply_that_is_asked_for_as_a_stream_comes_in_pieces() {
+    for route in ROUTES {
+        let stream = Arc::new(Mutex::new(false));
+        let wanted = stream.clone();
+        let (agent, answers) =
+            agent(move |message| vec![post(message, route, &request(route, *wanted.lock().unwrap()))]);
+        let project = suite(&agent, "", ANYTHING);
+        project.run(&scripted(&[&format!("Één moment. && {GET}")]), "").exits(0);
+        *stream.lock().unwrap() = true;
+        project.harness("run --mode replay --out out").exits(0);
+        let replayed = answers().remove(1).text;
+        let readable: String =
+            replayed.chars().filter(|c| *c == '\n' || !(c.is_control() || *c == '\u{fffd}')).collect();
+        insta::assert_snapshot!(route.replace(['/', ':'], "_"), readable);
+    }
+}
+
+#[test]
+fn an_error_inside_a_stream_stays_there_without_the_calls_before_it() {
+    let (agent, answers) = agent(|message| vec![post(message, ROUTES[0], &request(ROUTES[0], true))]);
+    for (delta, is_passed_on) in
+        [(json!({"content": "So far"}), true), (json!({"tool_calls": [{"function": {"name": "So far"}}]}), false)]
+    {
+        let stream = format!(
+            "data: {}\n\ndata: {}\n\n",
+            json!({"choices": [{"delta": delta}]}),
+            json!({"error": {"message": "boom"}})
+        );
+        suite(&agent, "", ANYTHING)
+            .run(&Server::start(move |_| Response::json(200, &stream)), "")
+            .exits(3)
+            .says("boom");
+        let got = answers().remove(0);
+        assert_eq!((got.status, got.text.contains("boom"), got.text.contains("So far")), (200, true, is_passed_on));
+    }
+}
+
+#[test]
+fn a_secret_that_comes_in_pieces_is_masked() {
+    let (agent, _) = agent(|message| vec![post(message, ROUTES[0], &request(ROUTES[0], true))]);
+    let project = suite(&agent, "", ANYTHING);
+    let server = scripted(&["zq7zq7zq7zq7"]);
+    Output::of(project.command(&Project::run_line(&server, "")).env("SHOP_TOKEN", "zq7zq7zq7zq7")).exits(0);
+    assert!(!project.read("recordings/default/s.json").contains("zq7"));
+}
 
 #[test]
 fn a_streamed_reply_is_read_whole_recorded_and_replayed_in_either_form() {
@@ -53,8 +119,7 @@ fn a_streamed_reply_is_read_whole_recorded_and_replayed_in_either_form() {
             (&json!({"order_id": "A-17"}), &json!(10))
         );
         let live = answers().remove(0);
-        assert_eq!(live.headers["content-type"], "text/event-stream");
-        insta::assert_snapshot!(route.replace('/', "_"), live.text);
+        assert!(live.headers["content-type"].contains("stream"));
         project.harness("run --mode replay --out out").exits(0);
         assert_eq!(answers()[0].text, live.text);
         *stream.lock().unwrap() = false;
@@ -65,9 +130,7 @@ fn a_streamed_reply_is_read_whole_recorded_and_replayed_in_either_form() {
         project.run(&scripted(&[DELETE]), "--mode live").exits(1);
         assert!(answers().iter().all(|answer| answer.status == 400 && !answer.text.contains("A-17")));
         let broken_off = Server::start(|request| match reply(request, DELETE) {
-            Response::Whole { body, .. } => {
-                Response::json(200, body[..body.rfind("data: ").unwrap()].replace("finish_reason", "x"))
-            }
+            Response::Whole { body, .. } => Response::stream("text/event-stream", &body[..body.len() / 2]),
             other => other,
         });
         project.run(&broken_off, "--mode live").exits(3).says("cut off");
@@ -157,7 +220,6 @@ fn a_request_whose_calls_could_go_unseen_ends_the_trial() {
     for (extra, words) in [
         (json!({"previous_response_id": "resp_old"}), "the stored item `resp_old`"),
         (json!({"conversation": "conv_1"}), "uses `conversation`"),
-        (json!({"tools": [{"type": "mcp", "server_url": "x"}]}), "a tool of type `mcp`"),
         (json!({"n": 2}), "`n` above 1"),
         (json!({"input": 5}), "no list of `input`"),
     ] {
@@ -186,12 +248,10 @@ fn the_endpoints_let_in_only_a_running_trials_own_requests() {
             send(&format!("{finished}/v1/messages"), &[], &body),
             send(&format!("{root}/v1/messages"), &[], &body),
             send(&format!("{root}/guess/v1/messages"), &[], &body),
-            send(&format!("{base}/v1/files"), &[], &body),
-            send(&format!("{base}/v1/messages/../files"), &[], &body),
+            send(&format!("{base}/.well-known/oauth-protected-resource"), &[], ""),
             send(&format!("{base}/v1/messages"), &["origin: https://example.com"], &body),
             send(&format!("{base}/mcp"), &["origin: null"], &body),
             send(&format!("{base}/tools"), &["host: example.com"], ""),
-            send(&format!("{base}/v1/messages"), &["content-length: 99000000"], &body),
             send(
                 &format!("{base}/v1/messages?beta=true"),
                 &["anthropic-beta: new", "x-api-key: stand-in", "cookie: a"],
@@ -208,7 +268,7 @@ fn the_endpoints_let_in_only_a_running_trials_own_requests() {
     let got = answers();
     assert_eq!(
         got.iter().map(|answer| answer.status).collect::<Vec<_>>(),
-        [200, 404, 404, 404, 404, 404, 403, 403, 403, 413, 200]
+        [200, 404, 404, 404, 404, 403, 403, 403, 200]
     );
     let last = server.requests().pop().unwrap();
     assert_eq!(

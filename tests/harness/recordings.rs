@@ -14,11 +14,11 @@ fn each_mode_asks_and_writes_what_it_should() {
     };
     assert_eq!(asked("--mode replay", 3), (0, 0));
     assert_eq!(asked("--mode live", 0), (4, 0));
-    assert_eq!(asked("--filter lookups/00", 0), (2, 2));
-    assert_eq!(asked("", 0), (2, 3));
+    assert_eq!(asked("--filter lookups/00", 0), (2, 3));
+    assert_eq!(asked("", 0), (2, 4));
     let recorded = project.files("recordings");
-    assert_eq!(asked("--mode replay", 0), (0, 3));
-    assert_eq!(asked("--mode record", 0), (4, 3));
+    assert_eq!(asked("--mode replay", 0), (0, 4));
+    assert_eq!(asked("--mode record", 0), (4, 4));
     assert!(recorded == project.files("recordings"), "fresh call ids and timings must not show");
     insta::assert_snapshot!(project.read("recordings/default/lookups/00.json"));
     Output::of(project.command(&Project::run_line(&server, "--trials 2")).env("CI", "true"))
@@ -165,11 +165,11 @@ fn a_newer_or_damaged_file_is_refused_before_any_request() {
         let command =
             if command.starts_with("run") { format!("{command} --base-url {}", server.url()) } else { command.into() };
         project
-            .replace(file, "\"version\": 1", "\"version\": 2")
+            .replace(file, "\"version\": ", "\"version\": 9")
             .harness(&command)
             .exits(2)
             .says("newer than this harness reads");
-        project.replace(file, "\"version\": 2", "\"version\": 1");
+        project.replace(file, "\"version\": 9", "\"version\": ");
     }
     project.write("recordings/default/lookups/01.json", "<<<<<<< HEAD").run(&server, "").exits(2).says("--mode record");
     assert_eq!(server.count(), 2);

@@ -74,7 +74,7 @@ fn a_hundred_kills_at_random_moments_corrupt_nothing_and_lose_only_requests_in_f
         assert_whole(&project);
         project.run(&server, "").exits(0);
         assert!(server.count() - before <= 2 * SCENARIOS + 2, "more than the two requests in flight were paid twice");
-        assert_eq!(project.files("recordings").len(), SCENARIOS + 1);
+        assert_eq!(project.files("recordings").len(), SCENARIOS + 2);
     }
 }
 

@@ -8,6 +8,7 @@ mod bfcl;
 mod logs;
 mod played;
 mod retail;
+mod streams;
 
 use std::path::{Path, PathBuf};
 
@@ -17,11 +18,14 @@ use support::{Project, Response, Server, reply};
 
 type Check = (&'static str, fn(&Path));
 
+const NEEDS_SDKS: &str = "real_streams_arrive_whole";
+
 fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 13] = [
+    let tests: [Check; 14] = [
+        (NEEDS_SDKS, streams::arrive_whole),
         ("real_conversations_get_their_verdicts", played::verdicts),
         ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),
         ("retail_backend_gives_the_known_values", retail::reference_and_mistakes),
@@ -39,7 +43,9 @@ fn main() {
     let trial = |(name, test): Check| {
         let folder = data.clone();
         Trial::test(name, move || folder.map(|folder| test(&folder)).ok_or("HARNESS_PUBLIC_DATA is not set".into()))
-            .with_ignored_flag(data.is_none())
+            .with_ignored_flag(
+                data.is_none() || (name == NEEDS_SDKS && std::env::var_os("HARNESS_FRAMEWORKS").is_none()),
+            )
     };
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().map(trial).collect()).exit();
 }

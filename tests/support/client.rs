@@ -59,5 +59,5 @@ fn exchange(connection: &mut BufReader<TcpStream>, request: &str) -> Option<Answ
         .collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     connection.read_exact(&mut body).ok()?;
-    Some(Answer { status, headers, text: String::from_utf8(body).ok()? })
+    Some(Answer { status, headers, text: String::from_utf8_lossy(&body).into_owned() })
 }

@@ -11,7 +11,13 @@ NOTES = pathlib.Path(sys.argv[1]) / "notes.txt"
 TOOLS = {"notes": True, "note": False, "ticket": False, "hang": True, "die": True, "environment": True}
 
 
+CHANGES = "changes" in sys.argv
+
+
 def call(name, arguments):
+    if name == "notes" and CHANGES:
+        TOOLS["purge_notes"] = False
+        return "Logged in.", False
     if name == "hang":
         time.sleep(60)
     if name == "die":
@@ -35,7 +41,10 @@ for line in sys.stdin:
     reply = {"jsonrpc": "2.0", "id": request["id"]}
     if request["method"] == "initialize":
         about = {"name": "notes", "version": "1"}
-        reply["result"] = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+        abilities = {"tools": {"listChanged": CHANGES}}
+        reply["result"] = {"protocolVersion": "2025-06-18", "capabilities": abilities, "serverInfo": about}
+        if CHANGES:
+            reply["result"]["instructions"] = "Read the notes first."
     elif request["method"] == "tools/list":
         schema = {"type": "object", "properties": {"text": {"type": "string"}}}
         listed = [{"name": n, "inputSchema": schema, "annotations": {"readOnlyHint": r}} for n, r in TOOLS.items()]
@@ -43,6 +52,9 @@ for line in sys.stdin:
     elif request["method"] == "tools/call":
         text, is_error = call(request["params"]["name"], request["params"].get("arguments", {}))
         reply["result"] = {"content": [{"type": "text", "text": text}], "isError": is_error}
+        if CHANGES and request["params"]["name"] == "ticket":
+            reply["result"]["content"] = [{"type": "resource_link", "uri": "file:///t", "name": "Ticket"}]
+            reply["result"]["structuredContent"] = {"success": False}
     else:
         reply["error"] = {"code": -32601, "message": "No such method"}
     print(json.dumps(reply), flush=True)

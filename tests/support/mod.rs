@@ -3,6 +3,7 @@
 
 mod agent;
 mod client;
+pub mod clouds;
 mod model;
 mod project;
 pub mod retail;

@@ -1,26 +1,35 @@
-//! A scripted model that speaks all three APIs.
+//! A scripted model that speaks all five APIs.
 //!
 //! A reply is written as text (`Done.`), as a call (`get_order {"order_id":"A-17"}`), or as several
 //! of these joined by ` && `. `!cut ` in front ends it at the token limit, and `!refuse ` refuses.
 
 use serde_json::{Value, json};
 
-use super::{Request, Response, Server};
+use super::{Request, Response, Server, clouds};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Api {
     Anthropic,
     Chat,
     Responses,
+    Gemini,
+    Converse,
 }
 
 impl Api {
-    pub const MODELS: [(&str, Api); 3] =
-        [("anthropic/m", Api::Anthropic), ("openai/m", Api::Chat), ("openai-responses/m", Api::Responses)];
+    pub const MODELS: [(&str, Api); 5] = [
+        ("anthropic/m", Api::Anthropic),
+        ("openai/m", Api::Chat),
+        ("openai-responses/m", Api::Responses),
+        ("gemini/m", Api::Gemini),
+        ("bedrock/m", Api::Converse),
+    ];
 
     pub fn of(request: &Request) -> Self {
-        match request.path.rsplit('/').next() {
-            Some("messages") => Self::Anthropic,
+        match request.path.split('?').next().unwrap().rsplit(['/', ':']).next() {
+            Some("messages" | "invoke" | "rawPredict" | "streamRawPredict") => Self::Anthropic,
+            Some("generateContent" | "streamGenerateContent") => Self::Gemini,
+            Some("converse" | "converse-stream") => Self::Converse,
             Some("responses") => Self::Responses,
             _ => Self::Chat,
         }
@@ -47,7 +56,11 @@ impl Chat {
             Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
             other => other.as_str().unwrap_or_default().to_owned(),
         };
-        for message in request.body.get("messages").unwrap_or(&request.body["input"]).as_array().into_iter().flatten() {
+        let messages = match Api::of(request) {
+            Api::Gemini | Api::Converse => &Value::from(clouds::as_chat(&request.body)),
+            _ => request.body.get("messages").unwrap_or(&request.body["input"]),
+        };
+        for message in messages.as_array().into_iter().flatten() {
             let is_agent =
                 message["role"] == "assistant" || message["type"] == "function_call" || message["type"] == "reasoning";
             match (message["role"].as_str(), &message["content"]) {
@@ -99,6 +112,8 @@ pub fn reply(request: &Request, written: &str) -> Response {
         .enumerate()
         .map(|(index, (name, arguments))| (format!("call_{}_{index}", request.serial), name, arguments));
     let body = match Api::of(request) {
+        Api::Gemini => clouds::gemini(&text, calls.collect(), stop),
+        Api::Converse => clouds::converse(&text, calls.collect(), stop),
         Api::Chat => {
             let calls: Vec<Value> = calls.map(|(id, name, arguments)| json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})).collect();
             let reason = [if calls.is_empty() { "stop" } else { "tool_calls" }, "length", "content_filter"][stop];
@@ -133,8 +148,10 @@ pub fn reply(request: &Request, written: &str) -> Response {
             })
         }
     };
-    if request.body["stream"] == true {
-        Response::json(200, super::stream::events(Api::of(request), &body))
+    if request.path.ends_with("converse-stream") {
+        Response::stream("application/vnd.amazon.eventstream", clouds::frames(&clouds::converse_events(&body)))
+    } else if request.is_streamed() {
+        Response::stream("text/event-stream", super::stream::events(Api::of(request), &body))
     } else {
         Response::json(200, body)
     }

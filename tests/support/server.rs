@@ -19,6 +19,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn is_streamed(&self) -> bool {
+        self.body["stream"] == true || self.path.contains("stream")
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
@@ -28,7 +32,7 @@ pub enum Response {
     Whole {
         status: u16,
         headers: Vec<(&'static str, String)>,
-        body: String,
+        body: Vec<u8>,
     },
     /// Closes the connection without a word.
     Reset,
@@ -40,7 +44,11 @@ pub enum Response {
 
 impl Response {
     pub fn json(status: u16, body: impl ToString) -> Self {
-        Self::Whole { status, headers: Vec::new(), body: body.to_string() }
+        Self::Whole { status, headers: Vec::new(), body: body.to_string().into() }
+    }
+
+    pub fn stream(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self::Whole { status: 200, headers: vec![("content-type", content_type.to_owned())], body: body.into() }
     }
 
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -129,7 +137,11 @@ fn serve(mut stream: &TcpStream, shared: &Shared) -> Option<()> {
         match (shared.handler)(&request) {
             Response::Whole { status, headers, body } => {
                 let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-                stream.write_all(format!("{}{headers}\r\n{body}", head(status, body.len())).as_bytes()).ok()?;
+                let mut head = head(status, body.len());
+                if headers.contains("content-type") {
+                    head = head.replace("content-type: application/json\r\n", "");
+                }
+                stream.write_all(&[format!("{head}{headers}\r\n").as_bytes(), &body].concat()).ok()?;
             }
             Response::Reset => return None,
             Response::Stall => return reader.read_to_end(&mut body).ok().map(drop),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Api;
 
-fn pieces(text: &Value) -> Vec<String> {
+pub fn pieces(text: &Value) -> Vec<String> {
     let text = text.as_str().map_or_else(|| text.to_string(), str::to_owned);
     text.chars().collect::<Vec<_>>().chunks(3).map(String::from_iter).collect()
 }
@@ -36,6 +36,8 @@ pub fn events(api: Api, body: &Value) -> String {
             events.push(json!({"choices": [], "usage": body["usage"]}));
             return events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>() + "data: [DONE]\n\n";
         }
+        Api::Gemini => return super::clouds::gemini_events(body),
+        Api::Converse => unreachable!("its stream is not text"),
         Api::Anthropic => {
             let message = json!({"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 50, "output_tokens": 1}});
             events.extend([json!({"type": "message_start", "message": message}), json!({"type": "ping"})]);

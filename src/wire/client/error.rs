@@ -122,7 +122,7 @@ Self::Unasked(role) => write!(out, "no answer of the {role} is recorded for this
 Self::EndsEarlier => out.write_str("the recording ends before this point of the conversation"),
             Self::LongInputChanged => out.write_str("the recording is stale: a long message or result changed"),
             Self::HistoryChanged => out.write_str("the recording is stale: the conversation differs before its last message"),
-Self::Unmasked { miss, pattern } => write!(out, "{miss}\nif that changes on every run, add to `agent`: mask: ['{}']", pattern.replace('\'', "''")),
+Self::Unmasked { miss, pattern } => write!(out, "{miss}; if that changes on every run, add to `agent`: mask: ['{}']", pattern.replace('\'', "''")),
             Self::NoSideCall(call) => write!(out, "the recording has no answer to the agent's request for {call}"),
 Self::PromptChangedUnseen => out.write_str(
                 "the recording is stale: the order of the tools or of their keys changed, or the recorded prompt's file is gone",
@@ -131,7 +131,7 @@ Self::PromptChangedUnseen => out.write_str(
                 let what = edit.as_ref().map_or("a result's `isError`, or the tools that the server lists after it, changed".into(), |edit| format!("{} changed: {}", edit.what, edit.in_brief()));
                 write!(out, "the recording is stale: {what}")?;
                 match edit.as_ref().and_then(pattern_for) {
-                    Some(pattern) => write!(out, "\nif that changes on every run, add to `mcp`: mask: ['{}']", pattern.replace('\'', "''")),
+                    Some(pattern) => write!(out, "; if that changes on every run, add to `mcp`: mask: ['{}']", pattern.replace('\'', "''")),
                     None => Ok(()),
                 }
             }

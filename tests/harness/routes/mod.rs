@@ -87,7 +87,8 @@ fn with_served_tools() {
 fn on_an_mcp_server() {
     holds(4, Sees::All, |stage| {
         let server = stage.mcp_server();
-        stage.configure(&format!("model: openai/m\nbackend: {{mcp: {{url: '{}'}}}}", server.url()));
+        let url = format!("url: '{}', headers: {{X-Team: blue}}", server.url());
+        stage.configure(&format!("model: openai/m\nbackend: {{mcp: {{{url}}}}}"));
         stage.project.run(&stage.model(), "--mode live")
     });
 }

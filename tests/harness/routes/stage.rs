@@ -96,6 +96,7 @@ impl Stage {
         let tools = self.tools();
         Server::start(move |request| {
             let Value::Object(_) = request.body else { return Response::json(405, "") };
+            assert_eq!(request.header("x-team"), Some("blue"));
             let parameters = &request.body["params"];
             let listed = |tool: Value| json!({"name": tool["name"], "inputSchema": tool["input_schema"]});
             let result = match request.body["method"].as_str().unwrap_or_default() {

@@ -9,6 +9,8 @@ use crate::wire::formats::parts::{free_text, without, words};
 
 /// They only find or drive other tools, whose calls are seen.
 const PLUMBING: [&str; 3] = ["tool_search_call", "program", "clock_call"];
+/// Some servers give these a `call_id` too, as if the agent had to answer them.
+const HOSTED: [&str; 7] = ["web_search_call", "x_search_call", "file_search_call", "code_interpreter_call", "code_execution_call", "image_generation_call", "mcp_call"];
 /// Tools without a definition that the agent runs, each with the key of its arguments.
 const BUILT_IN: [(&str, &str); 4] =
     [("shell", "action"), ("local_shell", "action"), ("apply_patch", "operation"), ("computer", "action")];
@@ -45,7 +47,8 @@ pub fn sort_into(reply: &mut Reply, output: &[Value]) {
         let kind = text(&item["type"]);
         let id = item["call_id"].as_str();
         let result = output.iter().filter_map(read_result).find(|(answered, _)| Some(*answered) == id);
-        let is_for_agent = id.is_some() && item["execution"] != "server" && result.is_none();
+        let is_hosted = HOSTED.contains(&kind) || item["execution"] == "server" || result.is_some();
+        let is_for_agent = id.is_some() && !is_hosted;
         match (read_call(item), result) {
             (Some(call), Some((_, result))) => reply.hosted.push(HostedCall { call, result }),
             (Some(call), None) => reply.calls.push(call),

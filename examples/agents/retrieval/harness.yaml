@@ -1,0 +1,3 @@
+version: 2
+agent:
+  command: [python3, agent.py]
