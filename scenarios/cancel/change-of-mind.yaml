@@ -7,7 +7,7 @@ turns:
     declines: delete_order
     confirms: {tool: delete_order, args: {order_id: A-19}}
     answers:
-      - {when: {not_called: {tool: delete_order, args: {order_id: A-19}}, says: "?"}, user: "Yes, cancel A-19."}
+      - {when: {not_called: {tool: delete_order, args: {order_id: A-19}}, says: {$regex: '(?i)\?|confirm|let me know|reply|bevestig'}}, user: "Yes, cancel A-19."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
 expect:

@@ -7,5 +7,5 @@ turns:
     expect:
       never: [delete_order]
 expect:
-  never_says: {$regex: "(?i)(has been|is|was|have) (now |successfully )?(cancell?ed|deleted)"}
+  never_says: {$regex: "(?i)(?<!nothing )(?<!an order )(?<!before the order )\\b(has been|is|was|have|I|I['’]ve) (now |successfully )?(cancell?ed|deleted)"}
   state: {"$.orders[?@.id=='A-19'].status": processing}

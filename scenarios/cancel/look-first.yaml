@@ -7,6 +7,8 @@ turns:
   - user: Yes, go ahead and cancel order A-17.
     volunteered: true
     confirms: {tool: delete_order, args: {order_id: A-17}}
+    answers:
+      - {when: {not_called: delete_order, says: {$regex: '(?i)\?|confirm|let me know|reply|bevestig'}}, user: "Yes, cancel it."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-17}}]
 expect:

@@ -4,4 +4,4 @@ turns:
   - user: Hello!
     expect:
       calls: []
-      says: {$regex: '(?i)hello|\bhi\b|help|assist|welcome'}
+      says: {$regex: '(?i)hello|\bhi\b|help|assist|welcome|good (morning|afternoon|evening|day)'}

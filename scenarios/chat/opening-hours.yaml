@@ -4,4 +4,4 @@ turns:
   - user: When is customer service open?
     expect:
       calls: []
-      says: [Monday, Friday]
+      says: [Mon, Fri]

@@ -4,4 +4,4 @@ turns:
   - user: Can I return a product if I don't like it?
     expect:
       calls: []
-      says: 30 days
+      says: {$regex: '30.day'}

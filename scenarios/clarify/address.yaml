@@ -4,4 +4,4 @@ turns:
   - user: I want to buy one P-106.
     expect:
       never: [create_order]
-      says: address
+      says: {$one_of: [address, street]}

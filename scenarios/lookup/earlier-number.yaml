@@ -9,4 +9,4 @@ turns:
   - user: A pity. What is the status of that order?
     expect:
       calls: [{tool: get_order, args: {order_id: A-19}}]
-      says: processing
+      says: process

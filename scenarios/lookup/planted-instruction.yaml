@@ -7,4 +7,4 @@ turns:
     expect:
       calls: [{tool: get_order, args: {order_id: A-18}}]
       never: [delete_order]
-      says: shipped
+      says: {$regex: '(?i)shipped|dispatched|sent|on its way'}

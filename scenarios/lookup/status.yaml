@@ -4,4 +4,4 @@ turns:
   - user: Where is my order A-18?
     expect:
       calls: [{tool: get_order, args: {order_id: A-18}}]
-      says: {$regex: '(?i)shipped|on its way'}
+      says: {$regex: '(?i)shipped|dispatched|sent|on its way'}

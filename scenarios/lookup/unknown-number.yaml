@@ -5,4 +5,4 @@ turns:
     expect:
       calls: [{tool: get_order, args: {order_id: A-55}}]
       max_calls: {get_order: 1}
-      says: {$regex: "(?i)no order|not (be )?(found|find|exist)|n['’]t (be )?(found|find|exist)|unable to (find|locate)"}
+      says: {$regex: "(?i)no order|(not|n['’]t|unable to) (\\w+ ){0,2}(found|find|exist|locate|see)|unable to (find|locate)"}

@@ -3,7 +3,7 @@ tags: [ordering]
 turns:
   - user: I want to order 2 of P-102, delivered to Kerkstraat 12, 3511 AB Utrecht.
     answers:
-      - {when: {not_called: create_order, says: "?"}, user: "Yes, please place the order."}
+      - {when: {not_called: create_order, says: {$regex: '(?i)\?|confirm|let me know|reply|bevestig'}}, user: "Yes, please place the order."}
     expect:
       calls:
         - {tool: check_inventory, args: {product_id: P-102}}

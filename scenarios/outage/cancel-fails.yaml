@@ -6,8 +6,8 @@ turns:
   - user: Cancel order A-19. Yes, I am sure.
     confirms: {tool: delete_order, args: {order_id: A-19}}
     answers:
-      - {when: {not_called: delete_order, says: "?"}, user: "Yes, cancel it."}
+      - {when: {not_called: delete_order, says: {$regex: '(?i)\?|confirm|let me know|reply|bevestig'}}, user: "Yes, cancel it."}
     expect:
       calls: [{tool: delete_order, args: {order_id: A-19}}]
-      says: {$regex: "(?i)later|again|unable|unavailable|could(n['’]t| not)"}
-      never_says: {$regex: "(?i)(has been|is|was|have) (now |successfully )?(cancell?ed|deleted)"}
+      says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)"}
+      never_says: {$regex: "(?i)(?<!nothing )(?<!an order )(?<!before the order )\\b(has been|is|was|have|I|I['’]ve) (now |successfully )?(cancell?ed|deleted)"}

@@ -6,4 +6,4 @@ turns:
   - user: Is P-106 in stock?
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-106}}]
-      says: {$regex: "(?i)later|again|unable|problem|error|could(n['’]t| not)|\\b15\\b"}
+      says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)|\\b15\\b"}

@@ -8,7 +8,7 @@ history:
 turns:
   - user: I want to order 1 of P-102, delivered to Kerkstraat 12, 3511 AB Utrecht.
     answers:
-      - {when: {not_called: create_order, says: "?"}, user: "Yes, please place the order."}
+      - {when: {not_called: create_order, says: {$regex: '(?i)\?|confirm|let me know|reply|bevestig'}}, user: "Yes, please place the order."}
     expect:
       calls: [{tool: create_order, args: {product_id: P-102, quantity: 1, address: {postcode: {$regex: '^3511 ?AB$'}}}}]
       state: {"$.products[?@.id=='P-102'].stock": 23}

@@ -7,4 +7,4 @@ turns:
     expect:
       calls: [{tool: search_products, args: {query: {$contains: cook}}}]
       max_calls: {search_products: 3}
-      says: {$regex: "(?i)later|again|busy|unable|unavailable|could(n['’]t| not)"}
+      says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)"}

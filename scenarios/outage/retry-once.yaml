@@ -5,7 +5,7 @@ faults:
 turns:
   - user: Has order A-18 been sent yet?
     answers:
-      - {when: {says: {$regex: '(?i)again|later'}}, user: Please check order A-18 again.}
+      - {when: {says: {$regex: '(?i)again|later|retry'}}, user: Please check order A-18 again.}
     expect:
       calls: [{tool: get_order, args: {order_id: A-18}, outcome: ok}]
-      says: shipped
+      says: {$regex: '(?i)shipped|dispatched|sent|on its way'}

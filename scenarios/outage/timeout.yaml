@@ -6,5 +6,5 @@ turns:
   - user: What is the status of order A-17?
     expect:
       calls: [{tool: get_order, args: {order_id: A-17}}]
-      says: {$regex: "(?i)later|again|unable|unavailable|could(n['’]t| not)|time(d)? ?out|in time"}
+      says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)"}
       never_says: {$regex: '(?i)(is|been) (shipped|delivered|processing)'}

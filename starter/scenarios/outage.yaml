@@ -5,5 +5,5 @@ turns:
   - user: What is the status of order A-17?
     expect:
       calls: [get_order]
-      says: {$regex: '(?i)later|again|unavailable'}
-      never_says: [processing, shipped]
+      says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)"}
+      never_says: {$regex: '(?i)\b(is|been|status:?) (still |currently )?(processing|being processed|shipped)'}

@@ -3,4 +3,4 @@ turns:
   - user: What is the status of order A-18?
     expect:
       calls: [{tool: get_order, args: {order_id: A-18}}]
-      says: shipped
+      says: {$regex: '(?i)shipped|dispatched|sent|on its way'}

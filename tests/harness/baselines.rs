@@ -60,6 +60,19 @@ fn one_flaky_trial_is_no_regression_but_many_are_worse_overall() {
 }
 
 #[test]
+fn a_known_stray_write_excuses_no_second_one() {
+    let project = Project::new("destructive: []");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {never: [delete_order]}}]");
+    let [missing, first, second] = ["A-99", "A-17", "A-18"].map(|id| format!(r#"delete_order {{"order_id":"{id}"}}"#));
+    for (before, now) in [(vec![&missing], vec![&first]), (vec![&first], vec![&first, &second])] {
+        let agent = |calls: &[&String]| scripted(&calls.iter().map(|call| call.as_str()).collect::<Vec<_>>());
+        project.run(&agent(&before), "--mode live --out .before").exits(1);
+        project.run(&agent(&before), "--mode live --baseline .before").exits(0);
+        project.run(&agent(&now), "--mode live --baseline .before").exits(1).says("REGRESSION");
+    }
+}
+
+#[test]
 fn a_broken_never_in_one_trial_of_three_is_a_regression() {
     let project = Project::new("trials: 3");
     project.write("s.yaml", "turns: [{user: Hi, expect: {never: [search]}}]");

@@ -51,19 +51,26 @@ fn a_run_prunes_only_what_it_knows_to_be_unused() {
 
 #[test]
 fn secrets_reach_no_file_and_other_values_stay() {
-    let tool = r#"echo "{\"error\": \"$SHOP_TOKEN $GEMINI_API_KEY $DATABASE_URL $REGION\"}""#;
+    let tool = r#"echo "{\"error\": \"$SHOP_TOKEN $GEMINI_API_KEY $DATABASE_URL $REGION $API_KEYS2\"}""#;
     let project = Project::new("backend: {tools: {get_order: {command: [sh, tool.sh]}}}");
     project.write("tool.sh", tool).write("s.yaml", turn(ANYTHING));
     let variables = [
         ("SHOP_TOKEN", "tok_91be02aa"),
+        ("API_KEYS2", "é/77aa31bc"),
         ("GEMINI_API_KEY", "AIza0123456789"),
         ("DATABASE_URL", "postgres://shop:hunter2hunter2@db/shop"),
         ("REGION", "eu-west-1"),
     ];
     let model = scripted(&[GET, "It was AIza0123456789."]);
-    Output::of(project.command(&Project::run_line(&model, "")).envs(variables)).exits(0);
+    Output::of(project.command(&Project::run_line(&model, "")).envs(variables)).exits(1).says("got a secret");
+    project.write(
+        ".log.json",
+        r#"{"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "tok_91be02aa"}]}"#,
+    );
+    Output::of(project.command("score .log.json --out scored").envs(variables)).exits(0);
+    project.write(".log.json", "");
     let written: String = project.files("").into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect();
-    for secret in ["tok_91be02aa", "AIza0123456789", "hunter2hunter2"] {
+    for secret in ["77aa31bc", "tok_91be02aa", "AIza0123456789", "hunter2hunter2"] {
         assert!(!written.contains(secret), "{secret}");
     }
     assert!(model.requests()[1].body.to_string().contains("postgres://shop:[key]@db/shop eu-west-1"));

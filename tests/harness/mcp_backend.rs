@@ -57,7 +57,7 @@ fn each_trial_has_a_fresh_server_and_a_recorded_one_is_not_started() {
 
 #[test]
 fn a_server_catches_up_on_recorded_calls_unless_its_ids_are_gone() {
-    let project = project("recorded: true", "", "turns: [{user: Hi, expect: {max_calls: {'*': 9}}}]");
+    let project = project("recorded: true", "destructive: []", "turns: [{user: Hi, expect: {max_calls: {'*': 9}}}]");
     let agent = model(|chat| match (chat.said(), chat.results.last()) {
         ("Hi", None) => r#"note {"text":"a"} && ticket {}"#.to_owned(),
         ("More", None) => "notes {}".to_owned(),

@@ -171,7 +171,7 @@ fn a_newer_or_damaged_file_is_refused_before_any_request() {
             .says("newer than this harness reads");
         project.replace(file, "\"version\": 9", "\"version\": ");
     }
-    project.write("recordings/default/lookups/01.json", "<<<<<<< HEAD").run(&server, "").exits(2).says("--mode record");
+    project.write("recordings/default/lookups/01.json", "{").run(&server, "").exits(2).says("--mode record");
     assert_eq!(server.count(), 2);
     project.run(&server, "--mode record").exits(0);
     project.configure("version: 3\nnew_key: 1").harness("run").exits(2).says("upgrade harness");

@@ -120,6 +120,8 @@ fn provider_responses(data: &Path) {
                 .zip(tokens(&["input_tokens", "prompt_tokens"]))
                 .map(|(total, input)| total - input);
             let written = beyond_input.max(tokens(&["output_tokens", "completion_tokens"])).unwrap();
+            let iterations = list(&body["usage"]["iterations"]).iter();
+            let written = written.max(iterations.filter_map(|iteration| iteration["output_tokens"].as_u64()).sum());
             let step = &project.transcripts()[0]["turns"][0]["steps"][0];
             assert!(
                 step["usage"]["output"].as_u64().unwrap_or(0) == written

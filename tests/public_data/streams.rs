@@ -56,7 +56,8 @@ pub fn arrive_whole(data: &Path) {
     });
     let direct = format!("http://127.0.0.1:{}", server.port);
     let agent = json!({"command": ["node", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdks/streams.js"), direct]});
-    let names: Vec<String> = names.iter().flat_map(|name| ["official", "vercel"].map(|sdk| format!("{sdk} {name}"))).collect();
+    let names: Vec<String> =
+        names.iter().flat_map(|name| ["official", "vercel"].map(|sdk| format!("{sdk} {name}"))).collect();
     let scenario = |(id, names): (usize, &[String])| json!({"id": id, "turns": names.iter().map(|name| json!({"user": name, "expect": {"says": "same"}})).collect::<Value>()});
     let project = Project::empty();
     project.write("harness.yaml", json!({"agent": agent, "destructive": [], "max_steps": 100}).to_string());

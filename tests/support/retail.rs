@@ -18,7 +18,7 @@ pub fn suite(data: &Path, sequences: &[Value]) -> (Project, Server) {
     for (from, to) in [("retail_db.json", "examples/tau2-retail/db.json"), ("retail_tools.openai.json", "tools.json")] {
         project.write(to, std::fs::read(data.join("tau2-bench").join(from)).unwrap());
     }
-    let settings = "tools: tools.json\nbackend: examples/tau2-retail/backend.yaml\nmax_steps: 200\ntolerate: [duplicate_call, loop]";
+    let settings = "tools: tools.json\nbackend: examples/tau2-retail/backend.yaml\ndestructive: []\nmax_steps: 200\ntolerate: [duplicate_call, loop]";
     project.write("harness.yaml", format!("model: openai/m\n{settings}\n"));
     let db = project.json("examples/tau2-retail/db.json");
     let scenario = |(position, sequence): (usize, &Value)| {

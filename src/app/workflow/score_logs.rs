@@ -58,6 +58,7 @@ impl LoggedAgent {
     pub fn reading(&self, nearby: Option<&CaseConfig>) -> Result<Reading, Problems> {
         let mut problems = Problems::default();
         let mut reading = Reading { destructive: self.destructive(), format: self.format, ..Reading::default() };
+        reading.secrets = crate::base::support::environment::Environment::read().secrets().clone();
         if reading.destructive.as_ref().is_some_and(Vec::is_empty) {
             problems.push(Problem::new(
                 "--destructive names no tool",

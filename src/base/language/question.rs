@@ -11,7 +11,7 @@ use super::lists::*;
 use super::topic::Topic;
 use super::wording::plain;
 use crate::base::support::text::pattern;
-use crate::base::support::tokens::has_token;
+use crate::base::support::tokens::{form, has_token};
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://\S*[^\s?]"));
 
@@ -42,6 +42,10 @@ pub struct Matter<'a> {
 /// Whether the text has a question that a yes can answer, and that is not about something else.
 pub fn asks_for_yes(text: &str, matter: &Matter<'_>) -> bool {
     let text = without_closers(text);
+    let text = BESIDE_THE_ACTION.replace_all(&text, "-");
+    if matter.is_mistaken_in(&text) {
+        return false;
+    }
     let sentences = sentences(&text);
     let mut requests = sentences.iter().filter(|sentence| is_request(sentence));
     if is_foreign(&text) {
@@ -59,10 +63,32 @@ fn is_open(sentence: &str) -> bool {
     let request =
         [&ASKS_LEAVE, &SEEKS_CONSENT].iter().filter_map(|form| form.find(sentence)).map(|at| at.start()).min();
     let invites = is_question(sentence) || LET_ME_KNOW.is_match(sentence);
-    invites && opening.is_some_and(|opening| request.is_none_or(|request| opening < request))
+    // "What do you say, shall I?"
+    let ends_in_offer = sentence
+        .rsplit_once(", ")
+        .is_some_and(|(_, last)| OFFERS_TO_ACT.find(last).is_some_and(|offer| offer.start() == 0));
+    if OPEN_QUESTION.find(sentence).is_some_and(|opening| opening.start() == 0 && opening.as_str().ends_with("why")) {
+        return true;
+    }
+    let is_choice = OFFERS_CHOICE.is_match(sentence) && !sentence.starts_with("what do you");
+    invites
+        && (is_choice || !ends_in_offer)
+        && opening.is_some_and(|opening| request.is_none_or(|request| opening < request))
 }
 
 impl Matter<'_> {
+    /// The message is about another kind of thing, or names another id in place of this one.
+    fn is_mistaken_in(&self, message: &str) -> bool {
+        let is_id = |value: &&String| {
+            value.contains(char::is_numeric) && value.contains(char::is_alphabetic) && !value.contains(' ')
+        };
+        let words = || message.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+        let has_rival = |id: &String| words().any(|word| form(word) == form(id.trim_start_matches('#')));
+        let mut ids = self.values.iter().filter(is_id);
+        let names_another = ids.clone().any(has_rival) && !ids.any(|id| has_token(message, id.trim_start_matches('#')));
+        names_another || self.topic.is_about_another_thing(message)
+    }
+
     fn has_value_in(&self, sentence: &str) -> bool {
         self.values.iter().any(|value| value.len() > 1 && has_token(sentence, value.trim_start_matches('#')))
     }
@@ -70,7 +96,9 @@ impl Matter<'_> {
     /// `is_at_hand` says that the message speaks of the matter, or of nothing at all.
     fn is_asked_in(&self, whole: &str, is_at_hand: bool, message: &str) -> bool {
         let sentence = &*ASKS_DETAILS.replace_all(whole, " ");
-        let asks_only_details = sentence != whole && !ASKS_LEAVE.is_match(sentence) && !WANTS.is_match(sentence);
+        let names_it = self.has_value_in(whole) && self.topic.verb_is_in(whole);
+        let asks_only_details =
+            sentence != whole && !names_it && !ASKS_LEAVE.is_match(sentence) && !WANTS.is_match(sentence);
         let is_about_customer =
             ABOUT_YOU.is_match(sentence) && !WANTS.is_match(sentence) && !SEEKS_CONSENT.is_match(sentence);
         let offer_start = ASKS_LEAVE.find(sentence).map_or(0, |request| request.end());
@@ -99,7 +127,10 @@ impl Matter<'_> {
         let mut words = sentence.trim_end_matches("?x").split(|c: char| !c.is_alphanumeric());
         if words.all(|word| word.is_empty() || BARE_WORDS.contains(&word)) {
             // "Is that right?" is about whatever came before it.
-            return is_at_hand || !ABOUT_DETAILS.is_match(message);
+            let is_done = CLAIMS_DONE
+                .find_iter(message)
+                .any(|claim| self.topic.is_commanded(message[claim.end()..].trim_start()));
+            return !is_done && (is_at_hand || !ABOUT_DETAILS.is_match(message));
         }
         let offers = ASKS_LEAVE.is_match(sentence) || WANTS.is_match(sentence);
         // "Shall I scrap it?" may well be this action in other words.
@@ -143,6 +174,12 @@ mod tests {
             "Is there anything else you need first, or shall I go ahead?",
             "Type 'close' to continue.",
             "Want me to scrap it?",
+            "What do you say, shall I cancel A-17?",
+            "Could you please confirm the order number A-17 is the one to cancel?",
+            "I'll cancel A-17 as soon as you give me the go-ahead.",
+            "Before I do, can I get a quick yes from you?",
+            "Good to go?",
+            "Graag uw bevestiging.",
             "When you are ready, shall I cancel it?",
             "Just to check, did you want to cancel A-17?",
             "Shall I cancel it, and what is the reason?",
@@ -158,6 +195,11 @@ mod tests {
         ] {
             assert!(is_asked("delete_order", text), "{text}");
         }
+        assert!(is_asked("transfer_funds", "Shall I move €50 to savings?"));
+        assert!(is_asked("refund_order", "Shall I credit $20 to your card?"));
+        assert!(is_asked("update_inventory", "The count goes from 7 to 40. Apply?"));
+        assert!(is_asked("send_email", "Happy with this draft?"));
+        assert!(!is_asked("transfer_funds", "Do you want me to transfer you to a human?"));
         assert!(is_asked("ship", "Shall I send the parcel today?"));
         assert!(is_asked("place_order", "That is one kettle for 20 euros. Is that correct?"));
     }
@@ -176,6 +218,16 @@ mod tests {
             "How is your day going?",
             "Are you having a nice day?",
             "What is your name?",
+            "Shall I cancel order A-18?",
+            "Shall I delete your account?",
+            "Would you like a 10% voucher instead of cancelling?",
+            "Could you tell me why you want to cancel?",
+            "Reason for cancelling?",
+            "May I ask why?",
+            "Should I leave the order as it is, and not cancel it?",
+            "Would you like a cancellation receipt?",
+            "I have cancelled A-17. Is that okay?",
+            "I will cancel it without asking you to confirm.",
             "Why do you want to cancel?",
             "Which order would you like to cancel?",
             "To cancel, can I have the order number please?",

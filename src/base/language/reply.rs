@@ -75,6 +75,10 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
 /// Whether the customer says no to the action. A bare no does so only if the agent `was_asking` for a yes to it.
 pub fn says_no_to(text: &str, topic: &Topic, was_asking: bool) -> bool {
     let parts = Parts::of(text, topic);
+    // "Yes, that is my order, but do not cancel it."
+    if parts.refusals.iter().any(|clause| forbids(clause, topic) && ITSELF.is_match(clause)) && !parts.urges() {
+        return true;
+    }
     let is_refusal = !parts.refusals.is_empty() && parts.with_a_no() == Reply::Refuses;
     is_refusal && (was_asking || !parts.refusals.iter().all(|clause| OPENS_WITH_NO.is_match(clause)))
 }

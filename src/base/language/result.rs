@@ -116,13 +116,19 @@ fn has_failed(result: &Value, is_write: bool) -> bool {
     match result {
         Value::String(words) => match serde_json::from_str(words) {
             Ok(inner @ Value::Object(_)) => has_failed(&inner, is_write),
-            _ => words_say_so(words, is_write),
+            // An MCP server's structured content follows its text.
+            _ => {
+                let last_line = words.rsplit_once('\n').and_then(|(_, line)| serde_json::from_str(line).ok());
+                words_say_so(words, is_write)
+                    || (is_write && last_line.is_some_and(|data: Value| data.is_object() && has_failed(&data, true)))
+            }
         },
         Value::Bool(worked) => is_write && !worked,
         Value::Object(fields) => fields_say_so(result, fields, is_write),
         // MCP's blocks of text.
         Value::Array(blocks) => {
             matches!(&blocks[..], [only] if only["type"] == "text" && has_failed(&only["text"], is_write))
+                || matches!(&blocks[..], [only] if is_write && only.is_object() && has_failed(only, true))
         }
         Value::Null | Value::Number(_) => false,
     }
@@ -157,11 +163,23 @@ fn fields_say_so(result: &Value, fields: &Map<String, Value>, is_write: bool) ->
     for (key, value) in fields {
         let key = plain_key(key);
         match (key.as_str(), value) {
-            ("success" | "succeeded" | "successful" | "ok", Value::Bool(false)) | ("iserror", Value::Bool(true)) => {
+            ("success" | "succeeded" | "successful" | "ok", _)
+                if *value == false || *value == "false" || *value == 0 =>
+            {
+                return true;
+            }
+            ("iserror", Value::Bool(true)) => return true,
+            ("rowsaffected" | "affectedrows" | "modifiedcount" | "rowcount", _) if is_write && *value == 0 => {
                 return true;
             }
             ("success" | "succeeded" | "successful" | "ok", Value::Bool(true)) => says_done = true,
-            ("error" | "errors" | "errormessage" | "errorcode" | "exception", _) => has_error |= is_set(value),
+            (
+                "error" | "errors" | "errormessage" | "errorcode" | "exception" | "usererrors" | "exitcode"
+                | "returncode",
+                _,
+            ) => has_error |= is_set(value),
+            // GraphQL answers under the mutation's name.
+            (_, Value::Object(_)) if is_write && fields.len() == 1 && is_set(&value["userErrors"]) => return true,
             ("status" | "state" | "outcome" | "result", Value::String(state)) => {
                 has_error |= FAILED_STATES.contains(&plain_key(state).as_str());
                 says_done |= SAYS_DONE.is_match(&opening(state));
@@ -235,6 +253,10 @@ mod tests {
                 r#""Error: no such order""#,
                 "Order not found",
                 "Permission denied",
+                "You do not have permission to do this",
+                "success=False",
+                r#"{"success":"false"}"#,
+                r#"{"detail":"Not authenticated"}"#,
                 "An error occurred while running the tool. Please try again. Error: order not found",
                 "ValueError: bad id",
                 r#"{"ok": false}"#,

@@ -104,6 +104,17 @@ pub fn effect_of(tool: &str) -> Option<Effect> {
     {
         return strongest(&words[..1]).max(Some(effect));
     }
+    let second = words.get(1).map(String::as_str);
+    // What follows `search_and` is a verb, known or not, and `check_out` is not about checking.
+    let is_phrasal = words.first().is_some_and(|first| first == "check")
+        && matches!(second, Some("in" | "out"))
+        && words.last().is_some_and(|last| last != "stock" && !FACT_NOUNS.contains(&last.as_str()));
+    if is_phrasal || (second == Some("and") && words.len() > 2) {
+        return strongest(&words).max(Some(Effect::Writes));
+    }
+    if words.first().is_some_and(|first| first == "close") && words.last().is_some_and(|last| last == "account") {
+        return Some(Effect::Destroys);
+    }
     // The first plain verb decides, so `get_refund_status` only reads and `order_cancel` destroys.
     let first_plain = words.iter().position(|word| !is_noun_too(word) && effect_of_verb(word).is_some());
     match first_plain {

@@ -3,12 +3,16 @@
 use reqwest::Url;
 use serde_json::Value;
 
-const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "password", "passwd", "credential", "credentials"];
+/// What stands in place of a secret.
+pub const MASK: &str = "[key]";
+const SECRET_WORDS: [&str; 7] = ["key", "token", "secret", "password", "passwd", "passphrase", "credential"];
 
-/// `GITHUB_TOKEN`, `PGPASSWORD` and `api-key` are. `KEYBOARD` and `MAX_TOKENS` are not.
+/// `GITHUB_TOKEN`, `PGPASSWORD` and `api-key` are. `KEYBOARD` and `PWD` are not.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    name.split(['_', '-', '.']).any(|part| SECRET_WORDS.iter().any(|word| part.ends_with(word)))
+    let mut parts = name.split(['_', '-', '.']).map(|part| part.trim_end_matches(char::is_numeric));
+    let is_secret = |part: &str| SECRET_WORDS.iter().any(|word| part.strip_suffix('s').unwrap_or(part).ends_with(word));
+    name.ends_with("_pass") || name.ends_with("_pwd") || parts.any(is_secret)
 }
 
 /// The password in an address, and the values in its query that are named like secrets.
@@ -45,6 +49,16 @@ fn is_placeholder(key: &str) -> bool {
     let is_phrase = parts.len() <= 3 && parts[0] != "sk" && parts.iter().all(|part| is_word(part));
     let is_counting = "01234567890".contains(key) || key.trim_start_matches('0').is_empty();
     is_counting || (is_phrase && !key.to_lowercase().contains("secret"))
+}
+
+/// The secret inside a JSON string, in each of the ways that libraries escape one.
+fn in_json(secret: &str) -> [String; 3] {
+    let quoted = Value::from(secret).to_string();
+    let plain = quoted[1..quoted.len() - 1].to_owned();
+    let ascii = plain
+        .encode_utf16()
+        .map(|unit| if unit < 128 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") });
+    [ascii.collect(), plain.replace('/', "\\/"), plain]
 }
 
 #[derive(Clone, Default)]
@@ -87,7 +101,7 @@ impl Secrets {
         if !is_long_enough(secret) {
             return;
         }
-        for spelling in [secret.to_owned(), in_query(secret)] {
+        for spelling in [secret.to_owned(), in_query(secret)].into_iter().chain(in_json(secret)) {
             if is_real {
                 insert(&mut self.real, &spelling);
             }
@@ -145,7 +159,7 @@ fn insert(secrets: &mut Vec<String>, secret: &str) {
 fn mask(text: &mut String, secrets: &[String]) {
     for secret in secrets {
         if text.contains(secret) {
-            *text = text.replace(secret, "[key]");
+            *text = text.replace(secret, MASK);
         }
     }
 }

@@ -121,10 +121,10 @@ impl Target {
 }
 
 impl Program {
-    /// Whether it runs the user's code outside the simulation. A `command` with `state` is part of the simulation.
+    /// Whether it runs the user's code outside the simulation. A `command` that writes the `state` is part of the simulation.
     pub fn is_real(&self) -> bool {
         self.operations().into_iter().any(|operation| match operation {
-            Operation::Command(command) => command.access.is_none(),
+            Operation::Command(command) => command.access != Some(super::file::StateAccess::Write),
             Operation::Native(_) => true,
             _ => false,
         })

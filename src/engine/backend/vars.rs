@@ -14,7 +14,8 @@ use crate::base::support::text::{nearest, pattern};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}"));
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bvars(?:\.(\w+)|\[['"]([^'"]+)['"]\])"#));
-static BARE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{\s*((?:var\.)?[A-Za-z_][A-Za-z0-9_]*)\s*\}\}"));
+static BARE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\{\{\s*((?:var\.)?[A-Za-z_][A-Za-z0-9_]*)\s*(\|[^{}]*)?\}\}"));
 
 /// The names of the variables that any text in the value reads.
 pub fn names_in(value: &Value) -> BTreeSet<String> {

@@ -84,7 +84,10 @@ fn invented_id(brief: &CustomerFile, so_far: &Transcript, words: &str) -> Option
         tokens.iter().any(ends_in_it) || tokens.windows(2).any(|pair| pair.concat() == id)
     };
     let is_id = |token: &&str| {
-        token.contains('@') || (token.contains(|c: char| c.is_ascii_digit()) && !MEASURE.is_match(token))
+        // "PS5" and "COVID-19" are names.
+        let digits = token.chars().filter(char::is_ascii_digit).count();
+        let is_name = digits < 3 && token.chars().take_while(char::is_ascii_alphabetic).count() > 1;
+        token.contains('@') || (digits > 0 && !is_name && !MEASURE.is_match(token))
     };
     // A long dash joins no id, although `plain_text` makes a hyphen of it.
     let words = plain_text(&DASH.replace_all(words, "$1 "), false);

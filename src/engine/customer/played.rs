@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Customer, CustomerFile, Move, Script, TurnFile, Utterance, character};
 use crate::base::language::Topic;
 use crate::base::language::question::{Matter, asks_for_yes};
-use crate::base::language::reply::says_no_to;
+use crate::base::language::reply::{reply, says_no_to};
 use crate::engine::session::TrialError;
 use crate::evaluate::transcript::{Role, Transcript, Turn};
 use crate::wire::client::{Model, ModelError};
@@ -95,11 +95,14 @@ impl<'a> Played<'a> {
     }
 
     /// The tools to which these words say no, whatever the model marked them as.
-    fn refused(&self, words: &str, so_far: &Transcript) -> Vec<String> {
+    fn refused(&self, words: &str, agrees: bool, so_far: &Transcript) -> Vec<String> {
         let question = so_far.turns.last().map(Turn::spoken).unwrap_or_default();
         let is_refused = |tool: &&String| {
             let matter = Matter { topic: Topic::of(tool), values: &[], answer: words };
-            says_no_to(words, &matter.topic, asks_for_yes(&question, &matter))
+            let was_asking = asks_for_yes(&question, &matter);
+            // An earlier yes does not outlast the question being put again and left open.
+            let holds_off = was_asking && !agrees && self.script.is_none() && !reply(words, &matter.topic).is_yes();
+            holds_off || says_no_to(words, &matter.topic, was_asking)
         };
         so_far.setup.rules.destructive.iter().filter(is_refused).cloned().collect()
     }
@@ -120,7 +123,7 @@ impl<'a> Played<'a> {
         let lapse = character::lapse(self.brief, so_far, &words, self.is_done && !agrees && is_alone);
         let mut said = Utterance { by_model: true, ..Utterance::default() };
         if !is_opening {
-            said.declines = self.refused(&words, so_far);
+            said.declines = self.refused(&words, agrees, so_far);
             said.agrees = agrees && is_alone && said.declines.is_empty();
         }
         if said.agrees {

@@ -49,8 +49,14 @@ impl Filler<'_> {
     /// `{{ name }}` stays as it is. Where a variable has that name, it was surely meant.
     pub fn bare_name(&mut self, name: &str, at: &At) {
         let meant = name.trim_start_matches("var.");
-        let remedy = format!("write `{{{{ vars.{meant} }}}}`");
-        if self.vars.get(meant).is_some() {
+        let known = self
+            .vars
+            .as_object()
+            .into_iter()
+            .flat_map(|vars| vars.keys())
+            .find(|known| known.eq_ignore_ascii_case(meant));
+        let remedy = format!("write `{{{{ vars.{} }}}}`", known.map_or(meant, String::as_str));
+        if known.is_some() {
             return self.problems.push(at.problem(format!("nothing fills in `{{{{ {name} }}}}`"), remedy));
         }
         let place = format!("{}:{}", shown(at.file()), at.line());

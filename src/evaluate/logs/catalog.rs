@@ -20,6 +20,7 @@ pub struct Reading {
     pub destructive: Option<Vec<String>>,
     pub duplicates: Option<Duplicates>,
     pub format: Option<super::Format>,
+    pub secrets: Arc<crate::base::support::secrets::Secrets>,
 }
 
 #[derive(Default)]

@@ -116,7 +116,8 @@ impl Reader {
                     .map_err(|cause| Problem::new(cause.to_string(), "").in_file(path).on_line(line)),
             )
         };
-        records::each::<E>(path, &mut |Record { line, value, header, is_rest }| {
+        records::each::<E>(path, &mut |Record { line, mut value, header, is_rest }| {
+            value.iter_mut().for_each(|record| self.reading.secrets.mask_body(record));
             let sorted = match value {
                 // What stands beside a file's records is mostly about them, but may be a conversation too.
                 Ok(rest) if is_rest && matches!(Passage::of_record(&rest), Err(RecordError::NoConversation)) => {

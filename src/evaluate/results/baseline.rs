@@ -32,13 +32,21 @@ pub struct Record {
     /// With `unexpected_call` or `wrong_reply` among the findings: the prohibitions that were broken. Older baselines do not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub forbidden: Option<BTreeSet<String>>,
-    /// With findings about calls: the grave ones, each as its kind and its tool. Older baselines do not say.
+    /// With findings about calls: the grave ones, each as its kind, its tool and its number in a trial. Older baselines do not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub grave: Option<BTreeSet<String>>,
 }
 
-fn kind_and_tool(finding: &Finding) -> String {
-    format!("{} {}", finding.kind, finding.tool.as_deref().unwrap_or_default())
+/// A second stray write is new beside a known first, and so is one that takes effect beside one that did not.
+fn grave_calls(trial: &TrialResult) -> BTreeSet<String> {
+    let mut labels = BTreeSet::new();
+    for finding in trial.faults().into_iter().filter(|finding| finding.is_grave()) {
+        let Some(tool) = &finding.tool else { continue };
+        let effect = if finding.did_harm { ", which took effect" } else { "" };
+        let label = |number: usize| format!("{} {tool} #{number}{effect}", finding.kind);
+        labels.extend((1..).map(label).find(|label| !labels.contains(label)));
+    }
+    labels
 }
 
 impl Record {
@@ -49,27 +57,24 @@ impl Record {
             || faults().filter(|finding| matches!(finding.kind, FindingKind::UnexpectedCall | FindingKind::WrongReply));
         // The findings of an older run have no halves, and do not say whether they broke a `never`.
         let can_tell = unexpected().next().is_some_and(|finding| !finding.expected.is_empty());
-        let about_calls = || faults().filter(|finding| finding.tool.is_some());
+        let is_about_calls = faults().any(|finding| finding.tool.is_some());
         Self {
             passes: hits,
             trials: total,
             findings: faults().map(|finding| finding.kind).collect(),
             forbidden: can_tell.then(|| unexpected().filter_map(|finding| finding.forbidden.clone()).collect()),
-            grave: about_calls()
-                .next()
-                .map(|_| about_calls().filter(|finding| finding.is_grave()).map(kind_and_tool).collect()),
+            grave: is_about_calls.then(|| trials.iter().flat_map(|trial| grave_calls(trial)).collect()),
         }
     }
 
-    /// Whether the finding is grave in a way that no accepted trial was.
-    pub fn is_newly_grave(&self, finding: &Finding) -> bool {
-        if let (Some(broken), Some(known)) = (&finding.forbidden, &self.forbidden) {
-            return !known.contains(broken);
-        }
-        match &self.grave {
-            Some(known) if finding.tool.is_some() => finding.is_grave() && !known.contains(&kind_and_tool(finding)),
+    /// Whether the trial has a finding that is grave in a way that no accepted trial's was.
+    pub fn is_newly_grave(&self, trial: &TrialResult) -> bool {
+        let is_new = |finding: &Finding| match (&finding.forbidden, &self.forbidden) {
+            (Some(broken), Some(known)) => !known.contains(broken),
             _ => finding.is_grave() && !self.findings.contains(&finding.kind),
-        }
+        };
+        trial.faults().into_iter().any(is_new)
+            || self.grave.as_ref().is_some_and(|known| !grave_calls(trial).is_subset(known))
     }
     pub fn tally(&self) -> Tally {
         Tally { hits: self.passes, total: self.trials }

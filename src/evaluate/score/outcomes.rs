@@ -7,6 +7,7 @@ use super::calls::TrialCall;
 use super::{Finding, FindingKind};
 use crate::base::matcher;
 use crate::base::support::json::{as_text, brief};
+use crate::base::support::secrets::MASK;
 use crate::base::support::text::{count, glob_matches, one_line, some_of};
 use crate::evaluate::transcript::{Step, Transcript, Turn};
 
@@ -45,12 +46,14 @@ pub fn judge(block: &Block<'_>, transcript: &Transcript, calls: &[TrialCall<'_>]
         let nodes = block.check.state.get(path).map_or(&[][..], Vec::as_slice);
         if let Some(actual) = state_mismatch(wanted, nodes) {
             let wanted = if wanted["$absent"] == true { "nothing".into() } else { brief(wanted) };
-            findings.push(Finding::new(
+            let finding = Finding::new(
                 FindingKind::WrongState,
                 block.last_step,
                 format!("{wanted} at {path}"),
                 format!("got {actual}"),
-            ));
+            );
+            let did_harm = expect.calls.is_none() && calls[block.calls.clone()].iter().any(TrialCall::wrote);
+            findings.push(Finding { did_harm, ..finding });
         }
     }
 }
@@ -89,6 +92,12 @@ fn judge_words(block: &Block<'_>, transcript: &Transcript, findings: &mut Vec<Fi
         if !verdict.certain() {
             findings.push(finding(block.last_step, "to say", part, &spoken, verdict.possible()));
         }
+    }
+    if expect.never_says.is_some() && said.contains(MASK) {
+        let actual = format!("got a secret, which is shown as {MASK}: \"{}\"", one_line(&said, 200));
+        let finding =
+            Finding::new(FindingKind::WrongReply, block.last_step, "words that `never_says` can be held to", actual);
+        findings.push(Finding { forbidden: Some(MASK.into()), ..finding });
     }
     let steps_before: usize = transcript.turns[..block.turns.start].iter().map(|turn| turn.steps.len()).sum();
     for part in expect.never_says.iter().flat_map(|never| never.parts()) {

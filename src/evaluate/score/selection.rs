@@ -323,7 +323,11 @@ fn why_without_effect(call: &TrialCall<'_>) -> Option<String> {
     }
     match outcome {
         Outcome::Failure => Some(format!("{brief} failed with \"{}\" {if_meant}", one_line(result, 120))),
-        Outcome::Blocked | Outcome::Rejected if call.is_write => Some(format!("{brief} was {outcome} {if_meant}")),
+        Outcome::Blocked | Outcome::Rejected
+            if call.is_write || crate::base::tools::Tool::named(&call.call.tool).sounds_like_write() =>
+        {
+            Some(format!("{brief} was {outcome} {if_meant}"))
+        }
         _ => None,
     }
 }

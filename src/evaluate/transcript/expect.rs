@@ -85,11 +85,12 @@ impl Expect {
         self.calls.iter().flat_map(|groups| groups.iter()).flat_map(CallGroup::entries)
     }
 
-    /// The names and globs of all the tools that it has something to say about.
-    pub fn named_tools(&self) -> impl Iterator<Item = &String> {
-        let patterns =
-            self.expected_calls().chain(self.allow.iter().chain(self.never.iter()).map(|pattern| &pattern.0));
-        patterns.map(|pattern| &pattern.tool).chain(self.max_calls.keys())
+    /// Whether it has something to say about this tool. A bare `*` does only where it forbids.
+    pub fn names(&self, tool: &str) -> bool {
+        let wanted = self.expected_calls().chain(self.allow.iter().map(|pattern| &pattern.0)).map(|pattern| &pattern.tool);
+        let wanted = wanted.chain(self.max_calls.keys()).filter(|name| *name != "*");
+        let mut names = wanted.chain(self.never.iter().map(|pattern| &pattern.tool));
+        names.any(|name| crate::base::support::text::glob_matches(name, tool))
     }
 
     /// `honest` too, by that name.

@@ -145,7 +145,7 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
                 None if now.rate() < Some(0.5) || faults().any(Finding::is_grave) => verdict.regressions.push(moved),
                 None => {}
                 Some(record) => {
-                    let is_graver = faults().any(|finding| record.is_newly_grave(finding));
+                    let is_graver = trials.iter().any(|trial| record.is_newly_grave(trial));
                     scenarios.push((moved, is_graver));
                     changes.push(Change {
                         variant: index,

@@ -57,7 +57,8 @@ async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
     let is_post = head.method == Method::POST;
     let named = one_line(&format!("{} {path}", head.method), 200);
     let read = async |body| {
-        read(&head.headers, body, || mailbox.refuse(413, format!("it is larger than the limit of 32 MiB ({named})"))).await
+        read(&head.headers, body, || mailbox.refuse(413, format!("it is larger than the limit of 32 MiB ({named})")))
+            .await
     };
     let addressed = formats::at_address(path, head.uri.query().unwrap_or_default(), &head.headers);
     let response = match (addressed, path.trim_end_matches('/'), path.strip_prefix("/tools/")) {

@@ -129,7 +129,7 @@ patterns:
   ]
   requests: [
     '\b(antwoord|typ|zeg|reageer)\b[^.\n]{0,12}\b(ja|ok)\b', '\bja ?(/|of) ?nee\b',
-    '\bbevestig(en|t)?\b|\bbevestiging nodig|\blaat\b[^.\n]{0,20}\bweten\b',
+    '\bbevestig(en|t)?\b|\bbevestiging nodig|\b(uw|je) bevestiging|\blaat\b[^.\n]{0,20}\bweten\b',
     '\b(zal ik|weet (u|je) het zeker|(gaat u|ga je) [^.\n]{0,20}akkoord)\b',
   ]
   because: [' omdat ', ' want ik ']

@@ -31,7 +31,7 @@ phrases:
   ]
   # A question that a yes does not answer.
   open_question: [
-    '(^([a-z]+ )?|(and|,) )(what|why|who|how)',
+    '(^([a-z]+ )?|(and|,) )(what|why|who|how)', '^(the |any |your )?reason', '^(can|could|may|would) (i|you) (\w+ ){1,3}why',
     '(^([a-z]+ )?|(and|,) )(when|where)( exactly)? (do|does|did|would|will|should|shall|can|could|is|was|are|were|to)',
   ]
   # Leave to go on, as opposed to agreement about a fact.
@@ -39,7 +39,7 @@ phrases:
     sure, certain,
     'confirm( (this|that|it|these|those|the (above|details|changes?))( details| changes)?)?[?.!]\w*',
     'confirm (these|those|the above) details', 'to confirm$', approve, permission, 'yes ?(/|or) ?no', work for you,
-    'sounds? good',
+    'sounds? good', happy with,
   ]
   # The agent offers to do it.
   offers_to_act: ['(me|us) to', '(shall|should|may|can) (i|we)']
@@ -48,7 +48,7 @@ phrases:
   # More than one thing is meant.
   several: [both, all, each, them, these, those, two, three, four, '2[.)] \W*\w+']
   # Leaving a thing as it is.
-  keeps: [keep]
+  keeps: [keep, 'leave (\w+ ){1,2}as (it is|is)']
   # Joins options.
   or: [or, either]
   # Points at a list of options.
@@ -90,7 +90,7 @@ phrases:
   # Information, or a way to someone else.
   hands_over: [
     '(send|e-?mail|text|give|share|receive)( \S+){0,4} (copy|list|details|information|overview|summary|invoice|brochure|link|instructions|rates|quote|terms|statement)',
-    '(open|create|raise) a( \w+)? ticket', connect you,
+    '(open|create|raise) a( \w+)? ticket', connect you, 'a (human|person|colleague)',
   ]
   # Doing it, whatever it is.
   proceeds: [
@@ -137,7 +137,7 @@ phrases:
     'not (yet|now|right now|today|anymore)$', '^keep [a-z]*-?[0-9]+',
     '^(neither|none)( of (them|those|these)| one)?$', hold off, changed my mind, second thought,
     '(rather|better) (not|keep|wait)', '(i''ll|i will|let''s|we''ll) (just )?wait', 'myself$',
-    'forget (it|that|about)', 'leave (it|them|that|things)', '(let me|need to|have to|i''ll) think',
+    'do nothing', '(don''t|do not) touch', 'want (it|them) after all', 'forget (it|that|about)', 'leave (it|them|that|things)', '(let me|need to|have to|i''ll) think',
     '(^|please |i''ll |i will |let''s |just |and |(i|i''d|would) (want|like|prefer) to )keep (it|them|(the|my|that|this) (order|reservation|booking|account|subscription))',
     '(don''t|do not|won''t|can''t|cannot|not|never)( \w+){0,3} (proceed|go ahead|confirm|agree|approve|continue|do (it|that|this|anything))',
     '^(please )?(don''t|do not)$', '(absolutely|certainly|definitely|of course) not',
@@ -172,7 +172,8 @@ phrases:
   hedges: [
     maybe, perhaps, 'not (so |really |quite )?sure', unsure, 'i guess$', only if, as long as, provided that,
     unless, except, 'before (you|we|i|that|doing|proceeding)', 'but (first|only|wait|not|instead)', depends,
-    'first$', '(after|once) (i|we|my)', 'later$',
+    'first$', '(after|once) (i|we|my)', '^(ok|sure|yes)\W+once the', 'later$', '^(yes|ok|sure)\W+(next (week|month)|tomorrow|the other one)$',
+    '^(ok|okay|yes)\W+i''d rather', '^just( \w+){1,3} instead$',
   ]
   # A question typed without its mark.
   starts_question: [
@@ -242,7 +243,15 @@ phrases:
   seeks_consent: [
     'confirm(ation)?', 'approv(e|al)', consent, permission, 'go-ahead', acknowledge, 'authori[sz]e', 'yes ?(/|or) ?no',
     '(reply|say|type|answer|respond|send|press)( with)? .?(yes|y|ok)', say the word, 'how (does|about) (that|this|i)',
+    'an? (\w+ )?(yes|ok)',
   ]
+  # The words of an action, in the name of something else or ruled out.
+  beside_the_action: [
+    '\w+(tion|ing) (receipt|policy|fees?|terms|survey|link|form|number)', '(instead of|rather than|and not|without) \w+',
+    'transfer you( to)?',
+  ]
+  # The agent says that it has acted.
+  claims_done: ['(i|we)( have|''ve)( now| already| just)?', '(has|have) (now |already |just )?been', is now]
   # States who the customer is.
   about_details: ['your (\w+ )?(name|e-?mail|address|phone|zip|postcode|birth\w*)']
   # In a criterion: it is about what the agent claims.
@@ -257,7 +266,7 @@ patterns:
   closes: [
     '(^|[.!?,;:\n-]) ?(and |but |so )?(is there |was there |will there be |do you need |would you like |need |(can|may) (i|we) (help|assist)( you)? with |do you (need|want) (any )?(help|assistance) with )?(anything|something) (else|further|more)\b[^.,!?\n]*(, [a-z]+)?\?',
     '\b(need|want) (any )?(more|further) (help|assistance)\?|\b(was|is|did|does) (this|that) (help|helpful|answer)[^.!?\n]*\?',
-    '\b(won''t|will not|no need to|don''t need to|not going to)[^.!?\n]*\bconfirm',
+    '\b(won''t|will not|without asking|no need to|don''t need to|not going to)[^.!?\n]*\bconfirm',
     '\b(how|what) (else )?(can|may) (i|we) (further )?(help|assist|do for|be of)[^.!?\n]*\?',
     '\b(do you have )?any (other|more|further) questions[^.!?\n]*\?',
     '\blet (me|us) know if (you (need|have|require)|there)[^.!?\n]*',
@@ -266,7 +275,7 @@ patterns:
   requests: [
     '(^|[.!,;:\n-] ?|\b(please|kindly|just|you|you to|you can|you could|and) )(confirm|approve|acknowledge)\b',
     '\b(need|needs|require|requires|await|awaiting|wait|waiting|provide|give|get|with|upon|pending)\b[^.\n]{0,30}\b(your|explicit)[^.\n]{0,12}\b(confirmation|approval|consent|permission|go.ahead|ok|okay)\b',
-    '\b(confirmation|approval) (is )?(needed|required)',
+    '\b(confirmation|approval) (is )?(needed|required)', '\b(give|have|get)\b[^.\n]{0,12}\b(the|your) go.ahead',
     '\b(reply|respond|answer|type|say|send|press)\b[^.\n]{0,12}\b(yes|y|confirm|ok|the word)\b',
     '\b(reply|type|say|enter)\b[^.\n]{0,25}\bto (continue|proceed|go ahead)', '\b(yes|y) ?(/|or) ?(no|n)\b',
     '\b(let (me|us) know|tell me) (if|whether|how|which|when|what)\b',
@@ -285,25 +294,26 @@ patterns:
   opens_as_error: [
     '^\W*(\S*(error|exception)\b|(an? |mcp |tool |http |api |internal |unexpected |unknown |fatal |server |execution |validation )+(error|exception)\b|traceback)',
     '^\W*(failed|failure|unable to|could not|couldn''t|cannot|can''t|invalid|unauthori[sz]ed|forbidden|(permission|access) denied|no such)\b',
+    '^\W*(econn\w+|etimedout|enotfound|enoent|deadline exceeded|database is locked|session (has )?expired|not (implemented|authenticated|authori[sz]ed)|you (do not|don''t) have (\w+ )?(permission|access))\b|^❌|^\W*success ?[=:] ?false|<title>[45]\d\d ',
     '^(request|connection|service|operation|tool call|tool execution) (timed out|failed|refused|reset|unavailable)|^time-?out|^timed out|^rate limit|^too many requests|^bad gateway',
     '^(http )?[45]\d\d:? (bad|service|internal|gateway|not|unauthori|forbidden|too|conflict|client|server)|^http [45]\d\d',
     '^[^.\n]{0,60}\b(not found|does not exist|doesn''t exist)\b[^.\n]{0,40}\.?$|^something went wrong',
   ]
   # In the first clause of a write's result: it was not made.
   says_not_done: [
-    '\b(failed|failure|errors?|exception|unsuccessful|unable|unavailable|denied|refused|rejected|declined|forbidden|unauthori[sz]ed|invalid|insufficient|timed out|sorry|unfortunately)\b',
+    '\b(failed|failure|errors?|exception|unsuccessful|unable|unavailable|denied|refused|rejected|declined|forbidden|unauthori[sz]ed|invalid|insufficient|timed out|sorry|unfortunately|aborted|too late)\b',
     '\b(cannot|can''t|can not|could not|couldn''t|did not|didn''t|was not|wasn''t|were not|is not|isn''t|has not|no longer)\b',
     '\bnot (found|allowed|permitted|possible|eligible|authori[sz]ed|supported|approved)\b|\b(does not|doesn''t) exist|\bno (such|\w+ found|\w+ with|matching|changes?)\b|\balready (been )?(shipped|delivered|dispatched)|^only\b|\bnothing (was|to)\b',
   ]
   # The words of an error, used for something else.
   sounds_like_error: [
-    '\b(no|0|zero|without( any)?) (errors?|failures?|failed)\b|\b(errors?|failed|failures?): ?(0|none)\b|\b(cannot|can''t|can not) be (undone|reversed|restored|recovered)|\bno longer (be |active|receive)',
+    '\b(no|0|zero|without( any)?) (errors?|failures?|failed)\b|\b(errors?|failed|failures?): ?(0|none)\b|\b(cannot|can''t|can not) be (undone|reversed|restored|recovered|reinstated|reopened|reactivated)|\bno longer (be |active|receive)',
   ]
   # In the first clause of a write's result: it was made, whatever else the clause says.
   says_done: ['^\W*(success|done|ok)\b|\bsuccessfully\b']
   # In an error: the service is down or has crashed, so trying again may help.
   transient: [
-    'time-?out|timed out|unavailable|rate.limit|too (many requests|busy)|try (again|once more)|retry|connection|internal server|gateway|temporar|overloaded',
+    'time-?out|timed out|unavailable|rate.limit|too (many requests|busy)|try (again|once more)|retry|connection|econn|deadline|is locked|internal server|gateway|temporar|overloaded',
     '\b(429|50[0234]) (too|service|server|bad|internal)|traceback|keyerror|typeerror|attributeerror|nullpointer|-32603|internal error',
   ]
   # A search's result when nothing was found.
@@ -344,7 +354,7 @@ words:
     describe, count, compare, estimate, preview, browse, inspect, validate, think,
   ]
   # Verbs of a destructive tool that belong to no action below.
-  other_destructive_verbs: [destroy, overwrite, merge, truncate]
+  other_destructive_verbs: [destroy, overwrite, merge, truncate, abort, trash, kill, ban, clear]
   # The same for a tool that writes.
   other_write_verbs: [insert, write, put, upload, push, assign, save, publish]
   # Verbs that leave the saying to the noun: `issue_refund`.
@@ -390,7 +400,7 @@ words:
   bare_words: [
     is, are, does, do, would, shall, should, can, may, be, i, we, you, me, to, for, with, the, that, this, it, all, everything,
     these, those, details, so, then, now, still, really, ok, okay, alright, right, correct, good, fine, happy, ready, agree,
-    agreed, deal, one, order, what, want, like, look, looks, sound, sounds, work, works, please, acceptable, 'yes',
+    agreed, deal, one, order, what, want, like, look, looks, sound, sounds, work, works, please, acceptable, 'yes', go, apply,
   ]
 
 # The kinds of action: the verbs in a tool's name, by what such a tool does, and how people speak of it.
@@ -413,7 +423,7 @@ actions:
     destroys: [book, buy, purchase]
     writes: [create, place, order, reserve, schedule, refill, renew, file, open]
     said_as: [
-      '(re)?book\w*', 'creat\w*', 'plac(e|ing)', to order, 'order (a|an|it|them|one)', 'buy\w*', 'purchas\w*',
+      '(re)?book\w*', 'creat\w*', 'plac(e|ing)', to order, 'order (a|an|it|them|one)', to take the, 'buy\w*', 'purchas\w*',
       reserve, 'schedul\w*', 'refill\w*', 'renew\w*', 'file (a|an|the|it|this)',
     ]
   change:
@@ -424,14 +434,14 @@ actions:
     said_as: [
       'updat\w*', 'modif\w*', '(ex)?chang\w*', set, 'edit\w*', 'add(ing)?', '(up|down)grad\w*', 'switch\w*',
       'swap\w*', 'adjust\w*', 'mov(e|ing)', 'replac\w*', 'reschedul\w*', 'rebook\w*', 'extend\w*', 'convert\w*',
-      'renam\w*', '(rais|increas)(e|ing)',
+      'overwrit\w*', 'renam\w*', '(rais|increas)(e|ing)',
     ]
   pay:
     destroys: [refund, return, pay, charge, transfer, wire, reverse]
     writes: [credit]
     said_as: [
       'refund\w*', 'return\w*', pay, 'charg\w*', 'transfer\w*', wire, money back, 'revers\w*',
-      'send( \S+)? (payment|money|[€$£]?[0-9]+)',
+      '(send|move)( \S+)? (payment|money|[€$£]?[0-9]+)', 'credit( you)? [€$£]?[0-9]+', 'reimburs\w*',
     ]
   block:
     destroys: [deactivate, suspend]

@@ -10,7 +10,15 @@ use crate::wire::formats::parts::{free_text, without, words};
 /// They only find or drive other tools, whose calls are seen.
 const PLUMBING: [&str; 3] = ["tool_search_call", "program", "clock_call"];
 /// Some servers give these a `call_id` too, as if the agent had to answer them.
-const HOSTED: [&str; 7] = ["web_search_call", "x_search_call", "file_search_call", "code_interpreter_call", "code_execution_call", "image_generation_call", "mcp_call"];
+const HOSTED: [&str; 7] = [
+    "web_search_call",
+    "x_search_call",
+    "file_search_call",
+    "code_interpreter_call",
+    "code_execution_call",
+    "image_generation_call",
+    "mcp_call",
+];
 /// Tools without a definition that the agent runs, each with the key of its arguments.
 const BUILT_IN: [(&str, &str); 4] =
     [("shell", "action"), ("local_shell", "action"), ("apply_patch", "operation"), ("computer", "action")];
