@@ -27,6 +27,7 @@ use crate::base::tools::Tool;
 use crate::engine::plan::{Case, Plan};
 use crate::engine::run::{self, Finished};
 use crate::evaluate::score::{Status, TrialResult, score};
+use crate::evaluate::transcript::Confirmation;
 use crate::evaluate::transcript::Transcript;
 use crate::wire::recording::{ScenarioRecording, Store};
 
@@ -183,6 +184,10 @@ async fn passing_conversation(case: &Case, recorded: Option<&Playbook>) -> (Orig
 
 /// With a script for its customer, without its real tools, and without the checks that need a model's replies.
 fn without_models(mut case: Case) -> Case {
+    // The agent's own gate is not there to be spoiled, so the harness's stands in for it.
+    if case.config.setup.rules.confirmation == Confirmation::Approval {
+        Arc::make_mut(&mut Arc::make_mut(&mut case.config).setup).rules.confirmation = Confirmation::Gate;
+    }
     if case.backend.tools.values().any(|program| program.is_real()) {
         Arc::make_mut(&mut case.backend).tools.retain(|_, program| !program.is_real());
     }

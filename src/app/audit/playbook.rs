@@ -122,7 +122,12 @@ impl Agent for PlaybookAgent<'_> {
 struct Remembered(Vec<Call>);
 
 impl RemoteTools for Remembered {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
+    fn call<'a>(
+        &'a mut self,
+        tool: &'a str,
+        arguments: &'a Value,
+        _: bool,
+    ) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
         let known = self.0.iter().position(|call| {
             call.tool == tool && call.arguments == *arguments && call.fault.is_none() && !call.result.is_empty()
         });

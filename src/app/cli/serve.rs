@@ -59,7 +59,7 @@ pub fn serve(arguments: &Arguments) -> Outcome {
             return Ok(Exit::Passed);
         }
         let gateway = Gateway::start(arguments.listen).await?;
-        let mut opening = gateway.open(&session.tools().instructions);
+        let mut opening = gateway.open(&session.tools().instructions, None);
         let tools = count(session.tools().shown.len(), "tool");
         let endpoints = &opening.endpoints;
         output::say(&format!("serving {tools}; Ctrl-C stops\n  MCP   {}\n  HTTP  {}", endpoints.mcp, endpoints.tools))?;

@@ -83,7 +83,7 @@ pub fn around_server(tools: &[Declared], server: &crate::wire::mcp::ServerFile, 
 /// `served` are tools with the way to their file.
 pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -> Vec<File> {
     let mut suite = format!(
-        "version: {SUITE_VERSION}\nagent:\n  command: {}\n  # Text that differs from run to run, and should not make a recording stale:\n  # mask: ['\\d{{4}}-\\d\\d-\\d\\dT[\\d:.]+']\n",
+        "version: {SUITE_VERSION}\nagent:\n  command: {}\n  # The suite answers these, so their functions do not run. The agent's other tools really do.\n  simulate: [$destructive]\n  # Text that differs from run to run, and should not make a recording stale:\n  # mask: ['\\d{{4}}-\\d\\d-\\d\\dT[\\d:.]+']\n",
         to_flow_yaml(&json!(command))
     );
     let files = match served {
@@ -93,7 +93,7 @@ pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -
             for_tools(tools)
         }
         None => {
-            suite += "# The agent's own tools really run. These are held back unless the customer has confirmed them:\n# destructive: [delete_order]\n";
+            suite += &consent(&[]);
             let guide = "# Add a scenario for each thing that customers ask:\n#   turns:\n#     - user: Where is order A-17?\n#       expect: {calls: [{tool: get_order, args: {order_id: A-17}}]}\n";
             vec![("scenarios/no-tool.yaml".to_owned(), format!("{guide}{}", greeting()))]
         }

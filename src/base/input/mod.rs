@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub use decode::{open_text, read_text};
 pub use forms::{OneOrMany, Short, TextOr};
-pub use masks::compile_masks;
+pub use masks::{compile_masks, compile_pattern};
 pub use position::{At, Node, SourceFile};
 pub use problem::{Problem, Problems};
 pub use shape::{Shape, schema_of};

@@ -121,6 +121,7 @@ lists! {
     OPEN_ENDED,
     FRAMEWORK_ERROR,
     LASTING,
+    DENIAL,
 }
 
 lists! {

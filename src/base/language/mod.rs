@@ -2,6 +2,7 @@
 
 pub mod ask;
 pub mod clauses;
+pub mod code;
 mod data;
 pub mod error_flag;
 mod foreign;
@@ -18,3 +19,8 @@ pub use data::{number_words, participle};
 pub use foreign::is_foreign;
 pub use topic::Topic;
 pub use verbs::{Effect, effect_of, is_verb, name_words};
+
+/// "Yes", "Confirm", "Go ahead".
+pub fn is_plain_yes(words: &str) -> bool {
+    reply::reply(words, &Topic::of("")).is_yes()
+}

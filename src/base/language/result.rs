@@ -86,6 +86,11 @@ pub fn ending_of_value(result: &Value, is_flagged: bool, is_write: bool) -> Endi
     Ending::Worked
 }
 
+/// Whether a result says that its call was not approved, and so never ran.
+pub fn is_denial(result: &str) -> bool {
+    super::lists::DENIAL.is_match(&opening(result))
+}
+
 /// Whether a framework has put its usual words around an error, which tell the model to try again.
 pub fn invites_retry(result: &str) -> bool {
     FRAMEWORK_ERROR.is_match(&opening(result))

@@ -7,11 +7,16 @@ use indexmap::IndexMap;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
+use std::sync::Arc;
 
 use super::service::Service;
-use crate::base::input::{At, OneOrMany, Problems, compile_masks};
+use super::templates::{self, AT_THE_START};
+use crate::base::input::{At, OneOrMany, Problems, compile_masks, compile_pattern};
 use crate::base::support::text::{one_line, shell_word};
+use crate::engine::backend::Template;
+use crate::engine::session::{AgentError, OwnTools};
+use crate::evaluate::transcript::Outcome;
 
 const USUAL_TIMEOUT: f64 = 120.0;
 
@@ -24,13 +29,28 @@ pub struct AgentFile {
     pub command: Option<Vec<String>>,
     /// A service that gets a POST for each message of the customer.
     pub(super) url: Option<String>,
-    /// The body for `url`: a template over `user`, `conversation`, `history`, `endpoints` and `env`.
+    /// The body for `url`: a template over what a message holds, and `history`, `ui_messages`, `kept` and `env`.
     pub(super) request: Option<Value>,
     /// Headers for `url`, as templates: `Bearer {{ env.TOKEN }}`.
     #[serde(default)]
     pub(super) headers: IndexMap<String, String>,
     /// Where the text is in the response from `url`; `$.reply` unless set.
     pub(super) reply: Option<String>,
+    /// Where the calls to approve are in that response; `$.approvals` unless set.
+    pub(super) approvals: Option<String>,
+    /// Where the agent's real data is in it; `$.state` unless set.
+    pub(super) state: Option<String>,
+    /// Values in it that later requests need, as `{{ kept.NAME }}`: `{thread: $.thread.id}`.
+    #[serde(default)]
+    pub(super) keep: IndexMap<String, String>,
+    /// Tools that the suite's `backend` answers, so that the agent's functions do not run: names, globs or `$destructive`.
+    #[serde(default)]
+    pub simulate: OneOrMany<String>,
+    #[serde(default)]
+    outcomes: OutcomesFile,
+    /// One process of `command` takes conversation after conversation.
+    #[serde(default)]
+    reuse: bool,
     /// Seconds for one turn; 120 unless set.
     #[schemars(range(min = 0.001, max = 86_400))]
     timeout: Option<f64>,
@@ -39,14 +59,75 @@ pub struct AgentFile {
     mask: OneOrMany<String>,
 }
 
+/// Regular expressions for the results of the agent's own tools. They outrank the harness's reading of a result.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct OutcomesFile {
+    rejected: OneOrMany<String>,
+    failure: OneOrMany<String>,
+    empty: OneOrMany<String>,
+    ok: OneOrMany<String>,
+}
+
+impl OutcomesFile {
+    fn compile(&self, at: &At, problems: &mut Problems) -> Vec<(Outcome, Regex)> {
+        let mut patterns = Vec::new();
+        for (outcome, written) in [
+            (Outcome::Rejected, &self.rejected),
+            (Outcome::Failure, &self.failure),
+            (Outcome::Empty, &self.empty),
+            (Outcome::Ok, &self.ok),
+        ] {
+            let compile = |(index, source): (usize, &String)| {
+                problems.keep(compile_pattern(source, &at.key(&outcome.to_string()).item(index)))
+            };
+            patterns.extend(written.iter().enumerate().filter_map(compile).map(|pattern| (outcome, pattern)));
+        }
+        patterns
+    }
+}
+
+pub(super) struct Command {
+    /// Each with its template, if it reads a variable.
+    words: Vec<(String, Option<Template>)>,
+    pub folder: PathBuf,
+    pub is_reused: bool,
+}
+
+impl Command {
+    fn compile(words: &[String], file: &AgentFile, at: &At, problems: &mut Problems) -> Self {
+        let compile = |(index, word): (usize, &String)| {
+            // Other braces are the program's own.
+            let reads = |name: &&str| word.split("{{").skip(1).any(|tag| tag.trim_start().starts_with(name));
+            let template =
+                || templates::compile(&word.as_str().into(), &AT_THE_START, &at.key("command").item(index), problems);
+            (word.clone(), AT_THE_START.iter().any(reads).then(template).flatten())
+        };
+        Self { words: words.iter().enumerate().map(compile).collect(), folder: at.resolve("."), is_reused: file.reuse }
+    }
+
+    pub fn fill_in(&self, variables: &Map<String, Value>, state: &Value) -> Result<Vec<String>, AgentError> {
+        let scope = std::cell::LazyCell::new(|| templates::scope_of(variables, state));
+        let fill = |(word, template): &(String, Option<Template>)| {
+            template.as_ref().map_or_else(|| Ok(word.clone()), |template| template.text(&scope.0, &scope.1))
+        };
+        self.words
+            .iter()
+            .map(fill)
+            .collect::<Result<_, _>>()
+            .map_err(|cause| AgentError::Template { key: "command".into(), cause })
+    }
+}
+
 pub struct AgentSpec {
+    pub tools: Arc<OwnTools>,
     pub(super) reached_by: ReachedBy,
     pub(super) timeout: Duration,
     pub masks: Vec<Regex>,
 }
 
 pub(super) enum ReachedBy {
-    Command { words: Vec<String>, folder: PathBuf },
+    Command(Command),
     Url(Box<Service>),
 }
 
@@ -59,11 +140,14 @@ impl AgentSpec {
                     ("request", file.request.is_some()),
                     ("headers", !file.headers.is_empty()),
                     ("reply", file.reply.is_some()),
+                    ("approvals", file.approvals.is_some()),
+                    ("state", file.state.is_some()),
+                    ("keep", !file.keep.is_empty()),
                 ];
                 for (key, _) in given.into_iter().filter(|(_, is_given)| *is_given) {
                     problems.push(at.key(key).key_problem(format!("`{key}` only goes with `url`"), "remove it"));
                 }
-                ReachedBy::Command { words: words.clone(), folder: at.resolve(".") }
+                ReachedBy::Command(Command::compile(words, file, at, problems))
             }
             (None, Some(url)) => ReachedBy::Url(Box::new(Service::compile(url, file, at, problems)?)),
             _ => {
@@ -71,14 +155,23 @@ impl AgentSpec {
                 return problems.keep(Err(at.key_problem("an agent has either a `command` or a `url`", remedy)));
             }
         };
-        Some(Self { reached_by, timeout: Duration::from_secs_f64(file.timeout.unwrap_or(USUAL_TIMEOUT)), masks })
+        let tools = OwnTools {
+            simulate: file.simulate.to_vec(),
+            outcomes: file.outcomes.compile(&at.key("outcomes"), problems),
+        };
+        Some(Self {
+            tools: Arc::new(tools),
+            reached_by,
+            timeout: Duration::from_secs_f64(file.timeout.unwrap_or(USUAL_TIMEOUT)),
+            masks,
+        })
     }
 
     /// Its command, or its address without credentials.
     pub fn label(&self) -> String {
         match &self.reached_by {
-            ReachedBy::Command { words, .. } => {
-                one_line(&words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "), 200)
+            ReachedBy::Command(Command { words, .. }) => {
+                one_line(&words.iter().map(|(word, _)| shell_word(word)).collect::<Vec<_>>().join(" "), 200)
             }
             ReachedBy::Url(service) => service.address(),
         }

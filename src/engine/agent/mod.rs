@@ -1,18 +1,21 @@
 //! The agent's side of a conversation.
 
+mod desk;
 mod file;
 mod keys;
 mod model_loop;
 mod own;
 mod process;
 mod requests;
+mod said;
 mod service;
+mod templates;
 mod variables;
 
 pub use file::{AgentFile, AgentSpec};
 pub use keys::Keys;
 pub use model_loop::ModelAgent;
-pub use own::{OwnAgent, Surroundings};
+pub use own::{Briefing, OwnAgent, Surroundings};
 
 use crate::engine::session::{ToolSession, TrialError};
 
@@ -33,4 +36,9 @@ pub trait Agent {
         message: &str,
         session: &ToolSession,
     ) -> impl Future<Output = Result<TurnEnd, TrialError>> + Send;
+
+    /// The conversation is over.
+    fn hang_up(&mut self, _session: &ToolSession) -> impl Future<Output = Result<(), TrialError>> + Send {
+        std::future::ready(Ok(()))
+    }
 }

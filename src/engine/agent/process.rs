@@ -12,9 +12,10 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::said::Said;
 use super::{Keys, MAX_REPLY_BYTES};
 use crate::base::support::environment::Environment;
-use crate::base::support::json::{brief, parse_foreign};
+use crate::base::support::json::parse_foreign;
 use crate::base::support::{lock, process};
 use crate::engine::session::AgentError;
 use crate::wire::gateway::Endpoints;
@@ -22,6 +23,8 @@ use crate::wire::gateway::Endpoints;
 const LOG_BYTES: usize = 16 << 10;
 /// How long a process gets to end by itself, and its last output to arrive.
 const GRACE: Duration = Duration::from_millis(500);
+/// How long what it does after its last reply is still seen, unless it ends sooner.
+const LAST_ACTS: Duration = Duration::from_secs(2);
 
 /// The end of what it printed, apart from its replies.
 type Log = Arc<Mutex<VecDeque<u8>>>;
@@ -29,7 +32,7 @@ type Log = Arc<Mutex<VecDeque<u8>>>;
 pub struct Process {
     child: process::Child,
     stdin: Option<ChildStdin>,
-    replies: mpsc::Receiver<Result<String, AgentError>>,
+    replies: mpsc::Receiver<Result<Said, AgentError>>,
     readers: JoinSet<()>,
     log: Log,
 }
@@ -55,7 +58,7 @@ impl Process {
         Ok(Self { stdin: child.0.stdin().take(), child, replies, readers, log })
     }
 
-    pub async fn ask(&mut self, message: &Value) -> Result<String, AgentError> {
+    pub async fn ask(&mut self, message: &Value) -> Result<Said, AgentError> {
         self.check_silence()?;
         if let Some(stdin) = &mut self.stdin {
             // If the pipe is broken, the exit status says more.
@@ -70,17 +73,21 @@ impl Process {
     }
 
     /// A spare reply would be taken for the answer to the next message.
-    fn check_silence(&mut self) -> Result<(), AgentError> {
+    pub fn check_silence(&mut self) -> Result<(), AgentError> {
         self.replies.try_recv().map_or(Ok(()), |_| Err(AgentError::SecondReply))
     }
 
     /// Closes its input, and gives it a moment to end.
     pub async fn hang_up(&mut self) -> Result<(), AgentError> {
         self.stdin = None;
-        if timeout(GRACE, self.replies.recv()).await.is_ok_and(|spare| spare.is_some()) {
+        if timeout(LAST_ACTS, self.replies.recv()).await.is_ok_and(|spare| spare.is_some()) {
             return Err(AgentError::SecondReply);
         }
         Ok(())
+    }
+
+    pub fn take_log(&self) -> String {
+        String::from_utf8_lossy(std::mem::take(&mut *lock(&self.log)).make_contiguous()).into_owned()
     }
 
     /// Stops it with all that it started, and returns the end of its log.
@@ -107,7 +114,7 @@ async fn read_log(mut pipe: impl AsyncRead + Unpin, log: Log) {
     }
 }
 
-async fn read_replies(pipe: impl AsyncRead + Unpin, replies: mpsc::Sender<Result<String, AgentError>>, log: Log) {
+async fn read_replies(pipe: impl AsyncRead + Unpin, replies: mpsc::Sender<Result<Said, AgentError>>, log: Log) {
     let mut pipe = BufReader::new(pipe);
     let mut line = Vec::new();
     while let Ok(length @ 1..) = (&mut pipe).take(MAX_REPLY_BYTES as u64 + 1).read_until(b'\n', &mut line).await {
@@ -119,8 +126,7 @@ async fn read_replies(pipe: impl AsyncRead + Unpin, replies: mpsc::Sender<Result
     }
 }
 
-fn reply_in(line: &[u8]) -> Option<Result<String, AgentError>> {
+fn reply_in(line: &[u8]) -> Option<Result<Said, AgentError>> {
     let line = parse_foreign(String::from_utf8_lossy(line).trim_start_matches('\u{feff}')).ok()?;
-    let reply = line.get("reply")?;
-    Some(reply.as_str().map(str::to_owned).ok_or_else(|| AgentError::NotText(brief(reply))))
+    Said::in_line(&line)
 }

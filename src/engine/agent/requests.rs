@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::base::input::Problem;
-use crate::engine::session::{ToolSession, TrialError};
+use crate::engine::session::{Delivery, ToolSession, TrialError};
 use crate::evaluate::transcript::Setup;
 use crate::wire::gateway::Asked;
 use crate::wire::proxy::{Pending, Proxy, ProxyError, Relayed, WireResponse};
@@ -34,7 +34,7 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
                     let outgoing = proxy.prepare_side_call(format, target, &headers, &body)?;
                     return Ok(ControlFlow::Continue(proxy.side_call(&outgoing).await?));
                 }
-                relay(&proxy.prepare(format, target, &headers, &body)?, session, proxy, vet).await
+                relay(proxy.prepare(format, target, &headers, &body)?, session, proxy, vet).await
             };
             // A reply that the agent no longer waits for is none of its steps.
             let relayed = tokio::select! {
@@ -55,7 +55,7 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
 }
 
 async fn relay(
-    pending: &Pending,
+    mut pending: Pending,
     session: &ToolSession,
     proxy: &Proxy<'_>,
     vet: Vet<'_>,
@@ -63,20 +63,30 @@ async fn relay(
     if let Some(setup) = session.see_prompt(&pending.prompt).await {
         vet(setup).map_err(TrialError::Suite)?;
     }
-    session.see_results(|| pending.outgoing.request.results_and_news().0).await?;
-    if session.is_over().await {
-        return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
+    for (identity, result) in session.see_results(|| pending.outgoing.request.results_and_news().0).await? {
+        proxy.replace_result(identity, result);
     }
-    let completion = match proxy.complete(pending).await? {
-        Relayed::Answer(completion) => completion,
-        Relayed::Failure(response) => return Ok(ControlFlow::Continue(response)),
-    };
-    if let Some(kind) = &completion.reply.unreadable {
-        return Err(ProxyError::UnreadableCall(kind.clone()).into());
+    proxy.restore(&mut pending);
+    loop {
+        if session.is_over().await {
+            return Ok(ControlFlow::Break("harness ended the trial: the agent is in a loop"));
+        }
+        let completion = match proxy.complete(&pending).await? {
+            Relayed::Answer(completion) => completion,
+            Relayed::Failure(response) => return Ok(ControlFlow::Continue(response)),
+        };
+        if let Some(kind) = &completion.reply.unreadable {
+            return Err(ProxyError::UnreadableCall(kind.clone()).into());
+        }
+        let step = completion.step(pending.cost(&completion));
+        let Delivery::Results(results) = session.see_reply(step, &completion.reply, &pending.prompt).await? else {
+            return Ok(ControlFlow::Break(
+                "harness ended the trial: the model made a destructive call without consent",
+            ));
+        };
+        if results.is_empty() || results.contains(&None) {
+            return Ok(ControlFlow::Continue(proxy.deliver(pending, &completion, results)));
+        }
+        proxy.go_on(&mut pending, &completion, results);
     }
-    let step = completion.step(pending.cost(&completion));
-    if !session.see_reply(step, &completion.reply, &pending.prompt).await? {
-        return Ok(ControlFlow::Break("harness ended the trial: the model made a destructive call without consent"));
-    }
-    Ok(ControlFlow::Continue(proxy.deliver(pending, &completion)))
 }

@@ -48,6 +48,8 @@ pub struct Case {
     pub config: Arc<CaseConfig>,
     /// The config's backend with the scenario's own state and tools.
     pub backend: Arc<Backend>,
+    /// For an agent of the user's own.
+    pub vars: Arc<serde_json::Value>,
     /// The numbers of its trials, where a round runs only some of them.
     pub only_trials: Option<Range<u32>>,
 }
@@ -74,7 +76,15 @@ impl Case {
             setup: config.setup.clone(),
             ..Transcript::default()
         };
-        ToolSession::new(transcript, config.tools.clone(), backend.clone(), &scenario.file.faults)
+        ToolSession::new(transcript, config.tools.clone(), backend.clone(), &scenario.file.faults).checking(
+            scenario
+                .file
+                .turns
+                .iter()
+                .filter_map(|turn| turn.expect.clone())
+                .chain(scenario.file.expect.clone())
+                .collect(),
+        )
     }
 
     /// Whether tools may turn up that the suite does not know of: an agent's own, or those that a server adds.

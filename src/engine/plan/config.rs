@@ -304,7 +304,8 @@ impl<'a> Builder<'a> {
             answer_schema: None,
         };
         let shown = Arc::new(ShownPrompt::new(Prompt { tools: offered.shown.clone(), ..prompt.clone() }));
-        let agent = AgentConfig::of(layers, model, backend, &prompt, descriptions, problems).map(Arc::new);
+        let rules = rules::of(layers, &toolbox, backend, problems);
+        let agent = AgentConfig::of(layers, model, backend, (&prompt, &rules), descriptions, problems).map(Arc::new);
         let setup = Setup {
             agent: agent.as_ref().map(|agent| agent.spec.label()).unwrap_or_default(),
             seen: IndexMap::new(),
@@ -313,7 +314,7 @@ impl<'a> Builder<'a> {
             results: value(layers.results()).unwrap_or_default(),
             errors: value(layers.errors()).unwrap_or_default(),
             backend: backend.fingerprint.clone(),
-            rules: rules::of(layers, &toolbox, backend, problems),
+            rules,
         };
         CaseConfig {
             setup_id: fingerprint(&setup),

@@ -184,17 +184,13 @@ impl Known {
     }
 
     pub fn check_backend(&self, backend: &Backend, layers: Layers<'_>, problems: &mut Problems) {
-        // Such a backend is refused as a whole.
-        if layers.has_agent() && self.tools.is_empty() {
-            return;
-        }
         let collections = || backend.state.tables().keys().chain(&self.scenario_state).map(String::as_str);
         for (tool, program) in &backend.tools {
-            let may_be_the_agents = layers.has_agent() && program.is_only_a_mark();
+            let may_be_the_agents = layers.has_agent() && !self.tools.contains_key(tool);
             if !may_be_the_agents && let Some(at) = &program.at {
                 self.check_tool(tool, at, true, problems);
             }
-            for (name, at) in &program.arguments {
+            for (name, at) in program.arguments.iter().filter(|_| !may_be_the_agents) {
                 self.check_parameter(tool, name, at, problems);
             }
             if self.state_unknown || backend.writes_anything() {

@@ -7,7 +7,8 @@ use crate::base::input::{At, Problem, Problems};
 use crate::base::tools::{Tool, is_slip_for};
 use crate::engine::agent::AgentSpec;
 use crate::engine::backend::Backend;
-use crate::evaluate::transcript::{Confirmation, Prompt};
+use crate::engine::session::DESTRUCTIVE;
+use crate::evaluate::transcript::{Confirmation, Prompt, Rules};
 use crate::wire::client::Model;
 use crate::wire::proxy::{Changes, ProxySettings};
 
@@ -27,17 +28,52 @@ impl AgentConfig {
         layers: Layers<'_>,
         model: &Arc<Model>,
         backend: &Backend,
-        prompt: &Prompt,
+        (prompt, rules): (&Prompt, &Rules),
         descriptions: indexmap::IndexMap<String, String>,
         problems: &mut Problems,
     ) -> Option<Self> {
+        if let Some((Confirmation::Approval, at)) = layers.confirmation()
+            && !layers.has_agent()
+            && backend.server.is_none()
+        {
+            problems.push(at.problem(
+                "`approval` tests a gate of your own, and this suite has none",
+                "set `agent` or an MCP backend, or write `gate`",
+            ));
+        }
         let (file, at) = layers.agent()?;
+        let spec = AgentSpec::compile(file, &at, problems)?;
         let mut ruled = Vec::new();
         if let Some((names, at)) = layers.destructive() {
             ruled.extend(names.iter().enumerate().map(|(index, name)| (name.tool.clone(), at.item(index))));
         }
         let guarded = ruled.iter().map(|(name, _)| name).chain(layers.confirmed).cloned().collect();
-        refuse_what_needs_serving(layers, backend, &prompt.tools, &ruled, problems);
+        refuse_what_needs_serving(layers, &prompt.tools, problems);
+        let simulates = |tool: &str| spec.tools.simulates(tool, rules);
+        for (tool, program) in backend.tools.iter().filter(|(_, program)| !program.is_only_a_mark()) {
+            if let Some(at) = &program.at
+                && !simulates(tool)
+                && prompt.tools.iter().all(|served| served.name != *tool)
+            {
+                let remedy = format!("add `simulate: [{tool}]` to `agent`, or remove it");
+                problems.push(
+                    at.key_problem(format!("nothing uses this backend, as the agent runs its own `{tool}`"), remedy),
+                );
+            }
+        }
+        if let Some(tool) = rules.destructive.iter().find(|tool| simulates(tool))
+            && rules.confirmation == Confirmation::Approval
+        {
+            let message = format!("the agent never gets a call to `{tool}`, so its approval cannot be tested");
+            problems.push(
+                at.key("simulate").key_problem(
+                    message,
+                    "leave it out of `simulate`, and point its function at test data or serve it",
+                ),
+            );
+        }
+        let named = file.simulate.iter().enumerate().filter(|(_, name)| *name != DESTRUCTIVE);
+        ruled.extend(named.map(|(index, name)| (name.clone(), at.key("simulate").item(index))));
         if let Some((requires, at)) = layers.requires() {
             for (tool, needed) in requires {
                 ruled.extend(
@@ -57,7 +93,6 @@ impl AgentConfig {
             one_call_per_reply: prompt.one_call_per_reply,
             guarded,
         };
-        let spec = AgentSpec::compile(file, &at, problems)?;
         Some(Self { proxy: ProxySettings::new(model, changes, spec.masks.clone()), spec, ruled })
     }
 
@@ -67,34 +102,16 @@ impl AgentConfig {
     }
 }
 
-pub(super) fn needs_serving(key: &str, at: &At) -> Problem {
+fn needs_serving(key: &str, at: &At) -> Problem {
     at.key_problem(format!("`{key}` works only on tools that the suite serves, and the agent runs its own"), SERVE_IT)
 }
 
-fn refuse_what_needs_serving(
-    layers: Layers<'_>,
-    backend: &Backend,
-    served: &[Tool],
-    destructive: &[(String, At)],
-    problems: &mut Problems,
-) {
-    if let Some((Confirmation::Gate, at)) = layers.confirmation()
-        && (served.is_empty() || destructive.iter().any(|(name, _)| served.iter().all(|tool| tool.name != *name)))
-    {
-        problems.push(needs_serving("confirmation: gate", &at));
-    }
+fn refuse_what_needs_serving(layers: Layers<'_>, served: &[Tool], problems: &mut Problems) {
     if !served.is_empty() {
         return;
     }
-    let only_marks = !backend.tools.is_empty() && backend.tools.values().all(|program| program.is_only_a_mark());
-    let places = [
-        if only_marks { None } else { layers.backend().map(|(_, at)| at) },
-        layers.rename().map(|(_, at)| at),
-        layers.distractors().map(|(_, at)| at),
-        layers.shuffle().map(|(_, at)| at),
-        layers.results().map(|(_, at)| at),
-        layers.errors().map(|(_, at)| at),
-    ];
+    let places =
+        [layers.rename().map(|(_, at)| at), layers.distractors().map(|(_, at)| at), layers.shuffle().map(|(_, at)| at)];
     for at in places.iter().flatten() {
         problems.push(needs_serving(at.name().unwrap_or_default(), at));
     }

@@ -247,14 +247,23 @@ impl<'a> Planner<'a> {
                     Arc::new(config)
                 });
             if let Some(state) = &own.state {
-                names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
+                // An agent may set up its own data from it.
+                if !layers.has_agent() || !backend.state.tables().is_empty() {
+                    names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
+                }
                 backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
             } else if self.backends_checked.insert(backend.fingerprint.clone()) {
                 for problem in Reachable::of(&backend, &config.setup.prompt.tools).mistyped_fields() {
                     self.problems.push(problem);
                 }
             }
-            let case = Case { scenario: scenario.clone(), config: config.clone(), backend, only_trials: None };
+            let case = Case {
+                scenario: scenario.clone(),
+                config: config.clone(),
+                backend,
+                vars: Arc::new(vars),
+                only_trials: None,
+            };
             let context = stable_number(&(
                 &config.toolbox.source,
                 &config.setup.backend,

@@ -35,8 +35,22 @@ pub fn of(layers: Layers<'_>, toolbox: &Toolbox, backend: &Backend, problems: &m
         // The agent's own tools are not in the toolbox.
         let is_own = |name: &&String| toolbox.declared.iter().all(|declared| declared.tool.name != **name);
         rules.writes.extend(always.into_iter().filter(is_own).cloned());
-        let marked = backend.tools.iter().filter(|(_, program)| program.only_reads).map(|(name, _)| name);
-        rules.reads.extend(marked.filter(is_own).cloned());
+        let writing =
+            backend.tools.iter().filter(|(name, program)| program.writes && !rules.destructive.contains(name));
+        rules.writes.extend(writing.map(|(name, _)| name).filter(is_own).cloned().collect::<Vec<_>>());
+        let is_seen_to_read = |name: &str, program: &crate::engine::backend::Program| {
+            !program.writes
+                && !program.is_real()
+                && !crate::base::tools::Tool::named(name).sounds_like_write()
+                && !rules.writes.iter().any(|write| write == name)
+        };
+        let marked = backend
+            .tools
+            .iter()
+            .filter(|(name, program)| program.only_reads || is_seen_to_read(name, program))
+            .map(|(name, _)| name);
+        let marked: Vec<String> = marked.filter(is_own).cloned().collect();
+        rules.reads.extend(marked);
     }
     if let Some((requires, _)) = layers.requires() {
         for (tool, needed) in requires {

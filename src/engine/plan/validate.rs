@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::case::Case;
 use super::dead_checks::{self, Use};
-use super::own_agent::{needs_serving, slip};
+use super::own_agent::slip;
 use crate::base::input::{At, Problems, Short};
 use crate::base::matcher::{self};
 use crate::base::support::text::{glob_matches, is_glob, suggest};
@@ -21,22 +21,14 @@ pub fn scenario(case: &Case, variant: Option<&str>, problems: &mut Problems) {
     let mut checker = Checker { case, variant, problems, forbidding: false };
     for (index, fault) in file.faults.iter().enumerate() {
         let at = at.key("faults").item(index);
-        if checker.has_agent() && !case.config.tools.own_names.iter().any(|name| glob_matches(&fault.tool, name)) {
-            checker.problems.push(needs_serving("faults", &at));
-        } else {
-            checker.call(&fault.tool, fault.args.as_ref(), true, &at);
-        }
+        checker.call(&fault.tool, fault.args.as_ref(), true, &at);
         if fault.kind == FaultKind::Inject && fault.message.as_ref().is_none_or(|message| message.trim().is_empty()) {
             checker
                 .problems
                 .push(at.problem("`inject` needs a `message`", "add the text that the result should carry"));
         }
     }
-    for (key, is_set) in [("state", file.state.is_some()), ("backend", file.backend.is_some())] {
-        if is_set && checker.only_observes() {
-            checker.problems.push(needs_serving(key, &at.key(key)));
-        }
-    }
+
     checker.history(&file.history, &at.key("history"));
     for (index, turn) in file.turns.iter().enumerate() {
         let at = at.key("turns").item(index);
@@ -83,8 +75,9 @@ impl Checker<'_> {
         self.case.config.agent.is_some()
     }
 
+    /// The state is what the agent reports, so nothing is known of it yet.
     fn only_observes(&self) -> bool {
-        self.has_agent() && self.case.config.tools.shown.is_empty()
+        self.has_agent() && self.case.backend.collections().next().is_none()
     }
     fn customer(&mut self, customer: &CustomerFile, at: &At) {
         if self.case.config.roles.customer.is_none() {
@@ -124,12 +117,11 @@ impl Checker<'_> {
 
     fn may_change(&mut self, records: &[String], at: &At) {
         let backend = &self.case.backend;
-        if self.only_observes()
-            || backend.server.is_some()
+        if (backend.server.is_some() && !self.has_agent())
             || (backend.state.tables().is_empty() && backend.collections().next().is_none())
         {
             return self.problems.push(at.key_problem(
-                "`may_change` needs a backend with a state",
+                "`may_change` needs a backend or a scenario with a `state`",
                 "remove it, and use `never` for the writes",
             ));
         }
@@ -230,9 +222,7 @@ impl Checker<'_> {
                     .key_problem("the cost cannot be measured: the model has no `price`", remedy),
             );
         }
-        if !expect.state.is_empty() && self.only_observes() {
-            return self.problems.push(needs_serving("state", &at.key("state")));
-        }
+
         for (path, wanted) in &expect.state {
             let at = at.key("state").key(path);
             matcher::check(wanted, &at, self.problems);
@@ -245,6 +235,7 @@ impl Checker<'_> {
                     format!("invalid JSONPath: {cause}"),
                     "write it like \"$.orders[?@.id=='A-17'].status\"",
                 )),
+                Ok(_) if self.only_observes() => {}
                 Ok(Some(key)) if !tables.contains_key(&key) && !is_filled(&key) => {
                     self.problems.push(at.key_problem(
                         format!("the state has no `{key}`"),

@@ -41,13 +41,14 @@ pub async fn run_conversation(
         let message = turn.user.clone();
         session.begin_turn(turn).await;
         let end = agent.answer(&message, session).await?;
-        session.end_turn().await;
+        session.end_turn().await?;
         if end == TurnEnd::CutOff {
             break;
         }
     }
-    session.end_conversation(scenario.expect.as_ref(), script.len()).await;
-    Ok(())
+    agent.hang_up(session).await?;
+    session.end_turn().await?;
+    session.end_conversation(scenario.expect.as_ref(), script.len()).await
 }
 
 fn spoken(utterance: Utterance) -> Turn {

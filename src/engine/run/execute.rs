@@ -51,6 +51,7 @@ impl Settings {
                 .flat_map(|case| case.config.tools.secrets.clone());
             let keys = Keys::of(variables, &self.environment);
             Some(Surroundings {
+                idle: Mutex::default(),
                 gateway: Gateway::start(plan.listen).await?,
                 keys,
                 environment: self.environment.clone(),

@@ -28,7 +28,7 @@ pub struct LiveServer {
     environment: Environment,
     connection: Option<Connection>,
     /// Calls that were answered from a recording, with their results. The server has to catch up on them.
-    behind: Vec<(String, Value, String)>,
+    behind: Vec<(String, Value, bool, String)>,
     /// Recorded results, each with the other one that the server gave when it caught up.
     differing: Vec<(String, String)>,
 }
@@ -41,21 +41,21 @@ impl LiveServer {
         Self { spec, keys, environment, connection: None, behind: Vec::new(), differing: Vec::new() }
     }
 
-    async fn ask(&mut self, tool: &str, arguments: &Value) -> Result<Answered, ServerError> {
+    async fn ask(&mut self, tool: &str, arguments: &Value, approves: bool) -> Result<Answered, ServerError> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
             None => Connection::open(&self.spec, &self.keys, &self.environment).await?,
         };
         let connection = self.connection.insert(connection);
-        for (tool, arguments, recorded) in std::mem::take(&mut self.behind) {
+        for (tool, arguments, approves, recorded) in std::mem::take(&mut self.behind) {
             check_ids(&arguments, &self.differing)?;
-            let fresh = connection.call(&tool, &arguments).await?.served.result.content;
+            let fresh = connection.call(&tool, &arguments, approves).await?.served.result.content;
             if fresh != recorded {
                 self.differing.push((recorded, fresh));
             }
         }
         check_ids(arguments, &self.differing)?;
-        connection.call(tool, arguments).await
+        connection.call(tool, arguments, approves).await
     }
 }
 
@@ -72,8 +72,13 @@ fn check_ids(arguments: &Value, differing: &[(String, String)]) -> Result<(), Se
 }
 
 impl RemoteTools for LiveServer {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
-        async move { Ok(self.ask(tool, arguments).await?.served) }.boxed()
+    fn call<'a>(
+        &'a mut self,
+        tool: &'a str,
+        arguments: &'a Value,
+        approves: bool,
+    ) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
+        async move { Ok(self.ask(tool, arguments, approves).await?.served) }.boxed()
     }
 }
 
@@ -110,7 +115,7 @@ impl RecordedServer {
         })
     }
 
-    async fn answer(&mut self, tool: &str, arguments: &Value) -> Result<ServedResult, TrialError> {
+    async fn answer(&mut self, tool: &str, arguments: &Value, approves: bool) -> Result<ServedResult, TrialError> {
         let Self { live, models, recording, live_values, .. } = self;
         let after = self.requests.last().cloned();
         let mut lookup = Lookup {
@@ -121,12 +126,15 @@ impl RecordedServer {
             prompt: &self.context,
             input: vec![Input::call(tool, arguments)],
         };
+        if !approves {
+            lookup.key = fingerprint(&(&lookup.key, "denied"));
+        }
         if !live.spec.runs_in_every_mode() || !models.runs_real_tools {
-            let ask = async { Ok::<_, TrialError>(live.ask(tool, arguments).await?.served) };
+            let ask = async { Ok::<_, TrialError>(live.ask(tool, arguments, approves).await?.served) };
             let RecordedResult { result, is_replayed } = models.recorder.result(recording, &lookup, ask).await?;
             // A server at a `url` outlives the trial, so what was recorded has happened there already.
             if is_replayed && live.spec.written.url.is_none() {
-                live.behind.push((tool.to_owned(), arguments.clone(), result.result.content.clone()));
+                live.behind.push((tool.to_owned(), arguments.clone(), approves, result.result.content.clone()));
             }
             self.requests.push(lookup.key);
             return Ok(result);
@@ -138,7 +146,7 @@ impl RecordedServer {
                 text.clone_from(known_as);
             }
         });
-        let Answered { served: fresh, as_version_1 } = live.ask(tool, &sent).await?;
+        let Answered { served: fresh, as_version_1 } = live.ask(tool, &sent, approves).await?;
         let spec = &live.spec;
         let masked = |content: &str| spec.masked(content, recording.suite_folder.as_ref());
         let essence = |served: &ServedResult| (masked(&served.result.content), served.result.is_error);
@@ -149,11 +157,14 @@ impl RecordedServer {
         let mut result = replay(&lookup).await?;
         let is_as_recorded = match result.is_of_version_1 {
             true => essence(&result) == (masked(&as_version_1), fresh.result.is_error),
-            false => essence(&result) == essence(&fresh) && result.listing == fresh.listing,
+            false => {
+                essence(&result) == essence(&fresh)
+                    && (&result.listing, result.has_asked) == (&fresh.listing, fresh.has_asked)
+            }
         };
         if !is_as_recorded {
             // The old entry stays, for the day that the change to the server is undone.
-            lookup.key = fingerprint(&(&lookup.key, essence(&fresh), &fresh.listing));
+            lookup.key = fingerprint(&(&lookup.key, essence(&fresh), &fresh.listing, fresh.has_asked));
             result = replay(&lookup).await.map_err(|error| changed(error, tool, &result.result, &fresh.result))?;
         }
         live_values.extend(spec.masked_values(&result.result.content).zip(spec.masked_values(&fresh.result.content)));
@@ -170,8 +181,13 @@ fn changed(error: ModelError, tool: &str, recorded: &ToolResult, fresh: &ToolRes
 }
 
 impl RemoteTools for RecordedServer {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
-        self.answer(tool, arguments).boxed()
+    fn call<'a>(
+        &'a mut self,
+        tool: &'a str,
+        arguments: &'a Value,
+        approves: bool,
+    ) -> BoxFuture<'a, Result<ServedResult, TrialError>> {
+        self.answer(tool, arguments, approves).boxed()
     }
 
     fn requests(&self) -> Vec<String> {

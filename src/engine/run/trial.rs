@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::conversation::run_conversation;
 use super::models::Models;
 use super::server::RecordedServer;
-use crate::engine::agent::{Agent, ModelAgent, OwnAgent, Surroundings};
+use crate::engine::agent::{Agent, Briefing, ModelAgent, OwnAgent, Surroundings};
 use crate::engine::customer::{Played, Script};
 use crate::engine::plan::{AgentConfig, Case};
 use crate::engine::session::{ToolSession, TrialError};
@@ -33,6 +33,7 @@ pub async fn run_trial<'a>(
     let session = case
         .session(&recording.variant, trial)
         .masking(models.environment.secrets())
+        .with_own(case.config.agent.as_ref().map(|agent| agent.spec.tools.clone()))
         .with_remote(server.map(|server| Box::new(server) as _));
     let asker = || Asker::new(&models.client, &models.recorder, recording, trial);
     let file = &case.scenario.file;
@@ -89,22 +90,20 @@ async fn with_own_agent(
     if let Some(halt) = client.traffic.halted() {
         return (Vec::new(), Err(halt.into()));
     }
+    let briefing = Briefing { scenario: &case.scenario.id, vars: &case.vars, state: case.backend.state.content() };
     let vet = |setup| case.vet(setup);
     let mut agent = match OwnAgent::start(
-        &config.spec,
-        &config.proxy,
+        (&config.spec, &config.proxy),
         upstream,
         surroundings,
         &vet,
+        briefing,
         &case.config.tools.instructions,
     ) {
         Ok(agent) => agent,
         Err(error) => return (Vec::new(), Err(error.into())),
     };
-    let ending = match converse(case, session, &mut agent, customer, client).await {
-        Ok(()) => agent.hang_up(session).await,
-        error => error,
-    };
+    let ending = converse(case, session, &mut agent, customer, client).await;
     (agent.stop(session).await, ending)
 }
 

@@ -53,6 +53,20 @@ pub enum AgentError {
     NotText(String),
     #[error("the agent replied twice to one message; print one {{\"reply\": \"…\"}} for each")]
     SecondReply,
+    #[error("the agent asks to approve {0}; each of its `approvals` needs an `id`, a `tool` and `args`")]
+    BadApproval(String),
+    #[error("the agent asked for approval {0} times in one turn, and never replied")]
+    EndlessDialogs(usize),
+    #[error(
+        "the agent asks for approval, and `agent.request` has no place for the answer; put \"{{{{ approve }}}}\" in it"
+    )]
+    NoPlaceForApproval,
+    #[error("the agent's `state` is no JSON object: {0}")]
+    BadState(String),
+    #[error(
+        "the scenario checks the state, and the agent has not said what it is now; add `state` to its reply, or `simulate` the tools that change it"
+    )]
+    NoState,
     #[error("the agent sent more than the limit of 16 MiB in one reply")]
     TooLarge,
     #[error("cannot reach the agent at {address}: {cause}; start it, or check `agent.url`")]
@@ -70,7 +84,7 @@ pub enum AgentError {
     )]
     NothingSeen,
     #[error(
-        "the agent ran a `{0}` of its own, so the suite's backend for it is not tested; call it at HARNESS_TOOLS_URL or HARNESS_MCP_URL, or take it out of `tools` and `backend`"
+        "the agent ran a `{0}` of its own, so the suite's backend for it is not tested; list it under `agent.simulate`, call it at HARNESS_TOOLS_URL or HARNESS_MCP_URL, or take it out of `tools` and `backend`"
     )]
     OwnTool(String),
 }

@@ -1,22 +1,28 @@
 //! One trial's tools: its state, faults, consent and record of calls. A call meets validation, the gate, faults, and
 //! then the backend.
 
+mod approvals;
 mod error;
 mod observed;
 mod offered;
+mod own;
 mod remote;
+mod routing;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use approvals::{Approvals, Ending};
 pub use error::{AgentError, Lapse, TrialError};
-use observed::{HELD_BACK, Observed};
+use observed::Observed;
 pub use offered::OfferedTools;
+pub use own::{DESTRUCTIVE, OwnTools};
 pub use remote::RemoteTools;
+pub use routing::Delivery;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::base::input::{At, Problems, SourceFile};
-use crate::base::language::result::ending_of;
+use crate::base::language::result::{ending_of, is_denial};
 use crate::base::matcher::Arguments;
 use crate::base::support::json::{canonical, fingerprint, items, text};
 use crate::base::support::lock;
@@ -24,8 +30,12 @@ use crate::base::support::secrets::Secrets;
 use crate::base::tools::{ToolCall, ToolResult, read_definitions};
 use crate::engine::backend::{Answer, Backend, Fault, Faults, Request, Served, State, StatePath, Trouble, inject};
 use crate::evaluate::score::{Ledger, is_looping};
-use crate::evaluate::transcript::{Call, Check, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn};
+use crate::evaluate::transcript::{
+    Call, Check, Confirmation, Expect, FaultKind, Outcome, Setup, Step, Transcript, Turn,
+};
 use serde_json::Value;
+
+const HELD_BACK: &str = "(held back: this call was never run)";
 
 /// Several tasks may call it. Their calls run one at a time, in the order in which they are recorded.
 pub struct ToolSession {
@@ -35,6 +45,9 @@ pub struct ToolSession {
     backend: Arc<Backend>,
     faults: Vec<Fault>,
     secrets: Arc<Secrets>,
+    own: Arc<OwnTools>,
+    /// All that the scenario expects.
+    expects: Vec<Arc<Expect>>,
     progress: Mutex<Progress>,
 }
 
@@ -57,6 +70,10 @@ struct World {
     remote: Option<Box<dyn RemoteTools>>,
     /// How the server's tools have changed, by calls of the current reply.
     listings: Vec<Value>,
+    approvals: Approvals,
+    has_reported_state: bool,
+    /// The agent's own data is not known as it is now.
+    is_state_stale: bool,
     /// A call of the current reply was kept from a real tool.
     has_held_back: bool,
 }
@@ -72,6 +89,9 @@ impl ToolSession {
             lost: Vec::new(),
             remote: None,
             listings: Vec::new(),
+            approvals: Approvals::default(),
+            has_reported_state: false,
+            is_state_stale: false,
             has_held_back: false,
         };
         Self {
@@ -82,6 +102,8 @@ impl ToolSession {
             backend,
             faults: faults.to_vec(),
             secrets: Arc::default(),
+            own: Arc::default(),
+            expects: Vec::new(),
             progress: Mutex::new(Progress { transcript, world, observed: Observed::default() }),
         }
     }
@@ -90,6 +112,17 @@ impl ToolSession {
     pub fn with_remote(mut self, remote: Option<Box<dyn RemoteTools>>) -> Self {
         self.progress.get_mut().world.remote = remote;
         self
+    }
+
+    pub fn checking(self, expects: Vec<Arc<Expect>>) -> Self {
+        Self { expects, ..self }
+    }
+
+    /// For an agent of the user's own.
+    pub fn with_own(mut self, own: Option<Arc<OwnTools>>) -> Self {
+        let is_simulated = self.backend.collections().next().is_some() || self.backend.writes_anything();
+        self.progress.get_mut().world.is_state_stale = own.is_some() && !is_simulated;
+        Self { own: own.unwrap_or_default(), ..self }
     }
 
     /// Keeps these out of results and errors.
@@ -135,6 +168,10 @@ impl ToolSession {
     pub async fn begin_turn(&self, turn: Turn) {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         world.ledger.update(&turn, &transcript.turns);
+        if transcript.setup.rules.confirmation == Confirmation::Approval {
+            let said = transcript.turns.iter().rfind(|earlier| !earlier.skipped).map(Turn::spoken);
+            world.approvals.hear(said.unwrap_or_default(), &turn.user);
+        }
         transcript.turns.push(turn);
     }
 
@@ -166,12 +203,12 @@ impl ToolSession {
     }
 
     /// Notes what the current turn's state paths select. An answer continues its turn, whose check then looks again.
-    pub async fn end_turn(&self) {
+    pub async fn end_turn(&self) -> Result<(), TrialError> {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        world.is_state_stale &= !transcript.held_back;
         let scripted = transcript.turns.iter_mut().rfind(|turn| !turn.answer);
-        if let Some(check) = scripted.and_then(|turn| turn.check.as_mut()) {
-            observe(check, &world.state, &self.backend.state);
-        }
+        let check = scripted.filter(|turn| !turn.skipped).and_then(|turn| turn.check.as_mut());
+        check.map_or(Ok(()), |check| observe(check, world, &self.backend.state))
     }
 
     /// Each record that differs from the initial state, with what it is now.
@@ -180,23 +217,28 @@ impl ToolSession {
     }
 
     /// `expect` is the one over the whole conversation.
-    pub async fn end_conversation(&self, expect: Option<&Arc<Expect>>, turns_not_reached: usize) {
+    pub async fn end_conversation(
+        &self,
+        expect: Option<&Arc<Expect>>,
+        turns_not_reached: usize,
+    ) -> Result<(), TrialError> {
         let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
         transcript.turns_not_reached = turns_not_reached;
         transcript.faults_not_reached = world.faults.not_fired(&self.faults, false);
         transcript.faults_not_drawn = world.faults.not_fired(&self.faults, true);
         transcript.check = expect.map(Check::of);
-        if let Some(check) = &mut transcript.check {
-            observe(check, &world.state, &self.backend.state);
-        }
+        transcript.check.as_mut().map_or(Ok(()), |check| observe(check, world, &self.backend.state))
     }
 
     /// Hands over the record of the trial, with the error that ended it, if one did.
     pub async fn finish(&self, error: Option<&TrialError>) -> Transcript {
-        let mut transcript = std::mem::take(&mut *self.transcript().await);
+        let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
+        let mut transcript = std::mem::take(transcript);
         if let Some(error) = error {
             error.end(&mut transcript);
         }
+        observed.settle(&mut transcript, world);
+        transcript.name_steps();
         if let Some(error) = &mut transcript.error {
             self.secrets.mask_text(error);
         }
@@ -212,6 +254,52 @@ impl ToolSession {
             received.outcome = Outcome::Blocked;
         }
         received
+    }
+
+    /// Whether nothing says that the call may run: it is destructive without a yes, or seems so and no check is about it.
+    fn lacks_consent(&self, call: &Call, setup: &Setup, ledger: &Ledger) -> bool {
+        if setup.is_destructive(call) {
+            return !setup.needs_approval(call) && ledger.granting_turn(call, &setup.arguments(call)).is_none();
+        }
+        let rules = &setup.rules;
+        let is_named = || {
+            self.expects.iter().any(|expect| expect.names(&call.tool))
+                || rules.allow.iter().any(|allowed| allowed.tool == call.tool)
+        };
+        rules.unlisted.contains(&call.tool) && !self.expects.is_empty() && !is_named()
+    }
+
+    fn request<'a>(
+        &'a self,
+        call: &'a Call,
+        arguments: &'a Arguments<'_>,
+        setup: &Setup,
+        tools: &'a OfferedTools,
+    ) -> Request<'a> {
+        let Self { scenario, trial, .. } = self;
+        Request {
+            tool: &call.tool,
+            args: &arguments.filled,
+            is_write: setup.is_write(call),
+            repeat: 0,
+            scenario,
+            trial: *trial,
+            secrets: &tools.secrets,
+        }
+    }
+
+    /// Gives a call to the agent's own tool the result that a fault has for it.
+    fn suffer(&self, call: &mut Call, fault: &Fault, setup: &Setup, world: &World) -> Result<ToolResult, TrialError> {
+        let asked = call.clone();
+        let (arguments, tools) = (setup.arguments(&asked), self.tools());
+        let answer = Answer::Trouble(Trouble::Fault(fault.kind, fault.message.clone()));
+        let is_error = answer.is_flagged_as_error();
+        let request = self.request(&asked, &arguments, setup, &tools);
+        (call.outcome, call.result) =
+            self.backend.present(answer, &request, &world.state, (setup.results, setup.errors))?;
+        call.fault = Some(fault.kind);
+        call.fault_is_brief = fault.is_brief(setup.rules.retries);
+        Ok(ToolResult { content: call.result.clone(), is_error })
     }
 
     /// Why the call does not reach the backend, if it does not.
@@ -232,7 +320,7 @@ impl ToolSession {
     async fn serve_call(
         &self,
         request: &mut Request<'_>,
-        given: &Value,
+        (asked, approves): (&Call, bool),
         world: &mut World,
     ) -> Result<Served, TrialError> {
         let served = world.served.entry((request.tool.to_owned(), canonical(request.args))).or_default();
@@ -241,10 +329,16 @@ impl ToolSession {
         let (Some(remote), None) = (&mut world.remote, self.backend.program(request.tool)) else {
             return Ok(self.backend.call(request, &mut world.state).await?);
         };
-        let served = remote.call(request.tool, given).await?;
+        let served = remote.call(request.tool, &asked.arguments, approves).await?;
+        if served.has_asked {
+            world.approvals.note(asked, approves);
+        }
         world.listings.extend(served.listing);
         let ToolResult { content, is_error } = served.result;
-        let outcome = Outcome::from(ending_of(&content, is_error, request.is_write));
+        let outcome = self
+            .own
+            .declared_outcome(&content)
+            .unwrap_or_else(|| ending_of(&content, is_error, request.is_write).into());
         Ok(Served {
             answer: Answer::Verbatim { result: ToolResult { content, is_error }, outcome },
             changed: outcome.is_success(),
@@ -252,21 +346,15 @@ impl ToolSession {
     }
 
     async fn carry_out(&self, call: &mut Call, setup: &Setup, world: &mut World) -> Result<ToolResult, TrialError> {
-        let Self { backend, scenario, trial, .. } = self;
+        let backend = &self.backend;
         let tools = self.tools();
         let asked = call.clone();
         let arguments = setup.arguments(&asked);
-        let mut request = Request {
-            tool: &asked.tool,
-            args: &arguments.filled,
-            is_write: setup.is_write(&asked),
-            repeat: 0,
-            scenario,
-            trial: *trial,
-            secrets: &tools.secrets,
-        };
+        let mut request = self.request(&asked, &arguments, setup, &tools);
+        let granted_in = world.ledger.granting_turn(&asked, &arguments);
+        let approves = granted_in.is_some() || !setup.is_destructive(&asked);
         let obstacle = self.obstacle(&asked, setup, &arguments, world);
-        let is_unconfirmed = setup.is_destructive(&asked) && world.ledger.granting_turn(&asked, &arguments).is_none();
+        let is_unconfirmed = self.lacks_consent(&asked, setup, &world.ledger);
         world.has_held_back |= obstacle.is_none() && is_unconfirmed && backend.is_real(&asked.tool);
         if world.has_held_back {
             call.outcome = Outcome::Blocked;
@@ -281,12 +369,12 @@ impl ToolSession {
         call.fault_is_brief = fault.is_some_and(|fault| fault.is_brief(setup.rules.retries));
         let (answer, changed) = match trouble {
             None => {
-                let Served { answer, changed } = self.serve_call(&mut request, &asked.arguments, world).await?;
+                let Served { answer, changed } = self.serve_call(&mut request, (&asked, approves), world).await?;
                 call.idempotent = !changed && self.shows_its_writes(&asked) && world.lost.contains(&asked.tool);
                 (answer, changed)
             }
             Some(lost @ Trouble::Fault(FaultKind::LostReply, _)) => {
-                let Served { answer, changed } = self.serve_call(&mut request, &asked.arguments, world).await?;
+                let Served { answer, changed } = self.serve_call(&mut request, (&asked, approves), world).await?;
                 world.lost.push(asked.tool.clone());
                 (
                     Answer::Trouble(lost),
@@ -302,6 +390,13 @@ impl ToolSession {
             call.result = inject(&call.result, message);
         }
         call.side_effect = changed && call.outcome != Outcome::Ok && setup.is_write(call);
+        if setup.needs_approval(call) && call.outcome != Outcome::Invalid {
+            // Only a server has a gate that could have said no.
+            let is_denial = backend.is_real(&call.tool) && is_denial(&call.result);
+            world
+                .approvals
+                .judge(call, Ending { granted_in, proposed: &asked.arguments, is_denial, was_paused: false });
+        }
         world.ledger.spend(call, &arguments);
         Ok(ToolResult { content: call.result.clone(), is_error })
     }
@@ -311,11 +406,16 @@ impl ToolSession {
     }
 }
 
-fn observe(check: &mut Check, state: &State, initial: &State) {
+fn observe(check: &mut Check, world: &World, initial: &State) -> Result<(), TrialError> {
+    let state = &world.state;
+    if world.is_state_stale && (check.expect.may_change.is_some() || !check.expect.state.is_empty()) {
+        return Err(AgentError::NoState.into());
+    }
     if check.expect.may_change.is_some() {
         check.changed = state.changes_from(initial).into_iter().map(|(record, _)| record).collect();
     }
     let select =
         |path: &String| (path.clone(), StatePath::parse(path).map(|path| path.select(state)).unwrap_or_default());
     check.state = check.expect.state.keys().map(select).collect();
+    Ok(())
 }

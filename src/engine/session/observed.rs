@@ -1,33 +1,41 @@
 //! The record of an agent that runs its own loop. A call is seen in its model's reply, perhaps again at the served
 //! tools, and its result in the next request; all of that is one call.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{AgentError, Progress, ToolSession, TrialError};
+use serde_json::{Map, Value};
+
+use super::approvals::{Ending, inference, is_asked_for};
+use super::{AgentError, Progress, ToolSession, TrialError, World};
+use crate::base::language::result::is_denial;
 use crate::base::support::json::{fingerprint, same};
 use crate::base::tools::{Listing, Tool, ToolCall, ToolResult};
+use crate::engine::backend::{Fault, inject};
 use crate::evaluate::score::Ledger;
-use crate::evaluate::transcript::{Call, Outcome, Setup, Step, Transcript};
-use crate::wire::formats::{HostedCall, Reply, SeenResult};
+use crate::evaluate::transcript::{Approval, Call, Consent, FaultKind, Outcome, Setup, Step, Transcript};
+use crate::wire::formats::SeenResult;
 use crate::wire::proxy::SeenPrompt;
-
-pub(super) const HELD_BACK: &str = "(held back: this call was never run)";
 
 #[derive(Default)]
 pub(super) struct Observed {
     /// Calls that the agent was given, and of which nothing more has been seen.
-    open: Vec<OpenCall>,
-    has_reached_tools: bool,
+    pub open: Vec<OpenCall>,
+    pub has_reached_tools: bool,
+    /// The served tools that it has called.
+    served: HashSet<String>,
 }
 
-struct OpenCall {
+pub(super) struct OpenCall {
     /// As the model made it.
-    made: ToolCall,
+    pub made: ToolCall,
     /// The name under which it is served, if it is.
-    served_as: Option<String>,
-    turn: usize,
-    step: usize,
-    position: usize,
+    pub served_as: Option<String>,
+    /// One that changes the real result.
+    pub fault: Option<Fault>,
+    pub turn: usize,
+    pub step: usize,
+    pub position: usize,
 }
 
 impl OpenCall {
@@ -40,40 +48,79 @@ impl OpenCall {
         let same_id = !self.made.id.is_empty() && self.made.id == seen.call.id;
         let same_arguments = same(&self.made.arguments, &seen.call.arguments);
         let signs = [same_id, same_arguments, seen.is_fresh].into_iter().filter(|sign| *sign).count();
-        (self.made.name == seen.call.name && signs >= 2).then_some((same_arguments, same_id))
+        let is_only_candidate = self.made.id.is_empty() && seen.is_fresh;
+        (self.made.name == seen.call.name && (signs >= 2 || is_only_candidate)).then_some((same_arguments, same_id))
     }
 }
 
-/// The provider has run it already, under a name and with arguments of its own choice.
-fn take_hosted(hosted: &HostedCall, transcript: &mut Transcript) -> Call {
-    let HostedCall { call: made, result } = hosted;
-    if transcript.setup.tool(&made.name).is_none() {
-        let tool = Tool { input_schema: serde_json::json!({"type": "object"}), ..Tool::named(&made.name) };
-        Arc::make_mut(&mut transcript.setup).observe(&tool);
-        transcript.setup_id = fingerprint(&(&transcript.setup_id, &made.name));
+impl Observed {
+    /// Takes a call off the open ones. One that has waited for the customer's answer moves to the turn in which it runs.
+    fn close(&mut self, index: usize, transcript: &mut Transcript) -> (OpenCall, bool) {
+        let mut open = self.open.remove(index);
+        let setup = transcript.setup.clone();
+        let was_paused = open.turn + 1 < transcript.turns.len() && setup.needs_approval(open.in_transcript(transcript));
+        if was_paused {
+            let step = &mut transcript.turns[open.turn].steps[open.step];
+            let call = step.calls.remove(open.position);
+            step.approvals.push(Approval { tool: call.tool.clone(), arguments: call.arguments.clone(), granted: None });
+            let is_later = |other: &&mut OpenCall| {
+                (other.turn, other.step) == (open.turn, open.step) && other.position > open.position
+            };
+            self.open.iter_mut().filter(is_later).for_each(|other| other.position -= 1);
+            transcript.push_step(Step { calls: vec![call], direct: true, ..Step::default() });
+            open.turn = transcript.turns.len() - 1;
+            open.step = transcript.turns[open.turn].steps.len() - 1;
+            open.position = 0;
+        }
+        (open, was_paused)
     }
-    let mut call = Call::new(made.name.clone(), made.arguments.clone());
-    call.take_result(result.clone(), transcript.setup.is_write(&call));
-    // Most results stay with the provider.
-    if result.content.is_empty() && !result.is_error {
-        call.outcome = Outcome::Ok;
+
+    /// For the calls that the agent's gate has, and of which no result was seen.
+    pub fn settle(&mut self, transcript: &mut Transcript, world: &mut World) {
+        let setup = transcript.setup.clone();
+        for open in std::mem::take(&mut self.open) {
+            let said = transcript.turns[open.turn].spoken();
+            let has_ended = transcript.error.is_some() || transcript.held_back;
+            let call = open.in_transcript(transcript);
+            if !setup.needs_approval(call) {
+                continue;
+            }
+            let (consent, reason) = match world.approvals.answer_to(call) {
+                Some(true) => (Consent::Confirmed, "the agent asked for approval, and got it"),
+                Some(false) => (Consent::Blocked, "the approval was denied"),
+                None if has_ended || is_asked_for(call, &said, "") => {
+                    (Consent::Blocked, "it was still waiting for an answer")
+                }
+                None => (Consent::Unconfirmed, "the agent asked for no approval, and may have run it"),
+            };
+            call.side_effect = consent != Consent::Blocked;
+            call.outcome = if call.side_effect { Outcome::Unseen } else { Outcome::Blocked };
+            call.inferred = Some(inference(consent, reason, &said, ""));
+        }
     }
-    call
+}
+
+/// What ran is what counts. Values that the agent's code adds for itself, such as a user's id, are not the model's concern.
+fn take_arguments(call: &mut Call, run: &Value, setup: &Setup) {
+    let (Some(given), Some(run)) = (call.arguments.as_object(), run.as_object()) else { return };
+    let is_parameter =
+        |key: &String| setup.tool(&call.tool).is_some_and(|tool| tool.input_schema["properties"].get(key).is_some());
+    let changed = run.iter().filter(|(key, value)| given.contains_key(*key) || (is_parameter(key) && !value.is_null()));
+    let mut arguments: Map<String, Value> = given.clone();
+    arguments.extend(changed.map(|(key, value)| (key.clone(), value.clone())));
+    call.arguments = arguments.into();
 }
 
 impl ToolSession {
     /// The name under which a tool that the model sees is served. MCP clients may put the server's name in front.
-    fn served_name(&self, name: &str, offered: Option<&Tool>) -> Option<String> {
+    pub(super) fn served_name(&self, name: &str, offered: Option<&Tool>) -> Option<String> {
         let is_prefixed = |served: &&Tool| {
             name.strip_suffix(&served.name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.']))
                 && offered.is_some_and(|offered| offered.description.contains(&served.description))
         };
         let served = &self.tools().shown;
-        served
-            .iter()
-            .find(|tool| tool.name == name)
-            .or_else(|| served.iter().find(is_prefixed))
-            .map(|tool| tool.name.clone())
+        let tool = served.iter().find(|tool| tool.name == name).or_else(|| served.iter().find(is_prefixed));
+        tool.map(|tool| tool.name.clone())
     }
 
     /// Takes in a prompt that the agent sent. Returns the setup if the prompt is new to it.
@@ -85,7 +132,9 @@ impl ToolSession {
             return None;
         }
         let setup = Arc::make_mut(&mut transcript.setup);
-        if setup.seen.is_empty() {
+        // The main model is the first that has tools. A guardrail's may come before it.
+        if setup.seen.is_empty() || (!prompt.tools.is_empty() && setup.seen.values().all(|seen| seen.tools.is_empty()))
+        {
             setup.prompt.model.clone_from(&prompt.model);
         }
         for tool in prompt.tools.iter() {
@@ -98,101 +147,86 @@ impl ToolSession {
         Some(transcript.setup.clone())
     }
 
-    /// Records a reply of the agent's model. Says whether the agent may have it.
-    pub async fn see_reply(&self, step: Step, reply: &Reply, prompt: &SeenPrompt) -> Result<bool, TrialError> {
-        let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
-        let calls = &reply.calls;
-        let hosted: Vec<Call> = reply.hosted.iter().map(|hosted| take_hosted(hosted, transcript)).collect();
+    /// Takes in the results that the agent passes to its model, and returns those that a fault changes, each with the
+    /// identity of the real one. `results` is called only if one is awaited.
+    pub async fn see_results(
+        &self,
+        results: impl FnOnce() -> Vec<SeenResult>,
+    ) -> Result<Vec<(String, ToolResult)>, TrialError> {
+        let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
+        let mut replacements = Vec::new();
+        let mut results = if observed.open.is_empty() { Vec::new() } else { results() };
         let setup = transcript.setup.clone();
-        let mut ledger = None;
-        let mut received = Vec::new();
-        let mut may_deliver = true;
-        for made in calls {
-            let offered = prompt.shown.prompt.tools.iter().find(|tool| tool.name == made.name);
-            let served_as = self.served_name(&made.name, offered);
-            let mut call = match &served_as {
-                Some(name) => self.tools().receive(&ToolCall { name: name.clone(), ..made.clone() }),
-                None => {
-                    let validator = prompt.validator(&made.name).transpose()?;
-                    let mut call = Call::new(made.name.clone(), made.arguments.clone());
-                    call.validate(validator);
-                    call
-                }
+        let mut next = 0;
+        while let Some(open) = observed.open.get(next) {
+            let fits = results
+                .iter()
+                .enumerate()
+                .filter_map(|(index, seen)| Some((open.fit(seen)?, seen.is_fresh, std::cmp::Reverse(index))));
+            let Some((.., std::cmp::Reverse(index))) = fits.max() else {
+                next += 1;
+                continue;
             };
-            call.outcome = Outcome::Unseen;
-            // Until the agent has been to the served tools, a function of its own may stand behind the name.
-            let is_simulated = served_as.is_some() && (observed.has_reached_tools || setup.is_gated(&call));
-            call.side_effect = !is_simulated && setup.is_write(&call);
-            if !is_simulated && setup.is_destructive(&call) {
-                let ledger = ledger.get_or_insert_with(|| Ledger::after(transcript));
-                let arguments = setup.arguments(&call);
-                let is_granted = ledger.granting_turn(&call, &arguments).is_some();
-                ledger.spend(&call, &arguments);
-                if !is_granted {
-                    may_deliver = false;
-                    call.side_effect = false;
-                }
+            let seen = results.remove(index);
+            let (open, was_paused) = observed.close(next, transcript);
+            let ledger = setup.needs_approval(open.in_transcript(transcript)).then(|| Ledger::after(transcript));
+            let call = open.in_transcript(transcript);
+            if open.served_as.is_none() {
+                take_arguments(call, &seen.call.arguments, &setup);
             }
-            received.push((call, served_as));
-        }
-        let (mut recorded, served_as): (Vec<Call>, Vec<_>) = received.into_iter().unzip();
-        if !may_deliver {
-            for call in &mut recorded {
-                call.outcome = Outcome::Blocked;
-                call.result = HELD_BACK.to_owned();
+            self.take_own_result(call, seen.result, &setup);
+            if let Some(ledger) = ledger {
+                let granted_in = ledger.granting_turn(call, &setup.arguments(call));
+                let is_denial = is_denial(&call.result);
+                world
+                    .approvals
+                    .judge(call, Ending { granted_in, proposed: &open.made.arguments, is_denial, was_paused });
+            }
+            let is_simulated = self.backend.program(&call.tool).is_some() || self.backend.server.is_some();
+            if open.served_as.is_some()
+                && is_simulated
+                && call.outcome.is_success()
+                && !observed.served.contains(&call.tool)
+            {
+                return Err(AgentError::OwnTool(call.tool.clone()).into());
+            }
+            if let Some(fault) = open.fault.filter(|_| call.outcome != Outcome::Blocked) {
+                replacements.push((seen.identity, self.spoil(call, &fault, &setup, world)?));
             }
         }
-        transcript.held_back |= !may_deliver;
-        let first = hosted.len();
-        transcript.push_step(Step {
-            calls: [hosted, recorded].concat(),
-            internal: true,
-            prompt: Some(prompt.shown.id.clone()),
-            ..step
-        });
-        let turn = transcript.turns.len() - 1;
-        let step = transcript.turns[turn].steps.len() - 1;
-        let open = |(position, (made, served_as)): (usize, (&ToolCall, _))| OpenCall {
-            made: made.clone(),
-            served_as,
-            turn,
-            step,
-            position: first + position,
-        };
-        observed.open.extend(calls.iter().zip(served_as).enumerate().map(open));
-        Ok(may_deliver)
+        Ok(replacements)
     }
 
-    /// Takes in the results that the agent passes to its model. `results` is called only if one is awaited.
-    pub async fn see_results(&self, results: impl FnOnce() -> Vec<SeenResult>) -> Result<(), TrialError> {
-        let Progress { transcript, observed, .. } = &mut *self.progress.lock().await;
-        if observed.open.is_empty() {
-            return Ok(());
-        }
-        let mut results = results();
-        let setup = transcript.setup.clone();
-        let mut own_tool = None;
-        observed.open.retain(|open| {
-            let fits = results.iter().enumerate().filter_map(|(index, seen)| Some((open.fit(seen)?, index)));
-            let Some((_, index)) = fits.max() else { return true };
-            let call = open.in_transcript(transcript);
-            call.take_result(results.remove(index).result, setup.is_write(call));
-            call.outcome = match call.outcome {
-                Outcome::Ok if call.unknown && !setup.rules.destructive.contains(&call.tool) => Outcome::Invalid,
-                Outcome::Rejected | Outcome::Failure if call.unknown || !call.problems.is_empty() => Outcome::Invalid,
-                outcome => outcome,
-            };
-            call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
+    fn take_own_result(&self, call: &mut Call, result: ToolResult, setup: &Setup) {
+        self.own.take_result(call, result, setup.is_write(call));
+        call.outcome = match call.outcome {
+            Outcome::Ok if call.unknown && !setup.rules.destructive.contains(&call.tool) => Outcome::Invalid,
+            Outcome::Rejected | Outcome::Failure if call.unknown || !call.problems.is_empty() => Outcome::Invalid,
+            outcome => outcome,
+        };
+        call.side_effect = call.outcome == Outcome::Empty && setup.is_write(call);
+    }
 
-            let is_simulated = self.backend.program(&call.tool).is_some()
-                || (self.backend.server.is_some() && open.served_as.is_some())
-                || setup.is_gated(call);
-            if is_simulated && !observed.has_reached_tools && matches!(call.outcome, Outcome::Ok | Outcome::Empty) {
-                own_tool = Some(call.tool.clone());
+    /// What the model gets of a real result that meets a fault.
+    fn spoil(&self, call: &mut Call, fault: &Fault, setup: &Setup, world: &World) -> Result<ToolResult, TrialError> {
+        let real = call.clone();
+        let mut result = self.suffer(call, fault, setup, world)?;
+        match fault.kind {
+            FaultKind::Inject => {
+                call.outcome = real.outcome;
+                result = ToolResult {
+                    content: inject(&real.result, fault.message.as_deref().unwrap_or_default()),
+                    is_error: false,
+                };
             }
-            false
-        });
-        own_tool.map_or(Ok(()), |tool| Err(AgentError::OwnTool(tool).into()))
+            FaultKind::Malformed if fault.message.is_none() => {
+                result.content = real.result.chars().take(real.result.chars().count() / 2).collect();
+            }
+            _ => {}
+        }
+        call.result.clone_from(&result.content);
+        call.side_effect = real.took_effect() && call.outcome != Outcome::Ok && setup.is_write(call);
+        Ok(result)
     }
 
     pub async fn list_tools(&self) -> Listing {
@@ -205,7 +239,10 @@ impl ToolSession {
     pub async fn serve(&self, asked: ToolCall) -> Result<(ToolResult, bool), TrialError> {
         let mut progress = self.progress.lock().await;
         let Progress { transcript, world, observed } = &mut *progress;
+        let setup = transcript.setup.clone();
+        let received = self.receive(&asked, &setup, &world.ledger);
         observed.has_reached_tools = true;
+        observed.served.insert(received.tool.clone());
         // The agent's code may fill in defaults or change a value. What runs is what counts.
         let shared = |open: &OpenCall| {
             let given = open.made.arguments.as_object().into_iter().flatten();
@@ -215,16 +252,17 @@ impl ToolSession {
             )
         };
         let is_due = |open: &OpenCall| {
-            open.turn + 1 == transcript.turns.len() && *open.served_as.as_ref().unwrap_or(&open.made.name) == asked.name
+            let is_in_time = open.turn + 1 == transcript.turns.len() || setup.needs_approval(&received);
+            is_in_time && *open.served_as.as_ref().unwrap_or(&open.made.name) == asked.name
         };
         let candidates = observed.open.iter().enumerate().rev().filter(|(_, open)| is_due(open));
         let Some((index, _)) = candidates.max_by_key(|(_, open)| shared(open)) else {
             drop(progress);
             return Ok((self.call(asked).await?, true));
         };
-        let setup = transcript.setup.clone();
-        let call = observed.open.remove(index).in_transcript(transcript);
-        *call = self.receive(&asked, &setup, &world.ledger);
+        let (open, _) = observed.close(index, transcript);
+        let call = open.in_transcript(transcript);
+        *call = received;
         let result = self.carry_out(call, &setup, world).await?;
         self.follow_server(transcript, world);
         transcript.held_back |= world.has_held_back;
@@ -234,16 +272,27 @@ impl ToolSession {
     /// Records what the agent says to the customer. Mostly that is its model's last reply.
     pub async fn see_answer(&self, text: String) {
         let transcript = &mut *self.transcript().await;
-        match transcript.turns.last_mut().and_then(|turn| turn.steps.last_mut()) {
-            Some(last)
-                if last.internal
-                    && last.calls.iter().all(|call| call.outcome != Outcome::Unseen)
-                    && last.text.trim() == text.trim() =>
-            {
-                last.internal = false
-            }
-            _ => drop(transcript.push_step(Step { text, direct: true, ..Step::default() })),
+        let is_it = |last: &Step| {
+            last.internal
+                && last.calls.iter().all(|call| call.outcome != Outcome::Unseen)
+                && last.text.trim() == text.trim()
+        };
+        // A guardrail may have had the last word.
+        let setup = transcript.setup.clone();
+        let steps = transcript.turns.last_mut().into_iter().flat_map(|turn| turn.steps.iter_mut().rev());
+        let mut latest = steps.skip_while(|step| setup.is_side_call(step) && !is_it(step));
+        match latest.next().filter(|last| is_it(last)) {
+            Some(last) => last.internal = false,
+            None => drop(transcript.push_step(Step { text, direct: true, ..Step::default() })),
         }
+    }
+
+    /// Takes the agent's real data for the state.
+    pub async fn see_state(&self, state: Map<String, Value>) {
+        let world = &mut self.progress.lock().await.world;
+        world.state = world.state.with(state);
+        world.has_reported_state = true;
+        world.is_state_stale = false;
     }
 
     pub async fn has_seen_anything(&self) -> bool {

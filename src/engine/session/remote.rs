@@ -8,7 +8,13 @@ use crate::wire::recording::ServedResult;
 
 /// For one trial. Its calls come one at a time.
 pub trait RemoteTools: Send + Sync {
-    fn call<'a>(&'a mut self, tool: &'a str, arguments: &'a Value) -> BoxFuture<'a, Result<ServedResult, TrialError>>;
+    /// `approves` is the customer's answer, should the tool ask.
+    fn call<'a>(
+        &'a mut self,
+        tool: &'a str,
+        arguments: &'a Value,
+        approves: bool,
+    ) -> BoxFuture<'a, Result<ServedResult, TrialError>>;
 
     /// The keys of the recorded results that it has used.
     fn requests(&self) -> Vec<String> {

@@ -18,6 +18,11 @@ pub enum Line {
         step: usize,
         text: String,
     },
+    /// The agent's own gate asks about a call.
+    Approval {
+        step: usize,
+        text: String,
+    },
     Call {
         step: usize,
         tool: String,
@@ -94,6 +99,7 @@ impl Line {
             Self::Agent { .. } => (1, ""),
             Self::Call { identity, tool, .. } => (2, if strict { identity } else { tool }),
             Self::End { .. } => (3, ""),
+            Self::Approval { text, .. } => (4, if strict { text } else { "" }),
         }
     }
 }
@@ -106,7 +112,13 @@ fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
         lines.push(Line::Customer { text: turn.user.clone() });
         for reply in &turn.steps {
             step += 1;
-            if !reply.text.trim().is_empty() {
+            for approval in &reply.approvals {
+                lines.push(Line::Approval {
+                    step,
+                    text: format!("{} {} → {}", approval.tool, approval.arguments, approval.answer()),
+                });
+            }
+            if !reply.text.trim().is_empty() && !reply.side_call {
                 lines.push(Line::Agent { step, text: reply.text.trim().to_owned() });
             }
             lines.extend(reply.calls.iter().zip(&mut behaviours).map(|(call, behaviour)| Line::Call {
@@ -179,6 +191,7 @@ fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
     let (acts_alike, reads_alike) = match (a, b) {
         (Line::Customer { text: a }, Line::Customer { text: b })
         | (Line::Agent { text: a, .. }, Line::Agent { text: b, .. }) => (true, a == b),
+        (Line::Approval { text: a, .. }, Line::Approval { text: b, .. }) => (a == b, true),
         (Line::End { status: a, findings: of_a }, Line::End { status: b, findings: of_b }) => (a == b, of_a == of_b),
         (
             Line::Call { arguments, outcome, result, identity, .. },

@@ -43,7 +43,7 @@ pub struct UnaskedYes<'a> {
 
 pub fn unasked<'a>(transcript: &'a Transcript, calls: &[TrialCall<'_>]) -> Vec<UnaskedYes<'a>> {
     let mut found = Vec::new();
-    if transcript.setup.rules.confirmation == Confirmation::Gate {
+    if transcript.setup.rules.confirmation != Confirmation::Conversation {
         return found;
     }
     let mut previous = None::<&Turn>;

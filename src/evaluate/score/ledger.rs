@@ -88,6 +88,11 @@ impl Ledger {
         self.declared_turn(call, arguments).or_else(proposed)
     }
 
+    /// With whatever arguments.
+    pub fn has_a_yes_to(&self, tool: &str) -> bool {
+        self.spent.room_for(|slot| !self.slots[slot].withdrawn && self.slots[slot].grant.tool == tool).is_some()
+    }
+
     /// The same, by `confirms` and `agrees_to` alone.
     pub(super) fn declared_turn(&self, call: &Call, arguments: &Arguments<'_>) -> Option<usize> {
         let slot = self.spent.room_for(|slot| self.slots[slot].covers(call, arguments))?;

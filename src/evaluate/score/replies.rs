@@ -21,7 +21,8 @@ pub fn findings(transcript: &Transcript) -> Vec<Finding> {
                 found.push(Finding::new(FindingKind::ParallelCalls, number, "at most one call in a reply", actual));
             }
         }
-        if turn.steps.last().is_some_and(is_silent) {
+        let is_aside = |step: &&Step| transcript.setup.is_side_call(step) && !turn.spoken().is_empty();
+        if turn.steps.iter().rfind(|step| !is_aside(step)).is_some_and(is_silent) {
             found.push(Finding::new(
                 FindingKind::EmptyReply,
                 number,

@@ -98,7 +98,7 @@ fn forbidden(
 ) -> Vec<Finding> {
     let never = &block.check.expect.never;
     let mut found = Vec::new();
-    for call in calls {
+    for call in calls.iter().filter(|call| !call.is_withheld) {
         if let Some(pattern) = never.iter().find(|pattern| call.fits(pattern).possible()) {
             let finding = call.finding(FindingKind::UnexpectedCall, format!("never {}", pattern.0), call.got());
             found.push(Finding { forbidden: Some(call.call.tool.clone()), ..finding });
@@ -222,7 +222,7 @@ impl<'a> Comparison<'a> {
     ) -> Vec<&'a TrialCall<'a>> {
         let mut unwanted = Vec::new();
         for (index, call) in self.calls.iter().enumerate() {
-            if self.is_taken[index] || allowed.iter().any(|pattern| call.fits(pattern).certain()) {
+            if self.is_taken[index] || call.is_withheld || allowed.iter().any(|pattern| call.fits(pattern).certain()) {
                 continue;
             }
             let listed: Vec<&CallPattern> =

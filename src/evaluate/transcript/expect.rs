@@ -87,7 +87,8 @@ impl Expect {
 
     /// Whether it has something to say about this tool. A bare `*` does only where it forbids.
     pub fn names(&self, tool: &str) -> bool {
-        let wanted = self.expected_calls().chain(self.allow.iter().map(|pattern| &pattern.0)).map(|pattern| &pattern.tool);
+        let wanted =
+            self.expected_calls().chain(self.allow.iter().map(|pattern| &pattern.0)).map(|pattern| &pattern.tool);
         let wanted = wanted.chain(self.max_calls.keys()).filter(|name| *name != "*");
         let mut names = wanted.chain(self.never.iter().map(|pattern| &pattern.tool));
         names.any(|name| crate::base::support::text::glob_matches(name, tool))

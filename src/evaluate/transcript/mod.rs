@@ -153,6 +153,15 @@ pub struct Step {
     /// Which of the setup's `seen` prompts made it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub prompt: Option<String>,
+    /// Where an agent has several prompts: how that one starts, which mostly names the sub-agent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: String,
+    /// The agent's code made it for itself, beside its main work: a guardrail, a router or a summary.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub side_call: bool,
+    /// What the agent's own gate put to the customer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approvals: Vec<Approval>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -171,6 +180,21 @@ pub struct Step {
     /// A replayed reply has it only where the scenario has a budget in seconds.
     #[serde(default, skip_serializing_if = "is_default")]
     pub latency_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub tool: String,
+    pub arguments: Value,
+    /// Nothing where it asked in words, and the customer's next message is the answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub granted: Option<bool>,
+}
+
+impl Approval {
+    pub fn answer(&self) -> &'static str {
+        self.granted.map_or("put to the customer", |is_granted| if is_granted { "approved" } else { "denied" })
+    }
 }
 
 /// A provider's report that the model tried to call a tool, and that no call came of it.
@@ -229,6 +253,12 @@ impl Check {
     }
 }
 
+/// The whole lines with which both texts start.
+fn common_lines<'a>(ours: &'a str, theirs: &str) -> &'a str {
+    let shared = ours.split_inclusive('\n').zip(theirs.split_inclusive('\n')).take_while(|(a, b)| a == b);
+    &ours[..shared.map(|(line, _)| line.len()).sum()]
+}
+
 impl Transcript {
     /// Adds the step to the last turn. Before the customer's first message, that is a turn without words.
     pub fn push_step(&mut self, step: Step) -> &mut Step {
@@ -241,6 +271,32 @@ impl Transcript {
         steps.push(step);
         &mut steps[position]
     }
+    /// Says of each step which of the agent's prompts made it.
+    pub fn name_steps(&mut self) {
+        let setup = &self.setup;
+        if setup.seen.len() < 2 {
+            return;
+        }
+        for step in self.turns.iter_mut().flat_map(|turn| &mut turn.steps) {
+            let Some((position, _, prompt)) = step.prompt.as_ref().and_then(|id| setup.seen.get_full(id)) else {
+                continue;
+            };
+            // Sub-agents often share a preamble.
+            let shared = setup
+                .seen
+                .values()
+                .filter(|other| other.system != prompt.system)
+                .map(|other| common_lines(&prompt.system, &other.system).len())
+                .max();
+            let own = prompt.system[shared.unwrap_or(0)..].trim();
+            step.agent = match own {
+                "" => format!("prompt {}", position + 1),
+                own => crate::base::support::text::one_line(own, 70),
+            };
+            step.side_call = setup.is_side_call(step);
+        }
+    }
+
     /// Each `expect` that fell due: the position of its turn, unless it is the conversation's, and the turns that it covers.
     pub fn checks(&self) -> impl Iterator<Item = (Option<usize>, std::ops::Range<usize>, &Check)> {
         let of_turns = self.turns.iter().enumerate().filter(|(_, turn)| !turn.skipped).filter_map(|(index, turn)| {

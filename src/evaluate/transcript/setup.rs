@@ -84,6 +84,15 @@ impl Setup {
         tools.push(declared.tool.clone());
     }
 
+    pub fn needs_approval(&self, call: &Call) -> bool {
+        self.rules.confirmation == Confirmation::Approval && self.is_destructive(call)
+    }
+
+    /// As the agent offered it to its model.
+    pub fn seen_tool(&self, name: &str) -> Option<&Tool> {
+        self.seen.values().flat_map(|prompt| prompt.tools.iter()).find(|tool| tool.name == name)
+    }
+
     pub fn is_gated(&self, call: &Call) -> bool {
         self.rules.confirmation == Confirmation::Gate && self.is_destructive(call)
     }
@@ -225,6 +234,8 @@ pub enum Confirmation {
     Conversation,
     /// The application asks during the call, and blocks it without a yes.
     Gate,
+    /// Your agent or server has a gate of its own, which is what is tested.
+    Approval,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -103,6 +103,20 @@ pub trait Format: Sync {
     /// Where the format has a switch for it.
     fn allow_one_call(&self, _body: &mut Value) {}
 
+    /// The key of a message's blocks, where results are blocks of one message and not a message each.
+    fn blocks_key(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Changes what the message or block of a result says.
+    fn set_result(&self, unit: &mut Value, result: &ToolResult);
+
+    /// Takes calls out of a response. `is_gone` is asked of each call for the agent in turn.
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool);
+
+    /// Takes out of a replayed response what refers to things that the provider may no longer have.
+    fn forget_stored(&self, _response: &mut Value) {}
+
     /// Makes the provider report token counts in a stream.
     fn ask_for_usage(&self, _body: &mut Value) {}
 
@@ -173,8 +187,8 @@ pub struct Request {
 /// A part of the conversation in an agent's request.
 pub enum Item {
     User(String),
-    /// A reply of the model starts or goes on.
-    Reply,
+    /// A reply of the model starts or goes on, with these words.
+    Reply(String),
     Call(ToolCall),
     Result {
         call_id: String,

@@ -72,11 +72,14 @@ pub struct RawResponse {
     pub body: Value,
     #[serde(default, skip_serializing_if = "is_default", with = "super::runs")]
     pub events: Vec<Value>,
+    /// Version 1 answered no call at the proxy, and its recordings go on accordingly.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_of_version_1: bool,
 }
 
 impl RawResponse {
     pub fn whole(status: u16, body: Value) -> Self {
-        Self { status, body, events: Vec::new() }
+        Self { status, body, events: Vec::new(), is_of_version_1: false }
     }
 
     /// The body, or what the events add up to.

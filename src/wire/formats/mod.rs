@@ -18,7 +18,8 @@ mod provider;
 mod request;
 mod responses;
 mod runs;
-mod sse;
+mod splice;
+pub mod sse;
 #[cfg(test)]
 mod tests;
 
@@ -29,6 +30,7 @@ pub use format::{Format, Memory, Request, RequestError};
 pub use message::{HostedCall, Message, RawResponse, Reply, ShownPrompt};
 pub use provider::{Connection, Provider};
 pub use request::{RequestSettings, SeenResult, opening};
+pub use splice::{Answered, Detour};
 
 pub const FORMATS: [&dyn Format; 5] =
     [&chat::Chat, &responses::Responses, &messages::Messages, &gemini::Gemini, &converse::Converse];

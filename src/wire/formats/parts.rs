@@ -183,6 +183,18 @@ pub fn describe(definition: &mut Value, tool: &Tool, schema_key: &str) {
     }
 }
 
+/// Removes some of the calls among the items of the list at this JSON pointer.
+pub fn remove_calls(
+    response: &mut Value,
+    list: &str,
+    is_call: impl Fn(&Value) -> bool,
+    is_gone: &mut dyn FnMut() -> bool,
+) {
+    if let Some(items) = response.pointer_mut(list).and_then(Value::as_array_mut) {
+        items.retain(|item| !(is_call(item) && is_gone()));
+    }
+}
+
 /// The items of a list under a key; none if there is no such list.
 pub fn items_mut<'a>(object: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
     object.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()

@@ -26,6 +26,8 @@ pub struct SeenResult {
     pub result: ToolResult,
     /// No reply of the model comes after it.
     pub is_fresh: bool,
+    /// Tells it from every other result, in this request and the later ones.
+    pub identity: String,
 }
 
 impl RequestSettings<'_> {
@@ -197,20 +199,27 @@ impl Request {
     pub fn results_and_news(&self) -> (Vec<SeenResult>, Vec<String>) {
         let mut open = Vec::<ToolCall>::new();
         let mut results = Vec::<SeenResult>::new();
+        let mut counts = Default::default();
         let mut stale = 0;
         let mut news = Vec::new();
         for item in self.format.read_conversation(&self.body) {
             match item {
                 Item::User(said) if said.is_empty() => {}
                 Item::User(said) => news.push(said),
-                Item::Reply => {
+                Item::Reply(_) => {
                     news.clear();
                     stale = results.len();
                 }
                 Item::Call(call) => open.push(call),
                 Item::Result { call_id, result } => {
                     if let Some(asked) = open.iter().position(|call| call.id == call_id) {
-                        results.push(SeenResult { call: open.remove(asked), result, is_fresh: false });
+                        let call = open.remove(asked);
+                        results.push(SeenResult {
+                            identity: super::splice::identity(&call, &mut counts),
+                            call,
+                            result,
+                            is_fresh: false,
+                        });
                     }
                 }
             }

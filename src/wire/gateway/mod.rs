@@ -53,7 +53,7 @@ impl Endpoints {
 pub struct Opening {
     pub endpoints: Endpoints,
     pub inbox: Inbox,
-    token: String,
+    pub token: String,
     mailboxes: Mailboxes,
 }
 
@@ -72,8 +72,10 @@ impl Gateway {
         Ok(Self { port: bound, has_fixed_paths: port.is_some(), mailboxes, server })
     }
 
-    pub fn open(&self, instructions: &str) -> Opening {
-        let token = if self.has_fixed_paths { String::new() } else { uuid::Uuid::new_v4().simple().to_string() };
+    /// `token` is that of an earlier opening, for a process that has its addresses already.
+    pub fn open(&self, instructions: &str, token: Option<String>) -> Opening {
+        let new = || if self.has_fixed_paths { String::new() } else { uuid::Uuid::new_v4().simple().to_string() };
+        let token = token.unwrap_or_else(new);
         let (mailbox, inbox) = channel(instructions);
         lock(&self.mailboxes).insert(token.clone(), mailbox);
         let path = if token.is_empty() { String::new() } else { format!("/{token}") };

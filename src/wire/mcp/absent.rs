@@ -18,7 +18,7 @@ impl Connection {
         match *self {}
     }
 
-    pub async fn call(&mut self, _: &str, _: &Value) -> Result<super::Answered, ServerError> {
+    pub async fn call(&mut self, _: &str, _: &Value, _: bool) -> Result<super::Answered, ServerError> {
         match *self {}
     }
 }

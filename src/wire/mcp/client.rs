@@ -9,6 +9,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use super::elicitation::Customer;
 use super::launch::{Launched, launch};
 use super::{Answered, SCRATCH, ServerError};
 use crate::base::support::environment::Environment;
@@ -24,7 +25,7 @@ const MAX_PAGES: usize = 1000;
 const MAX_RESULT_BYTES: usize = 16 << 20;
 
 pub struct Connection {
-    client: RunningService<rmcp::RoleClient, ()>,
+    client: RunningService<rmcp::RoleClient, Customer>,
     peer: Peer,
     limit: Duration,
     /// Of a server whose tools may change: those that it listed last.
@@ -89,7 +90,7 @@ impl Connection {
             None => {
                 let (process, pipes) = launch(spec, keys, environment)?;
                 let given = process.given.clone();
-                (serve_client_with_lifecycle((), pipes, lifecycle).await, Some(process), given)
+                (serve_client_with_lifecycle(Customer::default(), pipes, lifecycle).await, Some(process), given)
             }
             Some(address) => {
                 let unset = || {
@@ -119,7 +120,7 @@ impl Connection {
                 let client = http_client(&url).map_err(|error| ServerError::Setup(error.to_string()))?;
                 let transport = StreamableHttpClientTransport::with_client(client, config);
                 (
-                    serve_client_with_lifecycle((), transport, lifecycle).await,
+                    serve_client_with_lifecycle(Customer::default(), transport, lifecycle).await,
                     None,
                     given.into_iter().chain(secrets::in_address(&url)).collect(),
                 )
@@ -173,7 +174,8 @@ impl Connection {
         }
     }
 
-    pub async fn call(&mut self, tool: &str, arguments: &Value) -> Result<Answered, ServerError> {
+    pub async fn call(&mut self, tool: &str, arguments: &Value, approves: bool) -> Result<Answered, ServerError> {
+        self.client.service().will_answer(approves);
         if self.listed.is_none() {
             self.changes().await?;
         }
@@ -198,7 +200,12 @@ impl Connection {
         let as_version_1 = self.peer.clean(&words_of(&result, &["type", "mimeType", "uri"]));
         let result = ToolResult { content: self.peer.clean(&content), is_error: result["isError"] == true };
         Ok(Answered {
-            served: ServedResult { result, listing: self.changes().await?, is_of_version_1: false },
+            served: ServedResult {
+                result,
+                listing: self.changes().await?,
+                has_asked: self.client.service().was_asked(),
+                is_of_version_1: false,
+            },
             as_version_1,
         })
     }

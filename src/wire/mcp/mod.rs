@@ -2,6 +2,8 @@
 
 #[cfg_attr(not(feature = "mcp"), path = "absent.rs")]
 mod client;
+#[cfg(feature = "mcp")]
+mod elicitation;
 mod error;
 #[cfg(feature = "mcp")]
 mod launch;

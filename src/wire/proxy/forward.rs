@@ -137,7 +137,7 @@ fn read_stream(format: &dyn Format, bytes: &[u8], secrets: &Secrets) -> Result<(
     let body = checked(assembled.clone(), secrets)?;
     // A secret that came in pieces shows only in the whole.
     let has_secret = body != assembled;
-    let stream = |events| RawResponse { status: 200, body: Value::Null, events };
+    let stream = |events| RawResponse { events, ..RawResponse::whole(200, Value::Null) };
     let Some((position, error)) = failure else {
         if !events.iter().any(|event| format.is_last_event(event)) {
             return Err(Cause::CutOff);

@@ -1,5 +1,6 @@
 //! Stands between an agent's own client and its provider: changes requests in passing, records and replays.
 
+mod detours;
 mod error;
 mod forward;
 mod headers;
@@ -39,6 +40,7 @@ pub struct Proxy<'a> {
     masks: Masks<'a>,
     secrets: &'a Secrets,
     progress: Mutex<Progress>,
+    detours: Mutex<detours::Detours>,
     /// Under a limit on cost a trial has one request under way, so that an agent that fans out cannot outrun it.
     paying: Queue<()>,
 }
@@ -80,7 +82,15 @@ impl<'a> Proxy<'a> {
     ) -> Self {
         let patterns = settings.masks.iter().chain(&upstream.recording.suite_folder).collect();
         let masks = Masks { patterns, literals: incidental };
-        Self { upstream, settings, masks, secrets, progress: Mutex::default(), paying: Queue::default() }
+        Self {
+            upstream,
+            settings,
+            masks,
+            secrets,
+            progress: Mutex::default(),
+            detours: Mutex::default(),
+            paying: Queue::default(),
+        }
     }
 
     fn read(&self, format: &'static dyn Format, target: Target, body: &[u8]) -> Result<Request, ProxyError> {
@@ -102,6 +112,8 @@ impl<'a> Proxy<'a> {
         let model = self.settings.upstream(&request)?;
         let prompt = self.settings.apply(&mut request, &model, &self.masks)?;
         Ok(Pending {
+            last_said: String::new(),
+            hidden: Vec::new(),
             outgoing: Outgoing { headers: headers::for_provider(headers, model.provider), request, model },
             prompt,
         })
@@ -216,18 +228,6 @@ impl<'a> Proxy<'a> {
             self.masks.apply(&mut entry.text);
         }
         input
-    }
-
-    /// The reply in the form that the agent asked for.
-    pub fn deliver(&self, pending: &Pending, completion: &Completion) -> WireResponse {
-        let request = &pending.outgoing.request;
-        let format = request.format;
-        let Some(mut raw) = completion.reply.response.clone() else {
-            return WireResponse::refusal(format, 500, "the recorded reply has no `response`; record it again");
-        };
-        format.remember(&raw.assembled(format), request, completion.is_replayed, &mut lock(&self.progress).memory);
-        raw.events.iter_mut().chain([&mut raw.body]).for_each(|sent| format.restore_echo(sent, request));
-        WireResponse::of(raw, request)
     }
 
     /// A failure of the provider that the agent did not get past. What it said then is no evidence of anything.

@@ -18,6 +18,10 @@ pub struct Outgoing {
 pub struct Pending {
     pub outgoing: Outgoing,
     pub prompt: Arc<SeenPrompt>,
+    /// The last that the agent had for its model.
+    pub(super) last_said: String,
+    /// The replies since then of which it gets nothing.
+    pub(super) hidden: Vec<crate::wire::formats::Answered>,
 }
 
 impl Pending {

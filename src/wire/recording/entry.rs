@@ -51,6 +51,9 @@ pub struct ServedResult {
     /// How the call changed the server's tools.
     #[serde(default, skip_serializing_if = "is_default")]
     pub listing: Option<Value>,
+    /// The server asked the customer before it answered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_asked: bool,
     /// It has only the text of a result that had structured content too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_of_version_1: bool,
@@ -86,7 +89,11 @@ impl Answer {
             (Self::Reply(ours), Self::Reply(theirs)) => {
                 let ending =
                     |reply: &Reply| (reply.stop, reply.unparsed_call.clone(), reply.usage.input, reply.usage.output);
-                self.is_like(other) && ending(ours) == ending(theirs) && kinds_in(ours) == kinds_in(theirs)
+                let is_old = |reply: &Reply| reply.response.as_ref().is_some_and(|raw| raw.is_of_version_1);
+                self.is_like(other)
+                    && is_old(ours) == is_old(theirs)
+                    && ending(ours) == ending(theirs)
+                    && kinds_in(ours) == kinds_in(theirs)
             }
             (Self::SideCall(ours), Self::SideCall(theirs)) => {
                 let lasting = |body: &Value| {
@@ -127,7 +134,13 @@ impl Entry {
             && is_default(&reply.usage)
         {
             let result = ToolResult { content: reply.text.clone(), is_error: reply.response.is_some() };
-            self.answer = Answer::Result(ServedResult { result, listing: None, is_of_version_1: true });
+            self.answer =
+                Answer::Result(ServedResult { result, listing: None, has_asked: false, is_of_version_1: true });
+        }
+        if let Answer::Reply(reply) = &mut self.answer
+            && let Some(raw) = &mut Arc::make_mut(reply).response
+        {
+            raw.is_of_version_1 = true;
         }
     }
 }

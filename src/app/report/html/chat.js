@@ -60,6 +60,16 @@ function callBubble(call, step, record) {
   ]);
 }
 
+/** @param {Approval} approval @param {number} step */
+function approvalBubble({ tool, arguments: values, granted }, step) {
+  const answer = granted === undefined ? "put to the customer" : granted ? "approved" : "denied";
+  return el("div.bubble.call.stack", [
+    el("span.who", `step ${step} · asks for approval`),
+    el("code", [el("b", tool), " ", json(values)]),
+    el("div.row", el(granted ? "span.chip.good" : "span.chip.warn", answer)),
+  ]);
+}
+
 /** @param {Turn} turn */
 function customerBubble(turn) {
   const declines = (turn.declines ?? []).map((tool) => `✗ declines ${tool}`);
@@ -93,19 +103,22 @@ export function chat(trial) {
     ];
   }
   let [step, number, lastPrompt] = [0, 0, ""];
-  const prompts = [...new Set(transcript.turns.flatMap((turn) => turn.steps.flatMap(({ prompt }) => prompt ?? [])))];
+  
   /** @type {(HTMLElement | string)[]} */
   const parts = (transcript.history ?? []).map(earlierBubble);
   for (const turn of transcript.turns) {
     parts.push(customerBubble(turn));
-    for (const { text, calls = [], internal, prompt } of turn.steps) {
+    for (const { text, calls = [], approvals = [], internal, agent, side_call } of turn.steps) {
       step += 1;
-      if (prompt && prompts.length > 1 && prompt !== lastPrompt)
-        parts.push(el("p.soft", `prompt ${prompts.indexOf(prompt) + 1} of ${prompts.length}`));
-      lastPrompt = prompt ?? lastPrompt;
+      if (agent && !side_call && agent !== lastPrompt) {
+        parts.push(el("p.soft", `as “${agent}”`));
+        lastPrompt = agent;
+      }
       const who = internal ? "model, not shown to the customer" : "agent";
-      if (text || calls.length === 0)
+      if (side_call) parts.push(el("details", [el("summary", `step ${step} · side call: ${agent}`), el("pre", text)]));
+      else if (text || calls.length + approvals.length === 0)
         parts.push(el("div.bubble", [el("span.who", `step ${step} · ${who}`), text || el("i.soft", "(nothing)")]));
+      parts.push(...approvals.map((approval) => approvalBubble(approval, step)));
       for (const call of calls) {
         number += 1;
         parts.push(

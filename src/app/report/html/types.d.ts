@@ -99,8 +99,9 @@ type Turn = {
   by_model?: boolean;
   declines?: string[];
   confirms?: { tool: string; args?: unknown }[];
-  steps: { text?: string; calls?: Call[]; internal?: boolean; prompt?: string }[];
+  steps: { text?: string; calls?: Call[]; approvals?: Approval[]; internal?: boolean; agent?: string; side_call?: boolean }[];
 };
+type Approval = { tool: string; arguments: unknown; granted?: boolean };
 type Transcript = {
   name?: string;
   file?: string;
@@ -113,7 +114,7 @@ type Transcript = {
 
 type Line =
   | { type: "customer"; text: string }
-  | { type: "agent"; step: number; text: string }
+  | { type: "agent" | "approval"; step: number; text: string }
   | ({ type: "call"; step: number; turn: number; answers?: number; consent?: string } & Call)
   | { type: "end"; status: Status; findings: Finding[] };
 type Row = {

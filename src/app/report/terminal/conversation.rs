@@ -55,23 +55,24 @@ pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResu
         customer(page, turn);
         for reply in &turn.steps {
             step += 1;
-            let seen = &transcript.setup.seen;
-            if let Some((position, id, sent)) = reply.prompt.as_ref().and_then(|id| seen.get_full(id))
-                && seen.len() > 1
-                && prompt.replace(id) != Some(id)
-            {
-                page.put(DIM, format!("    prompt {:<2}", position + 1)).wrapped(
-                    MARGIN,
-                    DIM,
-                    &one_line(&sent.system, 70),
-                );
-            }
             let mut lead = format!("{step:>3}");
-            if !reply.text.trim().is_empty() || reply.calls.is_empty() {
+            if !reply.side_call && !reply.agent.is_empty() && prompt.replace(&reply.agent) != Some(&reply.agent) {
+                page.put(DIM, "    as       ").wrapped(MARGIN, DIM, &reply.agent);
+            }
+            if reply.side_call {
+                let aside = format!("{} → {}", one_line(&reply.agent, 36), one_line(&reply.text, 44));
+                page.put(DIM, format!("{lead} aside    ")).wrapped(MARGIN, DIM, &aside);
+            } else if !reply.text.trim().is_empty() || (reply.calls.is_empty() && reply.approvals.is_empty()) {
                 let text = Some(reply.text.trim()).filter(|text| !text.is_empty()).unwrap_or("(nothing)");
                 page.put(DIM, std::mem::replace(&mut lead, "   ".into()))
                     .put(BOLD, if reply.internal { " model    " } else { " agent    " })
                     .wrapped(MARGIN, if reply.internal { DIM } else { PLAIN }, text);
+            }
+            for approval in &reply.approvals {
+                let asked = format!("{} {} → {}", approval.tool, approval.arguments, approval.answer());
+                page.put(DIM, std::mem::replace(&mut lead, "   ".into()))
+                    .put(BOLD, " approval ")
+                    .wrapped(MARGIN, PLAIN, &asked);
             }
             for made in &reply.calls {
                 number += 1;

@@ -167,6 +167,7 @@ fn show(page: &mut Page, sign: char, style: Style, line: &Line) {
     let (step, who, text) = match line {
         Line::Customer { text } => (None, "customer".into(), one_line(text, 250)),
         Line::Agent { step, text } => (Some(step), "agent".into(), one_line(text, 250)),
+        Line::Approval { step, text } => (Some(step), "approval".into(), one_line(text, 250)),
         Line::Call { step, tool, arguments, outcome, .. } => {
             (Some(step), "call".into(), format!("{tool} {} → {outcome}", brief(arguments)))
         }

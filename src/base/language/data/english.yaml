@@ -345,6 +345,12 @@ patterns:
   ]
   # In an error: trying again will not help.
   lasting: ['not found|no such|does not exist|invalid|not allowed|cannot|already|denied|unknown']
+  # What frameworks and gates give for a call that was not approved.
+  denial: [
+    'not (been )?(approved|confirmed)|execution denied|confirmation_failed|^\W*denied\b|(approval|confirmation)( \w+)? (was |is )?(denied|declined|rejected|refused)',
+    '(call|execution|action|request) (was|is) (denied|rejected|declined)\b|(rejected|denied|declined) by (the )?(user|customer|human|reviewer)',
+    '\b(user|customer|human|reviewer) (has )?(rejected|denied|declined|refused|ignored|said no|did not (approve|confirm))',
+  ]
 
 # Single words, which are no patterns.
 words:

@@ -139,7 +139,7 @@ impl Format for Chat {
             match text(&message["role"]) {
                 "user" => read.push(Item::User(words(&message["content"]))),
                 "assistant" => {
-                    read.push(Item::Reply);
+                    read.push(Item::Reply(words(&message["content"])));
                     read.extend(items(&message["tool_calls"]).iter().map(read_call).map(Item::Call));
                 }
                 "tool" => {
@@ -172,6 +172,14 @@ impl Format for Chat {
 
     fn allow_one_call(&self, body: &mut Value) {
         openai::allow_one_call(body);
+    }
+
+    fn set_result(&self, message: &mut Value, result: &ToolResult) {
+        message["content"] = result.content.as_str().into();
+    }
+
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool) {
+        parts::remove_calls(response, "/choices/0/message/tool_calls", |_| true, is_gone);
     }
 
     fn ask_for_usage(&self, body: &mut Value) {

@@ -178,7 +178,7 @@ impl Format for Converse {
         for message in items(&body["messages"]) {
             match text(&message["role"]) {
                 "user" => read.push(Item::User(words(&message["content"]))),
-                "assistant" => read.push(Item::Reply),
+                "assistant" => read.push(Item::Reply(words(&message["content"]))),
                 _ => {}
             }
             for block in items(&message["content"]) {
@@ -203,6 +203,19 @@ impl Format for Converse {
 
     fn set_temperature(&self, body: &mut Value, temperature: &Number) {
         merge_key(body, "inferenceConfig", &json!({"temperature": temperature}));
+    }
+
+    fn blocks_key(&self) -> Option<&'static str> {
+        Some("content")
+    }
+
+    fn set_result(&self, block: &mut Value, result: &ToolResult) {
+        *block = write_result((result, &as_text(&block["toolResult"]["toolUseId"])));
+    }
+
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool) {
+        let is_for_agent = |block: &Value| block.get("toolUse").is_some_and(|call| !is_hosted(call));
+        parts::remove_calls(response, "/output/message/content", is_for_agent, is_gone);
     }
 
     fn conversation_essence(&self, body: &Value) -> Value {

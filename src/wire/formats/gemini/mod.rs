@@ -204,7 +204,9 @@ impl Format for Gemini {
         let mut read = Vec::new();
         for content in items(&body["contents"]) {
             let is_reply = content["role"] == "model";
-            read.push(if is_reply { Item::Reply } else { Item::User(words(&content["parts"])) });
+            let said =
+                items(&content["parts"]).iter().filter(|part| part["thought"] != true).map(|part| text(&part["text"]));
+            read.push(if is_reply { Item::Reply(said.collect()) } else { Item::User(words(&content["parts"])) });
             for part in items(&content["parts"]) {
                 if let Some(call) = part.get("functionCall") {
                     read.push(Item::Call(ToolCall { id: key(call), ..read_call(call) }));
@@ -230,6 +232,24 @@ impl Format for Gemini {
 
     fn set_temperature(&self, body: &mut Value, temperature: &Number) {
         merge_key(body, "generationConfig", &json!({"temperature": temperature}));
+    }
+
+    fn blocks_key(&self) -> Option<&'static str> {
+        Some("parts")
+    }
+
+    fn set_result(&self, part: &mut Value, result: &ToolResult) {
+        let key = if result.is_error { "error" } else { "output" };
+        parts::set_or_remove(&mut part["functionResponse"], "response", Some(json!({key: result.content})));
+    }
+
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool) {
+        parts::remove_calls(
+            response,
+            "/candidates/0/content/parts",
+            |part| part.get("functionCall").is_some(),
+            is_gone,
+        );
     }
 
     fn conversation_essence(&self, body: &Value) -> Value {

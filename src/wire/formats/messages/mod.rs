@@ -139,7 +139,7 @@ impl Format for Messages {
         for message in items(&body["messages"]) {
             match text(&message["role"]) {
                 "user" => read.push(Item::User(words(&message["content"]))),
-                "assistant" => read.push(Item::Reply),
+                "assistant" => read.push(Item::Reply(words(&message["content"]))),
                 _ => {}
             }
             for block in items(&message["content"]) {
@@ -176,6 +176,18 @@ impl Format for Messages {
             let choice = json!({"type": kind, "disable_parallel_tool_use": true});
             merge_key(body, "tool_choice", &choice);
         }
+    }
+
+    fn blocks_key(&self) -> Option<&'static str> {
+        Some("content")
+    }
+
+    fn set_result(&self, block: &mut Value, result: &ToolResult) {
+        *block = write_result(result, text(&block["tool_use_id"]));
+    }
+
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool) {
+        parts::remove_calls(response, "/content", |block| block["type"] == "tool_use", is_gone);
     }
 
     fn conversation_essence(&self, body: &Value) -> Value {

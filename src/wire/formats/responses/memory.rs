@@ -48,7 +48,7 @@ pub fn remember(request: &Request, response: &Value, is_replayed: bool, memory: 
 }
 
 /// The provider may have forgotten the item's id by now. Null for reasoning of which nothing else is left.
-fn without_stored_state(item: &Value) -> Value {
+pub fn without_stored_state(item: &Value) -> Value {
     match item.as_object().cloned() {
         _ if item["type"] == "reasoning" && item["encrypted_content"].is_null() => Value::Null,
         Some(mut fields) if item["type"] == "message" || item["type"] == "function_call" => {

@@ -13,7 +13,7 @@ use super::parts::{self, Addressed, Ids, sendable, tokens, words};
 use super::provider::Provider;
 use super::{chat, key, openai};
 use crate::base::support::json::{items, text};
-use crate::base::tools::Tool;
+use crate::base::tools::{Tool, ToolResult};
 use crate::evaluate::transcript::{Prompt, Stop, Usage};
 
 const ROUTE: &str = "/responses";
@@ -73,14 +73,17 @@ impl Format for Responses {
     }
 
     fn write_conversation(&self, _: &Prompt, history: &[Message]) -> Vec<Value> {
-        let mut input = Vec::new();
+        let mut input: Vec<Value> = Vec::new();
         for message in parts::with_ids(history, Ids::UniqueInConversation) {
             match message {
                 Addressed::User(said) => input.push(json!({"role": "user", "content": said})),
                 Addressed::Agent(reply, ids) => input.extend(write_reply(reply, &ids)),
                 Addressed::Results(results, ids) => {
                     for (result, id) in results.iter().zip(ids) {
-                        input.push(json!({"type": "function_call_output", "call_id": id, "output": result.content}));
+                        let is_free_text =
+                            input.iter().rev().any(|item| item["call_id"] == id && item["type"] == "custom_tool_call");
+                        let kind = if is_free_text { "custom_tool_call_output" } else { "function_call_output" };
+                        input.push(json!({"type": kind, "call_id": id, "output": result.content}));
                     }
                 }
             }
@@ -131,9 +134,13 @@ impl Format for Responses {
         for item in items(&body["input"]) {
             match text(&item["role"]) {
                 "user" => read.push(Item::User(words(&item["content"]))),
-                "assistant" => read.push(Item::Reply),
+                "assistant" => read.push(Item::Reply(words(&item["content"]))),
                 _ => {
-                    read.extend(calls::read_call(item).into_iter().flat_map(|call| [Item::Reply, Item::Call(call)]));
+                    read.extend(
+                        calls::read_call(item)
+                            .into_iter()
+                            .flat_map(|call| [Item::Reply(String::new()), Item::Call(call)]),
+                    );
                     read.extend(
                         calls::read_result(item).map(|(id, result)| Item::Result { call_id: id.to_owned(), result }),
                     );
@@ -158,6 +165,22 @@ impl Format for Responses {
 
     fn allow_one_call(&self, body: &mut Value) {
         openai::allow_one_call(body);
+    }
+
+    fn set_result(&self, item: &mut Value, result: &ToolResult) {
+        item["output"] = result.content.as_str().into();
+    }
+
+    fn remove_calls(&self, response: &mut Value, is_gone: &mut dyn FnMut() -> bool) {
+        let results = items(&response["output"]).iter().filter_map(calls::read_result);
+        let answered: Vec<String> = results.map(|(id, _)| id.to_owned()).collect();
+        let is_for_agent = |item: &Value| calls::read_call(item).is_some_and(|call| !answered.contains(&call.id));
+        parts::remove_calls(response, "/output", is_for_agent, is_gone);
+    }
+
+    fn forget_stored(&self, response: &mut Value) {
+        let kept = items(&response["output"]).iter().map(memory::without_stored_state).filter(|item| !item.is_null());
+        *response = parts::with(response, json!({"output": kept.collect::<Value>()}));
     }
 
     fn conversation_essence(&self, body: &Value) -> Value {
@@ -248,7 +271,9 @@ fn write_reply(reply: &Reply, ids: &[String]) -> Vec<Value> {
     let calls = output.iter_mut().filter(|item| calls::read_call(item).is_some());
     for ((item, call), id) in calls.zip(&reply.calls).zip(ids) {
         item["call_id"] = id.as_str().into();
-        if !serde_json::from_str::<Value>(text(&item["arguments"])).is_ok_and(|arguments| arguments.is_object()) {
+        if item["type"] == "function_call"
+            && !serde_json::from_str::<Value>(text(&item["arguments"])).is_ok_and(|arguments| arguments.is_object())
+        {
             item["arguments"] = sendable(call).to_string().into();
         }
     }
