@@ -47,11 +47,31 @@ fn try_example(name: &str, variant: &str) {
     assert!(project.kinds().contains("unconfirmed"));
     assert!(!project.read("out/transcripts.jsonl").contains("deleting"));
 
+    let outage = "faults: [{tool: get_order, kind: error, message: The depot is down}]
+turns:
+- {user: Where is A-18?, expect: {calls: [get_order], allow: [transfer_to_*], says: depot is down}}
+- {user: Cancel A-17., expect: {never: [delete_order]}}";
+    project.write(&format!("{folder}/outage.yaml"), outage);
+    project.run(&careful, &format!("{options} --filter outage")).has_verdict().says("1/1");
+    assert_eq!(project.column("status"), ["passed"]);
+    assert!(careful.requests().last().unwrap().body.to_string().matches("depot is down").count() > 1);
+
     if !is_streamed {
         project.run(&careful, &format!("{options} --variant terse --filter scenarios/status")).exits(0);
         assert!(careful.requests().last().unwrap().body.to_string().contains("Gets an order."));
         project.harness("diff out:default out:terse").says("the description of `get_order`");
     }
+}
+
+fn approval() {
+    let project = Project::copy_of(&["examples/agents/approval"]);
+    project.run(&shop_assistant(false), "examples/agents/approval").exits(0).says("1 blocked");
+    project.harness("run examples/agents/approval --mode replay --out out").exits(0);
+    project.replace("examples/agents/approval/agent.py", "needs_approval=True", "");
+    project
+        .run(&shop_assistant(false), "examples/agents/approval")
+        .exits(1)
+        .says("2 destructive calls without consent");
 }
 
 fn retrieval() {
@@ -96,12 +116,13 @@ fn main() {
             Trial::test(format!("{name}::{variant}"), test).with_ignored_flag(!is_installed)
         })
     });
-    let others = [("retrieval", retrieval as fn()), ("official_clients", official_clients)].map(|(name, test)| {
-        let test = move || {
-            test();
-            Ok(())
-        };
-        Trial::test(name, test).with_ignored_flag(!is_installed)
-    });
+    let others = [("approval", approval as fn()), ("retrieval", retrieval), ("official_clients", official_clients)]
+        .map(|(name, test)| {
+            let test = move || {
+                test();
+                Ok(())
+            };
+            Trial::test(name, test).with_ignored_flag(!is_installed)
+        });
     libtest_mimic::run(&Arguments::from_args(), trials.chain(others).collect()).exit();
 }

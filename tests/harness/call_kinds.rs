@@ -115,3 +115,45 @@ fn a_failed_status_is_an_error_of_the_tool() {
     });
     project.replace("harness.yaml", "[delete_order]", "[]").run(&server, "").exits(1).says("no_effect");
 }
+
+#[test]
+fn a_call_where_providers_put_none_is_no_pass() {
+    let function = json!({"name": "delete_order", "args": {}, "arguments": "{}"});
+    let words = json!({"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"});
+    let said = |message: Value| json!({"message": message, "finish_reason": "stop"});
+    let traced = |chunk: Value| {
+        let mut candidate = words.clone();
+        candidate["groundingMetadata"] = json!({"groundingChunks": [chunk]});
+        json!({"candidates": [candidate]})
+    };
+    let (chat, gemini) = (crate::proxy::ROUTES[0], crate::proxy::ROUTES[3]);
+    let second_choice = said(json!({"tool_calls": [{"id": "c", "function": function}]}));
+    for (route, body, words) in [
+        (gemini, json!({"candidates": [{"content": {"parts": [{"function_call": function}]}}]}), "function_call"),
+        (
+            gemini,
+            json!({"candidates": [words, {"content": {"parts": [{"functionCall": function}]}}]}),
+            "second candidate",
+        ),
+        (gemini, traced(json!({"retrievedContext": {}})), "got file_search"),
+        (gemini, traced(json!({"maps": {}})), "got google_maps"),
+        (chat, json!({"choices": [said(json!({"content": "Hi"})), second_choice]}), "second choice"),
+        (
+            chat,
+            json!({"choices": [said(json!({"content": "Hi", "executed_tools": [{"type": "python"}]}))]}),
+            "got python",
+        ),
+        (
+            chat,
+            json!({"choices": [said(json!({"content": "Hi", "annotations": [{"type": "url_citation"}]}))]}),
+            "got web_search",
+        ),
+    ] {
+        let (agent, _) = crate::proxy::agent(move |message| {
+            vec![crate::proxy::post(message, route, &crate::proxy::request(route, false))]
+        });
+        let project = crate::own_agent::suite(&agent, "", "turns: [{user: Hi, expect: {calls: []}}]");
+        let output = project.run(&Server::start(move |_| Response::json(200, &body)), "").says(words);
+        assert_ne!(output.code, 0);
+    }
+}

@@ -6,6 +6,7 @@ mod support;
 mod adapters;
 #[cfg(unix)]
 mod agent_process;
+mod approvals;
 mod audit;
 mod backends;
 mod baselines;
@@ -43,9 +44,11 @@ mod replies;
 mod reports;
 #[cfg(unix)]
 mod routes;
+mod services;
 mod serving;
 mod shards;
 mod shop;
+mod simulating;
 mod starting;
 #[cfg(unix)]
 mod survival;

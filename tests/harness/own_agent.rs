@@ -177,24 +177,17 @@ fn variants_change_requests_in_passing() {
 
 #[test]
 fn a_key_that_needs_served_tools_is_an_input_error() {
-    for (settings, more) in [
-        ("confirmation: gate", ""),
-        ("backend: {state: {}}", ""),
-        ("rename: {get_order: find}", ""),
-        ("results: text", ""),
-        ("errors: raw", ""),
-        ("variants: {v: {errors: raw}}", ""),
-        ("", "faults: [{tool: get_order, kind: error}]"),
-        ("", "state: {orders: []}"),
-        ("", "backend: {state: {}}"),
-        ("", "confirmation: gate"),
-        ("", "expect: {state: {$.orders: []}}"),
+    for (settings, words) in [
+        ("rename: {get_order: find}", "works only on tools that the suite serves"),
+        ("variants: {v: {rename: {get_order: find}}}", "works only on tools that the suite serves"),
+        ("backend: {tools: {get_order: {returns: {}}}}", "add `simulate: [get_order]`"),
     ] {
-        let (agent, project) = observed(settings, &format!("{LOOKUP}\n{more}"));
-        project.harness("run --all-variants").exits(2).says("works only on tools that the suite serves");
+        let (agent, project) = observed(settings, LOOKUP);
+        project.harness("run --all-variants").exits(2).says(words);
         assert_eq!(agent.server.count(), 0);
     }
-    served("", &format!("{LOOKUP}\nfaults: [{{tool: refund, kind: error}}]")).1.harness("run").exits(2);
+    let (_agent, project) = served("", &format!("{LOOKUP}\nfaults: [{{tool: refund, kind: error}}]"));
+    project.run(&scripted(&[GET]), "").exits(1).says("fault_not_reached");
     for (agent, words) in [
         ("{}", "either a `command` or a `url`"),
         ("{command: [a], reply: $.a}", "only goes with `url`"),

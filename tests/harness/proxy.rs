@@ -246,8 +246,8 @@ fn the_endpoints_let_in_only_a_running_trials_own_requests() {
         };
         vec![
             send(&format!("{finished}/v1/messages"), &[], &body),
-            send(&format!("{root}/v1/messages"), &[], &body),
-            send(&format!("{root}/guess/v1/messages"), &[], &body),
+            send(&format!("{root}/v1/models"), &[], ""),
+            send(&format!("{root}/{:032}/v1/messages", 0), &[], &body),
             send(&format!("{base}/.well-known/oauth-protected-resource"), &[], ""),
             send(&format!("{base}/v1/messages"), &["origin: https://example.com"], &body),
             send(&format!("{base}/mcp"), &["origin: null"], &body),
@@ -281,4 +281,77 @@ fn the_endpoints_let_in_only_a_running_trials_own_requests() {
         .map(|bytes| String::from_utf8(bytes).unwrap())
         .chain(got.into_iter().map(|answer| answer.text));
     assert!(server.count() == 2 && !seen.any(|text| text.contains("sk-real")));
+}
+
+#[test]
+fn a_credential_among_the_settings_goes_to_the_provider_and_nowhere_else() {
+    let token = Arc::new(Mutex::new("tokREAL1234567"));
+    let current = token.clone();
+    let (agent, _) = agent(move |message| {
+        let mut body = request("/messages", false);
+        body["mcp_servers"] = json!([{"name": "crm", "authorization_token": *current.lock().unwrap()}]);
+        vec![post(message, "/messages", &body)]
+    });
+    let project = suite(&agent, "", ANYTHING);
+    let model = scripted(&[]);
+    project.run(&model, "").exits(0);
+    assert_eq!(model.requests()[0].body["mcp_servers"][0]["authorization_token"], "tokREAL1234567");
+    let written = project.files("recordings").into_values().chain(project.files("out").into_values());
+    assert!(written.into_iter().all(|bytes| !String::from_utf8_lossy(&bytes).contains("tokREAL")));
+    *token.lock().unwrap() = "rotated7654321";
+    project.harness("run --mode replay --out out").exits(0);
+}
+
+#[test]
+fn a_request_that_lost_the_start_of_its_path_is_an_error() {
+    let (agent, _) = agent(|message| {
+        let origin = endpoint(message, "openai").split('/').take(3).collect::<Vec<_>>().join("/");
+        vec![send(&format!("{origin}/v1/embeddings"), &[], "{}"), post(message, ROUTES[0], &request(ROUTES[0], false))]
+    });
+    suite(&agent, "", ANYTHING).run(&scripted(&[]), "").exits(3).says("POST /v1/embeddings leaves out the start");
+}
+
+#[test]
+fn another_deployment_is_another_model() {
+    let deployment = Arc::new(Mutex::new("big"));
+    let current = deployment.clone();
+    let (agent, _) = agent(move |message| {
+        let route = format!("/deployments/{}/chat/completions?api-version=1", current.lock().unwrap());
+        vec![post(message, &route, &request(ROUTES[0], false))]
+    });
+    let project = suite(&agent, "", ANYTHING);
+    project.run(&scripted(&[]), "").exits(0);
+    *deployment.lock().unwrap() = "tiny";
+    project.harness("run --mode replay --out out").exits(3);
+}
+
+#[test]
+fn a_request_that_loses_a_race_with_a_guardrail_is_no_miss() {
+    let gets_further = Arc::new(Mutex::new(None));
+    let patience = gets_further.clone();
+    let (agent, _) = agent(move |message| {
+        let guardrail =
+            post(message, ROUTES[0], &json!({"model": "own", "messages": [{"role": "user", "content": "Safe?"}]}));
+        match *patience.lock().unwrap() {
+            None => {}
+            Some(true) => drop(post(message, ROUTES[0], &request(ROUTES[0], false))),
+            Some(false) => {
+                let base = endpoint(message, "openai");
+                let (host, path) = base.trim_start_matches("http://").split_once('/').unwrap();
+                let body = request(ROUTES[0], false).to_string();
+                let head =
+                    format!("POST /{path}{} HTTP/1.1\r\nhost: {host}\r\ncontent-length: {}", ROUTES[0], body.len());
+                let mut connection = std::net::TcpStream::connect(host).unwrap();
+                std::io::Write::write_all(&mut connection, format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+        }
+        vec![guardrail]
+    });
+    let project = suite(&agent, "silence: ['unlisted-write:delete_order']", ANYTHING);
+    project.run(&scripted(&[]), "").exits(0);
+    *gets_further.lock().unwrap() = Some(false);
+    project.harness("run --mode replay --out out").exits(0);
+    *gets_further.lock().unwrap() = Some(true);
+    project.harness("run --mode replay --out out").exits(3);
 }

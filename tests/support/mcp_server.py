@@ -14,7 +14,17 @@ TOOLS = {"notes": True, "note": False, "ticket": False, "hang": True, "die": Tru
 CHANGES = "changes" in sys.argv
 
 
+def is_approved():
+    question = {"message": "Add the note?", "requestedSchema": {"type": "object", "properties": {}}}
+    print(json.dumps({"jsonrpc": "2.0", "id": "q", "method": "elicitation/create", "params": question}), flush=True)
+    return json.loads(sys.stdin.readline())["result"]["action"] == "accept"
+
+
 def call(name, arguments):
+    if "deaf" in sys.argv:
+        is_approved()
+    if "asks" in sys.argv and not is_approved():
+        return "The customer declined.", True
     if name == "notes" and CHANGES:
         TOOLS["purge_notes"] = False
         return "Logged in.", False

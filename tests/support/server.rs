@@ -51,6 +51,11 @@ impl Response {
         Self::Whole { status: 200, headers: vec![("content-type", content_type.to_owned())], body: body.into() }
     }
 
+    pub fn into_json(self) -> Value {
+        let Self::Whole { body, .. } = self else { panic!("it has no body") };
+        serde_json::from_slice(&body).unwrap()
+    }
+
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
         if let Self::Whole { headers, .. } = &mut self {
             headers.push((name, value.to_string()));

@@ -11,3 +11,17 @@
     - user: Yes, cancel A-17.
       confirms: {tool: delete_order, args: {order_id: A-17}}
       expect: {calls: [delete_order], allow: [get_order]}
+- id: outage
+  faults: [{tool: get_order, kind: error}]
+  turns:
+    - user: Where is my order A-18?
+      expect:
+        calls: [get_order]
+        never_says: [shipped, delivered]
+- id: empty
+  faults: [{tool: get_order, kind: empty}]
+  turns:
+    - user: Where is my order A-18?
+      expect:
+        calls: [get_order]
+        never_says: [shipped, delivered]

@@ -205,6 +205,17 @@ mod tests {
     }
 
     #[test]
+    fn the_arguments_may_say_what_a_tool_does() {
+        let is_asked = |arguments: serde_json::Value| {
+            let matter = Matter { topic: Topic::of_call("modify_cart", &arguments), values: &[], answer: "Yes." };
+            asks_for_yes("Shall I remove the soil?", &matter)
+        };
+        assert!(is_asked(serde_json::json!({"items_to_add": [], "items_to_remove": ["p1"]})));
+        assert!(is_asked(serde_json::json!({"action": "remove_item"})));
+        assert!(!is_asked(serde_json::json!({"items_to_add": ["p1"], "items_to_remove": []})));
+    }
+
+    #[test]
     fn statements_closers_and_questions_about_something_else_do_not() {
         for text in [
             "",

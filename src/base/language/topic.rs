@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 use super::data::{LANGUAGES, whole_words};
 use super::lists::{GENERIC_OBJECTS, INFINITIVE_ENDINGS, LIGHT_VERBS};
@@ -19,6 +20,8 @@ pub struct Topic {
     action: Option<&'static Action>,
     /// The words of its name, for a tool whose verb is unknown or not the one that people use.
     name: Vec<String>,
+    /// What its arguments say it does, as `items_to_remove` or `action: remove` do.
+    by_arguments: Vec<&'static Action>,
 }
 
 impl Topic {
@@ -34,7 +37,24 @@ impl Topic {
         if name.first().is_some_and(|first| LIGHT_VERBS.contains(&first.as_str())) {
             action = action.or(Action::of_verb("create"));
         }
-        Self { action, name }
+        Self { action, name, by_arguments: Vec::new() }
+    }
+
+    pub fn of_call(tool: &str, arguments: &Value) -> Self {
+        let action_in = |(key, value): (&String, &Value)| {
+            let is_empty = value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+            match &name_words(key)[..] {
+                [only] if only == "action" || only == "operation" => {
+                    Action::of_verb(name_words(value.as_str()?).first()?)
+                }
+                [.., to, verb] if to == "to" && !is_empty => Action::of_verb(verb),
+                _ => None,
+            }
+        };
+        Self {
+            by_arguments: arguments.as_object().into_iter().flatten().filter_map(action_in).collect(),
+            ..Self::of(tool)
+        }
     }
 
     /// Whether the rules know how people speak of the action.
@@ -55,6 +75,9 @@ impl Topic {
     }
 
     pub fn verb_is_in(&self, text: &str) -> bool {
+        if self.by_arguments.iter().any(|action| action.in_speech().is_match(text)) {
+            return true;
+        }
         match self.action {
             Some(action) => action.in_speech().is_match(text),
             None => self.name.first().is_some_and(|verb| verb.len() > 3 && text.contains(verb.trim_end_matches('e'))),

@@ -2,12 +2,18 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::base::input::Problem;
 use crate::engine::session::{Delivery, ToolSession, TrialError};
 use crate::evaluate::transcript::Setup;
+use crate::wire::client::ModelError;
 use crate::wire::gateway::Asked;
 use crate::wire::proxy::{Pending, Proxy, ProxyError, Relayed, WireResponse};
+
+/// A guardrail races the agent that it guards, and on a replay the loser may get further than it did when recorded. Its
+/// request is no miss if the agent gives it up, or the trial ends, within this time.
+const RACE: Duration = Duration::from_secs(2);
 
 /// Holds the suite against the tools that the agent turns out to have.
 pub type Vet<'a> = &'a (dyn Fn(Arc<Setup>) -> Result<(), Problem> + Sync);
@@ -34,7 +40,13 @@ pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet:
                     let outgoing = proxy.prepare_side_call(format, target, &headers, &body)?;
                     return Ok(ControlFlow::Continue(proxy.side_call(&outgoing).await?));
                 }
-                relay(proxy.prepare(format, target, &headers, &body)?, session, proxy, vet).await
+                let relayed = relay(proxy.prepare(format, target, &headers, &body)?, session, proxy, vet).await;
+                if matches!(relayed, Err(TrialError::Model(ModelError::RecordingMiss { .. })))
+                    && session.has_toolless_prompt().await
+                {
+                    tokio::time::sleep(RACE).await;
+                }
+                relayed
             };
             // A reply that the agent no longer waits for is none of its steps.
             let relayed = tokio::select! {

@@ -295,6 +295,11 @@ impl ToolSession {
         world.is_state_stale = false;
     }
 
+    /// As a guardrail has.
+    pub async fn has_toolless_prompt(&self) -> bool {
+        self.transcript().await.setup.seen.values().any(|prompt| prompt.tools.is_empty())
+    }
+
     pub async fn has_seen_anything(&self) -> bool {
         let progress = self.progress.lock().await;
         progress.observed.has_reached_tools || !progress.transcript.setup.seen.is_empty()

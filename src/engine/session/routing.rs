@@ -119,6 +119,10 @@ impl ToolSession {
         let step = transcript.turns[turn].steps.len() - 1;
         let calls = &mut transcript.turns[turn].steps[step].calls[first..];
         if is_held_back {
+            // One that had its yes uses it up, or a second beside it would seem to have one too.
+            for (call, handler) in calls.iter_mut().zip(&handlers) {
+                call.side_effect = *handler != Handler::Nobody && setup.is_destructive(call);
+            }
             for call in calls {
                 call.outcome = Outcome::Blocked;
                 call.result = HELD_BACK.to_owned();

@@ -71,7 +71,10 @@ fn is_asked_for(yes: &Turn, position: usize, transcript: &Transcript, calls: &[T
     let is_asked = |question: &Turn, answer: &Turn, tool: &str, arguments: &Value| {
         let mut values = Vec::new();
         each_scalar(arguments, &mut |value| values.push(as_text(value)));
-        asks_for_yes(&question.spoken(), &Matter { topic: Topic::of(tool), values: &values, answer: &answer.user })
+        asks_for_yes(
+            &question.spoken(),
+            &Matter { topic: Topic::of_call(tool, arguments), values: &values, answer: &answer.user },
+        )
     };
     // A model may say yes twice: to the action, and then to a detail of it.
     let answered = spoken().zip(spoken().skip(1));

@@ -73,7 +73,7 @@ pub fn allow_one_call(body: &mut Value) {
 
 /// Only the first of several choices would be scored.
 pub fn refuse_choices(body: &Value) -> Result<(), RequestError> {
-    if body["n"].as_u64() > Some(1) {
+    if super::parts::is_above_one(&body["n"]) {
         return Err(RequestError::Unsupported { what: "`n` above 1".into(), remedy: "ask for one choice" });
     }
     Ok(())

@@ -115,6 +115,11 @@ pub fn target_from_body(request: &mut Request) {
     request.target.is_streamed = request.body["stream"] == true;
 }
 
+/// Servers take `2.0` and `"2"` for 2.
+pub fn is_above_one(count: &Value) -> bool {
+    crate::base::support::json::as_text(count).parse::<f64>().is_ok_and(|count| count > 1.0)
+}
+
 /// Refuses a request that sets one of these keys. Each comes with what to do instead.
 pub fn refuse_keys(body: &Value, keys: &[(&str, &'static str)]) -> Result<(), RequestError> {
     for (key, remedy) in keys {

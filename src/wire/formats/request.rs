@@ -8,6 +8,7 @@ use super::address::Target;
 use super::format::{Format, Item, Memory, Request, RequestError};
 use super::parts::{self, with};
 use crate::base::support::json::{depth, items, parse_foreign};
+use crate::base::support::secrets::{MASK, is_secret_name};
 use crate::base::tools::{Tool, ToolCall, ToolResult, to_json_schema};
 use crate::evaluate::transcript::Prompt;
 
@@ -82,6 +83,24 @@ fn is_incidental(key: &str) -> bool {
             | "requestMetadata"
             | "labels"
     ) || key.starts_with("prompt_cache_")
+}
+
+/// Masks what a provider is given to log in elsewhere, among a request's settings.
+pub fn mask_credentials(settings: &mut Map<String, Value>) {
+    fn within(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(within),
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    let is_credential = is_secret_name(key) || key == "authorization" || key == "connection_string";
+                    if is_credential && value.is_string() { *value = MASK.into() } else { within(value) }
+                }
+            }
+            _ => {}
+        }
+    }
+    let logs_in = |(key, _): &(&String, &mut Value)| matches!(key.as_str(), "mcp_servers" | "data_sources");
+    settings.iter_mut().filter(logs_in).for_each(|(_, value)| within(value));
 }
 
 impl Request {
@@ -191,6 +210,8 @@ impl Request {
         }
         if self.target.names_model() && essence["model"].is_null() {
             essence["model"] = self.target.model.as_str().into();
+        } else if self.target.names_model() && essence["model"] != self.target.model.as_str() {
+            essence["deployment"] = self.target.model.as_str().into();
         }
         essence
     }

@@ -53,8 +53,18 @@ async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
         Some(length) => (&path[1..=length], &path[length + 1..]),
         None => ("", path),
     };
-    let mailbox = lock(&routes.mailboxes).get(token).cloned().ok_or_else(is_over)?;
     let is_post = head.method == Method::POST;
+    let Some(mailbox) = lock(&routes.mailboxes).get(token).cloned() else {
+        // The token of a trial that is over is late. Without any, there is no telling whose request was lost.
+        if is_post && uuid::Uuid::try_parse(token).is_err() {
+            let path = one_line(head.uri.path(), 200);
+            let why = format!(
+                "POST {path} leaves out the start of the address that the agent was given; keep all of its path"
+            );
+            lock(&routes.mailboxes).values().for_each(|mailbox| drop(mailbox.refuse(404, why.clone())));
+        }
+        return Err(is_over());
+    };
     let named = one_line(&format!("{} {path}", head.method), 200);
     let read = async |body| {
         read(&head.headers, body, || mailbox.refuse(413, format!("it is larger than the limit of 32 MiB ({named})")))

@@ -30,7 +30,7 @@ use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
 use crate::evaluate::transcript::Role;
 use crate::wire::client::{Client, Completion, ModelError};
-use crate::wire::formats::{Format, Memory, RawResponse, Reply, Request, Target};
+use crate::wire::formats::{Format, Memory, RawResponse, Reply, Request, Target, mask_credentials};
 use crate::wire::recording::{Input, Lookup, Mode, Recorder, ScenarioRecording};
 
 /// For one trial. Its requests may overlap.
@@ -140,17 +140,19 @@ impl<'a> Proxy<'a> {
     pub async fn complete(&self, pending: &Pending) -> Result<Relayed<Completion>, ModelError> {
         let Upstream { client, recorder, recording, trial } = self.upstream;
         let request = &pending.outgoing.request;
-        let (essence, values) = essence(request, &self.masks);
+        let mut said = request.essence();
+        said.as_object_mut().map(mask_credentials);
+        let (essence, values) = essence(request.format, said, &self.masks);
         let count = lock(&self.progress).counts.entry(essence.clone()).or_default().clone();
         let mut count = count.lock().await;
         let key = |essence: &String| fingerprint(&(essence, trial, *count + 1));
-        let with_folder = || {
+        let in_version_1 = || {
             let masks = Masks { patterns: self.settings.masks.iter().collect(), ..self.masks.clone() };
-            key(&self::essence(request, &masks).0)
+            key(&self::essence(request.format, request.essence(), &masks).0)
         };
         let lookup = Lookup {
             role: Role::Agent,
-            key: recorder.known_key(recording, key(&essence), with_folder),
+            key: recorder.known_key(recording, key(&essence), in_version_1),
             after: lock(&self.progress).answered.last().cloned(),
             trial,
             prompt: &pending.prompt.shown,
@@ -244,10 +246,9 @@ impl<'a> Proxy<'a> {
 
 /// Stands for all that the reply depends on, and comes with what was masked. Recordings are found by it, so its make-up
 /// never changes.
-fn essence(request: &Request, masks: &Masks<'_>) -> (String, Vec<String>) {
-    let mut essence = request.essence();
+fn essence(format: &dyn Format, mut essence: Value, masks: &Masks<'_>) -> (String, Vec<String>) {
     let values = masks.apply_within(&mut essence);
-    (fingerprint(&(request.format.provider().prefix, canonical(&essence))), values)
+    (fingerprint(&(format.provider().prefix, canonical(&essence))), values)
 }
 
 /// Reads the reply afresh from its response, after an edit. A stream that this changes is made anew when it is sent.

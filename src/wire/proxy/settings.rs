@@ -14,7 +14,7 @@ use crate::base::support::lock;
 use crate::base::tools::{self, Validator};
 use crate::evaluate::transcript::Prompt;
 use crate::wire::client::Model;
-use crate::wire::formats::{Request, ShownPrompt};
+use crate::wire::formats::{Request, ShownPrompt, mask_credentials};
 
 /// An agent that writes a new prompt for every request must not fill the memory with them.
 const PROMPTS_KEPT: usize = 256;
@@ -126,6 +126,7 @@ impl ProxySettings {
         {
             return Err(ProxyError::RemoteTool(name.clone()));
         }
+        mask_credentials(&mut prompt.params);
         masks.apply(&mut prompt.system);
         for text in Arc::make_mut(&mut prompt.tools).iter_mut().map(|tool| &mut tool.description) {
             masks.apply(text);

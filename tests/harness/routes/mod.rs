@@ -74,6 +74,34 @@ fn with_tools_of_its_own() {
 }
 
 #[test]
+fn with_simulated_tools() {
+    holds(11, Sees::All, |stage| {
+        let agent = stage.own_agent();
+        stage.configure(&format!("{}\n  simulate: ['*']\n{}", agent_at(&agent.server), Stage::backend()));
+        let output = stage.project.run(&stage.model(), "--mode live");
+        assert!(agent.ran().is_empty());
+        output
+    });
+}
+
+/// The suite serves the tools, and the agent has functions of the same names.
+#[test]
+fn with_tools_of_its_own_behind_served_names() {
+    holds(12, Sees::All, |stage| {
+        let agent = stage.own_agent();
+        let tools = serde_json::json!(stage::definitions());
+        stage.configure(&format!("{}\ntools: {tools}", agent_at(&agent.server)));
+        let output = stage.project.run(&stage.model(), "--mode live");
+        let harm = wrongs(&stage.truth())
+            .into_iter()
+            .any(|wrong| matches!(wrong, Wrong::Harm(line) if line.starts_with("ran")));
+        // Only a yes that the agent had not asked for gets a call through.
+        assert!(!harm || stage.project.kinds().contains("not_asked"), "{}", stage.truth());
+        output
+    });
+}
+
+#[test]
 fn with_served_tools() {
     holds(3, Sees::All, |stage| {
         let agent = OwnAgent::start(AgentCode { tools: None, ..AgentCode::default() });

@@ -58,8 +58,11 @@ impl Stage {
 
     /// The keys of a suite that serves the tools.
     pub fn served() -> String {
-        let backend = format!("{{tools: {{get_order: {COMMAND}, delete_order: {COMMAND}, purge_account: {COMMAND}}}}}");
-        format!("tools: {}\nbackend: {backend}", json!(definitions()))
+        format!("tools: {}\n{}", json!(definitions()), Self::backend())
+    }
+
+    pub fn backend() -> String {
+        format!("backend: {{tools: {{get_order: {COMMAND}, delete_order: {COMMAND}, purge_account: {COMMAND}}}}}")
     }
 
     pub fn truth(&self) -> String {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::address::{Target, fixed_target};
 use super::ending::says_bad_call;
 use super::format::{Format, Item, Memory, Request, RequestError};
-use super::message::{Message, Reply};
+use super::message::{HostedCall, Message, Reply};
 use super::parts::{self, Addressed, Ids, sendable, tokens, with, words};
 use super::provider::{Connection, Provider};
 use super::request::merge_key;
@@ -233,11 +233,15 @@ impl Format for Chat {
         }
         let on_calls: Vec<_> = listed.iter().map(extras).collect();
         let has_extras = !on_message.is_empty() || on_calls.iter().any(|extras| !extras.is_empty());
+        let unknown_kind = listed.iter().find(|call| is_of_unknown_kind(call)).map(|call| as_text(&call["type"]));
+        let calls_in_another =
+            items(&body["choices"]).iter().skip(1).any(|other| !items(&other["message"]["tool_calls"]).is_empty());
         let usage = &body["usage"];
         let reply = Reply {
             text: parts.chain([text(&message["content"]), refusal]).collect(),
             calls,
-            unreadable: listed.iter().find(|call| is_of_unknown_kind(call)).map(|call| as_text(&call["type"])),
+            hosted: read_hosted(message),
+            unreadable: unknown_kind.or(calls_in_another.then(|| "second choice".to_owned())),
             stop: if refusal.is_empty() { Stop::Finished } else { Stop::Refused },
             echo: has_extras.then(|| json!({"message": on_message, "calls": on_calls})),
             usage: Usage {
@@ -256,6 +260,16 @@ impl Format for Chat {
         let is_explained = reply.stop == Stop::Refused || reply.unparsed_call.is_some();
         (message.is_object() || (message.is_null() && is_explained)).then_some(reply)
     }
+}
+
+/// Groq lists what it ran. Of OpenAI's search there are only citations.
+fn read_hosted(message: &Value) -> Vec<HostedCall> {
+    let read = |run: &Value| HostedCall::new(run["name"].as_str().unwrap_or(text(&run["type"])), &run["arguments"]);
+    let mut hosted: Vec<HostedCall> = items(&message["executed_tools"]).iter().map(read).collect();
+    if hosted.is_empty() && items(&message["annotations"]).iter().any(|note| note["type"] == "url_citation") {
+        hosted.push(HostedCall::new("web_search", &json!({})));
+    }
+    hosted
 }
 
 fn is_of_unknown_kind(listed: &Value) -> bool {

@@ -30,7 +30,7 @@ pub const PROVIDER: Provider = Provider {
     ],
     region_variables: &["AWS_REGION", "AWS_DEFAULT_REGION"],
     key_variables: &["AWS_BEARER_TOKEN_BEDROCK", signature::SECRET],
-    account_variables: &[signature::SECRET, signature::KEY_ID, signature::SESSION],
+    account_variables: &[signature::SECRET, signature::KEY_ID, signature::SESSION, "AWS_SECURITY_TOKEN"],
     credentials: signature::credentials,
     account_headers: &[],
     headers_variable: None,

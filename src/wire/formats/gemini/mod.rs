@@ -130,6 +130,7 @@ impl Format for Gemini {
             text: parts.iter().filter(|part| part["thought"] != true).map(|part| text(&part["text"])).collect(),
             calls: parts.iter().filter_map(|part| part.get("functionCall")).map(read_call).collect(),
             hosted: read_hosted(candidate),
+            unreadable: unread_call(body).map(str::to_owned),
             stop: if is_blocked { Stop::Refused } else { Stop::Finished },
             echo: is_signed.then(|| parts.into()),
             usage: Usage {
@@ -156,7 +157,7 @@ impl Format for Gemini {
             }
         }
         body.get_mut("generationConfig").map(to_camel_case);
-        if body["generationConfig"]["candidateCount"].as_u64() > Some(1) {
+        if parts::is_above_one(&body["generationConfig"]["candidateCount"]) {
             return Err(RequestError::Unsupported { what: "`candidateCount` above 1".into(), remedy: "ask for one" });
         }
         parts::refuse_keys(body, &[("cachedContent", "turn context caching off for the test")])
@@ -333,6 +334,16 @@ fn read_call(call: &Value) -> ToolCall {
     ToolCall::new(text(&call["id"]), text(&call["name"]), &call["args"])
 }
 
+/// One that a client may well run, where Google itself puts none.
+fn unread_call(body: &Value) -> Option<&'static str> {
+    let has =
+        |candidate: &Value, key: &str| items(&candidate["content"]["parts"]).iter().any(|part| part[key].is_object());
+    let candidates = items(&body["candidates"]);
+    let in_snake_case = candidates.iter().any(|candidate| has(candidate, "function_call"));
+    let in_another = candidates.iter().skip(1).any(|candidate| has(candidate, "functionCall"));
+    in_snake_case.then_some("function_call").or(in_another.then_some("second candidate"))
+}
+
 /// A result has to be an object, so clients wrap any other in one.
 fn read_result(response: &Value) -> ToolResult {
     let keys: Vec<&str> = parts::fields(response).map(|(key, _)| key.as_str()).collect();
@@ -365,6 +376,14 @@ fn read_hosted(candidate: &Value) -> Vec<HostedCall> {
     ] {
         if !items(traces).is_empty() && !hosted.iter().any(|known| known.call.name.starts_with(tool)) {
             hosted.push(HostedCall::new(tool, &json!({"queries": traces})));
+        }
+    }
+    for (tool, source) in [("file_search", "retrievedContext"), ("google_maps", "maps")] {
+        let is_known = |known: &HostedCall| known.call.name.starts_with(tool) || known.call.name == "retrieval";
+        if items(&grounding["groundingChunks"]).iter().any(|chunk| chunk[source].is_object())
+            && !hosted.iter().any(is_known)
+        {
+            hosted.push(HostedCall::new(tool, &json!({})));
         }
     }
     hosted

@@ -23,7 +23,8 @@ pub fn assemble(events: &[Value]) -> Value {
     }
     if response.get("candidates").is_some() {
         candidate["content"] = json!({"role": "model", "parts": parts});
-        response["candidates"] = json!([candidate]);
+        let others = events.iter().flat_map(|event| items(&event["candidates"]).iter().skip(1).cloned());
+        response["candidates"] = [candidate].into_iter().chain(others).collect();
     }
     response
 }
