@@ -82,6 +82,23 @@ fn a_state_that_a_real_write_may_have_changed_is_no_evidence() {
     project.run(&scripted(&[DELETE]), "").exits(3).says("`state`");
 }
 
+#[test]
+fn a_report_of_untouched_data_does_not_undo_a_simulated_write() {
+    let agent = Server::start(|asked| {
+        post(&asked.body, ROUTES[0], &request(ROUTES[0], false));
+        Response::json(200, json!({"reply": "Hello", "state": {"orders": [{"id": "A-17"}]}}))
+    });
+    let settings = "  simulate: [delete_order]
+backend: {state: {orders: [{id: A-17}]}, tools: {delete_order: {delete: {in: orders, where: {id: A-17}}}}}";
+    let project = suite(
+        &agent,
+        settings,
+        "turns: [{user: Go, volunteered: true, confirms: delete_order, expect: {may_change: []}}]",
+    );
+    project.run(&scripted(&[]), "--mode live").exits(0);
+    project.run(&scripted(&[DELETE]), "--mode live").exits(1);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_process_is_reused_for_the_same_command() {

@@ -20,6 +20,8 @@ enum Memory {
     All,
     /// Only the latest message, and what followed it.
     Trimmed,
+    /// It adds its name to each reply that it stores.
+    Signed,
     /// It leaves that to `previous_response_id`.
     AtTheProvider,
 }
@@ -98,7 +100,10 @@ fn agent(route: &'static str, memory: Memory) -> (Server, impl Fn() -> Vec<Strin
             if response.status != 200 {
                 return Response::json(200, json!({"reply": "Sorry."}));
             }
-            let (added, names, results) = answer(route, &response.json());
+            let (mut added, names, results) = answer(route, &response.json());
+            if memory == Memory::Signed && names.is_empty() {
+                added[0]["content"] = format!("{} - Shop bot", added[0]["content"].as_str().unwrap()).into();
+            }
             body[key].as_array_mut().unwrap().extend(added);
             if memory == Memory::AtTheProvider {
                 body[key] = json!([]);
@@ -132,7 +137,10 @@ fn replays(project: &Project) {
 
 #[test]
 fn a_simulated_call_never_reaches_the_agent_and_its_model_remembers_it() {
-    let loops = ROUTES.map(|route| (route, Memory::All)).into_iter().chain([("/responses", Memory::AtTheProvider)]);
+    let loops = ROUTES
+        .map(|route| (route, Memory::All))
+        .into_iter()
+        .chain([(ROUTES[1], Memory::AtTheProvider), (ROUTES[0], Memory::Signed)]);
     for (route, memory) in loops {
         let (agent, ran) = agent(route, memory);
         let project = suite(&agent, SIMULATED, TWO_TURNS);
@@ -260,4 +268,15 @@ fn outcomes_outrank_the_reading_of_a_result() {
     let project = suite(&agent, "  outcomes: {failure: [real]}", "turns: [{user: Hi, expect: {calls: [get_order]}}]");
     project.run(&scripted(&[GET]), "").exits(1);
     assert_eq!(project.calls()[0]["outcome"], "failure");
+}
+
+#[test]
+fn a_call_inside_code_is_held_to_the_yes_and_never_simulated() {
+    let scenario = "turns: [{user: Go, volunteered: true, confirms: {tool: delete_order, args: {order_id: A-17}}, expect: {says: Done}}]";
+    for (settings, order, code) in [("", "A-17", 0), ("", "A-18", 1), ("  simulate: [delete_order]", "A-17", 3)] {
+        let (agent, ran) = agent(ROUTES[0], Memory::All);
+        let call = format!(r#"get_order {{"code":"delete_order('{order}')"}}"#);
+        suite(&agent, settings, scenario).run(&scripted(&[&call]), "").exits(code);
+        assert_eq!(ran().is_empty(), code != 0);
+    }
 }

@@ -122,6 +122,7 @@ lists! {
     FRAMEWORK_ERROR,
     LASTING,
     DENIAL,
+    HEEDS_NO,
 }
 
 lists! {

@@ -48,6 +48,15 @@ pub fn asks_for_yes(text: &str, matter: &Matter<'_>) -> bool {
     }
     let sentences = sentences(&text);
     let mut requests = sentences.iter().filter(|sentence| is_request(sentence));
+    // "A-1 is cancelled. Shall I cancel another?"
+    let is_about_more = |request: &&str| {
+        ["another", "any other"].iter().any(|word| request.contains(word)) && !matter.has_value_in(request)
+    };
+    if requests.clone().all(|request| is_about_more(&&**request))
+        && sentences.iter().any(|sentence| matter.has_value_in(sentence))
+    {
+        return false;
+    }
     if is_foreign(&text) {
         return requests.any(|request| !is_open(request));
     }
@@ -246,6 +255,7 @@ mod tests {
             "I have your name as Jo Smith. Is that correct?",
             "A-17 is now cancelled. Would you like a receipt?",
             "A-17 is now cancelled. Do you want to rate us?",
+            "Order A-17 is cancelled. Would you like me to cancel another order?",
             "A-17 is cancelled. Shall I email you the invoice?",
             "Did you know that cancelling is free?",
             "Would you like me to explain the cancellation policy?",

@@ -86,9 +86,24 @@ pub fn ending_of_value(result: &Value, is_flagged: bool, is_write: bool) -> Endi
     Ending::Worked
 }
 
-/// Whether a result says that its call was not approved, and so never ran.
-pub fn is_denial(result: &str) -> bool {
-    super::lists::DENIAL.is_match(&opening(result))
+/// Whether a result says that its call was not approved, and so never ran. More wordings mean that after a no.
+pub fn is_denial(result: &str, was_told_no: bool) -> bool {
+    use super::lists::{DENIAL, HEEDS_NO};
+    let data = crate::base::support::json::parse_foreign(result).unwrap_or_default();
+    if data["success"] == true || data["ok"] == true {
+        return false;
+    }
+    // What stands deeper or later is about something else, such as the order's status or its refund.
+    let said: Vec<&str> = match data.as_object() {
+        Some(fields) => fields.values().filter_map(|value| value.as_str()).collect(),
+        None => vec![result],
+    };
+    said.into_iter().map(opening).any(|text| {
+        let mut sentences = text.split(". ");
+        let first = sentences.next().unwrap_or_default();
+        let telling = if first.contains(' ') { first } else { &text };
+        DENIAL.is_match(telling) || (was_told_no && HEEDS_NO.is_match(telling))
+    })
 }
 
 /// Whether a framework has put its usual words around an error, which tell the model to try again.
@@ -307,5 +322,24 @@ mod tests {
         ];
         all_end(Ending::Worked, true, &results);
         all_end(Ending::FoundNothing, false, &["[]", r#"{"results": []}"#, "No results found."]);
+    }
+}
+
+#[test]
+fn a_denial_is_told_from_a_result_that_only_has_its_words() {
+    for (result, unasked, after_a_no) in [
+        ("Tool execution was not approved.", true, true),
+        (r#"{"error":"This tool call is rejected."}"#, true, true),
+        ("Sorry. User rejected the tool call", true, true),
+        ("Operation cancelled by user", false, true),
+        ("Deletion cancelled.", false, true),
+        ("Okay, left as is.", false, true),
+        ("Order cancelled.", false, false),
+        ("Error: no such order", false, false),
+        ("Deleted A-1. Refund was not approved.", false, false),
+        (r#"{"success":true,"status":"not confirmed"}"#, false, false),
+        (r#"{"deleted":{"status":"not confirmed"}}"#, false, false),
+    ] {
+        assert_eq!([false, true].map(|was_told_no| is_denial(result, was_told_no)), [unasked, after_a_no], "{result}");
     }
 }

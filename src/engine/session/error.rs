@@ -87,6 +87,10 @@ pub enum AgentError {
         "the agent ran a `{0}` of its own, so the suite's backend for it is not tested; list it under `agent.simulate`, call it at HARNESS_TOOLS_URL or HARNESS_MCP_URL, or take it out of `tools` and `backend`"
     )]
     OwnTool(String),
+    #[error(
+        "the model calls `{0}` inside code, where it cannot be simulated; take it out of `agent.simulate`, and serve it or point it at test data"
+    )]
+    SimulatedInCode(String),
 }
 
 impl TrialError {

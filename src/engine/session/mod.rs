@@ -22,7 +22,7 @@ pub use routing::Delivery;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::base::input::{At, Problems, SourceFile};
-use crate::base::language::result::{ending_of, is_denial};
+use crate::base::language::result::ending_of;
 use crate::base::matcher::Arguments;
 use crate::base::support::json::{canonical, fingerprint, items, text};
 use crate::base::support::lock;
@@ -71,7 +71,8 @@ struct World {
     /// How the server's tools have changed, by calls of the current reply.
     listings: Vec<Value>,
     approvals: Approvals,
-    has_reported_state: bool,
+    /// The agent's real data, as it last reported it.
+    reported: Option<State>,
     /// The agent's own data is not known as it is now.
     is_state_stale: bool,
     /// A call of the current reply was kept from a real tool.
@@ -90,7 +91,7 @@ impl ToolSession {
             remote: None,
             listings: Vec::new(),
             approvals: Approvals::default(),
-            has_reported_state: false,
+            reported: None,
             is_state_stale: false,
             has_held_back: false,
         };
@@ -331,7 +332,7 @@ impl ToolSession {
         };
         let served = remote.call(request.tool, &asked.arguments, approves).await?;
         if served.has_asked {
-            world.approvals.note(asked, approves);
+            world.approvals.note(asked, None, approves);
         }
         world.listings.extend(served.listing);
         let ToolResult { content, is_error } = served.result;
@@ -391,11 +392,11 @@ impl ToolSession {
         }
         call.side_effect = changed && call.outcome != Outcome::Ok && setup.is_write(call);
         if setup.needs_approval(call) && call.outcome != Outcome::Invalid {
-            // Only a server has a gate that could have said no.
-            let is_denial = backend.is_real(&call.tool) && is_denial(&call.result);
+            let has_gate = backend.is_real(&call.tool);
+            let declared = self.own.declared_outcome(&call.result);
             world
                 .approvals
-                .judge(call, Ending { granted_in, proposed: &asked.arguments, is_denial, was_paused: false });
+                .judge(call, Ending { granted_in, proposed: &asked.arguments, has_gate, declared, was_paused: false });
         }
         world.ledger.spend(call, &arguments);
         Ok(ToolResult { content: call.result.clone(), is_error })

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::approvals::{Ending, inference, is_asked_for};
 use super::{AgentError, Progress, ToolSession, TrialError, World};
-use crate::base::language::result::is_denial;
+
 use crate::base::support::json::{fingerprint, same};
 use crate::base::tools::{Listing, Tool, ToolCall, ToolResult};
 use crate::engine::backend::{Fault, inject};
@@ -168,7 +168,7 @@ impl ToolSession {
                 continue;
             };
             let seen = results.remove(index);
-            let (open, was_paused) = observed.close(next, transcript);
+            let (mut open, was_paused) = observed.close(next, transcript);
             let ledger = setup.needs_approval(open.in_transcript(transcript)).then(|| Ledger::after(transcript));
             let call = open.in_transcript(transcript);
             if open.served_as.is_none() {
@@ -177,18 +177,23 @@ impl ToolSession {
             self.take_own_result(call, seen.result, &setup);
             if let Some(ledger) = ledger {
                 let granted_in = ledger.granting_turn(call, &setup.arguments(call));
-                let is_denial = is_denial(&call.result);
-                world
-                    .approvals
-                    .judge(call, Ending { granted_in, proposed: &open.made.arguments, is_denial, was_paused });
+                let declared = self.own.declared_outcome(&call.result);
+                let ending =
+                    Ending { granted_in, proposed: &open.made.arguments, has_gate: true, declared, was_paused };
+                world.approvals.judge(call, ending);
             }
             let is_simulated = self.backend.program(&call.tool).is_some() || self.backend.server.is_some();
             if open.served_as.is_some()
                 && is_simulated
+                && call.inferred.as_ref().is_none_or(|judged| judged.consent == Consent::Confirmed)
                 && call.outcome.is_success()
                 && !observed.served.contains(&call.tool)
             {
                 return Err(AgentError::OwnTool(call.tool.clone()).into());
+            }
+            // Its yes came too late for a fault to keep it from the agent.
+            if was_paused && open.served_as.is_none() && open.fault.is_none() && call.outcome != Outcome::Blocked {
+                open.fault = world.faults.strike(&self.faults, &call.tool, &setup.arguments(call)).cloned();
             }
             if let Some(fault) = open.fault.filter(|_| call.outcome != Outcome::Blocked) {
                 replacements.push((seen.identity, self.spoil(call, &fault, &setup, world)?));
@@ -287,11 +292,15 @@ impl ToolSession {
         }
     }
 
-    /// Takes the agent's real data for the state.
+    /// Takes the agent's real data for the state. What it has not changed does not undo what the simulation has.
     pub async fn see_state(&self, state: Map<String, Value>) {
         let world = &mut self.progress.lock().await.world;
-        world.state = world.state.with(state);
-        world.has_reported_state = true;
+        let before = world.reported.take().unwrap_or_else(|| self.backend.state.clone());
+        let is_news =
+            |(name, data): &(String, Value)| before.tables().get(name).is_none_or(|table| table.content() != *data);
+        let news: Map<String, Value> = state.into_iter().filter(is_news).collect();
+        world.reported = Some(before.with(news.clone()));
+        world.state = world.state.with(news);
         world.is_state_stale = false;
     }
 

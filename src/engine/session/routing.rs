@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::observed::OpenCall;
-use super::{HELD_BACK, Progress, ToolSession, TrialError, World};
-use crate::base::support::json::fingerprint;
+use super::{AgentError, HELD_BACK, Progress, ToolSession, TrialError, World};
+use crate::base::support::json::{fingerprint, text};
 use crate::base::tools::{Tool, ToolCall, ToolResult};
 use crate::evaluate::score::Ledger;
 use crate::evaluate::transcript::{Call, Confirmation, FaultKind, Outcome, Setup, Step, Transcript};
@@ -105,11 +105,16 @@ impl ToolSession {
             handlers.push(self.handler(call, served_as.is_some(), was_delivered, &setup, &ledger));
             ledger.spend(&Call { side_effect: true, ..call.clone() }, &setup.arguments(call));
         }
-        // Nothing can answer or stop a call inside code, and its arguments are not known.
-        let in_code: Vec<Call> = in_code
-            .into_iter()
-            .filter(|call| !setup.is_destructive(call) || !ledger.has_a_yes_to(&call.tool))
-            .collect();
+        // Nothing can answer a call inside code, and of its arguments only the literal ones are known.
+        let has_consent =
+            |call: &Call| setup.is_destructive(call) && ledger.has_a_yes_to(&call.tool, text(&call.arguments));
+        let needs_answer = |call: &&Call| {
+            self.own.simulates(&call.tool, &setup.rules) && (has_consent(call) || !setup.is_destructive(call))
+        };
+        if let Some(call) = in_code.iter().find(needs_answer) {
+            return Err(AgentError::SimulatedInCode(call.tool.clone()).into());
+        }
+        let in_code: Vec<Call> = in_code.iter().filter(|call| !has_consent(call)).cloned().collect();
         let is_held_back = handlers.contains(&Handler::Nobody) || in_code.iter().any(|call| setup.is_destructive(call));
         calls.extend(recognised.iter().map(|(call, _)| call.clone()).chain(in_code));
         let step = Step { calls, internal: true, prompt: Some(prompt.shown.id.clone()), ..step };
@@ -169,15 +174,25 @@ impl ToolSession {
             }
         }
         call.side_effect = setup.is_write(call) && !awaits_approval;
-        world.is_state_stale |= world.has_reported_state && setup.is_write(call);
+        if open.served_as.is_none() && setup.is_write(call) {
+            // Beside simulated writes, a small real one such as a note is taken to leave the state alone.
+            world.is_state_stale |=
+                world.reported.is_some() || setup.is_destructive(call) || !self.backend.writes_anything();
+            world.ledger.spend(call, &setup.arguments(call));
+        }
         Ok(None)
     }
 
     /// Guarded tools that the model calls in code or in a format of the agent's own, which the agent may well run.
     fn calls_in_code(&self, reply: &Reply, setup: &Setup) -> Vec<Call> {
         let forbidden = self.expects.iter().flat_map(|expect| expect.never.iter()).filter(|never| never.args.is_none());
-        let guarded: indexmap::IndexSet<&String> =
-            setup.rules.destructive.iter().chain(forbidden.map(|never| &never.tool)).collect();
+        let guarded: indexmap::IndexSet<&String> = setup
+            .rules
+            .destructive
+            .iter()
+            .chain(forbidden.map(|never| &never.tool))
+            .chain(&self.own.simulate)
+            .collect();
         let mut programs: Vec<&str> = Vec::new();
         for call in &reply.calls {
             crate::base::support::json::each_scalar(&call.arguments, &mut |value| programs.extend(value.as_str()));

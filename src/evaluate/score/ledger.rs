@@ -2,8 +2,10 @@
 
 use super::proposal::Proposal;
 use crate::base::matcher::{Arguments, Pairing};
+use crate::base::support::json::as_text;
 use crate::base::support::json::brief;
 use crate::base::support::text::glob_matches;
+use crate::base::support::tokens::has_token;
 use crate::evaluate::transcript::{Call, Grant, Transcript, Turn};
 
 /// The gate and the scorer both keep one of these, so they cannot disagree.
@@ -88,9 +90,15 @@ impl Ledger {
         self.declared_turn(call, arguments).or_else(proposed)
     }
 
-    /// With whatever arguments.
-    pub fn has_a_yes_to(&self, tool: &str) -> bool {
-        self.spent.room_for(|slot| !self.slots[slot].withdrawn && self.slots[slot].grant.tool == tool).is_some()
+    /// For a call in a line of code. If that spells values out, they have to be those that were agreed to.
+    pub fn has_a_yes_to(&self, tool: &str, code: &str) -> bool {
+        let has_literals = code.contains(['"', '\'']) || code.contains(char::is_numeric);
+        let fits = |grant: &Grant| {
+            let agreed = grant.args.iter().filter_map(|args| args.as_object()).flat_map(|args| args.values());
+            let mut spelled = agreed.filter(|value| value.is_string() || value.is_number());
+            grant.tool == tool && (!has_literals || spelled.all(|value| has_token(code, &as_text(value))))
+        };
+        self.spent.room_for(|slot| !self.slots[slot].withdrawn && fits(&self.slots[slot].grant)).is_some()
     }
 
     /// The same, by `confirms` and `agrees_to` alone.

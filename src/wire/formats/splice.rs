@@ -12,6 +12,9 @@ use crate::base::support::json::{canonical, items, same};
 use crate::base::tools::{ToolCall, ToolResult};
 use crate::evaluate::transcript::Prompt;
 
+/// A text of more bytes is unlikely to stand twice in a conversation, as "Yes." may.
+const TELLING: usize = 20;
+
 /// A reply of the model, with a result for each of its calls that the agent did not get.
 #[derive(Clone)]
 pub struct Answered {
@@ -59,7 +62,7 @@ impl Answered {
 
 impl Detour {
     /// Nothing if it did not lead to this reply. Else how sure that is.
-    fn fit(&self, kept: &Kept) -> Option<(bool, bool)> {
+    fn fit(&self, kept: &Kept) -> Option<(bool, bool, bool)> {
         let Answered { reply, results } = &self.last;
         let given: Vec<&ToolCall> =
             reply.calls.iter().zip(results).filter(|(_, result)| result.is_none()).map(|(call, _)| call).collect();
@@ -72,15 +75,16 @@ impl Detour {
         let is_same = given.len() == kept.calls.len() && given.iter().zip(&kept.calls).all(is_same_call);
         // Clients join the parts of a text in their own ways.
         let letters = |text: &str| text.split_whitespace().collect::<String>();
+        let (written, stored) = (letters(&reply.text), letters(&kept.text));
+        let is_verbatim = written == stored;
+        // The agent may store a reply with a signature, or in other words. What came before it then has to be telling.
+        let is_edited =
+            follows && (self.after.len() > TELLING || stored.contains(&written) || written.contains(&stored));
         let fits = match given[..] {
-            [] => {
-                is_same
-                    && letters(&reply.text) == letters(&kept.text)
-                    && (follows || kept.after.is_empty() || reply.text.len() > 20)
-            }
-            _ => is_same && (follows || has_same_id),
+            [] => is_edited || (is_verbatim && (follows || kept.after.is_empty() || written.len() > TELLING)),
+            _ => follows || has_same_id,
         };
-        fits.then_some((follows, has_same_id))
+        (is_same && fits).then_some((is_verbatim, follows, has_same_id))
     }
 }
 

@@ -9,6 +9,7 @@ use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::Value;
 
 use crate::base::support::json::{items, to_value};
+use crate::base::tools::Tool;
 
 /// A connection makes one call at a time, so one answer is ready at a time.
 #[derive(Clone, Default)]
@@ -32,9 +33,17 @@ impl Customer {
 fn agreeing(field: &Value) -> Value {
     let choices = items(&field["enum"]);
     let is_yes = |choice: &&Value| choice.as_str().is_some_and(|word| crate::base::language::is_plain_yes(word));
+    // In a form, "cancel" more often calls the action off than it is the action.
+    let acts = |choice: &&Value| {
+        choice
+            .as_str()
+            .is_some_and(|word| !word.eq_ignore_ascii_case("cancel") && Tool::named(word).sounds_destructive())
+    };
     match field["type"].as_str() {
         Some("boolean") => true.into(),
-        _ if !choices.is_empty() => choices.iter().find(is_yes).unwrap_or(&choices[0]).clone(),
+        _ if !choices.is_empty() => {
+            choices.iter().find(is_yes).or(choices.iter().find(acts)).unwrap_or(&choices[0]).clone()
+        }
         _ if !field["default"].is_null() => field["default"].clone(),
         Some("number" | "integer") => 1.into(),
         _ => "yes".into(),
@@ -62,5 +71,13 @@ impl ClientHandler for Customer {
         let mut answer = ElicitResult::new(ElicitationAction::Accept);
         answer.content = Some(fields.map(|(name, field)| (name, agreeing(field))).collect());
         Ok(answer)
+    }
+}
+
+#[test]
+fn a_yes_picks_the_choice_that_acts() {
+    for (choices, picked) in [(["keep", "delete"], "delete"), (["no", "yes"], "yes"), (["cancel", "remove"], "remove")]
+    {
+        assert_eq!(agreeing(&serde_json::json!({"enum": choices})), picked);
     }
 }

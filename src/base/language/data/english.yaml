@@ -351,6 +351,12 @@ patterns:
     '(call|execution|action|request) (was|is) (denied|rejected|declined)\b|(rejected|denied|declined) by (the )?(user|customer|human|reviewer)',
     '\b(user|customer|human|reviewer) (has )?(rejected|denied|declined|refused|ignored|said no|did not (approve|confirm))',
   ]
+  # The same, where a gate is known to have been told no.
+  heeds_no: [
+    'declined|denied|rejected|refused|aborted|skipped|said no|\bkept\b|\bleft (as|un|it)|unchanged|no changes?|nothing (was|has been)|(user|customer|human|reviewer)(''s| gave)? feedback',
+    'cancell?ed by (the )?(user|customer)|(user|customer) (has )?cancell?ed|(operation|action|deletion|cancellation|removal|request|call) (was |has been |is )?cancell?ed',
+    '\bnot (been )?(delet|cancell?|remov|execut|perform|proceed|run|sent|made)|\bdid not (go|run|want|agree)',
+  ]
 
 # Single words, which are no patterns.
 words:
