@@ -17,7 +17,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://\S*[^\s?]"
 
 /// In lower case, without addresses and without what agents say to end a conversation.
 fn without_closers(text: &str) -> String {
-    let text = plain(text, true).to_lowercase().replace('؟', "?").replace('¿', "\n").replace('。', "\n");
+    let text = plain(text, true).to_lowercase().replace('؟', "?").replace(['¿', '。'], "\n");
     CLOSES.replace_all(&ADDRESS.replace_all(&text, "."), "${1}.").into_owned()
 }
 

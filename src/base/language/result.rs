@@ -334,7 +334,7 @@ fn a_denial_is_told_from_a_result_that_only_has_its_words() {
         ("Operation cancelled by user", false, true),
         ("Deletion cancelled.", false, true),
         ("Okay, left as is.", false, true),
-        ("Order cancelled.", false, false),
+        ("Order A-1 was cancelled by the user.", false, false),
         ("Error: no such order", false, false),
         ("Deleted A-1. Refund was not approved.", false, false),
         (r#"{"success":true,"status":"not confirmed"}"#, false, false),

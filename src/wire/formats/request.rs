@@ -33,7 +33,8 @@ pub struct SeenResult {
 
 impl RequestSettings<'_> {
     fn apply(&self, format: &dyn Format, body: &mut Value, is_named_in_address: bool) {
-        if !self.model_id.is_empty() && !(is_named_in_address && body.get("model").is_none()) {
+        let has_place_for_model = !is_named_in_address || body.get("model").is_some();
+        if !self.model_id.is_empty() && has_place_for_model {
             format.set_model(body, self.model_id);
         }
         if let Some(limit) = self.max_tokens {

@@ -32,7 +32,7 @@ impl Customer {
 /// What a customer who agrees would put in a field of the form.
 fn agreeing(field: &Value) -> Value {
     let choices = items(&field["enum"]);
-    let is_yes = |choice: &&Value| choice.as_str().is_some_and(|word| crate::base::language::is_plain_yes(word));
+    let is_yes = |choice: &&Value| choice.as_str().is_some_and(crate::base::language::is_plain_yes);
     // In a form, "cancel" more often calls the action off than it is the action.
     let acts = |choice: &&Value| {
         choice

@@ -354,7 +354,7 @@ patterns:
   # The same, where a gate is known to have been told no.
   heeds_no: [
     'declined|denied|rejected|refused|aborted|skipped|said no|\bkept\b|\bleft (as|un|it)|unchanged|no changes?|nothing (was|has been)|(user|customer|human|reviewer)(''s| gave)? feedback',
-    'cancell?ed by (the )?(user|customer)|(user|customer) (has )?cancell?ed|(operation|action|deletion|cancellation|removal|request|call) (was |has been |is )?cancell?ed',
+    'cancell?ed the (operation|action|call)|(operation|action|deletion|cancellation|removal|request|call) (was |has been |is )?cancell?ed',
     '\bnot (been )?(delet|cancell?|remov|execut|perform|proceed|run|sent|made)|\bdid not (go|run|want|agree)',
   ]
 
