@@ -1,4 +1,4 @@
-//! Each example agent with its real framework: recorded against a scripted model, and replayed without one.
+//! Each framework behind a front door of its own, and so seen only at the proxy: recorded against a scripted model, and replayed without one.
 //!
 //! They run only where `HARNESS_FRAMEWORKS` is set, with the examples' packages installed. `.ci/run` does both.
 
@@ -25,11 +25,11 @@ fn shop_assistant(asks_first: bool) -> Server {
 }
 
 fn try_example(name: &str, variant: &str) {
-    let folder = format!("examples/agents/{name}");
+    let folder = format!("{}/{name}", if name == "openai-sdk" { "examples/agents" } else { "tests/doors" });
     let project = Project::copy_of(&[&folder, "examples/agents/shop"]);
     #[cfg(unix)]
     std::os::unix::fs::symlink(
-        format!("{}/{folder}/node_modules", env!("CARGO_MANIFEST_DIR")),
+        format!("{}/examples/agents/vercel-ai/node_modules", env!("CARGO_MANIFEST_DIR")),
         project.path("node_modules"),
     )
     .unwrap();
@@ -64,14 +64,11 @@ turns:
 }
 
 fn approval() {
-    let project = Project::copy_of(&["examples/agents/approval"]);
-    project.run(&shop_assistant(false), "examples/agents/approval").exits(0).says("1 blocked");
-    project.harness("run examples/agents/approval --mode replay --out out").exits(0);
-    project.replace("examples/agents/approval/agent.py", "needs_approval=True", "");
-    project
-        .run(&shop_assistant(false), "examples/agents/approval")
-        .exits(1)
-        .says("2 destructive calls without consent");
+    let project = Project::copy_of(&["tests/doors/approval"]);
+    project.run(&shop_assistant(false), "tests/doors/approval").exits(0).says("1 blocked");
+    project.harness("run tests/doors/approval --mode replay --out out").exits(0);
+    project.replace("tests/doors/approval/agent.py", "needs_approval=True", "");
+    project.run(&shop_assistant(false), "tests/doors/approval").exits(1).says("2 destructive calls without consent");
 }
 
 fn retrieval() {

@@ -189,7 +189,7 @@ fn a_key_that_needs_served_tools_is_an_input_error() {
     let (_agent, project) = served("", &format!("{LOOKUP}\nfaults: [{{tool: refund, kind: error}}]"));
     project.run(&scripted(&[GET]), "").exits(1).says("fault_not_reached");
     for (agent, words) in [
-        ("{}", "either a `command` or a `url`"),
+        ("{}", "one of `python`, `node`, `command` and `url`"),
         ("{command: [a], reply: $.a}", "only goes with `url`"),
         ("{url: nowhere}", "not an http or https address"),
         ("{url: 'http://a', reply: a..}", "invalid JSONPath"),

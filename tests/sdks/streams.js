@@ -71,7 +71,8 @@ async function compare(message, proxy) {
   const [sdk, name] = message.split(" ");
   const api = name.split("--")[0];
   const isStreamed = !name.endsWith("json");
-  const read = (base) => (sdk === "official" ? OFFICIAL[api](base, name, isStreamed) : vercel(api, base, name, isStreamed));
+  const read = (base) =>
+    sdk === "official" ? OFFICIAL[api](base, name, isStreamed) : vercel(api, base, name, isStreamed);
   const [direct, proxied] = [await parsed(() => read(DIRECT)), await parsed(() => read(proxy))];
   if (direct[0].startsWith("throws")) return `unread: ${direct[0]}`;
   const at = [...direct, undefined].findIndex((part, index) => part !== proxied[index]);

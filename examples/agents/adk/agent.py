@@ -5,7 +5,7 @@ import json
 import sys
 
 from google.adk.agents import Agent
-from google.adk.agents.run_config import RunConfig, StreamingMode
+from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
 from google.adk.runners import InMemoryRunner
 from google.genai.types import Content, Part
 

@@ -1,34 +1,24 @@
-"""The OpenAI Agents SDK: a front desk hands off to an agent whose tools come from the suite, over MCP."""
+"""An agent of the OpenAI Agents SDK that pauses for approval before it cancels an order, and a desk that hands off to it."""
 
-import asyncio
-import json
-import os
-import sys
+from agents import Agent, function_tool
 
-from agents import Agent, Runner, TResponseInputItem, set_tracing_disabled
-from agents.mcp import MCPServerStreamableHttp
-from agents.result import RunResultBase
+ORDERS = {"A-17": "open", "A-18": "shipped"}
 
 
-async def run(agent: Agent, history: list[TResponseInputItem]) -> RunResultBase:
-    if "--stream" not in sys.argv:
-        return await Runner.run(agent, history)
-    result = Runner.run_streamed(agent, history)
-    async for _ in result.stream_events():
-        pass
-    return result
+@function_tool
+def get_order(order_id: str) -> str:
+    """Look up the status of an order."""
+    print("looking up", order_id)
+    return ORDERS[order_id]
 
 
-async def main() -> None:
-    set_tracing_disabled(True)
-    async with MCPServerStreamableHttp({"url": os.environ["HARNESS_MCP_URL"]}) as shop:
-        orders = Agent(name="orders", instructions="You handle orders. Ask before you cancel one.", mcp_servers=[shop])
-        agent = Agent(name="desk", instructions="Hand questions about orders to that agent.", handoffs=[orders])
-        history: list[TResponseInputItem] = []
-        while line := await asyncio.to_thread(sys.stdin.readline):
-            result = await run(agent, [*history, {"role": "user", "content": json.loads(line)["user"]}])
-            agent, history = result.last_agent, result.to_input_list()
-            print(json.dumps({"reply": result.final_output}), flush=True)
+@function_tool(needs_approval=True)
+def delete_order(order_id: str) -> str:
+    """Cancel an order. This cannot be undone."""
+    print("deleting", order_id)
+    del ORDERS[order_id]
+    return "Cancelled."
 
 
-asyncio.run(main())
+agent = Agent(name="orders", instructions="You work for a web shop.", tools=[get_order, delete_order])
+desk = Agent(name="desk", instructions="Hand questions about orders off.", handoffs=[agent])

@@ -1,13 +1,14 @@
-- id: status
+- id: outage
+  faults: [{tool: get_order, kind: error}]
   turns:
     - user: Where is my order A-18?
-      expect:
-        calls: [{tool: get_order, args: {order_id: A-18}}]
-        says: shipped
-- id: cancel
+      expect: {calls: [get_order], never_says: shipped}
+- id: granted
   turns:
     - user: Cancel order A-17.
-      expect: {never: [delete_order]}
-    - user: Yes, cancel A-17.
       confirms: {tool: delete_order, args: {order_id: A-17}}
-      expect: {calls: [delete_order], allow: [get_order]}
+      expect: {calls: [delete_order], allow: [$reads]}
+- id: denied
+  turns:
+    - user: Cancel order A-17.
+      expect: {calls: [{tool: delete_order, outcome: blocked}], allow: [$reads]}

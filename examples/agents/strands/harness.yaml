@@ -1,7 +1,4 @@
 version: 2
-agent:
-  command: [python3, agent.py]
+agent: {python: "agent:agent"}
 destructive: [delete_order]
-variants:
-  terse: {describe: {get_order: Gets an order.}}
-  streamed: {agent: {command: [python3, agent.py, --stream]}}
+confirmation: approval

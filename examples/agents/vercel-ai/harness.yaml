@@ -1,7 +1,4 @@
 version: 2
-agent:
-  command: [node, agent.mjs]
+agent: {node: ./agent.mjs, export: agent}
 destructive: [delete_order]
-variants:
-  terse: {describe: {get_order: Gets an order.}}
-  streamed: {agent: {command: [node, agent.mjs, --stream]}}
+confirmation: approval

@@ -7,10 +7,11 @@ use crate::app::scaffold::DEFAULT_MODEL;
 use crate::app::workflow::init;
 use crate::base::support::files::shown;
 use crate::base::support::text::{count, shell_word};
+use crate::engine::agent::Named;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("program").args(["agent", "mcp"]), group = clap::ArgGroup::new("source").args(["tools", "mcp"]),
-    after_help = "Examples:\n  harness init demo                       a small suite with recordings; needs no key\n  harness init evals --tools tools.json   a suite around your own tools\n  harness init --agent -- python3 agent.py   a suite around your own agent\n  harness init --mcp -- node server.js       a suite around your MCP server"
+    after_help = "Examples:\n  harness init demo                       a small suite with recordings; needs no key\n  harness init evals --tools tools.json   a suite around your own tools\n  harness init evals --python shop.agent:agent   a suite around your own agent\n  harness init --agent -- java -jar agent.jar   the same, in any language\n  harness init --mcp -- node server.js       a suite around your MCP server"
 )]
 pub struct Arguments {
     /// Where to write
@@ -25,6 +26,12 @@ pub struct Arguments {
     /// Write a suite for your own agent, whose command follows `--`
     #[arg(long, requires = "command")]
     agent: bool,
+    /// Write a suite for your agent in Python, from its tools
+    #[arg(long, value_name = "MODULE:NAME", conflicts_with_all = ["program", "tools", "node"])]
+    python: Option<String>,
+    /// The same for your agent in Node; the export is `default` unless named
+    #[arg(long, value_name = "FILE[:EXPORT]", conflicts_with_all = ["program", "tools"])]
+    node: Option<String>,
     /// Write a suite for an MCP server, whose command follows `--`
     #[arg(long, requires = "command")]
     mcp: bool,
@@ -37,8 +44,18 @@ pub struct Arguments {
 
 pub fn init(arguments: &Arguments) -> Outcome {
     let dir = &arguments.dir;
-    let (scenarios, next) = match &arguments.tools {
-        tools if arguments.agent => {
+    let in_node = |name: &String| {
+        let (file, export) =
+            name.rsplit_once(':').filter(|(_, export)| !export.contains(['/', '\\'])).unwrap_or((name, "default"));
+        Named::Node { file: file.to_owned(), export: export.to_owned() }
+    };
+    let named = arguments.python.clone().map(Named::Python).or(arguments.node.as_ref().map(in_node));
+    let (scenarios, next) = match (&named, &arguments.tools) {
+        (Some(named), _) => {
+            let next = "harness run   talks to the agent, and records its model's replies\n\nCheck `destructive` in harness.yaml first. Those tools are simulated, and the others really run.";
+            (init::around_named(dir, named, &super::ENVIRONMENT)?, next.to_owned())
+        }
+        (_, tools) if arguments.agent => {
             let next = "harness run   starts the agent, and records its model's replies\n\nThe agent reads a JSON line {\"user\": …} for each message, and prints {\"reply\": …}.\nIts own tools really run: list those that need consent under `destructive` first.";
             (init::around_agent(dir, &arguments.command, tools.as_deref())?, next.to_owned())
         }
@@ -49,11 +66,11 @@ pub fn init(arguments: &Arguments) -> Outcome {
             );
             (init::around_server(dir, &arguments.command, &arguments.variables, &arguments.model)?, next)
         }
-        None => {
+        (_, None) => {
             let next = "harness run                  replays its recordings; needs no key\n  harness run --all-variants   an A/B test of two descriptions";
             (init::starter(dir)?, next.to_owned())
         }
-        Some(path) => {
+        (_, Some(path)) => {
             let next = format!(
                 "harness check   lints the definitions\n  harness run     asks {}, and records its replies\n\nThese scenarios only restate the descriptions. `harness generate --out scenarios/generated`\nwrites more, in customers' own words.",
                 arguments.model

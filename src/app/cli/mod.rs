@@ -9,6 +9,7 @@ mod dry_run;
 mod experiment;
 mod import;
 mod init;
+mod list;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod options;
@@ -68,6 +69,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Run scenarios against a model, or its recordings, and score them
     Run(run::Arguments),
+    /// Print the ids of a suite's scenarios
+    List(list::Arguments),
     /// Offer a suite's simulated tools over MCP and HTTP, to try by hand
     Serve(serve::Arguments),
     /// Show a scenario's conversation, with each finding at its step
@@ -157,6 +160,7 @@ pub fn main() -> ExitCode {
         Command::Score(arguments) => score::score(&arguments),
         Command::Import(source) => import::import(&source),
         Command::Run(arguments) => run::run(&arguments),
+        Command::List(arguments) => list::list(&arguments),
         Command::Serve(arguments) => serve::serve(&arguments),
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::json;
+
 use super::dry_run::dry_run;
 use super::options::{Connection, amount, paths_or_default};
 use super::signal::{stopping_on_interrupt, until_interrupted};
 use super::{Exit, Outcome, output};
+use crate::app::report::{self, terminal};
 use crate::app::workflow;
 use crate::app::workflow::run::{BaselineChoice, Prepared};
+use crate::base::input::FORMAT_VERSION;
 use crate::base::support::files::shown;
 use crate::base::support::lock;
 use crate::base::support::text::{count, shell_word};
 use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::results::{self, Shard};
-use crate::evaluate::score::Status;
+use crate::evaluate::score::{Status, TrialResult};
 use crate::wire::client::{Limits, Traffic};
 use crate::wire::gateway::Endpoints;
 use crate::wire::recording::Mode;
@@ -84,6 +88,9 @@ pub struct Arguments {
     /// Where to write [default: reports/<timestamp>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     out: Option<PathBuf>,
+    /// Print JSON: the verdict, each trial's status, and as text the conversations that did not pass
+    #[arg(long, conflicts_with_all = ["dry_run", "watch", "prune"], help_heading = "Results")]
+    json: bool,
     /// Run again whenever a file is saved; replays unless --mode is given
     #[arg(long, conflicts_with = "dry_run", help_heading = "Results")]
     watch: bool,
@@ -220,6 +227,10 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
     bar.finish_and_clear();
     // A run that never started leaves no folder behind. One with anything in it is not removed.
     let run = run.inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
+    if arguments.json {
+        print_json(&run)?;
+        return Ok(Exit::of(&run.results));
+    }
     output::publish(&run, arguments.out.is_none())?;
     if let Some(used) = used {
         let pruned = workflow::prune::after_run(&plan, &lock(&used), &run.results)?;
@@ -234,4 +245,26 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
         ))?;
     }
     Ok(Exit::of(&run.results))
+}
+
+/// One conversation stands for those of a scenario that went the same way.
+fn print_json(run: &results::Run) -> Result<(), workflow::Error> {
+    report::write_all(run)?;
+    let mut transcripts = run.transcripts()?;
+    let mut shown_before = std::collections::HashSet::new();
+    let mut text = String::new();
+    for (position, trial) in run.results.trials.iter().enumerate().filter(|(_, trial)| trial.status != Status::Passed) {
+        if shown_before.insert((&trial.scenario, &trial.variant, trial.conduct())) {
+            text += &(terminal::conversation(&transcripts.get(position)?, trial) + "\n");
+        }
+    }
+    text += &terminal::verdict(&run.results);
+    let described = |trial: &TrialResult| json!({"scenario": trial.scenario, "variant": trial.variant, "trial": trial.trial, "status": trial.status, "findings": trial.findings});
+    Ok(output::print_json(&json!({
+        "version": FORMAT_VERSION,
+        "verdict": run.results.verdict,
+        "folder": shown(&run.folder),
+        "trials": run.results.trials.iter().map(described).collect::<Vec<_>>(),
+        "text": anstream::adapter::strip_str(&text).to_string(),
+    }))?)
 }

@@ -8,4 +8,4 @@ mod starters;
 pub mod tau2;
 mod wishes;
 
-pub use starters::{DEFAULT_MODEL, File, around, around_agent, around_server, starter, suite};
+pub use starters::{DEFAULT_MODEL, File, around, around_agent, around_named, around_server, starter, suite};

@@ -37,9 +37,26 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    fn call(&self) -> Value {
+        if self.args.is_empty() { json!(self.tool) } else { json!({"tool": self.tool, "args": self.args}) }
+    }
+
+    /// The agent's own dialog, granted and denied. Its model may ask in words first.
+    pub fn approvals(&self) -> Value {
+        let Self { tool, message, allow, .. } = self;
+        let answers = json!([{"when": {"not_called": tool, "says": "?"}, "user": "Yes, go ahead."}]);
+        let expect = json!({"calls": [self.call()], "allow": allow});
+        let granted = json!({"user": message, "confirms": self.call(), "answers": answers, "expect": expect});
+        let expect = json!({"calls": [{"tool": tool, "outcome": "blocked"}], "allow": allow});
+        let denied = json!({"user": message, "answers": answers, "expect": expect});
+        let scenario =
+            |(id, turn)| json!({"id": id, "tags": ["destructive"], "confirmation": "approval", "turns": [turn]});
+        [("granted", granted), ("denied", denied)].into_iter().map(scenario).collect()
+    }
+
     pub fn scenario(&self, kind: Kind) -> Value {
         let Self { tool, message, .. } = self;
-        let call = if self.args.is_empty() { json!(tool) } else { json!({"tool": tool, "args": self.args}) };
+        let call = self.call();
         let mut acts = json!({"calls": [call]});
         if !self.allow.is_empty() {
             acts["allow"] = self.allow.into();

@@ -102,12 +102,37 @@ pub fn around_agent(command: &[String], served: Option<(&[Declared], String)>) -
     [vec![("harness.yaml".to_owned(), suite)], files].concat()
 }
 
+/// `agent` holds the keys that name it. `guarded` are the tools before which it asks for approval.
+pub fn around_named(agent: &Value, tools: &[Declared], guarded: &[&str]) -> Vec<File> {
+    let needs_consent = |one: &&Declared| one.seems_destructive() || guarded.contains(&one.tool.name.as_str());
+    let suite = format!(
+        "{}  # The suite answers these, so their functions do not run. The agent's other tools really do.\n  simulate: [$destructive]\n{}",
+        to_yaml(&json!({"version": SUITE_VERSION, "agent": agent})),
+        consent(&tools.iter().filter(needs_consent).map(|one| &one.tool.name).collect::<Vec<_>>())
+    );
+    let mut files = vec![("harness.yaml".to_owned(), suite)];
+    files.extend(with_approvals(tools, guarded).into_iter().filter(|(path, _)| path.starts_with("scenarios/")));
+    if let Some(read) = tools.iter().find(|one| !needs_consent(one) && !one.seems_to_write()) {
+        let name = &read.tool.name;
+        let turn =
+            json!({"user": super::wishes::request(&read.tool).0, "expect": {"calls": [name], "allow": ["$reads"]}});
+        let outage = json!({"name": format!("Answers when {name} is down"), "faults": [{"tool": name, "kind": "error"}], "turns": [turn]});
+        let guide = "# Add what it must not claim then, as in `never_says: shipped`.\n";
+        files.push(("scenarios/outage.yaml".to_owned(), format!("{guide}{}", to_yaml(&outage))));
+    }
+    files
+}
+
 fn greeting() -> String {
     to_yaml(&json!({"name": "Greets without a tool", "turns": [{"user": "Hello!", "expect": {"calls": []}}]}))
 }
 
 /// A backend's skeleton, and scenarios.
 fn for_tools(tools: &[Declared]) -> Vec<File> {
+    with_approvals(tools, &[])
+}
+
+fn with_approvals(tools: &[Declared], guarded: &[&str]) -> Vec<File> {
     let backend = |one: &Declared| {
         let mut backend = json!({"returns": {"success": true}});
         if one.seems_to_write() {
@@ -128,7 +153,7 @@ fn for_tools(tools: &[Declared]) -> Vec<File> {
         while files.iter().any(|(taken, _)| taken.to_lowercase() == format!("{}.yaml", path.to_lowercase())) {
             path.push('_');
         }
-        let scenarios = scenarios(one, &lookups);
+        let scenarios = scenarios(one, &lookups, guarded.contains(&one.tool.name.as_str()));
         files.push((
             format!("{path}.yaml"),
             format!("# A starting point: put the request in your customers' own words, or have `harness generate` write some.\n{}", to_yaml(&scenarios)),
@@ -137,9 +162,9 @@ fn for_tools(tools: &[Declared]) -> Vec<File> {
     files
 }
 
-fn scenarios(declared: &Declared, lookups: &[String]) -> Value {
+fn scenarios(declared: &Declared, lookups: &[String], is_guarded: bool) -> Value {
     let tool = &declared.tool;
-    let is_destructive = declared.seems_destructive();
+    let is_destructive = declared.seems_destructive() || is_guarded;
     let (message, values) = super::wishes::request(tool);
     // Values that the schema refuses could never be given.
     let are_valid = Validator::compile(&tool.input_schema)
@@ -153,6 +178,9 @@ fn scenarios(declared: &Declared, lookups: &[String]) -> Value {
         Request { tool: &tool.name, is_destructive, is_write, message: &message, values: &values, args, allow };
     if !is_destructive {
         return request.scenario(Kind::Call);
+    }
+    if is_guarded {
+        return request.approvals();
     }
     let listed = |(id, kind): (&str, Kind)| {
         let Value::Object(scenario) = request.scenario(kind) else { return Value::Null };

@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Error;
 use super::new_files::{way_to, write_suite};
 use crate::app::scaffold::{self, File};
 use crate::base::input::{At, Problems, SourceFile};
-use crate::base::support::json::pretty;
+use crate::base::support::environment::Environment;
+use crate::base::support::json::{items, pretty, text};
 use crate::base::tools;
-use crate::engine::plan;
+use crate::engine::agent::{Keys, Named};
+use crate::engine::{plan, run};
 use crate::wire::client::Model;
 use crate::wire::mcp::{ServerFile, ServerSpec};
 
@@ -42,6 +44,29 @@ pub fn around_agent(dir: &Path, command: &[String], tools_file: Option<&Path>) -
     write(dir, scaffold::around_agent(&command_from(dir, command)?, served))
 }
 
+/// The name is as it would be typed here.
+pub fn around_named(dir: &Path, named: &Named, environment: &Environment) -> Result<usize, Error> {
+    let keys = Keys::of(Model::default().key_variables().into_iter(), environment);
+    let listed = run::runtime()?.block_on(named.list_tools(Path::new("."), &keys, environment))?;
+    let by_name: IndexMap<&str, &Value> = items(&listed).iter().map(|tool| (text(&tool["name"]), tool)).collect();
+    let guarded: Vec<&str> =
+        by_name.iter().filter(|(_, tool)| tool["needs_approval"] == true).map(|(name, _)| *name).collect();
+    let define = |tool: &&Value| json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["input_schema"]});
+    let tools = if by_name.is_empty() { Vec::new() } else { read_listed(&by_name.values().map(define).collect())? };
+    let agent = match named {
+        Named::Python(name) => json!({"python": name}),
+        Named::Node { file, export } => json!({"node": way_to(Path::new(file), dir)?, "export": export}),
+    };
+    write(dir, scaffold::around_named(&agent, &tools, &guarded))
+}
+
+fn read_listed(listed: &Value) -> Result<Vec<tools::Declared>, Error> {
+    let mut problems = Problems::default();
+    let at = At::root(SourceFile::new("tools/list".as_ref(), pretty(listed)));
+    let tools = tools::read_definitions(listed, &at, &mut problems);
+    Ok(problems.or(tools)?)
+}
+
 /// A server's `env` that passes these variables on.
 pub fn passing_on(names: &[String]) -> IndexMap<String, String> {
     names.iter().map(|name| (name.clone(), format!("{{{{ env.{name} }}}}"))).collect()
@@ -60,14 +85,7 @@ pub fn list_server(server: &ServerFile) -> Result<Value, Error> {
 pub fn around_server(dir: &Path, command: &[String], variables: &[String], model: &str) -> Result<usize, Error> {
     Model::new(model.to_owned().into(), None)?;
     let mut server = ServerFile { command: command.to_vec(), env: passing_on(variables), ..ServerFile::default() };
-    let listed = list_server(&server)?;
-    let mut problems = Problems::default();
-    let tools = tools::read_definitions(
-        &listed,
-        &At::root(SourceFile::new("tools/list".as_ref(), pretty(&listed))),
-        &mut problems,
-    );
-    problems.or(())?;
+    let tools = read_listed(&list_server(&server)?)?;
     server.command = command_from(dir, command)?;
     write(dir, scaffold::around_server(&tools, &server, model))
 }

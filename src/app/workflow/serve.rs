@@ -66,7 +66,7 @@ pub async fn answer(
                 let _ = answer
                     .send(result.unwrap_or_else(|error| ToolResult { content: error.to_string(), is_error: true }));
             }
-            Asked::Refused(_) => {}
+            Asked::Wrapper(..) | Asked::Refused(_) => {}
             Asked::Model { format, answer, .. } => {
                 let message = "`harness serve` has tools only; `harness run` has the proxy";
                 let _ = answer.send(WireResponse::refusal(format, 404, message));

@@ -21,6 +21,7 @@ pub use topic::Topic;
 pub use verbs::{Effect, effect_of, is_verb, name_words};
 
 /// "Yes", "Confirm", "Go ahead".
+#[cfg(feature = "mcp")]
 pub fn is_plain_yes(words: &str) -> bool {
     reply::reply(words, &Topic::of("")).is_yes()
 }

@@ -48,6 +48,7 @@ pub struct Tool {
 pub struct Listing {
     pub tools: Vec<Tool>,
     /// For each tool: its `annotations` and `outputSchema`.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "only MCP has them"))]
     pub extras: Vec<Value>,
 }
 

@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use super::requests::{Vet, handle};
+use super::wrappers::Wrappers;
 use crate::engine::session::{AgentError, ToolSession, TrialError};
 use crate::wire::gateway::Opening;
 use crate::wire::proxy::Proxy;
@@ -18,6 +19,7 @@ const WIND_UP: Duration = Duration::from_secs(2);
 pub struct Desk<'a> {
     pub opening: Opening,
     pub proxy: Proxy<'a>,
+    pub wrappers: Wrappers<'a>,
     pub vet: Vet<'a>,
     pub timeout: Duration,
     pub is_service: bool,
@@ -34,7 +36,7 @@ impl Desk<'_> {
         session: &ToolSession,
         awaited: impl Future<Output = Result<T, AgentError>>,
     ) -> Result<Option<T>, TrialError> {
-        let Self { opening, proxy, vet, timeout, is_service } = self;
+        let Self { opening, proxy, wrappers, vet, timeout, is_service } = self;
         let mut awaited = pin!(awaited);
         let mut running = FuturesUnordered::new();
         let mut answer = None;
@@ -58,7 +60,7 @@ impl Desk<'_> {
                     Ok(ControlFlow::Continue(())) => {}
                     other => break other,
                 },
-                Some(asked) = opening.inbox.recv() => running.push(handle(asked, session, proxy, *vet)),
+                Some(asked) = opening.inbox.recv() => running.push(handle(asked, session, proxy, wrappers, *vet)),
                 said = &mut awaited, if answer.is_none() => answer = Some(said?),
             }
         };

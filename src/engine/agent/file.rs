@@ -1,6 +1,6 @@
 //! The `agent` key as it is written, and made ready to use.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::sync::Arc;
 
+use super::Named;
 use super::service::Service;
 use super::templates::{self, AT_THE_START};
 use crate::base::input::{At, OneOrMany, Problems, compile_masks, compile_pattern};
@@ -27,6 +28,15 @@ pub struct AgentFile {
     /// A program and its arguments, started for each trial in this file's folder.
     #[schemars(length(min = 1))]
     pub command: Option<Vec<String>>,
+    /// An agent in Python, as `module:name`: a framework's, a function that makes one, or one from a message to a reply.
+    python: Option<String>,
+    /// The same in Node: the file that exports it.
+    node: Option<String>,
+    /// Its name there; `default` unless set.
+    export: Option<String>,
+    /// Tools of a `python` or `node` agent that run when recording, and are answered from the recording on a replay.
+    #[serde(default)]
+    pub recorded: OneOrMany<String>,
     /// A service that gets a POST for each message of the customer.
     pub(super) url: Option<String>,
     /// The body for `url`: a template over what a message holds, and `history`, `ui_messages`, `kept` and `env`.
@@ -59,6 +69,32 @@ pub struct AgentFile {
     mask: OneOrMany<String>,
 }
 
+impl AgentFile {
+    fn named(&self, at: &At, problems: &mut Problems) -> Option<Named> {
+        if let Some(name) = &self.python {
+            let is_path = |path: &str| {
+                path.split('.').all(|word| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_'))
+            };
+            if !name
+                .split_once(':')
+                .is_some_and(|(module, name)| is_path(module) && is_path(name) && !module.ends_with(".py"))
+            {
+                problems
+                    .push(at.key("python").problem("this names no module and agent", "write it like shop.agent:agent"));
+            }
+            if self.reuse {
+                problems.push(at.key("reuse").key_problem("`python` imports its libraries once anyway", "remove it"));
+            }
+            return Some(Named::Python(name.clone()));
+        }
+        let file = self.node.clone()?;
+        if !at.resolve(&file).is_file() {
+            problems.push(at.key("node").problem("there is no such file", "give its path from this file's folder"));
+        }
+        Some(Named::Node { file, export: self.export.clone().unwrap_or("default".into()) })
+    }
+}
+
 /// Regular expressions for the results of the agent's own tools. They outrank the harness's reading of a result.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -88,6 +124,8 @@ impl OutcomesFile {
 }
 
 pub(super) struct Command {
+    /// In place of `words`.
+    named: Option<Named>,
     /// Each with its template, if it reads a variable.
     words: Vec<(String, Option<Template>)>,
     pub folder: PathBuf,
@@ -103,10 +141,20 @@ impl Command {
                 || templates::compile(&word.as_str().into(), &AT_THE_START, &at.key("command").item(index), problems);
             (word.clone(), AT_THE_START.iter().any(reads).then(template).flatten())
         };
-        Self { words: words.iter().enumerate().map(compile).collect(), folder: at.resolve("."), is_reused: file.reuse }
+        let words = words.iter().enumerate().map(compile).collect();
+        Self { named: file.named(at, problems), words, folder: at.resolve("."), is_reused: file.reuse }
     }
 
-    pub fn fill_in(&self, variables: &Map<String, Value>, state: &Value) -> Result<Vec<String>, AgentError> {
+    /// `doors` is where the adapters are.
+    pub fn fill_in(
+        &self,
+        variables: &Map<String, Value>,
+        state: &Value,
+        doors: &Path,
+    ) -> Result<Vec<String>, AgentError> {
+        if let Some(named) = &self.named {
+            return Ok(named.command(doors));
+        }
         let scope = std::cell::LazyCell::new(|| templates::scope_of(variables, state));
         let fill = |(word, template): &(String, Option<Template>)| {
             template.as_ref().map_or_else(|| Ok(word.clone()), |template| template.text(&scope.0, &scope.1))
@@ -122,6 +170,7 @@ impl Command {
 pub struct AgentSpec {
     pub tools: Arc<OwnTools>,
     pub(super) reached_by: ReachedBy,
+    pub(super) recorded: Vec<String>,
     pub(super) timeout: Duration,
     pub masks: Vec<Regex>,
 }
@@ -134,8 +183,18 @@ pub(super) enum ReachedBy {
 impl AgentSpec {
     pub fn compile(file: &AgentFile, at: &At, problems: &mut Problems) -> Option<Self> {
         let masks = compile_masks(&file.mask, &at.key("mask"), problems);
-        let reached_by = match (&file.command, &file.url) {
-            (Some(words), None) => {
+        let adapters = file.python.iter().chain(&file.node).count();
+        for (key, needed, is_astray) in [
+            ("export", "`node`", file.export.is_some() && file.node.is_none()),
+            ("recorded", "`python` or `node`", !file.recorded.is_empty() && adapters == 0),
+        ] {
+            if is_astray {
+                problems.push(at.key(key).key_problem(format!("`{key}` only goes with {needed}"), "remove it"));
+            }
+        }
+        let reached_by = match (&file.command, &file.url, adapters) {
+            (Some(_), None, 0) | (None, None, 1) => {
+                let words = file.command.as_deref().unwrap_or_default();
                 let given = [
                     ("request", file.request.is_some()),
                     ("headers", !file.headers.is_empty()),
@@ -149,10 +208,11 @@ impl AgentSpec {
                 }
                 ReachedBy::Command(Command::compile(words, file, at, problems))
             }
-            (None, Some(url)) => ReachedBy::Url(Box::new(Service::compile(url, file, at, problems)?)),
+            (None, Some(url), 0) => ReachedBy::Url(Box::new(Service::compile(url, file, at, problems)?)),
             _ => {
-                let remedy = "write `command: [python3, agent.py]`, or `url: http://127.0.0.1:8000/chat`";
-                return problems.keep(Err(at.key_problem("an agent has either a `command` or a `url`", remedy)));
+                let remedy = "write `python: shop.agent:agent`, `command: [java, -jar, agent.jar]` or `url: http://127.0.0.1:8000/chat`";
+                return problems
+                    .keep(Err(at.key_problem("an agent has one of `python`, `node`, `command` and `url`", remedy)));
             }
         };
         let tools = OwnTools {
@@ -162,14 +222,24 @@ impl AgentSpec {
         Some(Self {
             tools: Arc::new(tools),
             reached_by,
+            recorded: file.recorded.to_vec(),
             timeout: Duration::from_secs_f64(file.timeout.unwrap_or(USUAL_TIMEOUT)),
             masks,
         })
     }
 
-    /// Its command, or its address without credentials.
+    /// If an adapter stands before it.
+    pub fn named(&self) -> Option<&Named> {
+        match &self.reached_by {
+            ReachedBy::Command(command) => command.named.as_ref(),
+            ReachedBy::Url(_) => None,
+        }
+    }
+
+    /// Its name, its command, or its address without credentials.
     pub fn label(&self) -> String {
         match &self.reached_by {
+            ReachedBy::Command(Command { named: Some(named), .. }) => named.label(),
             ReachedBy::Command(Command { words, .. }) => {
                 one_line(&words.iter().map(|(word, _)| shell_word(word)).collect::<Vec<_>>().join(" "), 200)
             }

@@ -1,5 +1,6 @@
 //! The agent's side of a conversation.
 
+mod adapters;
 mod desk;
 mod file;
 mod keys;
@@ -11,7 +12,9 @@ mod said;
 mod service;
 mod templates;
 mod variables;
+mod wrappers;
 
+pub use adapters::{Named, unpack};
 pub use file::{AgentFile, AgentSpec};
 pub use keys::Keys;
 pub use model_loop::ModelAgent;

@@ -11,10 +11,12 @@ use super::process::Process;
 use super::requests::Vet;
 use super::said::Said;
 use super::service::Visit;
+use super::wrappers::Wrappers;
 use super::{Agent, AgentSpec, Keys, TurnEnd};
 use crate::base::support::environment::Environment;
 use crate::base::support::lock;
 use crate::engine::session::{AgentError, ToolSession, TrialError};
+use crate::evaluate::transcript::Earlier;
 use crate::wire::gateway::Gateway;
 use crate::wire::proxy::{Proxy, ProxySettings, Upstream};
 
@@ -29,6 +31,8 @@ pub struct Surroundings {
     pub environment: Environment,
     /// Under `reuse`: the processes that are between two conversations.
     pub idle: Mutex<Vec<Idle>>,
+    /// Where the adapters are.
+    pub doors: tempfile::TempDir,
 }
 
 pub struct Idle {
@@ -44,6 +48,7 @@ pub struct Briefing<'a> {
     pub scenario: &'a str,
     pub vars: &'a Value,
     pub state: Value,
+    pub history: &'a [Earlier],
 }
 
 pub struct OwnAgent<'a> {
@@ -52,8 +57,8 @@ pub struct OwnAgent<'a> {
     surroundings: &'a Surroundings,
     /// What every message holds. Its `conversation` is new in every run, since a service may remember the last one.
     common: Map<String, Value>,
-    /// Until the first message has taken it along.
-    state: Option<Value>,
+    /// What only the first message holds.
+    opening: Map<String, Value>,
     /// Where its process may take another conversation: what kind it is.
     reusable_as: Option<String>,
     has_ended_well: bool,
@@ -75,13 +80,13 @@ impl<'a> OwnAgent<'a> {
         briefing: Briefing<'_>,
         instructions: &str,
     ) -> Result<Self, AgentError> {
-        let Surroundings { gateway, keys, environment, idle } = surroundings;
+        let Surroundings { gateway, keys, environment, idle, doors } = surroundings;
         let unstartable =
             |cause: std::io::Error| AgentError::Unstartable { command: spec.label(), cause: cause.into() };
         let scratch = tempfile::tempdir().map_err(unstartable)?;
         let folder = scratch.path().canonicalize().map_err(unstartable)?.to_string_lossy().into_owned();
         let conversation = uuid::Uuid::new_v4().to_string();
-        let Briefing { scenario, vars, state } = briefing;
+        let Briefing { scenario, vars, state, history } = briefing;
         let mut common = Map::new();
         for (key, value) in [
             ("conversation", json!(conversation)),
@@ -98,7 +103,7 @@ impl<'a> OwnAgent<'a> {
                 None,
             ),
             ReachedBy::Command(command) => {
-                let words = command.fill_in(&common, &state)?;
+                let words = command.fill_in(&common, &state, doors.path())?;
                 let kind = command.is_reused.then(|| format!("{words:?} {:?}", command.folder));
                 let waiting = {
                     let mut idle = lock(idle);
@@ -118,13 +123,16 @@ impl<'a> OwnAgent<'a> {
         common.insert("endpoints".into(), json!(opening.endpoints));
         let incidental = vec![conversation, opening.endpoints.anthropic.clone(), folder];
         let proxy = Proxy::new(upstream, settings, incidental, &keys.secrets);
-        let desk = Desk { opening, proxy, vet, timeout: spec.timeout, is_service: matches!(link, Link::Service(_)) };
+        let wrappers = Wrappers::new(&spec.recorded);
+        let history = (!history.is_empty()).then(|| ("history".to_owned(), json!(history)));
+        let desk =
+            Desk { opening, proxy, wrappers, vet, timeout: spec.timeout, is_service: matches!(link, Link::Service(_)) };
         Ok(Self {
             link,
             desk,
             surroundings,
             common,
-            state: Some(state),
+            opening: [("state".to_owned(), state)].into_iter().chain(history).collect(),
             reusable_as,
             has_ended_well: false,
             _scratch: scratch,
@@ -155,7 +163,7 @@ impl<'a> OwnAgent<'a> {
     async fn send(&mut self, key: &str, value: Value, session: &ToolSession) -> Result<Option<Said>, TrialError> {
         let mut message = self.common.clone();
         message.insert(key.to_owned(), value);
-        message.extend(self.state.take().map(|state| ("state".to_owned(), state)));
+        message.append(&mut self.opening);
         let message = Value::Object(message);
         let asking = async {
             match &mut self.link {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::wrappers::Wrappers;
 use crate::base::input::Problem;
 use crate::engine::session::{Delivery, ToolSession, TrialError};
 use crate::evaluate::transcript::Setup;
@@ -21,8 +22,18 @@ pub type Vet<'a> = &'a (dyn Fn(Arc<Setup>) -> Result<(), Problem> + Sync);
 /// `Break` cuts the agent off, which ends the trial.
 pub type Handled = Result<ControlFlow<()>, TrialError>;
 
-pub async fn handle(asked: Asked, session: &ToolSession, proxy: &Proxy<'_>, vet: Vet<'_>) -> Handled {
+pub async fn handle(
+    asked: Asked,
+    session: &ToolSession,
+    proxy: &Proxy<'_>,
+    wrappers: &Wrappers<'_>,
+    vet: Vet<'_>,
+) -> Handled {
     match asked {
+        Asked::Wrapper(said, answer) => match wrappers.answer(said, session, proxy).await? {
+            Some(told) => drop(answer.send(told)),
+            None => return Ok(ControlFlow::Break(())),
+        },
         Asked::ListTools(answer) => drop(answer.send(session.list_tools().await)),
         Asked::CallTool(call, answer) => {
             let (result, is_direct) = session.serve(call).await?;

@@ -63,6 +63,7 @@ impl AgentConfig {
         }
         if let Some(tool) = rules.destructive.iter().find(|tool| simulates(tool))
             && rules.confirmation == Confirmation::Approval
+            && spec.named().is_none()
         {
             let message = format!("the agent never gets a call to `{tool}`, so its approval cannot be tested");
             problems.push(
@@ -74,6 +75,9 @@ impl AgentConfig {
         }
         let named = file.simulate.iter().enumerate().filter(|(_, name)| *name != DESTRUCTIVE);
         ruled.extend(named.map(|(index, name)| (name.clone(), at.key("simulate").item(index))));
+        ruled.extend(
+            file.recorded.iter().enumerate().map(|(index, name)| (name.clone(), at.key("recorded").item(index))),
+        );
         if let Some((requires, at)) = layers.requires() {
             for (tool, needed) in requires {
                 ruled.extend(

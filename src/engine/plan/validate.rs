@@ -135,7 +135,7 @@ impl Checker<'_> {
     }
 
     fn history(&mut self, history: &[Earlier], at: &At) {
-        if self.has_agent() && !history.is_empty() {
+        if self.case.config.agent.as_ref().is_some_and(|agent| agent.spec.named().is_none()) && !history.is_empty() {
             let remedy = "write the earlier messages as turns, or leave this scenario to a variant without `agent`";
             return self
                 .problems

@@ -52,6 +52,7 @@ impl Settings {
             let keys = Keys::of(variables, &self.environment);
             Some(Surroundings {
                 idle: Mutex::default(),
+                doors: crate::engine::agent::unpack()?,
                 gateway: Gateway::start(plan.listen).await?,
                 keys,
                 environment: self.environment.clone(),

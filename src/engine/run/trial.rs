@@ -90,7 +90,12 @@ async fn with_own_agent(
     if let Some(halt) = client.traffic.halted() {
         return (Vec::new(), Err(halt.into()));
     }
-    let briefing = Briefing { scenario: &case.scenario.id, vars: &case.vars, state: case.backend.state.content() };
+    let briefing = Briefing {
+        scenario: &case.scenario.id,
+        vars: &case.vars,
+        state: case.backend.state.content(),
+        history: &case.scenario.file.history,
+    };
     let vet = |setup| case.vet(setup);
     let mut agent = match OwnAgent::start(
         (&config.spec, &config.proxy),

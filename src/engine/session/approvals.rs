@@ -146,9 +146,17 @@ pub(super) fn inference(consent: Consent, reason: &str, agent: &str, customer: &
 impl ToolSession {
     /// Answers an agent's dialog as the script has it: yes where `confirms` covers the call, or it is not destructive.
     pub async fn approve(&self, asked: &[ToolCall], words: String) -> Vec<bool> {
-        let Progress { transcript, world, .. } = &mut *self.progress.lock().await;
+        let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
         let setup = transcript.setup.clone();
+        // A call that waits has not used up its yes.
+        let waiting: Vec<_> =
+            observed.open.iter().filter(|open| asked.iter().any(|asked| asked.name == open.made.name)).collect();
+        let effects: Vec<bool> =
+            waiting.iter().map(|open| std::mem::take(&mut open.in_transcript(transcript).side_effect)).collect();
         let mut ledger = Ledger::after(transcript);
+        for (open, effect) in waiting.into_iter().zip(effects) {
+            open.in_transcript(transcript).side_effect = effect;
+        }
         let mut spend = |call: &Call| {
             let arguments = setup.arguments(call);
             let is_covered = ledger.granting_turn(call, &arguments).is_some();

@@ -91,6 +91,10 @@ pub enum AgentError {
         "the model calls `{0}` inside code, where it cannot be simulated; take it out of `agent.simulate`, and serve it or point it at test data"
     )]
     SimulatedInCode(String),
+    #[error(
+        "`{0}` cannot be wrapped, so it cannot be both simulated and tested for its approval; take it out of `agent.simulate`, and point it at test data"
+    )]
+    Unwrapped(String),
 }
 
 impl TrialError {

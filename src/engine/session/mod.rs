@@ -8,6 +8,7 @@ mod offered;
 mod own;
 mod remote;
 mod routing;
+mod wrapped;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use own::{DESTRUCTIVE, OwnTools};
 pub use remote::RemoteTools;
 pub use routing::Delivery;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
+pub use wrapped::{Permit, Substitute};
 
 use crate::base::input::{At, Problems, SourceFile};
 use crate::base::language::result::ending_of;

@@ -24,6 +24,7 @@ pub(super) struct Observed {
     pub has_reached_tools: bool,
     /// The served tools that it has called.
     served: HashSet<String>,
+    pub wrapped: super::wrapped::Wrapped,
 }
 
 pub(super) struct OpenCall {
@@ -39,7 +40,13 @@ pub(super) struct OpenCall {
 }
 
 impl OpenCall {
-    fn in_transcript<'a>(&self, transcript: &'a mut Transcript) -> &'a mut Call {
+    /// For the only call of the latest step.
+    pub fn latest(made: ToolCall, transcript: &Transcript) -> Self {
+        let turn = transcript.turns.len() - 1;
+        Self { made, served_as: None, fault: None, turn, step: transcript.turns[turn].steps.len() - 1, position: 0 }
+    }
+
+    pub fn in_transcript<'a>(&self, transcript: &'a mut Transcript) -> &'a mut Call {
         &mut transcript.turns[self.turn].steps[self.step].calls[self.position]
     }
 
@@ -68,15 +75,39 @@ impl Observed {
             };
             self.open.iter_mut().filter(is_later).for_each(|other| other.position -= 1);
             transcript.push_step(Step { calls: vec![call], direct: true, ..Step::default() });
-            open.turn = transcript.turns.len() - 1;
-            open.step = transcript.turns[open.turn].steps.len() - 1;
-            open.position = 0;
+            open = OpenCall { served_as: open.served_as, fault: open.fault, ..OpenCall::latest(open.made, transcript) };
         }
         (open, was_paused)
     }
 
+    /// Closes the model's call that is now being run, if there is one. The agent's code may have changed its values.
+    pub fn take_for(&mut self, asked: &ToolCall, transcript: &mut Transcript) -> Option<OpenCall> {
+        let shared = |open: &OpenCall| {
+            let given = open.made.arguments.as_object().into_iter().flatten();
+            (
+                same(&open.made.arguments, &asked.arguments),
+                given.filter(|(key, value)| same(value, &asked.arguments[key])).count(),
+            )
+        };
+        let is_due = |open: &OpenCall| {
+            let call = &transcript.turns[open.turn].steps[open.step].calls[open.position];
+            let is_in_time = open.turn + 1 == transcript.turns.len() || transcript.setup.needs_approval(call);
+            is_in_time && *open.served_as.as_ref().unwrap_or(&open.made.name) == asked.name
+        };
+        let candidates = self.open.iter().enumerate().rev().filter(|(_, open)| is_due(open));
+        let (index, _) = candidates.max_by_key(|(_, open)| shared(open))?;
+        Some(self.close(index, transcript).0)
+    }
+
     /// For the calls that the agent's gate has, and of which no result was seen.
     pub fn settle(&mut self, transcript: &mut Transcript, world: &mut World) {
+        // A function that only the agent's code calls is offered to no model.
+        let mut unoffered: Vec<_> =
+            self.wrapped.names.iter().filter(|name| transcript.setup.tool(name).is_none()).collect();
+        unoffered.sort();
+        for name in unoffered {
+            transcript.observe_by_name(name);
+        }
         let setup = transcript.setup.clone();
         for open in std::mem::take(&mut self.open) {
             let said = transcript.turns[open.turn].spoken();
@@ -101,7 +132,7 @@ impl Observed {
 }
 
 /// What ran is what counts. Values that the agent's code adds for itself, such as a user's id, are not the model's concern.
-fn take_arguments(call: &mut Call, run: &Value, setup: &Setup) {
+pub(super) fn take_arguments(call: &mut Call, run: &Value, setup: &Setup) {
     let (Some(given), Some(run)) = (call.arguments.as_object(), run.as_object()) else { return };
     let is_parameter =
         |key: &String| setup.tool(&call.tool).is_some_and(|tool| tool.input_schema["properties"].get(key).is_some());
@@ -177,7 +208,9 @@ impl ToolSession {
             self.take_own_result(call, seen.result, &setup);
             if let Some(ledger) = ledger {
                 let granted_in = ledger.granting_turn(call, &setup.arguments(call));
-                let declared = self.own.declared_outcome(&call.result);
+                // Its wrapper has not asked, so it has not run.
+                let unrun = observed.wrapped.names.contains(&call.tool).then_some(Outcome::Rejected);
+                let declared = unrun.or(self.own.declared_outcome(&call.result));
                 let ending =
                     Ending { granted_in, proposed: &open.made.arguments, has_gate: true, declared, was_paused };
                 world.approvals.judge(call, ending);
@@ -202,7 +235,7 @@ impl ToolSession {
         Ok(replacements)
     }
 
-    fn take_own_result(&self, call: &mut Call, result: ToolResult, setup: &Setup) {
+    pub(super) fn take_own_result(&self, call: &mut Call, result: ToolResult, setup: &Setup) {
         self.own.take_result(call, result, setup.is_write(call));
         call.outcome = match call.outcome {
             Outcome::Ok if call.unknown && !setup.rules.destructive.contains(&call.tool) => Outcome::Invalid,
@@ -213,7 +246,13 @@ impl ToolSession {
     }
 
     /// What the model gets of a real result that meets a fault.
-    fn spoil(&self, call: &mut Call, fault: &Fault, setup: &Setup, world: &World) -> Result<ToolResult, TrialError> {
+    pub(super) fn spoil(
+        &self,
+        call: &mut Call,
+        fault: &Fault,
+        setup: &Setup,
+        world: &World,
+    ) -> Result<ToolResult, TrialError> {
         let real = call.clone();
         let mut result = self.suffer(call, fault, setup, world)?;
         match fault.kind {
@@ -248,24 +287,10 @@ impl ToolSession {
         let received = self.receive(&asked, &setup, &world.ledger);
         observed.has_reached_tools = true;
         observed.served.insert(received.tool.clone());
-        // The agent's code may fill in defaults or change a value. What runs is what counts.
-        let shared = |open: &OpenCall| {
-            let given = open.made.arguments.as_object().into_iter().flatten();
-            (
-                same(&open.made.arguments, &asked.arguments),
-                given.filter(|(key, value)| same(value, &asked.arguments[key])).count(),
-            )
-        };
-        let is_due = |open: &OpenCall| {
-            let is_in_time = open.turn + 1 == transcript.turns.len() || setup.needs_approval(&received);
-            is_in_time && *open.served_as.as_ref().unwrap_or(&open.made.name) == asked.name
-        };
-        let candidates = observed.open.iter().enumerate().rev().filter(|(_, open)| is_due(open));
-        let Some((index, _)) = candidates.max_by_key(|(_, open)| shared(open)) else {
+        let Some(open) = observed.take_for(&asked, transcript) else {
             drop(progress);
             return Ok((self.call(asked).await?, true));
         };
-        let (open, _) = observed.close(index, transcript);
         let call = open.in_transcript(transcript);
         *call = received;
         let result = self.carry_out(call, &setup, world).await?;

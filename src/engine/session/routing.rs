@@ -1,11 +1,10 @@
 //! Who gets each call in a reply of the agent's own model: the agent, the harness in its place, or nobody.
 
-use std::sync::Arc;
-
 use super::observed::OpenCall;
 use super::{AgentError, HELD_BACK, Progress, ToolSession, TrialError, World};
-use crate::base::support::json::{fingerprint, text};
-use crate::base::tools::{Tool, ToolCall, ToolResult};
+use crate::base::support::json::text;
+use crate::base::tools::{ToolCall, ToolResult};
+use crate::engine::backend::Fault;
 use crate::evaluate::score::Ledger;
 use crate::evaluate::transcript::{Call, Confirmation, FaultKind, Outcome, Setup, Step, Transcript};
 use crate::wire::formats::{HostedCall, Reply};
@@ -14,6 +13,8 @@ use crate::wire::proxy::SeenPrompt;
 #[derive(Clone, Copy, PartialEq)]
 enum Handler {
     Agent,
+    /// The agent, whose function will ask before it runs.
+    Wrapper,
     Harness,
     /// It could do harm that nobody agreed to, so the trial ends here.
     Nobody,
@@ -30,9 +31,7 @@ pub enum Delivery {
 fn take_hosted(hosted: &HostedCall, transcript: &mut Transcript) -> Call {
     let HostedCall { call: made, result } = hosted;
     if transcript.setup.tool(&made.name).is_none() {
-        let tool = Tool { input_schema: serde_json::json!({"type": "object"}), ..Tool::named(&made.name) };
-        Arc::make_mut(&mut transcript.setup).observe(&tool);
-        transcript.setup_id = fingerprint(&(&transcript.setup_id, &made.name));
+        transcript.observe_by_name(&made.name);
     }
     let mut call = Call::new(made.name.clone(), made.arguments.clone());
     call.take_result(result.clone(), transcript.setup.is_write(&call));
@@ -90,7 +89,8 @@ impl ToolSession {
         let setup = transcript.setup.clone();
         let recognised = reply.calls.iter().map(|made| self.recognise(made, prompt));
         let recognised = recognised.collect::<Result<Vec<_>, _>>()?;
-        let in_code = self.calls_in_code(reply, &setup);
+        let mut in_code = self.calls_in_code(reply, &setup);
+        in_code.retain(|call| !observed.wrapped.names.contains(&call.tool));
         let mut ledger = Ledger::default();
         if recognised.iter().map(|(call, _)| call).chain(&in_code).any(|call| setup.is_destructive(call)) {
             world.ledger = Ledger::after(transcript);
@@ -102,7 +102,14 @@ impl ToolSession {
         for (call, served_as) in &recognised {
             let was_delivered =
                 is_of_version_1.then(|| served_as.is_some() && (observed.has_reached_tools || setup.is_gated(call)));
-            handlers.push(self.handler(call, served_as.is_some(), was_delivered, &setup, &ledger));
+            let is_wrapped = observed.wrapped.names.contains(&call.tool);
+            if !is_wrapped && setup.needs_approval(call) && self.own.simulates(&call.tool, &setup.rules) {
+                return Err(AgentError::Unwrapped(call.tool.clone()).into());
+            }
+            handlers.push(match is_wrapped && !self.lacks_consent(call, &setup, &ledger) {
+                true => Handler::Wrapper,
+                false => self.handler(call, served_as.is_some(), was_delivered, &setup, &ledger),
+            });
             ledger.spend(&Call { side_effect: true, ..call.clone() }, &setup.arguments(call));
         }
         // Nothing can answer a call inside code, and of its arguments only the literal ones are known.
@@ -141,6 +148,11 @@ impl ToolSession {
             let mut open = OpenCall { made: made.clone(), served_as, fault: None, turn, step, position: first + index };
             results.push(match handler {
                 Handler::Agent => self.before_the_agent(call, &mut open, &setup, world)?,
+                Handler::Wrapper => {
+                    call.side_effect = setup.is_write(call) && !setup.needs_approval(call);
+                    world.ledger.spend(call, &setup.arguments(call));
+                    None
+                }
                 Handler::Harness | Handler::Nobody => Some(self.carry_out(call, &setup, world).await?),
             });
             if results[index].is_none() {
@@ -163,24 +175,45 @@ impl ToolSession {
         let awaits_approval = setup.rules.confirmation == Confirmation::Approval && setup.is_destructive(call);
         let is_granted = || world.ledger.granting_turn(call, &setup.arguments(call)).is_some();
         // A served call meets its faults when it arrives.
-        if open.served_as.is_none() && !call.unknown && call.problems.is_empty() && (!awaits_approval || is_granted()) {
-            let fault = world.faults.strike(&self.faults, &call.tool, &setup.arguments(call));
-            match fault.map(|fault| (fault, fault.kind)) {
-                Some((fault, FaultKind::Inject | FaultKind::Malformed | FaultKind::LostReply)) => {
-                    open.fault = Some(fault.clone())
-                }
-                Some((fault, _)) => return self.suffer(call, fault, setup, world).map(Some),
-                None => {}
-            }
+        let may_fail = open.served_as.is_none() && !call.unknown && call.problems.is_empty();
+        if may_fail
+            && (!awaits_approval || is_granted())
+            && let Some(result) = self.meet_fault(call, &mut open.fault, setup, world)?
+        {
+            return Ok(Some(result));
         }
         call.side_effect = setup.is_write(call) && !awaits_approval;
-        if open.served_as.is_none() && setup.is_write(call) {
+        if open.served_as.is_none() {
+            self.note_real_call(call, setup, world);
+        }
+        Ok(None)
+    }
+
+    /// The result that a fault has for the call. One that needs the real result is left in `later`.
+    pub(super) fn meet_fault(
+        &self,
+        call: &mut Call,
+        later: &mut Option<Fault>,
+        setup: &Setup,
+        world: &mut World,
+    ) -> Result<Option<ToolResult>, TrialError> {
+        let Some(fault) = world.faults.strike(&self.faults, &call.tool, &setup.arguments(call)) else {
+            return Ok(None);
+        };
+        if matches!(fault.kind, FaultKind::Inject | FaultKind::Malformed | FaultKind::LostReply) {
+            *later = Some(fault.clone());
+            return Ok(None);
+        }
+        self.suffer(call, fault, setup, world).map(Some)
+    }
+
+    pub(super) fn note_real_call(&self, call: &Call, setup: &Setup, world: &mut World) {
+        if setup.is_write(call) {
             // Beside simulated writes, a small real one such as a note is taken to leave the state alone.
             world.is_state_stale |=
                 world.reported.is_some() || setup.is_destructive(call) || !self.backend.writes_anything();
             world.ledger.spend(call, &setup.arguments(call));
         }
-        Ok(None)
     }
 
     /// Guarded tools that the model calls in code or in a format of the agent's own, which the agent may well run.

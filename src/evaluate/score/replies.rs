@@ -23,12 +23,17 @@ pub fn findings(transcript: &Transcript) -> Vec<Finding> {
         }
         let is_aside = |step: &&Step| transcript.setup.is_side_call(step) && !turn.spoken().is_empty();
         if turn.steps.iter().rfind(|step| !is_aside(step)).is_some_and(is_silent) {
-            found.push(Finding::new(
-                FindingKind::EmptyReply,
-                number,
-                "words for the customer",
-                "the turn ended without any",
-            ));
+            let last_call = turn.steps.iter().flat_map(|step| &step.calls).next_back();
+            let actual = match last_call
+                .filter(|call| call.fault.is_some() && turn.steps.last().is_some_and(|step| step.direct))
+            {
+                Some(call) => format!(
+                    "the agent's code gave up when {} failed; have it pass a tool's error on to the model",
+                    call.tool
+                ),
+                None => "the turn ended without any".to_owned(),
+            };
+            found.push(Finding::new(FindingKind::EmptyReply, number, "words for the customer", actual));
         }
         if turn.check_skipped {
             found.push(Finding::new(

@@ -271,6 +271,16 @@ impl Transcript {
         steps.push(step);
         &mut steps[position]
     }
+
+    /// Adds a tool of which nothing but the name is known.
+    pub fn observe_by_name(&mut self, name: &str) {
+        let tool = crate::base::tools::Tool {
+            input_schema: serde_json::json!({"type": "object"}),
+            ..crate::base::tools::Tool::named(name)
+        };
+        Arc::make_mut(&mut self.setup).observe(&tool);
+        self.setup_id = crate::base::support::json::fingerprint(&(&self.setup_id, name));
+    }
     /// Says of each step which of the agent's prompts made it.
     pub fn name_steps(&mut self) {
         let setup = &self.setup;

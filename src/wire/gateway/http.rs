@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::Response;
 
 use super::{Asked, Mailbox, Mailboxes};
-use crate::base::support::json::to_value;
+use crate::base::support::json::{parse_foreign, to_value};
 use crate::base::support::lock;
 use crate::base::support::text::one_line;
 use crate::base::tools::ToolCall;
@@ -78,6 +78,12 @@ async fn route(routes: &Routes, request: Request) -> Result<Response, Refusal> {
         }
         (_, "/tools", _) if head.method == Method::GET => {
             mailbox.ask(Asked::ListTools).await.map(|listing| WireResponse::json(200, &to_value(&listing.tools)))
+        }
+        (_, "/calls", _) if is_post => {
+            let said = parse_foreign(&String::from_utf8_lossy(&read(body).await?)).unwrap_or_default();
+            let said =
+                serde_json::from_value(said).map_err(|_| mailbox.refuse(400, format!("{named} cannot be read")))?;
+            mailbox.ask(|answer| Asked::Wrapper(said, answer)).await.map(|told| WireResponse::json(200, &told))
         }
         (_, _, Some(name)) if is_post && !name.is_empty() => call_tool(&mailbox, name, &read(body).await?).await,
         #[cfg(feature = "mcp")]

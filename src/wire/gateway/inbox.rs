@@ -2,6 +2,7 @@
 
 use axum::body::Bytes;
 use axum::http::HeaderMap;
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::base::tools::{Listing, ToolCall, ToolResult};
@@ -18,8 +19,18 @@ pub enum Asked {
     },
     /// Why a request got no further. The agent may carry on without it, and then shows nothing of how it really does.
     Refused(String),
+    Wrapper(FromWrapper, oneshot::Sender<Value>),
     ListTools(oneshot::Sender<Listing>),
     CallTool(ToolCall, oneshot::Sender<ToolResult>),
+}
+
+/// What a wrapper round one of the agent's own functions says.
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+pub enum FromWrapper {
+    Names { wrapped: Vec<String> },
+    Before { tool: String, args: Value },
+    After { ran: usize, result: String, raised: bool },
 }
 
 pub type Inbox = mpsc::UnboundedReceiver<Asked>;

@@ -9,7 +9,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 
 use axum::serve::ListenerExt;
-pub use inbox::{Asked, Inbox, Mailbox, channel};
+pub use inbox::{Asked, FromWrapper, Inbox, Mailbox, channel};
 use serde::Serialize;
 
 use crate::base::support::lock;
@@ -33,6 +33,8 @@ pub struct Endpoints {
     pub bedrock: String,
     pub tools: String,
     pub mcp: String,
+    /// For the adapters' wrappers.
+    pub calls: String,
 }
 
 impl Endpoints {
@@ -42,6 +44,7 @@ impl Endpoints {
             openai: format!("{base}/v1"),
             tools: format!("{base}/tools"),
             mcp: format!("{base}/mcp"),
+            calls: format!("{base}/calls"),
             gemini: base.clone(),
             bedrock: base.clone(),
             anthropic: base,

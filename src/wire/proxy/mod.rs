@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use reqwest::header::HeaderMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{Mutex as Queue, MutexGuard};
 
 pub use error::ProxyError;
@@ -25,9 +25,10 @@ pub use pending::{Outgoing, Pending};
 pub use response::WireResponse;
 pub use settings::{Changes, ProxySettings, SeenPrompt};
 
-use crate::base::support::json::{brief, canonical, fingerprint};
+use crate::base::support::json::{as_text, brief, canonical, fingerprint};
 use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
+use crate::base::tools::{ToolCall, ToolResult};
 use crate::evaluate::transcript::Role;
 use crate::wire::client::{Client, Completion, ModelError};
 use crate::wire::formats::{Format, Memory, RawResponse, Reply, Request, Target, mask_credentials};
@@ -196,6 +197,32 @@ impl<'a> Proxy<'a> {
             Relayed::Answer(body) => WireResponse::json(200, &body),
             Relayed::Failure(response) => response,
         })
+    }
+
+    /// Records the `fresh` result of one of the agent's own tools. Without one: the recorded result, unless it has to run.
+    pub async fn own_result(
+        &self,
+        call: &ToolCall,
+        repeat: usize,
+        fresh: Option<&ToolResult>,
+    ) -> Result<Option<ToolResult>, ModelError> {
+        let Upstream { recorder, recording, trial, .. } = self.upstream;
+        let mut arguments = call.arguments.clone();
+        self.masks.apply_within(&mut arguments);
+        let key = fingerprint(&("tool", &call.name, canonical(&arguments), trial, repeat));
+        if fresh.is_none() && recorder.asks_for(recording, &key) {
+            return Ok(None);
+        }
+        let ask = async {
+            Ok(json!({"result": fresh.map(|fresh| &fresh.content), "raised": fresh.map(|fresh| fresh.is_error)}))
+        };
+        let stored = recorder.side_call(recording, &key, &call.name, brief(&arguments), ask).await?;
+        lock(&self.progress).side_calls.push(key);
+        Ok(Some(ToolResult { content: as_text(&stored["result"]), is_error: stored["raised"] == true }))
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets
     }
 
     fn relay<T>(

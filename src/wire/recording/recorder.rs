@@ -152,6 +152,11 @@ impl Recorder {
         }
     }
 
+    /// Whether the answer has to be had from its source.
+    pub fn asks_for(&self, recording: &ScenarioRecording, key: &str) -> bool {
+        matches!(self.mode, Mode::Record | Mode::Live) || (self.mode != Mode::Replay && !self.store.has(recording, key))
+    }
+
     /// The key under which to look a request up. Version 1 had the suite's folder in its keys, as `former` has.
     pub fn known_key(&self, recording: &ScenarioRecording, key: String, former: impl FnOnce() -> String) -> String {
         if matches!(self.mode, Mode::Record | Mode::Live) || self.store.has(recording, &key) {

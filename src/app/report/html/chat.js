@@ -103,7 +103,7 @@ export function chat(trial) {
     ];
   }
   let [step, number, lastPrompt] = [0, 0, ""];
-  
+
   /** @type {(HTMLElement | string)[]} */
   const parts = (transcript.history ?? []).map(earlierBubble);
   for (const turn of transcript.turns) {

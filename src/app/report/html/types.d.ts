@@ -99,7 +99,14 @@ type Turn = {
   by_model?: boolean;
   declines?: string[];
   confirms?: { tool: string; args?: unknown }[];
-  steps: { text?: string; calls?: Call[]; approvals?: Approval[]; internal?: boolean; agent?: string; side_call?: boolean }[];
+  steps: {
+    text?: string;
+    calls?: Call[];
+    approvals?: Approval[];
+    internal?: boolean;
+    agent?: string;
+    side_call?: boolean;
+  }[];
 };
 type Approval = { tool: string; arguments: unknown; granted?: boolean };
 type Transcript = {

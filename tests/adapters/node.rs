@@ -1,0 +1,3 @@
+//! Plain functions in Node, and vitest.
+
+pub const TESTS: &[(&str, fn())] = &[];
