@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 builds a wheel and an archive for each platform, tries each wheel, and drafts a release of them.
+# A tag such as v0.2.0 builds a wheel, an npm package and an archive for each platform, tries the packages, and drafts a release of them.
 name: Release
 
 on:
@@ -50,6 +50,9 @@ jobs:
           chmod +x "$NAME"/harness*
           tar -czf "dist/$NAME.tar.gz" "$NAME"
           cp wheels/*.whl dist
+          .ci/pack-npm "$NAME"/harness* dist
+      - name: Try the npm package
+        run: .ci/try-npm dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
@@ -72,5 +75,5 @@ jobs:
           GH_REPO: ${{ github.repository }}
         working-directory: dist
         run: |
-          sha256sum -- *.whl *.tar.gz > SHA256SUMS
+          sha256sum -- *.whl *.tar.gz *.tgz > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*

@@ -132,7 +132,9 @@ def _by_signature(function: Callable[..., Any]) -> Callable[..., Json]:
     return arguments
 
 
-def wrap(name: str, function: Function, arguments: Callable[..., Json] | None = None, as_text: bool = False) -> Function:
+def wrap(
+    name: str, function: Function, arguments: Callable[..., Json] | None = None, as_text: bool = False
+) -> Function:
     """`arguments` reads the tool's arguments from the function's. With `as_text`, the harness's JSON is not parsed."""
     if getattr(function, "_harness_tool", None) == name:
         return function
@@ -168,6 +170,8 @@ def wrap(name: str, function: Function, arguments: Callable[..., Json] | None = 
 def tool(function: Function) -> Function:
     """Makes a function a tool of its name that the harness sees, simulates, fails and stops, whoever calls it."""
     if not can_wrap(function):
-        raise TypeError(f"{function!r} cannot be a tool: it has to be a function that neither yields nor pauses for approval")
+        raise TypeError(
+            f"{function!r} cannot be a tool: it has to be a function that neither yields nor pauses for approval"
+        )
     _decorated.add(function.__name__)
     return wrap(function.__name__, function)

@@ -23,7 +23,9 @@ def home_of(name: str) -> Path | None:
     """The folder from which its module is imported: the suite's, or the nearest above it. None if it is installed."""
     top = name.partition(":")[0].partition(".")[0]
     folders = (folder for above in (Path.cwd(), *Path.cwd().parents) for folder in (above, above / "src"))
-    return next((folder for folder in folders if (folder / f"{top}.py").is_file() or any((folder / top).glob("*.py"))), None)
+    return next(
+        (folder for folder in folders if (folder / f"{top}.py").is_file() or any((folder / top).glob("*.py"))), None
+    )
 
 
 def load(name: str) -> Any:
@@ -61,7 +63,9 @@ def converse(named: Callable[[], Any], lines: Iterable[str], replies: TextIO) ->
         with reporting_to(first["endpoints"]["calls"], {tool.name for tool in adapter.tools} - unwrapped):
             for message in chain([first], messages):
                 try:
-                    said = settled(adapter.approve(message["approve"]) if "approve" in message else adapter.say(message["user"]))
+                    said = settled(
+                        adapter.approve(message["approve"]) if "approve" in message else adapter.say(message["user"])
+                    )
                 except Exception as error:
                     if not _is_fault(error):
                         raise

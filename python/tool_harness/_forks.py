@@ -70,10 +70,15 @@ def _trial(name: str, connection: socket.socket, notes: Path) -> NoReturn:
         code = _door.serve(name, leave_note)
         leave_note()
         for thread in threading.enumerate():
-            if thread is not threading.current_thread() and not thread.daemon and "Pool" not in thread.name and "asyncio" not in thread.name:
+            if (
+                thread is not threading.current_thread()
+                and not thread.daemon
+                and "Pool" not in thread.name
+                and "asyncio" not in thread.name
+            ):
                 thread.join()
         atexit._run_exitfuncs()
-    except BaseException:
+    except BaseException:  # noqa: BLE001
         traceback.print_exc()
     finally:
         with suppress(OSError):

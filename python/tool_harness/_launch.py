@@ -12,7 +12,9 @@ FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
 def python(entry: str, *arguments: str) -> "list[str]":
-    code = f"import sys; sys.path[0] = sys.argv.pop(1); from tool_harness.{entry} as main; sys.exit(main(*sys.argv[1:]))"
+    code = (
+        f"import sys; sys.path[0] = sys.argv.pop(1); from tool_harness.{entry} as main; sys.exit(main(*sys.argv[1:]))"
+    )
     return [sys.executable, "-X", "utf8", "-c", code, FOLDER, *arguments]
 
 
@@ -46,7 +48,14 @@ def fork_server(name: str) -> socket.socket:
                 listener.listen(socket.SOMAXCONN)
                 command = python("_forks import serve", name, str(listener.fileno()), str(os.getppid()))
                 quiet = subprocess.DEVNULL
-                subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=[listener.fileno()], start_new_session=True)
+                subprocess.Popen(
+                    command,
+                    stdin=quiet,
+                    stdout=quiet,
+                    stderr=quiet,
+                    pass_fds=[listener.fileno()],
+                    start_new_session=True,
+                )
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(path)
     return connection

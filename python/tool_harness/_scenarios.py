@@ -53,10 +53,24 @@ class Scenario:
         if agent is not None and not self._is_in_python:
             raise SuiteError("a test can give its own agent only to a suite with `agent: {python: …}`")
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
-            command = [_binary(), "run", *self._options, "--filter", self.id, "--json", "--jobs", "1", "--out", folder, *options]
+            command = [
+                _binary(),
+                "run",
+                *self._options,
+                "--filter",
+                self.id,
+                "--json",
+                "--jobs",
+                "1",
+                "--out",
+                folder,
+                *options,
+            ]
 
             def start(**more: str) -> subprocess.Popen[bytes]:
-                return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=log, env={**os.environ, **more})
+                return subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=out, stderr=log, env={**os.environ, **more}
+                )
 
             code, crashes = (start().wait(), "") if agent is None else _host(agent, start)
             out.seek(0)
@@ -83,7 +97,7 @@ def _host(agent: Callable[..., Any], start: Callable[..., subprocess.Popen[bytes
                     continue
                 try:
                     _hold_trial(agent, connection, token)
-                except Exception:
+                except Exception:  # noqa: BLE001
                     # So does a trial that the harness has cut off. It has the verdict either way.
                     crashes += "\n" + traceback.format_exc()
         finally:
@@ -92,7 +106,11 @@ def _host(agent: Callable[..., Any], start: Callable[..., subprocess.Popen[bytes
 
 
 def _hold_trial(agent: Callable[..., Any], connection: socket.socket, token: str) -> None:
-    with connection, connection.makefile("r", encoding="utf-8") as lines, connection.makefile("w", encoding="utf-8") as replies:
+    with (
+        connection,
+        connection.makefile("r", encoding="utf-8") as lines,
+        connection.makefile("w", encoding="utf-8") as replies,
+    ):
         opening = json.loads(lines.readline())
         if opening["token"] == token:
             with _environment(opening["environment"]):
@@ -114,7 +132,9 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 def scenarios(path: str | os.PathLike[str] = ".", *, variant: str = "default") -> list[Scenario]:
     """Those of the suite, folder or file at `path`."""
     options = (os.path.abspath(path), "--variant", variant)
-    listing = subprocess.run([_binary(), "list", *options, "--json"], capture_output=True, encoding="utf-8", check=False)
+    listing = subprocess.run(
+        [_binary(), "list", *options, "--json"], capture_output=True, encoding="utf-8", check=False
+    )
     if listing.returncode != 0:
         raise SuiteError(listing.stderr)
     listed = json.loads(listing.stdout)["scenarios"]

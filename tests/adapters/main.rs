@@ -40,7 +40,8 @@ fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
 
 fn main() {
     let of_example = |example: Example| {
-        CHECKS.map(|(name, check)| trial(format!("{}::{name}", example.name), move || check(example)))
+        let checks = CHECKS.into_iter().filter(move |(name, _)| example.has_desk || *name != "hand_off");
+        checks.map(move |(name, check)| trial(format!("{}::{name}", example.name), move || check(example)))
     };
     let others = python::TESTS.iter().chain(node::TESTS).map(|(name, test)| trial((*name).to_owned(), *test));
     libtest_mimic::run(&Arguments::from_args(), EXAMPLES.into_iter().flat_map(of_example).chain(others).collect())

@@ -14,7 +14,9 @@ pub struct Example {
     pub has_desk: bool,
 }
 
-pub const CHECKS: [(&str, fn(Example)); 9] = [
+type Check = (&'static str, fn(Example));
+
+pub const CHECKS: [Check; 9] = [
     ("its_own_suite", its_own_suite),
     ("memory_and_history", memory_and_history),
     ("hand_off", hand_off),
@@ -120,18 +122,16 @@ fn memory_and_history(example: Example) {
 }
 
 fn hand_off(example: Example) {
-    if example.has_desk {
-        let project = example.with(
-            "desk",
-            json!({}),
-            "",
-            &LOOKUP.replace("A-18", "A-99").replace("[get_order]", "[{tool: get_order, outcome: rejected}]"),
-        );
-        project.run(&assistant(), "").has_verdict();
-        // Only a wrapper knows the kind of the error.
-        let result = project.calls().pop().unwrap()["result"].to_string();
-        assert!(result.starts_with("\"KeyError") || result.starts_with("\"RangeError"), "{result}");
-    }
+    let project = example.with(
+        "desk",
+        json!({}),
+        "",
+        &LOOKUP.replace("A-18", "A-99").replace("[get_order]", "[{tool: get_order, outcome: rejected}]"),
+    );
+    project.run(&assistant(), "").has_verdict();
+    // Only a wrapper knows the kind of the error.
+    let result = project.calls().pop().unwrap()["result"].to_string();
+    assert!(result.starts_with("\"KeyError") || result.starts_with("\"RangeError"), "{result}");
 }
 
 fn fault(example: Example) {
@@ -199,7 +199,7 @@ fn init(example: Example) {
         }
     });
     project
-        .run(&willing, "evals --filter outage --filter tools/delete_order")
+        .run(&willing, "evals --filter scenarios/outage --filter scenarios/tools/delete_order")
         .exits(0)
         .says("3/3")
         .says("1/1 1 blocked");

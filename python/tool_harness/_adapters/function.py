@@ -16,7 +16,9 @@ class Conversation:
         self._function = function
         self._takes_history = "history" in inspect.signature(function).parameters
         if any("call" in entry or not self._takes_history for entry in history):
-            raise UnknownAgent("a function gets a scenario's `history` only by a parameter of that name, and without calls")
+            raise UnknownAgent(
+                "a function gets a scenario's `history` only by a parameter of that name, and without calls"
+            )
         self._messages = [
             {"role": "user" if "user" in entry else "assistant", "content": entry.get("user", entry.get("agent"))}
             for entry in history
@@ -34,6 +36,8 @@ class Conversation:
 
     def _heard(self, user: str, reply: Any) -> Said:
         if not isinstance(reply, str):
-            raise UnknownAgent(f"the function returned a {type(reply).__qualname__}; return the text that the customer reads")
+            raise UnknownAgent(
+                f"the function returned a {type(reply).__qualname__}; return the text that the customer reads"
+            )
         self._messages += [{"role": "user", "content": user}, {"role": "assistant", "content": reply}]
         return Said(reply)

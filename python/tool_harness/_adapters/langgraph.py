@@ -29,10 +29,14 @@ def _steps(graph: Any) -> Iterator[Any]:
 
 def _wrap(tool: BaseTool, guarded: set[str]) -> Tool:
     slots = [slot for slot in ("func", "coroutine") if getattr(tool, slot, None)]
-    is_wrapped = bool(slots) and tool.response_format == "content" and all(can_wrap(getattr(tool, slot)) for slot in slots)
+    is_wrapped = (
+        bool(slots) and tool.response_format == "content" and all(can_wrap(getattr(tool, slot)) for slot in slots)
+    )
     for slot in slots if is_wrapped else ():
         setattr(tool, slot, wrap(tool.name, getattr(tool, slot)))
-    return Tool(tool.name, tool.description, convert_to_openai_function(tool)["parameters"], is_wrapped, tool.name in guarded)
+    return Tool(
+        tool.name, tool.description, convert_to_openai_function(tool)["parameters"], is_wrapped, tool.name in guarded
+    )
 
 
 def _messages(history: list[Json]) -> Iterator[BaseMessage]:
@@ -59,7 +63,9 @@ class Conversation:
     def __init__(self, graph: Any, history: list[Json]) -> None:
         graph = graph.compile() if isinstance(graph, StateGraph) else graph
         if not isinstance(graph, Pregel) or "messages" not in graph.channels:
-            raise UnknownAgent("the graph has no `messages` in its state; name a function from a message to a reply instead")
+            raise UnknownAgent(
+                "the graph has no `messages` in its state; name a function from a message to a reply instead"
+            )
         # Its own checkpointer may be a real database.
         self._graph = graph.copy({"checkpointer": InMemorySaver()})
         steps = list(_steps(graph))

@@ -6,7 +6,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agents import Agent, FunctionTool, InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered, Runner, RunResult
+from agents import (
+    Agent,
+    FunctionTool,
+    InputGuardrailTripwireTriggered,
+    OutputGuardrailTripwireTriggered,
+    Runner,
+    RunResult,
+)
 
 from .._calls import Json, can_wrap, wrap
 from . import Said, Tool, as_text
@@ -44,7 +51,12 @@ def _items(history: list[Json]) -> Iterator[Any]:
     for index, entry in enumerate(history):
         if call := entry.get("call"):
             call_id = f"earlier_{index}"
-            yield {"type": "function_call", "call_id": call_id, "name": call["tool"], "arguments": json.dumps(call["args"])}
+            yield {
+                "type": "function_call",
+                "call_id": call_id,
+                "name": call["tool"],
+                "arguments": json.dumps(call["args"]),
+            }
             yield {"type": "function_call_output", "call_id": call_id, "output": as_text(call["result"])}
         else:
             yield {"role": "user" if "user" in entry else "assistant", "content": entry.get("user", entry.get("agent"))}

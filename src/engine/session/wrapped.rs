@@ -47,7 +47,6 @@ impl ToolSession {
     pub async fn before_tool(&self, asked: &ToolCall) -> Result<Permit, TrialError> {
         let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
         let setup = transcript.setup.clone();
-        observed.has_reached_tools = true;
         observed.wrapped.names.insert(asked.name.clone());
         let mut open = observed.take_for(asked, transcript).unwrap_or_else(|| {
             let call = Call { outcome: Outcome::Unseen, ..Call::new(asked.name.clone(), asked.arguments.clone()) };

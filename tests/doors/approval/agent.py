@@ -1,5 +1,7 @@
 """The OpenAI Agents SDK with its approval dialog: a run pauses before `delete_order`, and goes on with the answer."""
 
+from __future__ import annotations
+
 import json
 import sys
 
