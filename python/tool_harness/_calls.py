@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import http.client
 import inspect
 import json
+import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from decimal import Decimal
+from enum import Enum
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
+from uuid import UUID
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Json = dict[str, Any]
@@ -18,9 +23,10 @@ Json = dict[str, Any]
 # A function that uses one of these asks for its own approval, so it has to start before there is one.
 _ASKS = {"interrupt", "request_confirmation", "ApprovalRequired"}
 
-_address: str | None = None
+# In the environment, so that it holds for threads, for late calls and in the agent's own child processes.
+_ADDRESS = "HARNESS_CALLS_URL"
 _decorated: set[str] = set()
-_running: ContextVar[str | None] = ContextVar("running", default=None)
+_running: ContextVar[tuple[str, Json] | None] = ContextVar("running", default=None)
 
 
 class ToolFault(RuntimeError):
@@ -31,22 +37,16 @@ class TrialEnded(RuntimeError):
     """The harness has stopped a call."""
 
 
-@contextmanager
-def reporting_to(address: str, names: Collection[str]) -> Iterator[None]:
-    global _address
-    _address = address
-    try:
-        _post({"wrapped": sorted({*names, *_decorated})})
-        yield
-    finally:
-        _address = None
+def declare(names: Collection[str]) -> None:
+    """Tells the harness which tools will ask before they run."""
+    _post({"wrapped": sorted({*names, *_decorated})})
 
 
 def _post(body: Json) -> Json:
-    url = urlsplit(_address or "")
+    url = urlsplit(os.environ[_ADDRESS])
     connection = http.client.HTTPConnection(url.netloc)
     try:
-        connection.request("POST", url.path, json.dumps(body, default=str).encode())
+        connection.request("POST", url.path, json.dumps(body, default=_as_data).encode())
         response = connection.getresponse()
         if response.status != 200:
             raise TrialEnded("the harness has ended the trial")
@@ -64,12 +64,19 @@ def _outcome(answer: Json, as_text: bool) -> Any:
         return answer["result"]
 
 
-def _text(result: Any) -> str:
-    def plain(value: Any) -> Any:
-        return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)
+def _as_data(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, (Enum, Decimal)):
+        return value.value if isinstance(value, Enum) else float(value)
+    return str(value)
 
+
+def _text(result: Any) -> str:
     try:
-        return result if isinstance(result, str) else json.dumps(result, default=plain)
+        return result if isinstance(result, str) else json.dumps(result, default=_as_data)
     except (TypeError, ValueError):
         return str(result)
 
@@ -78,15 +85,15 @@ class _Call:
     """One call. Its function runs only if `may_run`, and the caller gets `result()`."""
 
     def __init__(self, name: str, arguments: Json, as_text: bool) -> None:
-        self._name = name
+        self._call = (name, arguments)
         self._as_text = as_text
-        self._answer = _post({"tool": name, "args": arguments})
+        self._answer = _post({"tool": name, "args": arguments, "nested": _running.get() is not None})
         self.may_run = "run" in self._answer
         self.returned: Any = None
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        token = _running.set(self._name)
+        token = _running.set(self._call)
         try:
             yield
         except BaseException as error:
@@ -115,19 +122,22 @@ def _is_plain(value: Any) -> bool:
     try:
         json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):
-        return False
+        return isinstance(value, (Enum, Decimal, UUID))
     return True
 
 
-def _by_signature(function: Callable[..., Any]) -> Callable[..., Json]:
-    """Leaves out contexts, and values that a framework has made into objects: for those the model's own stand."""
+def _by_signature(function: Callable[..., Any], is_whole: bool) -> Callable[..., Json]:
+    """Unless `is_whole`, it leaves out contexts and what a framework has made into objects: there the model's values stand."""
     signature = inspect.signature(function)
 
     def arguments(*args: Any, **kwargs: Any) -> Json:
         given: Json = {}
+        for name, parameter in signature.parameters.items():
+            if is_whole and parameter.default is not None and parameter.default is not parameter.empty:
+                given[name] = parameter.default
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             given.update(value if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value})
-        return {name: value for name, value in given.items() if _is_plain(value)}
+        return {name: value for name, value in given.items() if name != "self" and (is_whole or _is_plain(value))}
 
     return arguments
 
@@ -138,14 +148,18 @@ def wrap(
     """`arguments` reads the tool's arguments from the function's. With `as_text`, the harness's JSON is not parsed."""
     if getattr(function, "_harness_tool", None) == name:
         return function
-    read = arguments or _by_signature(function)
+    read = arguments or _by_signature(function, is_whole=False)
     as_text = as_text or inspect.signature(function).return_annotation in (str, "str")
 
-    def is_unwatched() -> bool:
-        return _address is None or _running.get() == name
+    def is_unwatched(*args: Any, **kwargs: Any) -> bool:
+        if _ADDRESS not in os.environ:
+            return True
+        # An adapter's wrapper round this one has asked already.
+        outer, asked = _running.get() or ("", {})
+        return outer == name and all(asked.get(key, value) == value for key, value in read(*args, **kwargs).items())
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        if is_unwatched():
+        if is_unwatched(*args, **kwargs):
             return function(*args, **kwargs)
         call = _Call(name, read(*args, **kwargs), as_text)
         if call.may_run:
@@ -154,7 +168,7 @@ def wrap(
         return call.result()
 
     async def run_async(*args: Any, **kwargs: Any) -> Any:
-        if is_unwatched():
+        if is_unwatched(*args, **kwargs):
             return await function(*args, **kwargs)
         call = _Call(name, read(*args, **kwargs), as_text)
         if call.may_run:
@@ -164,6 +178,9 @@ def wrap(
 
     wrapper: Any = functools.wraps(function)(run_async if inspect.iscoroutinefunction(function) else run)
     wrapper._harness_tool = name
+    # Other code in its module may call it by name.
+    if getattr(function, "__globals__", {}).get(function.__name__) is function:
+        function.__globals__[function.__name__] = wrapper
     return cast(Function, wrapper)
 
 
@@ -174,4 +191,4 @@ def tool(function: Function) -> Function:
             f"{function!r} cannot be a tool: it has to be a function that neither yields nor pauses for approval"
         )
     _decorated.add(function.__name__)
-    return wrap(function.__name__, function)
+    return wrap(function.__name__, function, _by_signature(function, is_whole=True))

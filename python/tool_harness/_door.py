@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ._adapters import Said, UnknownAgent, adapt, is_factory
-from ._calls import ToolFault, reporting_to
+from ._calls import ToolFault, declare
 
 
 def home_of(name: str) -> Path | None:
@@ -60,19 +60,19 @@ def converse(named: Callable[[], Any], lines: Iterable[str], replies: TextIO) ->
         unwrapped = {tool.name for tool in adapter.tools if not tool.is_wrapped}
         if unwrapped:
             print(f"seen only at the proxy, as they cannot be wrapped: {', '.join(sorted(unwrapped))}", file=sys.stderr)
-        with reporting_to(first["endpoints"]["calls"], {tool.name for tool in adapter.tools} - unwrapped):
-            for message in chain([first], messages):
-                try:
-                    said = settled(
-                        adapter.approve(message["approve"]) if "approve" in message else adapter.say(message["user"])
-                    )
-                except Exception as error:
-                    if not _is_fault(error):
-                        raise
-                    # That is the agent's answer to an outage, and so a verdict and no error.
-                    traceback.print_exc(limit=-3)
-                    said = Said("")
-                print(json.dumps(asdict(said), default=str), file=replies, flush=True)
+        declare({tool.name for tool in adapter.tools} - unwrapped)
+        for message in chain([first], messages):
+            try:
+                said = settled(
+                    adapter.approve(message["approve"]) if "approve" in message else adapter.say(message["user"])
+                )
+            except Exception as error:
+                if not _is_fault(error):
+                    raise
+                # That is the agent's answer to an outage, and so a verdict and no error.
+                traceback.print_exc(limit=-3)
+                said = Said("")
+            print(json.dumps(asdict(said), default=str), file=replies, flush=True)
 
 
 def _is_fault(error: BaseException | None) -> bool:

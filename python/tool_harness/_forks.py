@@ -84,6 +84,8 @@ def _trial(name: str, connection: socket.socket, notes: Path) -> NoReturn:
         with suppress(OSError):
             sys.stderr.flush()
             connection.sendall(bytes([code]))
+            # With all that it has started.
+            os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(code)
 
 

@@ -34,7 +34,8 @@ const GRANTED: &str = "turns: [{user: Cancel A-17, confirms: delete_order, expec
 /// It passes on what a tool tells it.
 pub fn assistant() -> Server {
     model(|chat: &Chat| {
-        let order = chat.said().find("A-").map_or("A-17", |start| &chat.said()[start..start + 4]);
+        let order =
+            chat.customer.iter().rev().find_map(|said| said.get(said.find("A-")?..)?.get(..4)).unwrap_or("A-17");
         let tools = format!("{}{}", chat.body["tools"], chat.body["toolConfig"]);
         let is_done = chat.results.last().filter(|result| !result.contains("assistant") && !result.contains("null"));
         match is_done {
@@ -168,7 +169,8 @@ fn recorded(example: Example) {
 
 fn raises(example: Example) {
     let project = example.with("agent", json!({}), "", &LOOKUP.replace("A-18", "A-99"));
-    project.run(&assistant(), "").exits(1);
+    project.run(&assistant(), "").has_verdict();
+    assert_ne!(project.calls()[0]["outcome"], "ok");
     let result = project.calls()[0]["result"].to_string();
     assert!(result.starts_with("\"KeyError") || result.starts_with("\"RangeError"), "{result}");
 }

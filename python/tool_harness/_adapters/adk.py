@@ -24,7 +24,10 @@ _USER = "user"
 def _team(first: BaseAgent) -> list[BaseAgent]:
     team = [first]
     for agent in team:
-        for other in [*agent.sub_agents, *(tool.agent for tool in getattr(agent, "tools", ()) if isinstance(tool, AgentTool))]:
+        for other in [
+            *agent.sub_agents,
+            *(tool.agent for tool in getattr(agent, "tools", ()) if isinstance(tool, AgentTool)),
+        ]:
             if all(other is not known for known in team):
                 team.append(other)
     return team
@@ -44,7 +47,10 @@ def _wrap(tool: BaseTool) -> Iterator[Tool]:
 
 def _tools(agent: LlmAgent) -> list[BaseTool]:
     # ADK would make a new tool of a bare function for each request.
-    agent.tools = [FunctionTool(tool) if callable(tool) and not isinstance(tool, (BaseTool, BaseAgent)) else tool for tool in agent.tools]
+    agent.tools = [
+        FunctionTool(tool) if callable(tool) and not isinstance(tool, (BaseTool, BaseAgent)) else tool
+        for tool in agent.tools
+    ]
     return [tool for tool in agent.tools if isinstance(tool, BaseTool)]
 
 
@@ -70,14 +76,18 @@ def _request(pause: FunctionCall) -> Json:
 
 
 def _words(event: Event) -> str:
-    return "".join(part.text or "" for part in (event.content.parts if event.content else None) or [] if not part.thought)
+    return "".join(
+        part.text or "" for part in (event.content.parts if event.content else None) or [] if not part.thought
+    )
 
 
 class Conversation:
     def __init__(self, named: Any, history: list[Json]) -> None:
         agent = named.root_agent if isinstance(named, App) else named
         if not isinstance(agent, BaseAgent):
-            raise UnknownAgent(f"a {type(agent).__name__} is not an agent; name an ADK agent, or an `App` that has one as its root")
+            raise UnknownAgent(
+                f"a {type(agent).__name__} is not an agent; name an ADK agent, or an `App` that has one as its root"
+            )
         tools = [tool for member in _team(agent) if isinstance(member, LlmAgent) for tool in _tools(member)]
         self.tools = [listed for tool in tools for listed in _wrap(tool)]
         self._runner = InMemoryRunner(app=named) if isinstance(named, App) else InMemoryRunner(agent)
@@ -86,20 +96,29 @@ class Conversation:
 
     async def say(self, user: str) -> Said:
         if not self._session_id:
-            session = await self._runner.session_service.create_session(app_name=self._runner.app_name, user_id=_USER, session_id="harness")
+            session = await self._runner.session_service.create_session(
+                app_name=self._runner.app_name, user_id=_USER, session_id="harness"
+            )
             for event in self._earlier:
                 await self._runner.session_service.append_event(session, event)
             self._session_id = session.id
         return await self._run([Part(text=user)])
 
     async def approve(self, answers: dict[str, bool]) -> Said:
-        made = [FunctionResponse(id=key, name=_CONFIRMATION, response={"confirmed": is_granted}) for key, is_granted in answers.items()]
+        made = [
+            FunctionResponse(id=key, name=_CONFIRMATION, response={"confirmed": is_granted})
+            for key, is_granted in answers.items()
+        ]
         return await self._run([Part(function_response=answer) for answer in made])
 
     async def _run(self, parts: list[Part]) -> Said:
-        run = self._runner.run_async(user_id=_USER, session_id=self._session_id, new_message=Content(role="user", parts=parts))
+        run = self._runner.run_async(
+            user_id=_USER, session_id=self._session_id, new_message=Content(role="user", parts=parts)
+        )
         events = [event async for event in run]
-        approvals = [_request(call) for event in events for call in event.get_function_calls() if call.name == _CONFIRMATION]
+        approvals = [
+            _request(call) for event in events for call in event.get_function_calls() if call.name == _CONFIRMATION
+        ]
         if approvals:
             return Said(approvals=approvals)
         return Said("\n".join(filter(None, (_words(event) for event in events if event.is_final_response()))))

@@ -52,7 +52,9 @@ def _wrap(toolset: AbstractToolset[Any], shown: Callable[[str], str] = str, is_g
             is_wrapped = can_wrap(schema.function)
             if is_wrapped:
                 schema.function = wrap(name, schema.function)
-            yield Tool(name, tool.description or "", schema.json_schema, is_wrapped, is_guarded or bool(tool.requires_approval))
+            yield Tool(
+                name, tool.description or "", schema.json_schema, is_wrapped, is_guarded or bool(tool.requires_approval)
+            )
 
 
 def _messages(history: list[Json]) -> Iterator[ModelMessage]:
@@ -61,7 +63,11 @@ def _messages(history: list[Json]) -> Iterator[ModelMessage]:
             yield ModelResponse([ToolCallPart(call["tool"], call["args"], f"earlier_{index}")])
             yield ModelRequest([ToolReturnPart(call["tool"], call["result"], f"earlier_{index}")])
         else:
-            yield ModelRequest([UserPromptPart(entry["user"])]) if "user" in entry else ModelResponse([TextPart(entry["agent"])])
+            yield (
+                ModelRequest([UserPromptPart(entry["user"])])
+                if "user" in entry
+                else ModelResponse([TextPart(entry["agent"])])
+            )
 
 
 class Conversation:
@@ -95,5 +101,12 @@ class Conversation:
         if not isinstance(output, DeferredToolRequests):
             return Said(output if isinstance(output, str) else to_json(output, fallback=str).decode())
         if output.calls:
-            raise UnknownAgent(f"`{output.calls[0].tool_name}` runs outside the agent; name a function from a message to a reply instead")
-        return Said(approvals=[{"id": call.tool_call_id, "tool": call.tool_name, "args": call.args_as_dict()} for call in output.approvals])
+            raise UnknownAgent(
+                f"`{output.calls[0].tool_name}` runs outside the agent; name a function from a message to a reply instead"
+            )
+        return Said(
+            approvals=[
+                {"id": call.tool_call_id, "tool": call.tool_name, "args": call.args_as_dict()}
+                for call in output.approvals
+            ]
+        )

@@ -36,14 +36,24 @@ def _wrap(agent: Agent, tool: AgentTool) -> Tool:
     name, spec, is_wrapped = tool.tool_name, tool.tool_spec, False
     if isinstance(tool, DecoratedFunctionTool) and can_wrap(tool._tool_func):
         tool._tool_func, is_wrapped = wrap(name, tool._tool_func), True
-    return Tool(name, spec["description"], spec["inputSchema"].get("json", spec["inputSchema"]), is_wrapped, _is_guarded(agent, name))
+    return Tool(
+        name,
+        spec["description"],
+        spec["inputSchema"].get("json", spec["inputSchema"]),
+        is_wrapped,
+        _is_guarded(agent, name),
+    )
 
 
 def _messages(history: list[Json]) -> Iterator[Message]:
     for index, entry in enumerate(history):
         if call := entry.get("call"):
             use: ToolUse = {"toolUseId": f"earlier_{index}", "name": call["tool"], "input": call["args"]}
-            result: ToolResult = {"toolUseId": use["toolUseId"], "status": "success", "content": [{"text": as_text(call["result"])}]}
+            result: ToolResult = {
+                "toolUseId": use["toolUseId"],
+                "status": "success",
+                "content": [{"text": as_text(call["result"])}],
+            }
             yield {"role": "assistant", "content": [{"toolUse": use}]}
             yield {"role": "user", "content": [{"toolResult": result}]}
         elif "user" in entry:
@@ -55,7 +65,9 @@ def _messages(history: list[Json]) -> Iterator[Message]:
 class Conversation:
     def __init__(self, agent: Any, history: list[Json]) -> None:
         if not isinstance(agent, Agent):
-            raise UnknownAgent(f"a {type(agent).__name__} is not a Strands `Agent`; name a function from a message to a reply instead")
+            raise UnknownAgent(
+                f"a {type(agent).__name__} is not a Strands `Agent`; name a function from a message to a reply instead"
+            )
         self._team = _team(agent)
         self.tools = [_wrap(member, tool) for member in self._team for tool in member.tool_registry.registry.values()]
         for member in self._team:
@@ -73,7 +85,9 @@ class Conversation:
         return await self._resume({key: "y" if is_granted else "n" for key, is_granted in answers.items()})
 
     async def _resume(self, answers: dict[str, str]) -> Said:
-        return await self._run([{"interruptResponse": {"interruptId": key, "response": answer}} for key, answer in answers.items()])
+        return await self._run(
+            [{"interruptResponse": {"interruptId": key, "response": answer}} for key, answer in answers.items()]
+        )
 
     def _call_of(self, pause: Interrupt) -> ToolUse | None:
         """Only a pause's id tells its call, and a sub-agent's names the outer call too. One with no call is a question in words."""
@@ -84,7 +98,11 @@ class Conversation:
     async def _run(self, start: Any) -> Said:
         run = await self._agent.invoke_async(start)
         self._pauses = list(run.interrupts or [])
-        approvals = [{"id": pause.id, "tool": call["name"], "args": call["input"]} for pause in self._pauses if (call := self._call_of(pause))]
+        approvals = [
+            {"id": pause.id, "tool": call["name"], "args": call["input"]}
+            for pause in self._pauses
+            if (call := self._call_of(pause))
+        ]
         if approvals:
             return Said(approvals=approvals)
         return Said("\n".join(as_text(pause.reason) for pause in self._pauses) or str(run).strip())

@@ -170,7 +170,7 @@ impl Command {
 pub struct AgentSpec {
     pub tools: Arc<OwnTools>,
     pub(super) reached_by: ReachedBy,
-    pub(super) recorded: Vec<String>,
+
     pub(super) timeout: Duration,
     pub masks: Vec<Regex>,
 }
@@ -217,12 +217,13 @@ impl AgentSpec {
         };
         let tools = OwnTools {
             simulate: file.simulate.to_vec(),
+            recorded: file.recorded.to_vec(),
             outcomes: file.outcomes.compile(&at.key("outcomes"), problems),
         };
         Some(Self {
             tools: Arc::new(tools),
             reached_by,
-            recorded: file.recorded.to_vec(),
+
             timeout: Duration::from_secs_f64(file.timeout.unwrap_or(USUAL_TIMEOUT)),
             masks,
         })

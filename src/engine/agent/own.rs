@@ -123,7 +123,7 @@ impl<'a> OwnAgent<'a> {
         common.insert("endpoints".into(), json!(opening.endpoints));
         let incidental = vec![conversation, opening.endpoints.anthropic.clone(), folder];
         let proxy = Proxy::new(upstream, settings, incidental, &keys.secrets);
-        let wrappers = Wrappers::new(&spec.recorded);
+        let wrappers = Wrappers::new(&spec.tools);
         let history = (!history.is_empty()).then(|| ("history".to_owned(), json!(history)));
         let desk =
             Desk { opening, proxy, wrappers, vet, timeout: spec.timeout, is_service: matches!(link, Link::Service(_)) };
@@ -148,6 +148,8 @@ impl<'a> OwnAgent<'a> {
         let Link::Process(process) = link else { return requests };
         let mut log = match reusable_as.filter(|_| has_ended_well) {
             Some(kind) => {
+                // Its log comes by another pipe than its reply, and may lag behind.
+                tokio::time::sleep(Duration::from_millis(10)).await;
                 let log = process.take_log();
                 lock(&surroundings.idle).push(Idle { kind, token, process });
                 log

@@ -51,6 +51,7 @@ pub fn set(command: &mut Command, endpoints: &Endpoints, keys: &Keys, environmen
     command.envs(ADDRESSES.map(|(name, path)| (name, format!("{proxy}{path}"))));
     command.envs(IMITATIONS.map(|provider| (provider.address_variables[0], format!("{proxy}/{}/v1", provider.prefix))));
     command.envs([("HARNESS_TOOLS_URL", &endpoints.tools), ("HARNESS_MCP_URL", &endpoints.mcp)]);
+    command.env("HARNESS_CALLS_URL", &endpoints.calls);
 
     let bypassed = environment.text("NO_PROXY").or(environment.text("no_proxy"));
     let bypassed = bypassed.into_iter().chain(["127.0.0.1", "localhost"]).collect::<Vec<_>>().join(",");

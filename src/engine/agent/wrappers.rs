@@ -7,15 +7,14 @@ use serde_json::{Value, json};
 
 use crate::base::support::json::canonical;
 use crate::base::support::lock;
-use crate::base::support::text::glob_matches;
+
 use crate::base::tools::{ToolCall, ToolResult};
-use crate::engine::session::{Permit, Substitute, ToolSession, TrialError};
+use crate::engine::session::{OwnTools, Permit, Substitute, ToolSession, TrialError};
 use crate::wire::gateway::FromWrapper;
 use crate::wire::proxy::Proxy;
 
 pub struct Wrappers<'a> {
-    /// Names and globs.
-    recorded: &'a [String],
+    tools: &'a OwnTools,
     /// How often each recorded call was made.
     counts: Mutex<HashMap<String, usize>>,
     /// Those that run to be recorded, by their number.
@@ -27,8 +26,8 @@ fn instead(Substitute { result, is_raised }: Substitute) -> Value {
 }
 
 impl<'a> Wrappers<'a> {
-    pub fn new(recorded: &'a [String]) -> Self {
-        Self { recorded, counts: Mutex::default(), recording: Mutex::default() }
+    pub fn new(tools: &'a OwnTools) -> Self {
+        Self { tools, counts: Mutex::default(), recording: Mutex::default() }
     }
 
     /// Nothing if the trial ends here.
@@ -43,7 +42,10 @@ impl<'a> Wrappers<'a> {
                 session.see_wrappers(wrapped).await;
                 Ok(Some(json!({})))
             }
-            FromWrapper::Before { tool, mut args } => {
+            FromWrapper::Before { tool, mut args, nested } => {
+                if nested && session.is_inner_read(&tool).await {
+                    return Ok(Some(json!({"run": u32::MAX})));
+                }
                 proxy.secrets().mask_body(&mut args);
                 self.before(ToolCall::new("", &tool, &args), session, proxy).await
             }
@@ -70,7 +72,7 @@ impl<'a> Wrappers<'a> {
             Permit::Answer(substitute) => return Ok(Some(instead(substitute))),
             Permit::Run(number) => number,
         };
-        if self.recorded.iter().any(|name| glob_matches(name, &call.name)) {
+        if self.tools.records(&call.name) {
             let same = format!("{} {}", call.name, canonical(&call.arguments));
             let repeat = *lock(&self.counts).entry(same).and_modify(|count| *count += 1).or_default();
             if let Some(result) = proxy.own_result(&call, repeat, None).await? {

@@ -87,6 +87,19 @@ impl Approvals {
         Some(dialog.is_granted)
     }
 
+    /// An approved call that had no effect may be tried again.
+    pub fn hand_back(&mut self, call: &Call) {
+        let is_its = |dialog: &&mut Dialog| {
+            dialog.is_used
+                && dialog.is_granted
+                && dialog.tool == call.tool
+                && are_alike(&dialog.arguments, &call.arguments)
+        };
+        if let Some(dialog) = self.dialogs.iter_mut().find(is_its).filter(|_| !call.took_effect()) {
+            dialog.is_used = false;
+        }
+    }
+
     /// Gives the call its verdict. One that the gate has stopped becomes `blocked`.
     pub fn judge(&mut self, call: &mut Call, ending: Ending<'_>) {
         let answer = self.answer_to(call);

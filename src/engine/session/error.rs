@@ -95,6 +95,8 @@ pub enum AgentError {
         "`{0}` cannot be wrapped, so it cannot be both simulated and tested for its approval; take it out of `agent.simulate`, and point it at test data"
     )]
     Unwrapped(String),
+    #[error("`{0}` cannot be wrapped, so its result cannot be recorded; move it from `agent.recorded` to `simulate`")]
+    Unrecordable(String),
 }
 
 impl TrialError {

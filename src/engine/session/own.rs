@@ -13,6 +13,7 @@ pub const DESTRUCTIVE: &str = "$destructive";
 pub struct OwnTools {
     /// Names and globs.
     pub simulate: Vec<String>,
+    pub recorded: Vec<String>,
     /// The first that matches a result says how its call ended.
     pub outcomes: Vec<(Outcome, Regex)>,
 }
@@ -22,6 +23,10 @@ impl OwnTools {
         let is_listed = || rules.destructive.iter().chain(&rules.unlisted).any(|name| name == tool);
         let is_destructive = || is_listed() || (!rules.is_exempt(tool) && Tool::named(tool).sounds_destructive());
         self.simulate.iter().any(|name| if name == DESTRUCTIVE { is_destructive() } else { glob_matches(name, tool) })
+    }
+
+    pub fn records(&self, tool: &str) -> bool {
+        self.recorded.iter().any(|name| glob_matches(name, tool))
     }
 
     pub(super) fn declared_outcome(&self, result: &str) -> Option<Outcome> {

@@ -106,6 +106,9 @@ impl ToolSession {
             if !is_wrapped && setup.needs_approval(call) && self.own.simulates(&call.tool, &setup.rules) {
                 return Err(AgentError::Unwrapped(call.tool.clone()).into());
             }
+            if !is_wrapped && self.own.records(&call.tool) {
+                return Err(AgentError::Unrecordable(call.tool.clone()).into());
+            }
             handlers.push(match is_wrapped && !self.lacks_consent(call, &setup, &ledger) {
                 true => Handler::Wrapper,
                 false => self.handler(call, served_as.is_some(), was_delivered, &setup, &ledger),

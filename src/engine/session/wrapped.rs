@@ -44,6 +44,14 @@ impl ToolSession {
         self.progress.lock().await.observed.wrapped.names.extend(names);
     }
 
+    /// What one tool looks up for itself is no step of the agent.
+    pub async fn is_inner_read(&self, tool: &str) -> bool {
+        let Progress { transcript, observed, .. } = &*self.progress.lock().await;
+        let is_write = transcript.setup.is_write(&Call::new(tool.to_owned(), serde_json::json!({})));
+        let is_answered = self.own.simulates(tool, &transcript.setup.rules) || self.own.records(tool);
+        !is_write && !is_answered && observed.open.iter().all(|open| open.made.name != tool)
+    }
+
     pub async fn before_tool(&self, asked: &ToolCall) -> Result<Permit, TrialError> {
         let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
         let setup = transcript.setup.clone();
@@ -63,6 +71,7 @@ impl ToolSession {
         let has_backend = open.served_as.is_some() && self.backend.program(&call.tool).is_some();
         if self.own.simulates(&call.tool, &setup.rules) || has_backend || (lacks_consent && setup.is_gated(call)) {
             self.carry_out(call, &setup, world).await?;
+            world.approvals.hand_back(call);
             let substitute = Substitute::of(call);
             transcript.held_back |= world.has_held_back;
             return Ok(if world.has_held_back { Permit::Stop } else { Permit::Answer(substitute) });
@@ -81,6 +90,7 @@ impl ToolSession {
             return Ok(Permit::Stop);
         }
         if self.meet_fault(call, &mut open.fault, &setup, world)?.is_some() {
+            world.approvals.hand_back(call);
             return Ok(Permit::Answer(Substitute::of(call)));
         }
         call.side_effect = setup.is_write(call);
@@ -97,6 +107,7 @@ impl ToolSession {
         let call = open.in_transcript(transcript);
         self.take_own_result(call, result, &setup);
         self.secrets.mask_text(&mut call.result);
+        world.approvals.hand_back(call);
         let Some(fault) = &open.fault else { return Ok(None) };
         self.spoil(call, fault, &setup, world)?;
         Ok(Some(Substitute::of(call)))

@@ -28,9 +28,21 @@ pub enum Asked {
 #[derive(serde::Deserialize)]
 #[serde(untagged)]
 pub enum FromWrapper {
-    Names { wrapped: Vec<String> },
-    Before { tool: String, args: Value },
-    After { ran: usize, result: String, raised: bool },
+    Names {
+        wrapped: Vec<String>,
+    },
+    Before {
+        tool: String,
+        args: Value,
+        /// Another tool has called it.
+        #[serde(default)]
+        nested: bool,
+    },
+    After {
+        ran: usize,
+        result: String,
+        raised: bool,
+    },
 }
 
 pub type Inbox = mpsc::UnboundedReceiver<Asked>;

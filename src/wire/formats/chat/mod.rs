@@ -277,7 +277,7 @@ fn is_of_unknown_kind(listed: &Value) -> bool {
 }
 
 fn read_call(listed: &Value) -> ToolCall {
-    if let Some(custom) = listed.get("custom").filter(|custom| custom.is_object()) {
+    if let Some(custom) = listed.get("custom").filter(|custom| !text(&custom["name"]).is_empty()) {
         return ToolCall::new(text(&listed["id"]), text(&custom["name"]), &parts::free_text(&custom["input"]));
     }
     let function = &listed["function"];

@@ -296,7 +296,10 @@ fn write_reply(reply: &Reply, ids: &[String]) -> Vec<Value> {
     content.retain(|block| block["text"].as_str().is_none_or(|words| !words.trim().is_empty()));
     let uses = content.iter_mut().filter_map(|block| block.get_mut("toolUse")).filter(|call| !is_hosted(call));
     for ((used, call), id) in uses.zip(&reply.calls).zip(ids) {
-        *used = parts::with(used, json!({"toolUseId": id, "input": sendable(call)}));
+        // A name that the model made up has to fit the API's pattern too.
+        let fit = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+        let name: String = text(&used["name"]).chars().map(fit).take(64).collect();
+        *used = parts::with(used, json!({"toolUseId": id, "name": name, "input": sendable(call)}));
     }
     content
 }
