@@ -103,11 +103,15 @@ export function wrap(name, given, { argumentsOf, isSync = false, isText = false 
   /** @this {unknown} @param {any[]} args */
   function wrapper(...args) {
     const start = () => original.apply(this, args);
-    if (!shared.address || shared.running.getStore() === name) return start();
+    if (!shared.address) return start();
+    const call = { tool: name, args: argumentsOf(...args) };
+    const outer = shared.running.getStore();
+    // An adapter's wrapper round this one has asked already.
+    if (outer === json(call)) return start();
 
     /** @param {Json} body @param {(answer: Json) => unknown} next */
     const send = (body, next) => (isSync ? next(postNow(body)) : post(body).then(next));
-    return send({ tool: name, args: argumentsOf(...args) }, (answer) => {
+    return send({ ...call, nested: outer !== undefined }, (answer) => {
       if (!("run" in answer)) return outcome(answer, isText);
       /** @param {unknown} value */
       const returned = (value) =>
@@ -121,7 +125,7 @@ export function wrap(name, given, { argumentsOf, isSync = false, isText = false 
       };
       let value;
       try {
-        value = shared.running.run(name, start);
+        value = shared.running.run(json(call), start);
       } catch (error) {
         return raised(error);
       }
