@@ -57,10 +57,15 @@ pub fn events(api: Api, body: &Value) -> String {
             events.push(json!({"type": "message_stop"}));
         }
         Api::Responses => {
-            events.push(json!({"type": "response.created", "response": {"id": body["id"], "status": "in_progress", "output": []}}));
-            let done =
-                |(index, item)| json!({"type": "response.output_item.done", "output_index": index, "item": item});
-            events.extend(listed(&body["output"]).map(done));
+            let begun = json!({"id": body["id"], "created_at": 0, "model": "m", "status": "in_progress", "output": []});
+            events.push(json!({"type": "response.created", "response": begun}));
+            for (index, item) in listed(&body["output"]) {
+                let mut opened = item.clone();
+                let words = opened.pointer_mut("/content/0/text").map(|text| std::mem::replace(text, "".into()));
+                events.push(json!({"type": "response.output_item.added", "output_index": index, "item": opened}));
+                events.extend(words.map(|words| json!({"type": "response.output_text.delta", "item_id": item["id"], "output_index": index, "content_index": 0, "delta": words})));
+                events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+            }
             events.push(json!({"type": format!("response.{}", body["status"].as_str().unwrap()), "response": body}));
         }
     }

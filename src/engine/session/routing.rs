@@ -212,9 +212,8 @@ impl ToolSession {
 
     pub(super) fn note_real_call(&self, call: &Call, setup: &Setup, world: &mut World) {
         if setup.is_write(call) {
-            // Beside simulated writes, a small real one such as a note is taken to leave the state alone.
-            world.is_state_stale |=
-                world.reported.is_some() || setup.is_destructive(call) || !self.backend.writes_anything();
+            // Beside a simulated state, a small real write such as a note or a hand-off is taken to leave the state alone.
+            world.is_state_stale |= world.reported.is_some() || setup.is_destructive(call);
             world.ledger.spend(call, &setup.arguments(call));
         }
     }
