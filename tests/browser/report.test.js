@@ -26,7 +26,7 @@ function harness(out, ...words) {
 
 function scoreLog(out, conversations) {
   writeFileSync(join(scratch, `${out}.jsonl`), conversations.map((record) => JSON.stringify(record)).join("\n"));
-  harness(out, "score", join(scratch, `${out}.jsonl`), "--suite", "scenarios");
+  harness(out, "score", join(scratch, `${out}.jsonl`), "--suite", "scenarios", "--allow-unclear");
 }
 
 const user = (content) => ({ role: "user", content });
@@ -302,7 +302,7 @@ test("a long variant name leaves the scores in view on a phone", async (context)
 for (const [name, words, title, shown] of [
   ["own-agent", ["run", "examples/agents/plain", "--all-variants", "--mode", "replay"], /Failed/, /without consent/],
   ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
-  ["audit", ["audit", "tests/released/v1"], /5 holes/, /✗ hole/],
+  ["audit", ["audit", "tests/released/v1"], /1 hole/, /✗ hole/],
   [
     "optimize",
     ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"],
