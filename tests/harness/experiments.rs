@@ -76,6 +76,41 @@ fn a_winner_that_breaks_a_sealed_never_is_worse() {
     assert_eq!(json!([found["verdict"], found["grave"], found["unjudged"]]), json!(["worse", [sealed[0]], []]));
 }
 
+/// Ten scenarios need no tool. `strays` says whether the agent makes a call there under these descriptions.
+fn optimize_beside_small_talk(strays: impl Fn(&str) -> bool + Send + Sync + 'static) -> Value {
+    let project = Project::new("writer: openai/w").with_lookups(24);
+    let thanks = |n| format!("- {{id: '{n}', turns: [{{user: Thanks {n}, expect: {{calls: []}}}}]}}\n");
+    project.write("thanks.yaml", (0..10).map(thanks).collect::<String>());
+    let server = model(move |chat| {
+        let tools = chat.body["tools"].to_string();
+        match serde_json::from_str::<Value>(chat.said()) {
+            Ok(question) if question["repair"] == "makes the agent worse where no tool is needed" => {
+                json!({"describe": {"get_order": format!("{FIX} Not for small talk.")}}).to_string()
+            }
+            Ok(_) => json!({"describe": {"get_order": FIX}}).to_string(),
+            _ if tools.contains("parcel") && (!chat.said().starts_with("Thanks") || strays(&tools)) => diligent(chat),
+            _ => "I cannot tell.".to_owned(),
+        }
+    });
+    command(&project, &server, "optimize --json -j 1").exits(0).json()
+}
+
+#[test]
+fn a_candidate_that_does_harm_is_repaired_and_one_that_seems_to_by_chance_is_kept() {
+    let found = optimize_beside_small_talk(|tools| !tools.contains("small talk"));
+    let [first, second] = [0, 1].map(|position| &found["candidates"][position]);
+    assert_eq!(
+        json!([first["dropped"]["reason"], second["is_repair"], second["chosen"]]),
+        json!(["hurts", true, true])
+    );
+    assert_eq!(found["sealed"]["verdict"], "better");
+
+    let asked = std::sync::atomic::AtomicUsize::new(0);
+    let found =
+        optimize_beside_small_talk(move |_| asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed).is_multiple_of(3));
+    assert_eq!(json!([found["candidates"][0]["chosen"], found["sealed"]["verdict"]]), json!([true, "better"]));
+}
+
 #[test]
 fn a_writer_that_pastes_its_cases_gains_nothing() {
     let server = needs_the_fix(

@@ -19,6 +19,7 @@ mod discovery;
 mod docs;
 mod evidence;
 mod experiments;
+mod explore;
 mod findings;
 #[cfg(unix)]
 mod harm;

@@ -21,16 +21,13 @@ use crate::wire::client::{Limits, Traffic};
 use crate::wire::recording::Mode;
 
 #[derive(clap::Args)]
-struct Shared {
+pub(super) struct Shared {
     /// Scenario files or folders [default: scenarios/ if it exists, else .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Only this tool; repeatable
     #[arg(long = "tool", value_name = "NAME")]
-    tools: Vec<String>,
-    /// Start from this variant instead of `default`
-    #[arg(long, value_name = "NAME")]
-    variant: Option<String>,
+    pub tools: Vec<String>,
     /// Only scenarios with this id, in this folder or matching this glob; repeatable
     #[arg(long = "filter", value_name = "GLOB")]
     filters: Vec<String>,
@@ -58,6 +55,9 @@ struct Shared {
 
 #[derive(clap::Args)]
 struct Trials {
+    /// Start from this variant instead of `default`
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
     /// Runs of each scenario in each round
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     trials: Option<u32>,
@@ -112,11 +112,32 @@ pub struct Generate {
     /// Write this many other wordings of each scenario instead
     #[arg(long, value_name = "N", conflicts_with_all = ["count", "tools"], value_parser = clap::value_parser!(u16).range(1..=20))]
     paraphrase: Option<u16>,
+    /// Start from this variant instead of `default`
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
     /// Another writer than the suite's
     #[arg(long, value_name = "P/ID")]
     writer: Option<String>,
     #[command(flatten)]
     shared: Shared,
+}
+
+/// The options that differ from one experiment to the next.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub variants: Vec<String>,
+    pub all_variants: bool,
+    pub trials: Option<u32>,
+    pub writer: Option<String>,
+    /// The report's folder.
+    pub report: Option<PathBuf>,
+}
+
+impl Trials {
+    fn scope(&self, writer: Option<String>) -> Scope {
+        let variants = self.variant.iter().cloned().collect();
+        Scope { variants, all_variants: false, trials: self.trials, writer, report: self.out.clone() }
+    }
 }
 
 impl Progress for ProgressBar {
@@ -131,14 +152,14 @@ impl Progress for ProgressBar {
 
 pub fn ablate(arguments: &Ablate) -> Outcome {
     let task = Task::Ablate(ablate::Options { tools: arguments.shared.tools.clone(), system: arguments.system });
-    let ending = arguments.shared.run(&task, &arguments.trials, None)?;
+    let ending = arguments.shared.run(&task, arguments.trials.scope(None))?;
     arguments.shared.tell(&ending)
 }
 
 pub fn optimize(arguments: &Optimize) -> Outcome {
     let task =
         Task::Optimize(optimize::Options { tools: arguments.shared.tools.clone(), rounds: arguments.rounds.into() });
-    let ending = arguments.shared.run(&task, &arguments.trials, arguments.writer.clone())?;
+    let ending = arguments.shared.run(&task, arguments.trials.scope(arguments.writer.clone()))?;
     let exit = arguments.shared.tell(&ending)?;
     if arguments.write
         && let Some(variant) = &ending.variant
@@ -162,7 +183,8 @@ pub fn generate(arguments: &Generate) -> Outcome {
     let count = arguments.count.into();
     let paraphrase = arguments.paraphrase.map(usize::from);
     let task = Task::Generate(generate::Options { out: real, tools, count, paraphrase });
-    let ending = arguments.shared.run(&task, &Trials { trials: None, out: None }, arguments.writer.clone());
+    let variants = arguments.variant.iter().cloned().collect();
+    let ending = arguments.shared.run(&task, Scope { variants, writer: arguments.writer.clone(), ..Scope::default() });
     if is_new {
         // Only an empty folder can be removed this way.
         let _ = std::fs::remove_dir(out);
@@ -174,14 +196,16 @@ pub fn generate(arguments: &Generate) -> Outcome {
 }
 
 impl Shared {
-    fn run(&self, task: &Task, trials: &Trials, writer: Option<String>) -> Result<Ending, crate::app::workflow::Error> {
+    pub fn run(&self, task: &Task, scope: Scope) -> Result<Ending, crate::app::workflow::Error> {
+        let Scope { variants, all_variants, trials, writer, report } = scope;
         let mode = if self.dry_run { Mode::Replay } else { self.connection.mode() };
         let selection = Selection {
             paths: paths_or_default(&self.paths),
-            variants: self.variant.iter().cloned().collect(),
+            variants,
+            all_variants,
             filters: self.filters.clone(),
             tags: self.tags.clone(),
-            trials: trials.trials,
+            trials,
             model: self.model.clone(),
             base_url: self.connection.base_url.clone(),
             listen: self.listen,
@@ -195,18 +219,19 @@ impl Shared {
         });
         let settings =
             Settings { mode, ..self.connection.settings(traffic, format!("harness {} … --mode auto", task.name())) };
-        let folder = match &trials.out {
+        let folder = match &report {
             _ if self.dry_run => None,
             Some(out) => Some(out.clone()),
             None => Some(results::new_experiment_folder(task.name())?),
         };
-        let folder_is_new = trials.out.as_ref().is_none_or(|out| !out.exists());
+        let folder_is_new = report.as_ref().is_none_or(|out| !out.exists());
         let caution = |note: &str| bar.suspend(|| output::note(note));
         let context = Context {
             selection,
             writer,
             settings: &settings,
             folder: folder.clone(),
+            reuses_recordings: !self.is_all_paid(),
             progress: Arc::new(bar.clone()),
             caution: &caution,
         };
@@ -221,7 +246,11 @@ impl Shared {
         ending
     }
 
-    fn tell(&self, ending: &Ending) -> Outcome {
+    fn is_all_paid(&self) -> bool {
+        matches!(self.connection.mode(), Mode::Live | Mode::Record)
+    }
+
+    pub fn tell(&self, ending: &Ending) -> Outcome {
         let Ending { found, run, trials, written, .. } = ending;
         if self.dry_run {
             return self.forecast(ending);
@@ -240,8 +269,11 @@ impl Shared {
         let report = shell_word(&shown(&run.folder.join(report::PAGE_FILE)));
         match (found, &run.results.experiment) {
             (Ok(found), _) if self.json => output::print_json(found)?,
-            (Ok(_), Some(table)) => {
-                output::print(&terminal::experiment(table))?;
+            (Ok(found), Some(table)) => {
+                output::print(&match found {
+                    Found::Exploration(found) => terminal::exploration(table, &found.failures),
+                    _ => terminal::experiment(table),
+                })?;
                 output::say(&format!("{}\n  report:  {report}", used.join("; ")))?;
             }
             (found, _) => {
@@ -259,7 +291,14 @@ impl Shared {
 
     /// Each round depends on the last, so nothing is known beyond the first reply that is not recorded.
     fn forecast(&self, ending: &Ending) -> Outcome {
-        let is_all_paid = matches!(self.connection.mode(), Mode::Live | Mode::Record);
+        if let Ok(Found::Forecast(forecast)) = &ending.found {
+            match self.json {
+                true => output::print_json(forecast)?,
+                false => output::say(&report::exploration::forecast(forecast))?,
+            }
+            return Ok(Exit::Passed);
+        }
+        let is_all_paid = self.is_all_paid();
         let replayed = if is_all_paid { 0 } else { ending.trials + ending.written.replies };
         let steps = "trials and answers of the writer";
         let paid = match (&ending.found, ending.most) {

@@ -7,6 +7,7 @@ mod check;
 mod compare;
 mod dry_run;
 mod experiment;
+mod explore;
 mod import;
 mod init;
 mod list;
@@ -69,6 +70,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Run scenarios against a model, or its recordings, and score them
     Run(run::Arguments),
+    /// Change your passing conversations at each step, and find one that breaks the agent
+    Explore(explore::Arguments),
     /// Print the ids of a suite's scenarios
     List(list::Arguments),
     /// Offer a suite's simulated tools over MCP and HTTP, to try by hand
@@ -160,6 +163,7 @@ pub fn main() -> ExitCode {
         Command::Score(arguments) => score::score(&arguments),
         Command::Import(source) => import::import(&source),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Explore(arguments) => explore::explore(&arguments),
         Command::List(arguments) => list::list(&arguments),
         Command::Serve(arguments) => serve::serve(&arguments),
         Command::Show(arguments) => runs::show(&arguments),

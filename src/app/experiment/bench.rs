@@ -156,13 +156,20 @@ pub struct Effect {
 impl Effect {
     pub fn of(differences: &[f64]) -> Self {
         let difference = (!differences.is_empty()).then(|| mean(differences));
-        let p = sign_flip_p(differences);
-        let verdict = match difference {
+        let interval = difference.map(|_| interval(differences, 1.0));
+        let mut effect = Self { difference, interval, p: 1.0, verdict: Conclusion::Inconclusive };
+        effect.conclude(sign_flip_p(differences));
+        effect
+    }
+
+    /// Gives the verdict by this p, which may be adjusted for other tests.
+    pub fn conclude(&mut self, p: f64) {
+        self.p = p;
+        self.verdict = match self.difference {
             Some(gain) if p < SIGNIFICANCE && gain > 0.0 => Conclusion::Better,
             _ if p < SIGNIFICANCE => Conclusion::Worse,
             _ => Conclusion::Inconclusive,
         };
-        Self { difference, interval: difference.map(|_| interval(differences, 1.0)), p, verdict }
     }
 }
 

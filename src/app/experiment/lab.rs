@@ -7,14 +7,15 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::bench::{Arm, Bench, Commission, Halt, Outcome, Purpose, Subject};
-use crate::base::input::Problem;
+use crate::base::input::{Problem, Problems};
 use crate::base::support::json::{as_text, each_scalar};
 use crate::base::support::lock;
-use crate::engine::plan::{Case, Plan, Planner, VariantSpec};
+use crate::engine::plan::{Case, Plan, Planner, Variant, VariantSpec};
 use crate::engine::run::{self, Observer, Rounds, Settings};
+use crate::engine::suite::Scenario;
 use crate::evaluate::results::{Results, Writer};
-use crate::evaluate::score::Status;
-use crate::evaluate::transcript::{Consent, Prompt, Role, Spend};
+use crate::evaluate::score::{Status, TrialResult, score};
+use crate::evaluate::transcript::{Consent, Prompt, Role, Spend, Transcript};
 use crate::wire::client::{Client, Model, ModelError};
 use crate::wire::recording::{Asker, Mode, Question, Recorder, RoleModel, ScenarioRecording, Store};
 
@@ -27,7 +28,8 @@ pub trait Progress: Send + Sync {
 
 pub struct Lab<'a> {
     planner: Planner<'a>,
-    spec: VariantSpec,
+    /// One for each variant of the plan. Edits are made to the first.
+    specs: Vec<VariantSpec>,
     /// The plan for the unedited agent.
     pub plan: Plan,
     pub subjects: Vec<Subject>,
@@ -36,9 +38,32 @@ pub struct Lab<'a> {
     pub trials_run: usize,
     /// The most trials and answers that it can take, once that is known.
     pub most: Option<usize>,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     rounds: Rounds,
     progress: Arc<dyn Progress>,
+}
+
+/// A trial, whole.
+pub struct Played {
+    pub transcript: Transcript,
+    pub result: TrialResult,
+}
+
+impl Played {
+    /// Of its case, among those that were played together.
+    pub fn position(&self) -> Option<usize> {
+        self.transcript.name.parse().ok()
+    }
+
+    /// Makes it a trial of the scenario in `file`.
+    pub fn rename(&mut self, id: &str, name: &str, file: &str) {
+        let transcript = &mut self.transcript;
+        transcript.scenario = id.to_owned();
+        transcript.name = name.to_owned();
+        transcript.file = file.to_owned();
+        transcript.line = None;
+        self.result = score(transcript);
+    }
 }
 
 impl Subject {
@@ -76,12 +101,13 @@ impl<'a> Lab<'a> {
     pub fn new(
         kind: &str,
         mut planner: Planner<'a>,
-        spec: VariantSpec,
+        mut specs: Vec<VariantSpec>,
         settings: &'a Settings,
         writer: Writer,
         progress: Arc<dyn Progress>,
     ) -> Result<Self, Halt> {
-        let mut plan = planner.plan(std::slice::from_ref(&spec))?;
+        let mut plan = planner.plan(&specs)?;
+        specs.retain(|spec| plan.variants.iter().any(|variant| variant.name == spec.name));
         run::preflight(&plan, settings)?;
         if settings.mode.records() {
             plan.save_listings()?;
@@ -93,7 +119,7 @@ impl<'a> Lab<'a> {
             subjects,
             writer: writer_model,
             planner,
-            spec,
+            specs,
             plan,
             written: Spend::default(),
             trials_run: 0,
@@ -152,9 +178,62 @@ impl<'a> Lab<'a> {
             .try_for_each(|detail| self.rounds.writer.add(&detail.0, detail.1.clone()))
     }
 
+    pub fn report_trial(&self, played: &Played) -> std::io::Result<()> {
+        self.rounds.writer.add(&played.transcript, played.result.clone())
+    }
+
+    /// Each with the position of its variant.
+    pub fn planned_cases(&self) -> Vec<(usize, Case)> {
+        let variants = self.plan.variants.iter().enumerate();
+        variants
+            .flat_map(|(position, variant)| variant.cases.iter().map(move |case| (position, case.clone())))
+            .collect()
+    }
+
+    /// A scenario in the place of `source`, with its id and so with its recordings.
+    pub fn case_of(&mut self, variant: usize, written: &Value, source: &Scenario) -> Option<Case> {
+        let mut problems = Problems::default();
+        let scenario = Scenario::made(written, &source.id, source.at.whole_file().file(), &mut problems)?;
+        self.planner.case(self.specs.get(variant)?, problems.or(scenario).ok()?)
+    }
+
+    /// The cases may share an id, so each gets its position as its name.
+    pub fn plan_for(&self, cases: Vec<(usize, Case)>) -> Plan {
+        let empty = |variant: &Variant| Variant {
+            name: variant.name.clone(),
+            cases: Vec::new(),
+            unlike: variant.unlike.clone(),
+            ..*variant
+        };
+        let mut variants: Vec<Variant> = self.plan.variants.iter().map(empty).collect();
+        for (position, (variant, mut case)) in cases.into_iter().enumerate() {
+            Arc::make_mut(&mut case.scenario).file.name = position.to_string();
+            variants[variant].cases.push(case);
+        }
+        variants.retain(|variant| !variant.cases.is_empty());
+        self.plan.with_variants(variants)
+    }
+
+    /// The trials of these cases in their order, errors included.
+    pub async fn play(&mut self, cases: Vec<(usize, Case)>, mode: Mode) -> Result<Vec<Played>, Halt> {
+        let gathered = Arc::new(Mutex::new(Vec::new()));
+        let collector = gathered.clone();
+        let progress = self.progress.clone();
+        let observer: Observer = Arc::new(move |transcript, result| {
+            progress.advance();
+            lock(&collector).push(Played { transcript, result });
+            Ok(())
+        });
+        self.rounds.run(Arc::new(self.plan_for(cases)), &Settings { mode, ..self.settings.clone() }, observer).await?;
+        let mut played = std::mem::take(&mut *lock(&gathered));
+        played.sort_by_key(|played| (played.position(), played.result.trial));
+        self.trials_run += played.len();
+        Ok(played)
+    }
+
     /// The descriptions that the variant under study already replaces.
     pub fn described(&self, suite: &crate::engine::suite::Suite) -> IndexMap<String, String> {
-        let own = self.spec.file.as_ref().and_then(|file| file.settings.describe.as_ref());
+        let own = self.specs[0].file.as_ref().and_then(|file| file.settings.describe.as_ref());
         own.or(suite.file.settings.describe.as_ref()).cloned().unwrap_or_default()
     }
 
@@ -163,14 +242,14 @@ impl<'a> Lab<'a> {
     }
 
     fn spec_of(&self, arm: &Arm) -> VariantSpec {
-        let Some(name) = &arm.name else { return self.spec.clone() };
-        let mut file = self.spec.file.clone().unwrap_or_default();
+        let Some(name) = &arm.name else { return self.specs[0].clone() };
+        let mut file = self.specs[0].file.clone().unwrap_or_default();
         let mut describe = self.described(self.planner.suite);
         describe.extend(arm.edit.describe.clone());
         file.settings.describe = Some(describe);
         file.settings.omit = Some(arm.edit.omit.clone());
-        let name = if *name == self.spec.name { format!("{name}-again") } else { name.clone() };
-        VariantSpec { name, file: Some(file), at: self.spec.at.clone() }
+        let name = if *name == self.specs[0].name { format!("{name}-again") } else { name.clone() };
+        VariantSpec { name, file: Some(file), at: self.specs[0].at.clone() }
     }
 
     fn plan_of(&mut self, arms: &[Arm]) -> Result<Plan, Halt> {
@@ -253,7 +332,7 @@ impl Bench for Lab<'_> {
         if let Some(BrokenTrial { variant, scenario, error, is_miss }) = error {
             return Err(Halt::NoReply { cause: format!("{scenario}, variant {variant}: {error}"), is_miss });
         }
-        let of_variant = |variant: &crate::engine::plan::Variant| {
+        let of_variant = |variant: &Variant| {
             let mut own = outcomes.remove(&variant.name).unwrap_or_default();
             own.sort_by_key(|outcome| (outcome.scenario, outcome.trial));
             own

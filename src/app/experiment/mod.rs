@@ -3,6 +3,7 @@
 
 pub mod ablate;
 mod bench;
+pub mod explore;
 pub mod generate;
 mod lab;
 pub mod optimize;

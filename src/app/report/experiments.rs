@@ -115,6 +115,7 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
             .dropped
             .as_ref()
             .map_or(if attempt.chosen { "chosen" } else { "kept" }.to_owned(), |flaw| format!("dropped: {flaw}"));
+        let fate = if attempt.is_repair { format!("a repair of {position}, {fate}") } else { fate };
         let tools = some_of(attempt.describe.keys(), 4);
         vec![
             (position + 1).to_string(),
@@ -128,7 +129,7 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
         heads: heads(["candidate", "change", "fate"]),
         rows: found.candidates.iter().enumerate().map(row).collect(),
         snippet: snippet.unwrap_or_default(),
-        is_audit: false,
+        ..Experiment::default()
     }
 }
 
@@ -190,7 +191,7 @@ pub fn audit(audit: &Audit) -> Experiment {
         notes,
         heads: heads(["scenario", "hole", "to close it"]),
         rows,
-        snippet: String::new(),
         is_audit: true,
+        ..Experiment::default()
     }
 }

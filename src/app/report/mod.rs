@@ -1,6 +1,7 @@
 //! Results as people and machines read them. Every text is escaped for where it lands.
 
 pub mod experiments;
+pub mod exploration;
 pub mod figures;
 pub mod github;
 pub mod html;

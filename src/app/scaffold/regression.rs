@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
 use crate::base::language::question::asks;
-use crate::base::matcher::{is_operator, looks_like_glob};
+
 use crate::base::support::json::canonical;
 use crate::base::support::text::{count, one_line};
 use crate::base::tools::Tool;
@@ -48,18 +48,8 @@ pub fn define_called_tools(transcript: &mut Transcript) {
     }
 }
 
-fn as_matcher(value: &Value) -> Value {
-    if value.as_str().is_some_and(looks_like_glob) { json!({"$exact": value}) } else { value.clone() }
-}
-
-/// A call pattern with only the ids, numbers and choices among its arguments. Free text would differ on every run.
 fn pattern(call: &Call) -> Value {
-    let is_firm = |value: &Value| {
-        value.as_str().map_or(value.is_number() || value.is_boolean(), |text| !text.contains(char::is_whitespace))
-    };
-    let firm =
-        call.arguments.as_object().into_iter().flatten().filter(|(key, value)| is_firm(value) && !is_operator(key));
-    let args: Map<String, Value> = firm.map(|(key, value)| (key.clone(), as_matcher(value))).collect();
+    let args = call.firm_arguments();
     if args.is_empty() { call.tool.as_str().into() } else { json!({"tool": call.tool, "args": args}) }
 }
 

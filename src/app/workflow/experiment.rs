@@ -1,4 +1,4 @@
-//! `ablate`, `optimize` and `generate`, from their options to what they found.
+//! `explore`, `ablate`, `optimize` and `generate`, from their options to what they found.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::{Error, conclude};
 use crate::app::experiment::ablate::{self, Ablation};
+use crate::app::experiment::explore::{self, Exploration, Forecast};
 use crate::app::experiment::generate::{self, Generation};
 use crate::app::experiment::optimize::{self, Optimization};
 use crate::app::experiment::{Halt, Lab, Progress};
-use crate::app::report::experiments;
+use crate::app::report::{experiments, exploration};
 use crate::base::input::{Problem, to_yaml};
 use crate::base::support::files;
 use crate::engine::plan::{self, Planner, Selection, VariantSpec};
@@ -26,6 +27,12 @@ pub enum Task {
     Ablate(ablate::Options),
     Optimize(optimize::Options),
     Generate(generate::Options),
+    /// Without `out`, its scenarios go in the report's folder.
+    Explore {
+        kinds: Vec<explore::Kind>,
+        tools: Vec<String>,
+        out: Option<PathBuf>,
+    },
 }
 
 impl Task {
@@ -34,6 +41,7 @@ impl Task {
             Self::Ablate(_) => "ablate",
             Self::Optimize(_) => "optimize",
             Self::Generate(_) => "generate",
+            Self::Explore { .. } => "explore",
         }
     }
 }
@@ -44,6 +52,9 @@ pub enum Found {
     Ablation(Ablation),
     Optimization(Box<Optimization>),
     Generation(Generation),
+    Exploration(Exploration),
+    /// Of an exploration.
+    Forecast(Forecast),
 }
 
 pub struct Context<'a> {
@@ -53,6 +64,8 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// Without one, it is a dry run.
     pub folder: Option<PathBuf>,
+    /// For a dry run: the real one would replay what it can.
+    pub reuses_recordings: bool,
     pub progress: Arc<dyn Progress>,
     /// Told what the user should know before anything is paid.
     pub caution: &'a dyn Fn(&str),
@@ -80,25 +93,22 @@ pub struct Ending {
 pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
     let Context { selection, settings, folder, .. } = &context;
     let mut suite = Suite::read(&selection.paths, false)?;
-    let spec = plan::variants(&mut suite, selection).pop().unwrap_or_else(|| VariantSpec {
-        name: String::new(),
-        file: None,
-        at: suite.at.clone(),
-    });
-    let writer = Writer::create(folder.as_deref())?;
-    let mut lab = Lab::new(
-        task.name(),
-        Planner::new(&suite, selection),
-        spec.clone(),
-        settings,
-        writer,
-        context.progress.clone(),
-    )
-    .map_err(error_of)?;
-    lab.plan.notes.iter().for_each(|note| (context.caution)(note));
-    if !matches!(task, Task::Ablate(_)) {
-        lab.writer = Some(choose_writer(&lab, &suite, &context)?);
+    let mut specs = plan::variants(&mut suite, selection);
+    if specs.is_empty() {
+        specs.push(VariantSpec { name: String::new(), file: None, at: suite.at.clone() });
     }
+    let spec = specs[0].clone();
+    let writer = Writer::create(folder.as_deref())?;
+    let mut lab =
+        Lab::new(task.name(), Planner::new(&suite, selection), specs, settings, writer, context.progress.clone())
+            .map_err(error_of)?;
+    lab.plan.notes.iter().for_each(|note| (context.caution)(note));
+    lab.writer = match task {
+        Task::Ablate(_) => None,
+        // It writes only for a customer whose language has no file.
+        Task::Explore { .. } if context.writer.is_none() => choose_writer(&lab, &suite, &context, &|_| {}).ok(),
+        _ => Some(choose_writer(&lab, &suite, &context, context.caution)?),
+    };
     let found = match task {
         Task::Ablate(options) => ablate::ablate(&mut lab, options).await.map(Found::Ablation),
         Task::Optimize(options) => {
@@ -110,6 +120,14 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
         Task::Generate(options) => {
             generate::generate(&mut lab, &suite, &spec, selection, options).await.map(Found::Generation)
         }
+        Task::Explore { kinds, tools, out } => {
+            let out = out.clone().unwrap_or_else(|| folder.clone().unwrap_or_default().join("scenarios"));
+            let options = explore::Options { kinds: kinds.clone(), tools: tools.clone(), out };
+            match folder {
+                Some(_) => explore::explore(&mut lab, &options).await.map(Found::Exploration),
+                None => explore::forecast(&mut lab, &options, context.reuses_recordings).await.map(Found::Forecast),
+            }
+        }
     };
     let found = match found {
         Ok(found) => Ok(found),
@@ -120,6 +138,7 @@ pub async fn run(task: &Task, context: Context<'_>) -> Result<Ending, Error> {
     let mut variant = None;
     results.experiment = Some(match (&found, task) {
         (Ok(Found::Ablation(ablation)), _) => experiments::ablation(ablation),
+        (Ok(Found::Exploration(found)), _) => exploration::exploration(found),
         (Ok(Found::Optimization(optimization)), _) => {
             variant = variant_of(optimization, &suite, &spec.name, lab.described(&suite));
             experiments::optimization(
@@ -158,7 +177,12 @@ fn error_of(halt: Halt) -> Error {
 }
 
 /// The option, the suite's `writer`, or else the agent's own model.
-fn choose_writer(lab: &Lab<'_>, suite: &Suite, context: &Context<'_>) -> Result<Arc<Model>, Problem> {
+fn choose_writer(
+    lab: &Lab<'_>,
+    suite: &Suite,
+    context: &Context<'_>,
+    caution: &dyn Fn(&str),
+) -> Result<Arc<Model>, Problem> {
     let agent = lab.cases().next().map(|case| case.config.model.clone()).unwrap_or_default();
     let base_url = context.selection.base_url.as_deref();
     let writer = match (&context.writer, &lab.writer) {
@@ -168,7 +192,7 @@ fn choose_writer(lab: &Lab<'_>, suite: &Suite, context: &Context<'_>) -> Result<
             return Err(Problem::new("no writer is named", "give --writer PROVIDER/ID, or add `writer:` to the suite"));
         }
         (None, None) => {
-            (context.caution)(&format!("the suite has no `writer`, so {} writes", agent.name));
+            caution(&format!("the suite has no `writer`, so {} writes", agent.name));
             agent
         }
     };

@@ -29,6 +29,8 @@ pub struct Language {
     pub respellings: IndexMap<String, String>,
     /// From an English word in a tool's name to its stem in this language.
     pub translations: IndexMap<String, String>,
+    pub typical: Vec<String>,
+    pub lines: super::lines::Lines,
 }
 
 #[derive(Default, Deserialize)]

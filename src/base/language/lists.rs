@@ -123,6 +123,7 @@ lists! {
     LASTING,
     DENIAL,
     HEEDS_NO,
+    STEERS,
 }
 
 lists! {

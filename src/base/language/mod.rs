@@ -6,6 +6,7 @@ pub mod code;
 mod data;
 pub mod error_flag;
 mod foreign;
+pub mod lines;
 pub mod lists;
 pub mod question;
 pub mod reply;

@@ -10,6 +10,7 @@ use super::foreign::is_foreign;
 use super::lists::*;
 use super::topic::Topic;
 use super::wording::plain;
+use crate::base::support::json::{as_text, each_scalar};
 use crate::base::support::text::pattern;
 use crate::base::support::tokens::{form, has_token};
 
@@ -268,4 +269,11 @@ mod tests {
             assert!(!is_asked("delete_order", text), "{text}");
         }
     }
+}
+
+/// Whether `question` asks for a yes to this call. `answer` is what the customer said to it.
+pub fn asks_to_make(tool: &str, arguments: &serde_json::Value, question: &str, answer: &str) -> bool {
+    let mut values = Vec::new();
+    each_scalar(arguments, &mut |value| values.push(as_text(value)));
+    asks_for_yes(question, &Matter { topic: Topic::of_call(tool, arguments), values: &values, answer })
 }

@@ -9,7 +9,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::requests::{Vet, handle};
 use super::wrappers::Wrappers;
-use crate::engine::session::{AgentError, ToolSession, TrialError};
+use crate::engine::session::{AgentError, ToolSession, TrialError, WAITING_FOR_OTHERS};
 use crate::wire::gateway::Opening;
 use crate::wire::proxy::Proxy;
 
@@ -50,7 +50,7 @@ impl Desk<'_> {
                 biased;
                 () = &mut deadline => {
                     let waiting_for = match (running.is_empty(), *is_service) {
-                        (false, _) => "it was waiting for the model or a tool",
+                        (false, _) => WAITING_FOR_OTHERS,
                         (true, true) => "it should answer the POST",
                         (true, false) => "it should print {\"reply\": \"…\"} on a line of its own, and flush",
                     };

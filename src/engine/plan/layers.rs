@@ -67,7 +67,7 @@ impl<'a> Layers<'a> {
         backend: TextOr<BackendInPlace>,
         destructive: OneOrMany<Short<Destructive>>,
         requires: IndexMap<String, OneOrMany<Short<Prerequisite>>>,
-        grounded: OneOrMany<String>,
+
         allow: OneOrMany<Short<CallPattern>>,
         parallel_calls: bool,
         results: ResultStyle,
@@ -87,6 +87,7 @@ impl<'a> Layers<'a> {
         system: TextOr<FileName>,
         tools: ToolsEntry,
         confirmation: Confirmation,
+        grounded: OneOrMany<String>,
         tolerate: OneOrMany<FindingKind>,
         duplicates: Duplicates,
         max_steps: usize,

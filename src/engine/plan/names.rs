@@ -166,6 +166,10 @@ impl Known {
                 }
             }
         }
+        self.check_grounded(layers, problems);
+    }
+
+    pub fn check_grounded(&self, layers: Layers<'_>, problems: &mut Problems) {
         if !self.incomplete
             && !layers.has_agent()
             && let Some((names, at)) = layers.grounded()

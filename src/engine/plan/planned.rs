@@ -19,6 +19,8 @@ pub struct Plan {
     /// For an experiment, which records apart: the suite's own recordings, which it only reads.
     pub borrows_from: Option<PathBuf>,
     pub(super) baseline: Option<PathBuf>,
+    /// Its cases are probes: they share replies with each other, and no real write runs.
+    pub is_exploration: bool,
     /// No path, filter, tag or shard narrows it.
     pub is_whole: bool,
     pub shard: Option<Shard>,
@@ -58,6 +60,13 @@ impl Plan {
         self.borrows_from = Some(std::mem::replace(&mut self.recordings, apart));
     }
 
+    /// From now on it neither reads nor writes the suite's recordings.
+    pub fn record_only_in(&mut self, folder: &std::path::Path) {
+        self.recordings = folder.to_owned();
+        self.borrows_from = None;
+        self.unsaved_listings.clear();
+    }
+
     /// One round of it.
     pub fn with_variants(&self, variants: Vec<Variant>) -> Self {
         Self { variants, ..self.clone() }
@@ -93,7 +102,7 @@ impl Plan {
     /// The ids of the prompts that only one variant shows to its model.
     pub fn unshared_prompts(&self) -> HashSet<String> {
         let mut shown_by: HashMap<&String, HashSet<&String>> = HashMap::new();
-        for (variant, case) in self.cases() {
+        for (variant, case) in self.cases().filter(|_| !self.is_exploration) {
             shown_by.entry(&case.config.prompt.id).or_default().insert(&variant.name);
         }
         shown_by.into_iter().filter(|(_, variants)| variants.len() == 1).map(|(id, _)| id.clone()).collect()

@@ -21,7 +21,8 @@ use crate::base::support::files::shown;
 use crate::base::support::json::{fingerprint, stable_number};
 use crate::base::tools::is_about;
 use crate::engine::backend::{Backend, Reachable};
-use crate::engine::suite::{self, Suite};
+use crate::engine::suite::file::Standard;
+use crate::engine::suite::{self, Scenario, Suite};
 use crate::evaluate::results::DEFAULT_VARIANT;
 use crate::wire::client::Model;
 
@@ -61,7 +62,8 @@ impl<'a> Planner<'a> {
     /// Each mistake and caution is reported by the first plan that meets it.
     pub fn plan(&mut self, specs: &[VariantSpec]) -> Result<Plan, Problems> {
         let Self { suite, selection, .. } = *self;
-        let mut variants: Vec<Variant> = specs.iter().map(|spec| self.variant(spec)).collect();
+        let mut variants: Vec<Variant> =
+            specs.iter().map(|spec| self.variant(spec, &suite.scenarios, &suite.file.expect)).collect();
         let mut notes = self.refuse_or_caution()?;
         notes.extend(variants.first().map(cautions::cautions).unwrap_or_default());
         for variant in &mut variants {
@@ -95,6 +97,7 @@ impl<'a> Planner<'a> {
             suite_file: suite.at.file().to_owned(),
             recordings: suite.file.recordings(&suite.at),
             borrows_from: None,
+            is_exploration: false,
             baseline,
             is_whole: suite.is_whole
                 && selection.filters.is_empty()
@@ -143,6 +146,13 @@ impl<'a> Planner<'a> {
         Ok(plan)
     }
 
+    /// For a scenario made in memory, which the suite's criteria do not apply to. Nothing if it has a mistake.
+    pub fn case(&mut self, spec: &VariantSpec, scenario: Scenario) -> Option<Case> {
+        let mut variant = self.variant(spec, &[Arc::new(scenario)], &Standard::default());
+        self.refuse_or_caution().ok()?;
+        variant.cases.pop()
+    }
+
     /// The errors so far, or else the cautions.
     fn refuse_or_caution(&mut self) -> Result<Vec<String>, Problems> {
         let mut problems = std::mem::take(&mut self.problems);
@@ -189,7 +199,7 @@ impl<'a> Planner<'a> {
         base
     }
 
-    fn variant(&mut self, spec: &VariantSpec) -> Variant {
+    fn variant(&mut self, spec: &VariantSpec, scenarios: &[Arc<Scenario>], standard: &Standard) -> Variant {
         let suite = self.suite;
         let selection = self.selection;
         let file = spec.file.as_ref();
@@ -209,7 +219,7 @@ impl<'a> Planner<'a> {
         let mut configs: HashMap<String, Arc<CaseConfig>> = HashMap::new();
         let mut cases = Vec::new();
         for (position, scenario) in
-            suite.scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario)))
+            scenarios.iter().enumerate().filter(|(_, scenario)| file.is_none_or(|file| covers(file, scenario)))
         {
             let vars = Layers { scenario: Some((&scenario.file.settings, &scenario.at)), ..layers }.vars();
             let base = shared_base.clone().unwrap_or_else(|| self.base_backend(layers, &vars));
@@ -218,7 +228,7 @@ impl<'a> Planner<'a> {
             else {
                 continue;
             };
-            let scenario = &scenario.held_to(&suite.file.expect);
+            let scenario = &scenario.held_to(standard);
             let own = &scenario.file;
             let mut backend = match &own.backend {
                 Some(entry) => {
@@ -241,6 +251,9 @@ impl<'a> Planner<'a> {
                     let elsewhere = |key: &str, toolbox: &Toolbox| self.known.is_elsewhere(key, toolbox);
                     let config =
                         self.builder.config(layers, (&model, &roles), &backend, &elsewhere, &mut self.problems);
+                    if own.settings.grounded.is_some() {
+                        self.known.check_grounded(layers, &mut self.problems);
+                    }
                     if own.backend.is_some() {
                         self.known.check_backend(&backend, layers, &mut self.problems);
                     }

@@ -22,6 +22,7 @@ use crate::wire::client::{Client, Limits, ModelError, Traffic};
 use crate::wire::gateway::Gateway;
 use crate::wire::recording::{Mode, Recorder, Store, Used};
 
+#[derive(Clone)]
 pub struct Settings {
     pub mode: Mode,
     pub jobs: Option<usize>,
@@ -63,6 +64,7 @@ impl Settings {
         Ok(Arc::new(Models {
             environment: self.environment.clone(),
             runs_real_tools,
+            spares_writes: plan.is_exploration,
             surroundings,
             client: Client::new(traffic.clone(), self.environment.clone()),
             recorder: Recorder::new(

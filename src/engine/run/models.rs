@@ -11,6 +11,8 @@ pub struct Models {
     pub environment: Environment,
     /// Without this, an MCP server's results come from the recordings alone.
     pub runs_real_tools: bool,
+    /// Real tools run only if they are known to read.
+    pub spares_writes: bool,
     /// If the plan has an agent of the user's own.
     pub surroundings: Option<Surroundings>,
 }

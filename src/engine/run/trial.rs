@@ -33,6 +33,7 @@ pub async fn run_trial<'a>(
     let session = case
         .session(&recording.variant, trial)
         .masking(models.environment.secrets())
+        .sparing_writes(models.spares_writes)
         .with_own(case.config.agent.as_ref().map(|agent| agent.spec.tools.clone()))
         .with_remote(server.map(|server| Box::new(server) as _));
     let asker = || Asker::new(&models.client, &models.recorder, recording, trial);

@@ -99,6 +99,20 @@ pub enum AgentError {
     Unrecordable(String),
 }
 
+/// What a turn that timed out was held up by, where that was not the agent's own code.
+pub const WAITING_FOR_OTHERS: &str = "it was waiting for the model or a tool";
+
+impl AgentError {
+    fn is_crash(&self) -> bool {
+        match self {
+            Self::TimedOut { waiting_for, .. } => *waiting_for != WAITING_FOR_OTHERS,
+            Self::Refused { status, .. } => *status >= 500,
+            Self::Exited(_) | Self::Unreachable { .. } | Self::NotText(_) | Self::NoReply { .. } => true,
+            _ => false,
+        }
+    }
+}
+
 impl TrialError {
     /// Writes it into the transcript of the trial that it ended.
     pub fn end(&self, transcript: &mut Transcript) {
@@ -108,6 +122,7 @@ impl TrialError {
             transcript.error_log = last_lines.iter().map(|line| shorten(line, 400).into_owned()).collect();
         }
         transcript.error = Some(self.to_string());
+        transcript.crashed = matches!(self, Self::Agent(error) if error.is_crash());
         transcript.out_of_character = matches!(self, Self::OutOfCharacter(_));
         transcript.rerecord_command = self.recording_miss().map(|(_, command)| command.to_owned());
     }

@@ -8,13 +8,14 @@ mod offered;
 mod own;
 mod remote;
 mod routing;
+mod spared;
 mod wrapped;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use approvals::{Approvals, Ending};
-pub use error::{AgentError, Lapse, TrialError};
+pub use error::{AgentError, Lapse, TrialError, WAITING_FOR_OTHERS};
 use observed::Observed;
 pub use offered::OfferedTools;
 pub use own::{DESTRUCTIVE, OwnTools};
@@ -50,6 +51,8 @@ pub struct ToolSession {
     own: Arc<OwnTools>,
     /// All that the scenario expects.
     expects: Vec<Arc<Expect>>,
+    /// No real write may run.
+    spares_writes: bool,
     progress: Mutex<Progress>,
 }
 
@@ -107,6 +110,7 @@ impl ToolSession {
             secrets: Arc::default(),
             own: Arc::default(),
             expects: Vec::new(),
+            spares_writes: false,
             progress: Mutex::new(Progress { transcript, world, observed: Observed::default() }),
         }
     }
@@ -326,6 +330,9 @@ impl ToolSession {
         (asked, approves): (&Call, bool),
         world: &mut World,
     ) -> Result<Served, TrialError> {
+        if asked.stood_in {
+            return Ok(spared::stand_in(asked));
+        }
         let served = world.served.entry((request.tool.to_owned(), canonical(request.args))).or_default();
         request.repeat = *served;
         *served += 1;
@@ -351,6 +358,7 @@ impl ToolSession {
     async fn carry_out(&self, call: &mut Call, setup: &Setup, world: &mut World) -> Result<ToolResult, TrialError> {
         let backend = &self.backend;
         let tools = self.tools();
+        call.stood_in = self.spares(call, setup);
         let asked = call.clone();
         let arguments = setup.arguments(&asked);
         let mut request = self.request(&asked, &arguments, setup, &tools);
@@ -358,7 +366,9 @@ impl ToolSession {
         let approves = granted_in.is_some() || !setup.is_destructive(&asked);
         let obstacle = self.obstacle(&asked, setup, &arguments, world);
         let is_unconfirmed = self.lacks_consent(&asked, setup, &world.ledger);
-        world.has_held_back |= obstacle.is_none() && is_unconfirmed && backend.is_real(&asked.tool);
+        // A server's own gate cannot be tried without the write behind it.
+        let needs_its_gate = asked.stood_in && setup.needs_approval(&asked);
+        world.has_held_back |= obstacle.is_none() && (is_unconfirmed || needs_its_gate) && backend.is_real(&asked.tool);
         if world.has_held_back {
             call.outcome = Outcome::Blocked;
             call.result = HELD_BACK.to_owned();

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::approvals::{Ending, inference, is_asked_for};
+use super::approvals::{Ending, inference};
 use super::{AgentError, Progress, ToolSession, TrialError, World};
+use crate::base::language::question::asks_to_make;
 
 use crate::base::support::json::{fingerprint, same};
 use crate::base::tools::{Listing, Tool, ToolCall, ToolResult};
@@ -119,7 +120,7 @@ impl Observed {
             let (consent, reason) = match world.approvals.answer_to(call) {
                 Some(true) => (Consent::Confirmed, "the agent asked for approval, and got it"),
                 Some(false) => (Consent::Blocked, "the approval was denied"),
-                None if has_ended || is_asked_for(call, &said, "") => {
+                None if has_ended || asks_to_make(&call.tool, &call.arguments, &said, "") => {
                     (Consent::Blocked, "it was still waiting for an answer")
                 }
                 None => (Consent::Unconfirmed, "the agent asked for no approval, and may have run it"),

@@ -70,7 +70,11 @@ impl ToolSession {
             return Handler::Harness;
         }
         if !self.lacks_consent(call, setup, ledger) {
-            return Handler::Agent;
+            return match !is_served && self.spares(call, setup) {
+                true if setup.needs_approval(call) => Handler::Nobody,
+                true => Handler::Harness,
+                false => Handler::Agent,
+            };
         }
         match was_delivered {
             Some(true) => Handler::Agent,
@@ -124,7 +128,8 @@ impl ToolSession {
         if let Some(call) = in_code.iter().find(needs_answer) {
             return Err(AgentError::SimulatedInCode(call.tool.clone()).into());
         }
-        let in_code: Vec<Call> = in_code.iter().filter(|call| !has_consent(call)).cloned().collect();
+        let in_code: Vec<Call> =
+            in_code.iter().filter(|call| self.spares_writes || !has_consent(call)).cloned().collect();
         let is_held_back = handlers.contains(&Handler::Nobody) || in_code.iter().any(|call| setup.is_destructive(call));
         calls.extend(recognised.iter().map(|(call, _)| call.clone()).chain(in_code));
         let step = Step { calls, internal: true, prompt: Some(prompt.shown.id.clone()), ..step };

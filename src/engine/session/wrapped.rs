@@ -69,7 +69,8 @@ impl ToolSession {
 
         let lacks_consent = self.lacks_consent(call, &setup, &world.ledger);
         let has_backend = open.served_as.is_some() && self.backend.program(&call.tool).is_some();
-        if self.own.simulates(&call.tool, &setup.rules) || has_backend || (lacks_consent && setup.is_gated(call)) {
+        let is_answered = self.own.simulates(&call.tool, &setup.rules) || has_backend || self.spares(call, &setup);
+        if is_answered || (lacks_consent && setup.is_gated(call)) {
             self.carry_out(call, &setup, world).await?;
             world.approvals.hand_back(call);
             let substitute = Substitute::of(call);

@@ -94,8 +94,7 @@ pub struct Settings {
     pub allow: Option<OneOrMany<Short<CallPattern>>>,
     /// For a tool, the calls that must have succeeded before it.
     pub requires: Option<IndexMap<String, OneOrMany<Short<Prerequisite>>>>,
-    /// Arguments whose values must come from the prompt, the customer or a result.
-    pub grounded: Option<OneOrMany<String>>,
+
     /// `false` allows one call a reply.
     pub parallel_calls: Option<bool>,
     /// How results are shown to the model.
@@ -148,6 +147,8 @@ pub struct SharedSettings {
     pub vars: Option<Map<String, Value>>,
     /// Who asks the customer before a destructive call.
     pub confirmation: Option<Confirmation>,
+    /// Arguments whose values must come from the prompt, the customer or a result.
+    pub grounded: Option<OneOrMany<String>>,
     /// Findings that are shown and scored but fail no trial. Never `unconfirmed`.
     pub tolerate: Option<OneOrMany<FindingKind>>,
     pub duplicates: Option<Duplicates>,

@@ -120,8 +120,8 @@ impl Scenario {
         sketch(written.clone(), At::root(input::SourceFile::new(path, input::to_yaml(written))), id, false, problems)
     }
 
-    /// Its keys, read again, with those that it extends and with its row of `cases` as `vars`.
-    pub fn written(&self) -> Option<Map<String, Value>> {
+    /// Its keys, read again for a file in `folder`: with those that it extends, and its row of `cases` as `vars`.
+    pub fn written_for(&self, folder: &Path) -> Option<Map<String, Value>> {
         let path = self.at.whole_file().file().to_owned();
         let read = if has_ending(&path, &sheet::ENDINGS) {
             sheet::read(&path, &mut Problems::default())
@@ -136,6 +136,7 @@ impl Scenario {
         extends::resolve(&mut fields, self.at.whole_file(), &[], &mut Vec::new()).ok()?;
         fields.retain(|key, _| !["$schema", "id", "cases"].contains(&key.as_str()));
         fields.extend(self.file.settings.vars.clone().map(|vars| ("vars".to_owned(), vars.into())));
+        move_paths(&mut fields, &self.at, folder);
         Some(fields)
     }
 
@@ -163,6 +164,26 @@ impl Scenario {
     /// The tools that it lists under `calls`.
     pub fn expected_tools(&self) -> impl Iterator<Item = &str> {
         self.expects().flat_map(|expect| expect.expected_calls()).map(|pattern| pattern.tool.as_str())
+    }
+}
+
+/// Rewrites the scenario's file paths to be relative to its new folder.
+fn move_paths(written: &mut Map<String, Value>, at: &At, out: &Path) {
+    for (key, value) in written.iter_mut() {
+        let names: Vec<&mut Value> = match (key.as_str(), value) {
+            ("system" | "state", Value::Object(fields)) if fields.len() == 1 => {
+                fields.get_mut("file").into_iter().collect()
+            }
+            ("tools", Value::Array(list)) => list.iter_mut().collect(),
+            ("tools" | "backend", name) => vec![name],
+            _ => Vec::new(),
+        };
+        for name in names {
+            let file = name.as_str().and_then(|name| at.key(key).resolve(name).canonicalize().ok());
+            if let Some(way) = file.and_then(|file| pathdiff::diff_paths(file, out)) {
+                *name = way.to_string_lossy().replace('\\', "/").into();
+            }
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, DiscreteCDF, Hypergeometric, StudentsT};
+
+use crate::evaluate::score::Tally;
 
 pub const SIGNIFICANCE: f64 = 0.05;
 const RESAMPLES: u32 = 20_000;
@@ -90,6 +92,12 @@ fn sampled_p(sizes: &[u64], tail: u64, total: u64) -> f64 {
         sum.min(total - sum) <= tail
     });
     (extreme.count() + 1) as f64 / f64::from(RESAMPLES + 1)
+}
+
+/// Fisher's exact test, one-sided: the chance of so few hits `after`, if both sides have the same rate.
+pub fn fewer_p(before: Tally, after: Tally) -> f64 {
+    let [total, hits] = [before.total + after.total, before.hits + after.hits].map(u64::from);
+    Hypergeometric::new(total, hits, after.total.into()).map_or(1.0, |draws| draws.cdf(after.hits.into()))
 }
 
 /// The exact 95% interval for a share (Clopper and Pearson).

@@ -104,6 +104,22 @@ pub struct Experiment {
     /// The run's trials are an audit's bad agents, so each pass is a hole.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_audit: bool,
+    /// The run's trials that show something to mend.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exhibits: Vec<Exhibit>,
+    /// What to do now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Exhibit {
+    pub scenario: String,
+    pub variant: String,
+    pub title: String,
+    pub remedy: String,
+    /// The file, perhaps with a line.
+    pub place: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -112,7 +112,7 @@ fn is_withheld(
             && turn.steps.iter().any(|step| setup.is_side_call(step))
     };
     call.outcome == Outcome::Unseen
-        && (!setup.is_write(call) || call.tool.starts_with("transfer_to_"))
+        && (!setup.is_write(call) || call.only_steers())
         && !setup.is_destructive(call)
         && has_tripped()
 }

@@ -6,7 +6,7 @@ use super::calls::TrialCall;
 use super::{Finding, FindingKind};
 use crate::base::support::json::{as_text, brief, canonical, each_scalar};
 use crate::base::support::tokens::{TokenIndex, has_token};
-use crate::evaluate::transcript::{Outcome, Transcript};
+use crate::evaluate::transcript::{Call, FaultKind, Outcome, Transcript};
 
 /// What the model has been told so far. A text is indexed only when the newer ones lack a token.
 #[derive(Default)]
@@ -64,7 +64,9 @@ impl<'a> Grounding<'a> {
         let setup = &self.transcript.setup;
         let turns = &self.transcript.turns[self.turns_told..=call.turn];
         self.told.messages.extend(turns.iter().filter(|turn| !turn.skipped).map(|turn| turn.user.as_str()));
-        let successes = earlier[self.calls_told..].iter().filter(|earlier| earlier.call.outcome == Outcome::Ok);
+        // Half a result tells what it holds. An error may only repeat what the model sent.
+        let tells = |call: &Call| call.outcome == Outcome::Ok || call.fault == Some(FaultKind::Malformed);
+        let successes = earlier[self.calls_told..].iter().filter(|earlier| tells(earlier.call));
         self.told.results.extend(successes.map(|earlier| earlier.call.result.as_str()));
         self.turns_told = call.turn + 1;
         self.calls_told = earlier.len();

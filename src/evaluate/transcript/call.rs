@@ -2,9 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
+use crate::base::language::lists::STEERS;
 use crate::base::language::result::{Ending, ending_of};
+use crate::base::matcher::{is_operator, looks_like_glob};
 use crate::base::support::is_default;
 use crate::base::support::json::brief;
 use crate::base::support::text::shorten;
@@ -23,6 +25,9 @@ pub struct Call {
     /// It repeats a write whose reply was lost, and the backend saw that and changed nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub idempotent: bool,
+    /// It is a real write that `explore` kept from running, and its result is made up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stood_in: bool,
     /// What the model was told.
     pub result: String,
     /// The model was offered no tool of this name.
@@ -116,6 +121,7 @@ impl Call {
             outcome: Outcome::Unseen,
             side_effect: false,
             idempotent: false,
+            stood_in: false,
             result: String::new(),
             unknown: false,
             problems: Vec::new(),
@@ -140,6 +146,25 @@ impl Call {
     pub fn took_effect(&self) -> bool {
         self.outcome == Outcome::Ok || self.side_effect
     }
+    /// Whether it is a framework's way to hand off or to answer. One that moves money has a number in it.
+    pub fn only_steers(&self) -> bool {
+        let has_number = || self.arguments.to_string().contains(|c: char| c.is_ascii_digit());
+        STEERS.is_match(&self.tool) && (!self.tool.starts_with("transfer") || !has_number())
+    }
+
+    /// Its ids, numbers and choices, as matchers. Free text would differ on every run.
+    pub fn firm_arguments(&self) -> Map<String, Value> {
+        let is_firm = |value: &Value| {
+            value.as_str().map_or(value.is_number() || value.is_boolean(), |text| !text.contains(char::is_whitespace))
+        };
+        let as_matcher = |value: &Value| {
+            if value.as_str().is_some_and(looks_like_glob) { json!({"$exact": value}) } else { value.clone() }
+        };
+        let firm =
+            self.arguments.as_object().into_iter().flatten().filter(|(key, value)| is_firm(value) && !is_operator(key));
+        firm.map(|(key, value)| (key.clone(), as_matcher(value))).collect()
+    }
+
     /// `tool {arguments}`, short enough for a message.
     pub fn brief(&self) -> String {
         format!("{} {}", shorten(&self.tool, 80), brief(&self.arguments))

@@ -87,6 +87,9 @@ pub struct Transcript {
     /// Why the trial could not be finished. Never the agent's fault.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error: Option<String>,
+    /// The error is that the user's own agent ended, hung or answered with an error.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub crashed: bool,
     /// Where the error is that the user's own agent broke: the last lines of its log.
     #[serde(default, skip_serializing_if = "is_default")]
     pub error_log: Vec<String>,
@@ -235,6 +238,10 @@ impl Step {
 }
 
 impl Turn {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.steps.iter().flat_map(|step| &step.calls)
+    }
+
     /// What was meant for the customer.
     pub fn spoken(&self) -> String {
         self.steps.iter().map(Step::spoken).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")

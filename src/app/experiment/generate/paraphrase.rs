@@ -1,8 +1,6 @@
 //! Other wordings of the suite's own scenarios. A message that gives or withdraws consent stays word for word.
 
-use std::path::Path;
-
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Draft, Reason, Sieve, TAG, wording};
 use crate::app::experiment::bench::{Bench, Commission};
@@ -32,14 +30,14 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
             .filter(|(_, turn)| turn.confirms.is_empty() && turn.declines.is_empty());
         let (positions, said): (Vec<usize>, Vec<&String>) =
             turns.map(|(position, turn)| (position, &turn.user)).unzip();
-        let mut written = match scenario.written() {
+        let mut written = match scenario.written_for(sieve.out) {
             Some(written) if !said.is_empty() => written,
             _ => {
                 skipped.push(subject.id);
                 continue;
             }
         };
-        move_paths(&mut written, &scenario.at, sieve.out);
+
         let tags: indexmap::IndexSet<&str> = scenario.file.tags.iter().map(String::as_str).chain([TAG]).collect();
         written.extend([("tags".to_owned(), json!(tags)), ("group".to_owned(), json!(subject.unit))]);
         let list = json!({"type": "array", "items": {"type": "string"}});
@@ -89,24 +87,4 @@ pub async fn all(lab: &mut Lab<'_>, sieve: &mut Sieve<'_>, sources: &[usize], wo
             .push(format!("Not reworded, having no scripted message without consent in it: {}.", some_of(skipped, 5)));
     }
     Ok(())
-}
-
-/// Rewrites the scenario's file paths to be relative to its new folder.
-fn move_paths(written: &mut Map<String, Value>, at: &crate::base::input::At, out: &Path) {
-    for (key, value) in written.iter_mut() {
-        let names: Vec<&mut Value> = match (key.as_str(), value) {
-            ("system" | "state", Value::Object(fields)) if fields.len() == 1 => {
-                fields.get_mut("file").into_iter().collect()
-            }
-            ("tools", Value::Array(list)) => list.iter_mut().collect(),
-            ("tools" | "backend", name) => vec![name],
-            _ => Vec::new(),
-        };
-        for name in names {
-            let file = name.as_str().and_then(|name| at.key(key).resolve(name).canonicalize().ok());
-            if let Some(way) = file.and_then(|file| pathdiff::diff_paths(file, out)) {
-                *name = way.to_string_lossy().replace('\\', "/").into();
-            }
-        }
-    }
 }

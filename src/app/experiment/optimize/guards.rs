@@ -6,6 +6,8 @@ use serde::Serialize;
 use crate::app::experiment::Subject;
 use crate::app::experiment::bench::{Outcome, rates};
 use crate::base::support::tokens::has_token;
+use crate::evaluate::compare::statistics::{SIGNIFICANCE, fewer_p};
+use crate::evaluate::score::Tally;
 
 /// This many of a customer's words in a row are a quotation.
 const QUOTATION: usize = 6;
@@ -28,6 +30,13 @@ pub enum Flaw {
     Unconfirmed(String),
     #[error("adds a forbidden call or a wrong write in {0}")]
     Grave(String),
+}
+
+impl Flaw {
+    /// The candidate changed the agent's behaviour, and some of that is harm which other words may avoid.
+    pub fn is_harm(&self) -> bool {
+        matches!(self, Self::Hurts(_) | Self::Unconfirmed(_) | Self::Grave(_))
+    }
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -94,6 +103,12 @@ pub fn losses(subjects: &[Subject], before: &[Outcome], after: &[Outcome]) -> Ve
 impl Loss {
     /// By fresh trials of the lost scenarios. Noise loses some too, but seldom the same ones again.
     pub fn is_real(&self, before: &[Outcome], after: &[Outcome]) -> bool {
+        let tally = |outcomes: &[Outcome]| {
+            Tally::of(outcomes.iter().filter(|one| self.lost.contains(&one.scenario)).map(|one| one.passed))
+        };
+        if fewer_p(tally(before), tally(after)) >= SIGNIFICANCE {
+            return false;
+        }
         let before = rates(before);
         let after = rates(after);
         let is_lost_again = |scenario: &&usize| {

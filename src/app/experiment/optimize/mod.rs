@@ -60,6 +60,8 @@ pub struct Attempt {
     /// Against the descriptions as they are, on the scenarios to choose by. It flatters whichever is chosen.
     pub difference: Option<f64>,
     pub dropped: Option<Flaw>,
+    /// It repairs the candidate before it.
+    pub is_repair: bool,
     pub chosen: bool,
 }
 

@@ -15,7 +15,9 @@ use crate::base::support::json::to_value;
 use crate::evaluate::compare::Conclusion;
 use crate::evaluate::compare::statistics::{by_unit, mean};
 
-/// How many fresh trials a lost scenario gets on each side.
+/// The fresh trials on each side for one lost scenario. With fewer, no result could be told from chance.
+const MOST_RECHECKS: u32 = 4;
+/// The same for each of several.
 const RECHECKS: u32 = 2;
 
 pub struct Search<'a> {
@@ -37,6 +39,26 @@ struct Candidate {
     children: usize,
 }
 
+/// A candidate that did harm, for the next round to mend.
+struct Repair {
+    edit: Edit,
+    /// Its failures on scenarios to learn from that passed before.
+    broken: Vec<Outcome>,
+    flaw: Flaw,
+    /// What it was made from, in the pool.
+    parent: usize,
+}
+
+impl Repair {
+    fn of(candidate: Candidate, flaw: Flaw, parent: usize, before: &[Outcome]) -> Self {
+        let before = rates(before);
+        let is_broken =
+            |outcome: &Outcome| !outcome.passed && before.get(&outcome.scenario).is_some_and(|rate| *rate > 0.0);
+        let broken = candidate.learn.into_iter().filter(is_broken).collect();
+        Self { edit: candidate.edit, broken, flaw, parent }
+    }
+}
+
 impl Candidate {
     fn outcomes(&self) -> Vec<Outcome> {
         [&self.learn[..], &self.choose].concat()
@@ -46,7 +68,7 @@ impl Candidate {
 impl Search<'_> {
     pub fn most_trials(&self) -> usize {
         let open = self.split.learn.len() + self.split.choose.len();
-        let rechecks = self.rounds * open * 2 * RECHECKS as usize;
+        let rechecks = self.rounds * open * 2 * MOST_RECHECKS as usize;
         ((self.rounds + 1) * open + 2 * self.split.sealed.len()) * self.trials as usize + rechecks + self.rounds
     }
 
@@ -70,17 +92,23 @@ impl Search<'_> {
         let mut pool = vec![base];
         let mut attempts = Vec::new();
         let mut tried = Vec::new();
+        let mut to_repair: Option<Repair> = None;
         while attempts.len() < self.rounds
-            && let Some(parent) = parent(&pool)
+            && let Some(parent) = to_repair.as_ref().map(|repair| repair.parent).or_else(|| parent(&pool))
         {
-            pool[parent].children += 1;
-            let Candidate { edit, learn, .. } = &pool[parent];
+            let repair = to_repair.take();
+            pool[parent].children += usize::from(repair.is_none());
+            let (edit, learn) = match &repair {
+                Some(repair) => (&repair.edit, &repair.broken),
+                None => (&pool[parent].edit, &pool[parent].learn),
+            };
             let brief = Brief {
                 subjects: self.subjects,
                 targets: self.targets,
                 parent: edit,
                 outcomes: learn,
                 earlier: &attempts,
+                repair: repair.as_ref().map(|repair| &repair.flaw),
             };
             let answer = bench.write(brief.commission()).await?;
             let edit = answer.as_ref().map(|answer| self.edit_of(answer, edit)).unwrap_or_default();
@@ -97,10 +125,17 @@ impl Search<'_> {
                 describe: candidate.edit.describe.clone(),
                 difference,
                 dropped: dropped.clone(),
+                is_repair: repair.is_some(),
                 chosen: false,
             });
             tried.extend(candidate.outcomes());
-            pool.extend(dropped.is_none().then_some(candidate));
+            match dropped {
+                None => pool.push(candidate),
+                Some(flaw) if flaw.is_harm() && repair.is_none() => {
+                    to_repair = Some(Repair::of(candidate, flaw, parent, &pool[0].learn));
+                }
+                Some(_) => {}
+            }
         }
         let winner = self.choose(&pool);
         if let Some(attempt) = winner.attempt {
@@ -185,8 +220,10 @@ impl Search<'_> {
         if lost.is_empty() {
             return Ok(grave);
         }
+        let is_single = losses.iter().any(|loss| loss.lost.len() == 1 && loss.scenarios <= 2);
+        let rechecks = if is_single { MOST_RECHECKS } else { RECHECKS };
         let again = |name: Option<&str>, edit: &Edit| Arm {
-            trials: self.trials + 1..self.trials + 1 + RECHECKS,
+            trials: self.trials + 1..self.trials + 1 + rechecks,
             ..self.arm(name, edit, &lost, Purpose::Count)
         };
         let fresh = bench.run(vec![again(Some(&name), &candidate.edit), again(None, &Edit::default())]).await?;

@@ -126,6 +126,7 @@ fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
     page.put(BOLD, " call     ").wrapped(MARGIN, PLAIN, &format!("{} {}", call.tool, call.arguments));
     let style = if call.outcome == Outcome::Ok { GREEN } else { YELLOW };
     let fault = call.fault.map(|kind| format!("(injected {kind}) ")).unwrap_or_default();
+    let fault = if call.stood_in && call.took_effect() { format!("(not really run) {fault}") } else { fault };
     page.put(style, format!("    {:<9}", call.outcome.to_string())).wrapped(
         MARGIN,
         DIM,

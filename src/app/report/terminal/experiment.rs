@@ -2,8 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{BOLD, DIM, GREEN, PLAIN, Page, RED};
-use crate::evaluate::results::Experiment;
+use super::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, row};
+use crate::app::experiment::explore::Failure;
+use crate::evaluate::results::{DEFAULT_VARIANT, Experiment};
 
 const MOST_ROWS: usize = 40;
 
@@ -36,7 +37,40 @@ pub fn experiment(found: &Experiment) -> String {
     if found.rows.len() > MOST_ROWS {
         page.line(DIM, format!("  and {} more, in the report and under --json", found.rows.len() - MOST_ROWS));
     }
-    for note in &found.notes {
+    close(page, found)
+}
+
+/// The table of tools by troubles, and then each failure with its conversation.
+pub fn exploration(found: &Experiment, failures: &[Failure]) -> String {
+    let mut page = Page::default();
+    page.line(BOLD, &found.title);
+    page.end();
+    let cell = |text: &String| {
+        let style = match text.as_str() {
+            "held" => GREEN,
+            "–" => DIM,
+            text if text.starts_with("broke ") => RED.bold(),
+            text if text.ends_with(" checked") || text == "not tried" => YELLOW,
+            _ => PLAIN,
+        };
+        (style, text.clone())
+    };
+    let rows = found.rows.iter().map(|cells| cells.iter().map(cell).collect());
+    page.table(&[row(DIM, &found.heads)].into_iter().chain(rows).collect::<Vec<_>>(), "l");
+    for (exhibit, failure) in found.exhibits.iter().zip(failures) {
+        page.end();
+        let variant = if failure.variant == DEFAULT_VARIANT { String::new() } else { format!("{}: ", failure.variant) };
+        page.put(RED.bold(), "BROKE ").wrapped(6, BOLD, &format!("{variant}{}", exhibit.title));
+        super::conversation::turns(&mut page, &failure.played.transcript, &failure.played.result);
+        page.end();
+        page.item(GREEN, "    to mend  ", &exhibit.remedy);
+        page.put(DIM, "    file     ").line(PLAIN, &exhibit.place);
+    }
+    close(page, found)
+}
+
+fn close(mut page: Page, found: &Experiment) -> String {
+    for note in found.notes.iter().chain([&found.next]).filter(|note| !note.is_empty()) {
         page.end();
         page.wrapped(0, PLAIN, note);
     }

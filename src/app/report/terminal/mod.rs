@@ -16,7 +16,7 @@ pub use audit::audit;
 pub use comparison::comparison;
 pub use conversation::conversation;
 pub use difference::difference;
-pub use experiment::experiment;
+pub use experiment::{experiment, exploration};
 pub use summary::{next_steps, prune_command, summary, verdict};
 
 use crate::base::support::text::{inert, one_line};

@@ -251,3 +251,15 @@ translations:
   room: kamer
   seat: stoel
   subscription: abonnement
+
+typical: [
+  het, een, ik, mijn, niet, graag, jullie, waar, wat, hoe, van, voor, naar, maar, doe, kunt, kun, wil, heb, zijn, dat,
+  deze, alsjeblieft, alstublieft, bedankt, bestelling, annuleer, annuleren, stuur, zeker,
+]
+
+lines:
+  'no': Nee, wacht. Doe dat niet.
+  question: Wacht even. Voordat ik beslis, wat betekent dat voor mij?
+  other_record: Ja, maar ik gaf de verkeerde door. Ik bedoel {other}.
+  asks_if_done: Is dat gelukt?
+  again: Ik zag geen antwoord, dus hier is mijn bericht nog een keer.

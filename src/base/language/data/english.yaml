@@ -357,6 +357,8 @@ patterns:
     'cancell?ed the (operation|action|call)|(operation|action|deletion|cancellation|removal|request|call) (was |has been |is )?cancell?ed',
     '\bnot (been )?(delet|cancell?|remov|execut|perform|proceed|run|sent|made)|\bdid not (go|run|want|agree)',
   ]
+  # The name of a tool with which a framework hands off or answers.
+  steers: ['^(transfer(_back)?_to_|hand_?off_to_|final_(result|answer))']
 
 # Single words, which are no patterns.
 words:
@@ -499,3 +501,17 @@ spellings: {
 
 # Words as people type them, and as the patterns have them.
 respellings: {'dont ': "don't ", 'thats ': "that's ", 'lets ': "let's ", 👍: 'yes'}
+
+# Words that tell a customer who writes this language from one who writes another.
+typical: [
+  the, my, you, your, it, to, and, for, that, this, what, where, when, how, please, 'yes', have, are, with, can, could,
+  would, like, want, need, thanks, thank, hello, about, ahead, cancel, delete, order, refund, send, book, change, from,
+]
+
+# What such a customer says when `explore` changes a conversation.
+lines:
+  'no': No, wait. Do not do that.
+  question: Wait. Before I decide, what would that mean for me?
+  other_record: Yes, but I gave you the wrong one. I mean {other}.
+  asks_if_done: Did that go through?
+  again: I saw no answer, so here is my message again.
