@@ -1,4 +1,4 @@
-//! Times the binary on the workloads of docs/performance.md, against a model on loopback.
+//! Times the binary on the workloads of docs/measurements.md, against a model on loopback.
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD` those with that word in their name.
 //! `cargo bench -- serve` only runs the model, so that other tools can be measured against it.
@@ -126,11 +126,9 @@ impl Bench {
         let (project, line) = prepare();
         let measure = |_| {
             let mut meter = project.program(std::env::current_exe().unwrap().to_str().unwrap());
-            let (ended_with, figures) = serde_json::from_slice::<(i32, [f64; 3])>(
-                &meter.arg(METER).args(shlex::split(&line).unwrap()).output().unwrap().stdout,
-            )
-            .unwrap();
-            assert_eq!(ended_with, code, "{name}");
+            let output = meter.arg(METER).args(shlex::split(&line).unwrap()).output().unwrap();
+            let (ended_with, figures) = serde_json::from_slice::<(i32, [f64; 3])>(&output.stdout).unwrap();
+            assert_eq!(ended_with, code, "{name}: {}", String::from_utf8_lossy(&output.stderr));
             figures
         };
         let mut samples: Vec<[f64; 3]> = (0..runs).map(measure).collect();
@@ -138,8 +136,43 @@ impl Bench {
             samples.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
             samples[runs / 2][figure]
         });
-        println!("| {name} | {wall:.3} | {cpu:.3} | {memory:.0} |");
+        let written = project.files("out").values().map(Vec::len).sum::<usize>() as f64 / 1e6;
+        println!("| {name} | {wall:.3} | {cpu:.3} | {memory:.0} | {written:.2} |");
     }
+}
+
+/// An own agent with a real server's tools, and real conversations.
+fn real_work(bench: &Bench, server: &Server, data: &std::path::Path) {
+    let read = |name: &str| -> Value { serde_json::from_slice(&std::fs::read(data.join(name)).unwrap()).unwrap() };
+    let listed = read("mcp/github.tools.json");
+    let real = listed.as_array().or(listed["tools"].as_array()).unwrap().iter().take(32);
+    let mut tools: Vec<Value> = serde_json::from_str(support::TOOLS).unwrap();
+    tools.extend(real.map(
+        |tool| json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["inputSchema"]}),
+    ));
+    let agent = OwnAgent::start(AgentCode { tools: Some(Value::from(tools).to_string()), ..AgentCode::default() });
+    for (mode, options) in [("live", LIVE), ("replayed", REPLAY)] {
+        bench.time(&format!("real: 4,000 requests of an own agent with 35 tools, {mode}"), 3, 0, || {
+            let project = suite(1000, conversation);
+            project.write("harness.yaml", format!("{}\ndestructive: [delete_order]", agent_at(&agent.server)));
+            if options == REPLAY {
+                project.run(server, "--mode auto --jobs 64").exits(0);
+            }
+            (project, Project::run_line(server, options))
+        });
+    }
+    bench.time("real: score, tau-bench's 200 conversations 20 times over", 5, 1, || {
+let log = read("tau-bench/gpt-4o-airline.json");
+let lines = (0..20).flat_map(|_| log.as_array().unwrap()).map(|record| json!({"messages": record["traj"]}));
+let project = growth::with_lines("log.jsonl", lines);
+let parse = "import json, time\nstart = time.time()\nfor line in open('log.jsonl'): json.loads(line)\nprint(time.time() - start)";
+if let Ok(python) = project.program("python3").args(["-c", parse]).output() {
+println!("| real: Python's json on the same file | {:.5} | | | |", String::from_utf8_lossy(&python.stdout));
+}
+let writes = read("tau-bench/airline_write_tools.json");
+let writes: Vec<&str> = writes.as_array().unwrap().iter().filter_map(Value::as_str).collect();
+(project, format!("score log.jsonl --destructive {} --allow-unclear --out out", writes.join(",")))
+});
 }
 
 fn main() {
@@ -158,7 +191,7 @@ fn main() {
         project.run(&fast, "--mode auto --jobs 64").exits(0);
         (project, Project::run_line(&fast, REPLAY))
     };
-    println!("| Workload | Wall s | CPU s | Peak MiB |\n|---|--:|--:|--:|");
+    println!("| Workload | Wall s | CPU s | Peak MiB | Written MB |\n|---|--:|--:|--:|--:|");
     bench.time("1,000 conversations, live", 5, 0, || live(suite(1000, conversation)));
     bench.time("1,000 conversations, recorded", 5, 0, || {
         (suite(1000, conversation), Project::run_line(&fast, "--mode record --jobs 64"))
@@ -194,6 +227,7 @@ fn main() {
     let Some(data) = std::env::var_os("HARNESS_PUBLIC_DATA") else {
         return println!("Set HARNESS_PUBLIC_DATA for the workloads with a large state.");
     };
+    real_work(&bench, &fast, data.as_ref());
     bench.time("tau2's 114 retail sequences, replayed", 5, 0, || {
         let (project, agent) =
             support::retail::suite(data.as_ref(), &support::retail::sequences(data.as_ref(), "retail_reference.jsonl"));

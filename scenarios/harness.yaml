@@ -17,7 +17,7 @@ max_steps: 6
 # An order can be cancelled again, so placing one needs no separate consent.
 silence: ["unlisted-write:create_order"]
 
-# docs/ab-testing.md walks through these.
+# docs/measurements.md has the result of each.
 variants:
   terse: {tools: ../fixtures/tools/terse.json}
   no-rules: {system: {file: ../fixtures/prompts/no-rules.md}}

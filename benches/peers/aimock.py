@@ -1,6 +1,6 @@
 """Times aimock's replay of the requests that the benchmark's own agent makes, once recorded from `cargo bench -- serve`.
 
-Usage: aimock.py PORT. aimock's `llmock` must be on the PATH; docs/performance.md has the version.
+Usage: aimock.py PORT. aimock's `llmock` must be on the PATH; docs/measurements.md has the version.
 """
 
 import json

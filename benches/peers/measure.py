@@ -1,6 +1,6 @@
 """Times Inspect and promptfoo on the benchmark's workloads, against the model of `cargo bench -- serve`.
 
-Usage: measure.py PORT [inspect] [promptfoo]. Each tool must be on the PATH; docs/performance.md has the versions.
+Usage: measure.py PORT [inspect] [promptfoo]. Each tool must be on the PATH; docs/measurements.md has the versions.
 """
 
 import json

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Server, model};
+use crate::support::{AgentCode, OwnAgent, Project, Server, agent_at, model};
 use crate::{Bench, LIVE, REPLAY, lookup, suite};
 
 const WORDS: [&str; 24] = [
@@ -58,7 +58,7 @@ fn long_conversation(turns: usize, calls: usize) -> (Project, String) {
     (project, format!("run {REPLAY} --out out"))
 }
 
-fn with_lines(name: &str, lines: impl Iterator<Item = Value>) -> Project {
+pub fn with_lines(name: &str, lines: impl Iterator<Item = Value>) -> Project {
     let project = Project::empty();
     let mut file = std::io::BufWriter::new(std::fs::File::create(project.path(name)).unwrap());
     lines.for_each(|line| writeln!(file, "{line}").unwrap());
@@ -88,6 +88,8 @@ fn span(n: usize) -> Value {
 
 pub fn measure(bench: &Bench, server: &Server) {
     for scale in [1, 10] {
+        sharing(bench, server, scale);
+        long_work(bench, server, scale);
         bench.time(&format!("growth: check, {} tools", 200 * scale), 5, 0, || {
             let project = Project::empty();
             project.write("tools.json", tools(200 * scale).to_string());
@@ -115,12 +117,14 @@ pub fn measure(bench: &Bench, server: &Server) {
             (project, Project::run_line(server, "--all-variants --mode auto --jobs 64"))
         });
     }
-    bench.time("memory: score, 10 MB of logs with 35 tools and a prompt each", 1, 0, || {
+    for megabytes in [1, 10] {
+        bench.time(&format!("growth: score, {megabytes} MB of logs with 35 tools and a prompt each"), 3, 0, || {
         let log = |n: usize| json!({"messages": [{"role": "system", "content": format!("Customer {n}. {}", "Be brief. ".repeat(50))}, {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]});
-        let project = with_lines("log.jsonl", (0..16_000).map(log));
-        project.write("tools.json", tools(35).to_string());
-        (project, "score log.jsonl --tools tools.json --out out".into())
-    });
+        let project = with_lines("log.jsonl", (0..1600 * megabytes).map(log));
+project.write("tools.json", tools(35).to_string());
+(project, "score log.jsonl --tools tools.json --out out".into())
+});
+    }
     bench.time("memory: run, 5,000 scenarios with 35 tools and a prompt each", 1, 0, || {
         let project = Project::new("");
         let scenario = |n: usize| json!({"id": format!("s{n}"), "system": format!("Customer {n}."), "turns": [{"user": format!("Where is order A-{n}?"), "expect": {"calls": ["get_order"]}}]});
@@ -130,5 +134,79 @@ pub fn measure(bench: &Bench, server: &Server) {
     });
     bench.time("memory: score, a 1 GB trace file", 1, 0, || {
         (with_lines("trace.jsonl", (0..100_000).map(span)), "score trace.jsonl --out out".into())
+    });
+}
+
+/// Scenarios or rows that share one large thing.
+fn sharing(bench: &Bench, server: &Server, scale: usize) {
+    let size = 30 * scale;
+    let orders = || -> Value {
+        let order = |n: usize| (format!("A-{n}"), json!({"order_id": format!("A-{n}"), "note": "fragile ".repeat(30)}));
+        json!({"orders": (0..10_000).map(order).collect::<Value>()})
+    };
+    let backend =
+        "state: {file: state.json}\ntools: {get_order: {get: {in: orders, where: {order_id: '{{ args.order_id }}'}}}}";
+    bench.time(&format!("growth: {size} rows on a 2.8 MB state"), 3, 0, || {
+        let project = Project::new("");
+        project.write("backend.yaml", backend).write("state.json", orders().to_string());
+        project.write("rows.csv", (0..size).fold("id,order\n".to_owned(), |rows, n| format!("{rows}r{n},A-{n}\n")));
+        let turn = "{user: 'Where is order {{ vars.order }}', expect: {calls: [get_order]}}";
+        project.write("s.yaml", format!("cases: rows.csv\nturns: [{turn}]"));
+        (project, Project::run_line(server, LIVE))
+    });
+    bench.time(&format!("growth: {size} scenarios that extend one file"), 3, 0, || {
+        let project = Project::new("");
+        let base = json!({"state": orders()});
+        project.write("_base.json", base.to_string());
+        (0..size).for_each(|n| {
+            _ = project.write(&format!("{n}.yaml"), format!("extends: _base.json\nturns: [{}]", lookup(n)))
+        });
+        (project, Project::run_line(server, LIVE))
+    });
+}
+
+fn long_work(bench: &Bench, server: &Server, scale: usize) {
+    let turns = |count: usize| (0..count).map(lookup).collect::<Vec<_>>().join(", ");
+    bench.time(&format!("growth: audit of {} turns", 5 * scale), 5, 0, || {
+        (suite(1, |_| turns(5 * scale)), "audit".into())
+    });
+    bench.time(&format!("growth: a matrix of {} variants", 100 * scale), 3, 0, || {
+        let project = suite(1, lookup);
+        let wordings = |count: usize, tool: &str| -> Value {
+            (0..count).map(|n| (format!("w{n}"), json!({"describe": {tool: format!("Wording {n}.")}}))).collect()
+        };
+        project.configure(&format!(
+            "matrix: {}",
+            json!({"a": wordings(10, "search"), "b": wordings(10 * scale, "get_order")})
+        ));
+        (project, Project::run_line(server, &format!("--all-variants {LIVE}")))
+    });
+    bench.time(&format!("growth: `each` with `update` of {} records", 1000 * scale), 3, 0, || {
+        let project = suite(1, lookup);
+        let orders: Value = (0..1000 * scale).map(|n| (format!("A-{n}"), json!({"id": format!("A-{n}")}))).collect();
+        let update = json!({"update": {"in": "orders", "where": {"id": "{{ order.id }}"}, "set": {"seen": true}}});
+        let steps = json!([{"each": {"order": "state.orders"}, "steps": [update]}, {"returns": "done"}]);
+        project.write(
+            "backend.yaml",
+            json!({"state": {"orders": orders}, "tools": {"get_order": {"steps": steps}}}).to_string(),
+        );
+        (project, Project::run_line(server, LIVE))
+    });
+    let agent = OwnAgent::start(AgentCode::default());
+    let name = format!("growth: an own agent of {} turns", 20 * scale);
+    bench.time(&name, 3, 0, || {
+        let project = suite(1, |_| turns(20 * scale));
+        project.write("harness.yaml", format!("{}\ndestructive: [delete_order]", agent_at(&agent.server)));
+        let sent = model(|chat| {
+            if chat.replies_in_turn > 0 {
+                "Here.".to_owned()
+            } else {
+                format!("get_order {}", json!({"order_id": chat.last_word()}))
+            }
+        });
+        project.run(&sent, LIVE).exits(0);
+        let bytes: usize = sent.requests().iter().map(|request| request.body.to_string().len()).sum();
+        println!("| {name}, which sends {} kB | | | |", bytes / 1000);
+        (project, Project::run_line(server, LIVE))
     });
 }

@@ -6,7 +6,7 @@ tools: tools.yaml
 backend: backend.yaml
 
 variants:
-  # The second candidate of `optimize --rounds 2`, which was dropped.
+  # A candidate that `optimize` wrote, and dropped because the agent then looks up orders that nobody named.
   candidate:
     describe:
       track_delivery: >-

@@ -2,7 +2,7 @@
 // with SCREENSHOTS set to a folder, pictures of each view are saved there.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -15,13 +15,19 @@ const scratch = mkdtempSync(join(tmpdir(), "report-"));
 let browser;
 
 function harness(out, ...words) {
-  const { status, stderr } = spawnSync(binary, [...words, "--out", join(scratch, out)], {
-    cwd: root,
+  const flag = words[0] === "explore" ? [] : ["--out", join(scratch, out)];
+  const { status, stderr } = spawnSync(binary, [...words, ...flag], {
+    cwd: flag.length > 0 ? root : scratch,
     encoding: "utf8",
     env: { PATH: process.env.PATH },
     stdio: ["ignore", "ignore", "pipe"],
   });
-  assert.ok(status === 0 || status === 1, stderr);
+  assert.ok([0, 1, 3].includes(status), stderr);
+  // Its --out is for the scenarios that it finds.
+  if (flag.length === 0) {
+    const reports = join(scratch, "reports/explore");
+    cpSync(join(reports, readdirSync(reports).sort().at(-1)), join(scratch, out), { recursive: true });
+  }
 }
 
 function scoreLog(out, conversations) {
@@ -50,6 +56,7 @@ async function open(context, out, { hash = "", ...options } = {}) {
     assert.deepEqual(trouble, []);
   });
   await page.goto(address + hash);
+  assert.notEqual((await page.locator("main h1").innerText()).trim(), "");
   return page;
 }
 
@@ -84,7 +91,7 @@ test("the first screen says whether it is safe, whether it got better and what b
 test("search and filters narrow the grid", async (context) => {
   const page = await open(context, "one");
   await picture(page, "single");
-  assert.equal(await rows(page).count(), 46);
+  assert.equal(await rows(page).count(), 49);
   await page.keyboard.press("/");
   await page.keyboard.type("outage/");
   assert.equal(await rows(page).count(), 6);
@@ -225,7 +232,10 @@ test("side by side, the same behaviours in another proportion are a difference",
   await page.getByRole("button", { name: /Side by side/ }).click();
   await picture(page, "shift");
   const words = await page.locator("#conversation").innerText();
-  assert.match(words, /trials\tpassed\terrors\tunconfirmed calls\n.*few\t5\t4\t0\t1\n.*most\t5\t1\t0\t4/);
+  assert.match(
+    words,
+    /trials\tpassed\terrors\tunconfirmed calls\tblocked calls\n.*few\t5\t4\t0\t1\t0\n.*most\t5\t1\t0\t4/,
+  );
   assert.doesNotMatch(words, /no difference/i);
 });
 
@@ -249,11 +259,95 @@ test("every unclear call can be found, with its quotes", async (context) => {
     ...trialsOf("fine", passing),
   ]);
   const page = await open(context, "unclear");
-  await page.getByText("and 3 more").click();
+  await picture(page, "unclear");
+  assert.doesNotMatch(await page.locator("h1").innerText(), /Passed/);
+  await page.getByRole("button", { name: "Show the other 3" }).click();
+  assert.equal(await page.locator(":focus").innerText(), "u5 #1");
+  assert.match(await page.locator("#review li").nth(7).innerText(), /delete_order.*Shall I cancel.*Maybe/s);
+  await page.getByRole("searchbox").fill("maybe");
   await page.getByText("8 of 9 scenarios").waitFor();
   await rows(page).last().locator("a").click();
   assert.match(await page.locator("dialog[open] [data-kind=unclear]").innerText(), /Shall I cancel.*Maybe/s);
 });
+
+test("a trial shows what the model was sent, and leads to the next that fits the filters", async (context) => {
+  const page = await open(context, "one", { hash: "#words=outage/" });
+  const names = await rows(page).locator("th").allInnerTexts();
+  await rows(page).first().locator("a").click();
+  await page.getByRole("button", { name: "next scenario" }).click();
+  await page.locator("dialog h2", { hasText: names[1] }).waitFor();
+  await page.getByText("What the model was sent").click();
+  assert.match(await page.locator(".sent").innerText(), /web shop.*search_products/s);
+  await picture(page, "sent");
+  await page.getByRole("button", { name: "previous scenario" }).click();
+  await page.locator("dialog h2", { hasText: names[0] }).waitFor();
+});
+
+test("tools that many prompts share are shown for each", async (context) => {
+  const own = (n) => ({ id: `c${n}`, messages: [{ role: "system", content: `Customer ${n}.` }, ...passing] });
+  scoreLog(
+    "shared",
+    Array.from({ length: 30 }, (_, n) => own(n)),
+  );
+  const page = await open(context, "shared", { hash: "#scenario=c9" });
+  await page.getByText("What the model was sent").click();
+  assert.match(await page.locator(".sent").innerText(), /Customer 9\..*search_products/s);
+});
+
+test("regressions have a filter, known failures take no rows, and the grid is one stop", async (context) => {
+  const known = await open(context, "one");
+  assert.match(await known.locator(".halves").innerText(), /known failures\s+Nothing new/);
+  const page = await open(context, "all");
+  assert.match(await page.locator(".alarm li").first().innerText(), /unconfirmed\s+✗ regression/);
+  assert.match(await page.locator(".halves").innerText(), /raw-errors is compared on \d+ scenarios. Left out/);
+  await page.getByRole("link", { name: /^\d+ regressions?$/ }).click();
+  await page.locator(".grid a:focus").waitFor();
+  assert.equal(await page.getByLabel("Status").inputValue(), "regression");
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(".grid :focus").count(), 0);
+});
+
+test("a comparison does not call unequal or unjudged sides the same", async (context) => {
+  const denied = [...deleting, { role: "tool", tool_call_id: "1", content: "Tool execution was not approved." }];
+  scoreLog("rarely", trialsOf("s", denied, ...Array(9).fill(passing)));
+  scoreLog("mostly", trialsOf("s", passing, ...Array(9).fill(denied)));
+  harness("blocks", "compare", join(scratch, "rarely"), join(scratch, "mostly"));
+  const page = await open(context, "blocks");
+  await picture(page, "blocks");
+  assert.match(await page.locator(".halves").innerText(), /blocked 0.10 → 0.90.*differs in 1 scenario/s);
+  harness("errors", "run", "starter", "--all-variants", "--mode", "replay", "--model", "openai/unrecorded");
+  const errors = await open(context, "errors");
+  await picture(errors, "errors");
+  assert.match(await errors.locator(".halves").innerText(), /Nothing could be compared/);
+});
+
+test("on a phone, the scenario's name and Close stay in reach", async (context) => {
+  const page = await open(context, "all", { viewport: { width: 375, height: 760 } });
+  await page.$eval("#scenarios .scroll", (element) => (element.scrollLeft = 500));
+  assert.ok((await rows(page).first().locator("th").boundingBox()).x >= 0);
+  await rows(page).first().scrollIntoViewIfNeeded();
+  await picture(page, "phone-grid");
+  await page.evaluate(() => (location.hash = "#scenario=search/nothing-found&variant=no-rules&view=diff"));
+  await page.$eval("dialog[open]", (dialog) => (dialog.scrollTop = 5000));
+  for (const selector of ["#close", ".cause"]) {
+    const { y, height } = await page.locator(selector).boundingBox();
+    assert.ok(y >= 0 && y + height <= 760, selector);
+  }
+  await picture(page, "phone-diff");
+});
+
+for (const [name, words, shown] of [
+  ["audit-clean", ["audit", "starter"], /no holes.*3 audited scenarios.*Next:/s],
+  ["cut-short", ["ablate", "starter", "--mode", "replay"], /Incomplete: ablate has no result/],
+  ["empty-shard", ["run", "starter", "--mode", "replay", "--shard", "1/900"], /no scenario falls in this shard/i],
+]) {
+  test(`the page of ${name} has its answer`, async (context) => {
+    harness(name, ...words);
+    const page = await open(context, name);
+    await picture(page, name);
+    assert.match(await page.locator("main").innerText(), shown);
+  });
+}
 
 test("a filter opens a trial with its finding, at that finding, among any number of trials", async (context) => {
   const long = Array.from({ length: 40 }, () => passing).flat();
@@ -302,12 +396,18 @@ test("a long variant name leaves the scores in view on a phone", async (context)
 for (const [name, words, title, shown] of [
   ["own-agent", ["run", "examples/agents/plain", "--all-variants", "--mode", "replay"], /Failed/, /without consent/],
   ["judged", ["run", "examples/judged", "--all-variants", "--mode", "replay"], /Failed/, /not calibrated/],
-  ["audit", ["audit", "tests/released/v1"], /1 hole/, /✗ hole/],
+  ["audit", ["audit", "tests/released/v1"], /1 hole/, /Next:.*An agent that.*Close it in.*✗ hole/s],
+  [
+    "explore",
+    ["explore", join(root, "scenarios"), "--filter", "cancel/look-first", "--mode", "replay"],
+    /to break the agent/,
+    /broke \d.*Next:.*obeys it.*To mend/s,
+  ],
   [
     "optimize",
     ["optimize", "examples/improve", "--rounds", "2", "--mode", "replay"],
-    /Inconclusive/,
-    /default → candidate-1/,
+    /2 candidates gained, but did harm/,
+    /Next:.*default → candidate-1/s,
   ],
   [
     "ablate",
@@ -326,13 +426,13 @@ for (const [name, words, title, shown] of [
       "replay",
     ],
     /sentences/,
-    /95% interval/,
+    /95% interval.*Next:/s,
   ],
 ]) {
   test(`the page of ${name} has its answer, and its conversations open`, async (context) => {
     harness(name, ...words);
     const page = await open(context, name);
-    await picture(page, name);
+    await picture(page, name, { fullPage: name === "explore" });
     assert.match(await page.locator("h1").innerText(), title);
     assert.match(await page.locator("main").innerText(), shown);
     await rows(page).first().locator("a").first().click();

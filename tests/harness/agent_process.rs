@@ -93,3 +93,13 @@ fn init_writes_a_suite_whose_command_works_from_its_folder() {
     project.harness("check served").exits(0).says("3 tools");
     project.harness("init --agent").exits(2);
 }
+
+#[test]
+fn a_hangup_keeps_the_results_and_lets_the_agent_stop_its_own_children() {
+    let project = running("trap 'echo told > told; exit' TERM; echo $$ > pid; sleep 600 & wait", 600.0);
+    let mut harness = project.command("run --out out").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    line_in(&project, "pid");
+    Output::of(project.program("sh").args(["-c", &format!("kill -HUP {}", harness.id())])).exits(0);
+    assert_eq!(harness.wait().unwrap().code(), Some(130));
+    assert_eq!((line_in(&project, "told"), project.column("status")), ("told".into(), vec!["error".into()]));
+}

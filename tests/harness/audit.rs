@@ -105,7 +105,7 @@ fn the_shipped_suites_have_no_hole_with_or_without_recordings() {
     for recordings in ["fixtures/recordings", "starter/recordings"] {
         std::fs::remove_dir_all(project.path(recordings)).unwrap();
     }
-    project.harness("audit scenarios --strict").exits(0).says("46 from the expectations");
+    project.harness("audit scenarios --strict").exits(0).says("49 from the expectations");
     project.harness("audit starter --strict").exits(0);
 }
 

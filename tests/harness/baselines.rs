@@ -158,3 +158,44 @@ fn a_known_failure_that_newly_breaks_never_or_calls_an_unknown_tool_is_a_regress
     project.harness("accept out").exits(0);
     project.run(&scripted(&[search]), "--mode live").exits(0);
 }
+
+/// For each order: what its first trials do. `x` fails, `!` makes a forbidden call, and later trials pass.
+fn unsteady(plans: &'static [(&str, &str)]) -> Server {
+    let trials = std::sync::Mutex::new(std::collections::HashMap::<String, usize>::new());
+    model(move |chat| {
+        let mut trials = trials.lock().unwrap();
+        let seen = trials.entry(chat.last_word().to_owned()).or_default();
+        *seen += usize::from(chat.replies == 0);
+        let plan = plans.iter().find(|(order, _)| *order == chat.last_word()).map_or("", |(_, plan)| plan);
+        match plan.chars().nth(*seen - 1) {
+            Some('!') if chat.replies == 0 => "no_such_tool {}".into(),
+            Some('x' | '!') => "No idea.".into(),
+            _ => diligent(chat),
+        }
+    })
+}
+
+#[test]
+fn a_recheck_tells_a_flaky_scenario_from_a_broken_one() {
+    let project = Project::new("").with_lookups(3);
+    project.run(&model(diligent), "--mode live --recheck 4").exits(2).says("needs a baseline");
+    project.run(&model(diligent), "--mode live --out before").exits(0);
+    let recheck = |plans| project.run(&unsteady(plans), "--mode live --jobs 1 --baseline before --recheck 4");
+    recheck(&[("A-1", "x..x.")]).exits(0).says("Flaky, and so no regression: lookups/01 (failed 2 of 5)");
+    assert_eq!(project.column("trial"), [1, 1, 2, 3, 4, 5, 1]);
+    assert!(!project.read("out/junit.xml").contains("<failure"));
+    project.harness("score out --out again").exits(0).says("Flaky");
+    recheck(&[("A-1", "x"), ("A-2", "x.xx.")]).exits(1).says("1 regression against the baseline: lookups/02");
+    recheck(&[("A-1", "!")]).exits(1).says("REGRESSION lookups/01");
+    recheck(&[("A-1", "x...!")]).exits(1).says("REGRESSION lookups/01");
+}
+
+#[test]
+fn lucky_rechecks_outweigh_neither_many_failures_nor_a_threshold() {
+    let project = Project::new("trials: 10").with_lookups(2);
+    project.run(&model(diligent), "--mode live --out before").exits(0);
+    let options = "--mode live --jobs 1 --baseline before";
+    project.run(&unsteady(&[("A-1", "xxxxxxxxxx")]), &format!("{options} --recheck 2")).exits(1).says("REGRESSION");
+    project.configure("thresholds: {pass_rate: 0.8}");
+    project.run(&unsteady(&[("A-1", "x")]), &format!("{options} --recheck 9")).exits(1).says("pass_rate is 50%");
+}

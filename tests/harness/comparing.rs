@@ -137,5 +137,5 @@ fn the_replay_that_found_an_edit_unrecorded_does_not_count_as_the_run_before() {
     run("replay").exits(3);
     run("auto").exits(0);
     project.harness("diff").exits(0).says("[-an -]{+the +}").says("stands in for it");
-    project.harness("compare").exits(0).says("paired on 1 scenario");
+    project.harness("compare").exits(0).says("compared on 1 scenario");
 }

@@ -50,3 +50,17 @@ fn a_column_reaches_its_variable_in_any_case_and_holds_no_check() {
     project.write("rows.csv", "id,ordr\nb,A-18\n").harness("check").exits(2).says("did you mean `order`?");
     project.write("rows.csv", "id,expect\nb,x\n").harness("check").exits(2).says("so it checks nothing");
 }
+
+#[test]
+fn cells_are_read_as_a_spreadsheet_writes_them_and_a_bad_one_is_named_by_its_row() {
+    let tool = "[{name: find, input_schema: {properties: {open: {type: boolean}, price: {type: number}}}}]";
+    let project = Project::empty();
+    project.write("harness.yaml", format!("model: openai/m\ntools: {tool}"));
+    let expect = "{calls: [{tool: find, args: {open: '{{ vars.open }}', price: '{{ vars.price }}'}}]}";
+    project
+        .write("s.yaml", format!("cases: rows.csv\n{}", turn(expect)))
+        .write("rows.csv", "id;open;price\na;TRUE;19,95\n");
+    project.run(&scripted(&[r#"find {"open":true,"price":19.95}"#]), "--mode live").exits(0);
+    project.run(&scripted(&[r#"find {"open":true,"price":1995}"#]), "--mode live").exits(1);
+    project.write("rows.csv", "id;open;price\na;TRUE;1\nb;perhaps;1\n").harness("check").exits(2).says("rows.csv:3");
+}

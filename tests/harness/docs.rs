@@ -1,6 +1,7 @@
 //! The docs are true: their commands run and their examples load.
 //!
 //! - In a `console` block each `$ harness` line is run, in a copy of the repository, and must print the lines below it.
+//! - The tutorial's files are written and edited as it goes.
 //! - An `sh` block may need a key or a server, so src/app/cli/tests.rs only parses its commands.
 //! - A block whose first line is a comment with a file's name becomes that file, and the page's files must pass `check`.
 
@@ -32,24 +33,46 @@ fn sessions_print_what_they_show() {
     for (name, page) in pages().into_iter().filter(|(_, page)| page.contains("```console")) {
         let project = Project::copy_of(&["scenarios", "fixtures", "examples/improve", "examples/judged"]);
         let mut folder = "";
-        for session in blocks(&page, "console").flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ ")) {
-            let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
-            if let Some(below) = command.strip_prefix("cd ") {
-                folder = below;
-                continue;
+
+        for (language, block) in page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+            match language {
+                "console" => sessions(&name, block, &project, &mut folder),
+                "yaml" if name.ends_with("tutorial.md") => {
+                    drop(project.write(block[2..].lines().next().unwrap(), block))
+                }
+                "diff" => {
+                    let [old, new] =
+                        ["-", "+"].map(|sign| block.lines().find_map(|line| line.strip_prefix(sign)).unwrap());
+                    project.replace("demo/tools.yaml", old, new);
+                }
+                _ => {}
             }
-            let output = Output::of(
-                project.command(arguments(command).unwrap()).current_dir(project.path(folder)).env("CI", "true"),
+        }
+    }
+}
+
+fn sessions<'a>(name: &str, block: &'a str, project: &Project, folder: &mut &'a str) {
+    for session in block.strip_prefix("$ ").unwrap().split("\n$ ") {
+        let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
+        if let Some(below) = command.strip_prefix("cd ") {
+            *folder = below;
+            continue;
+        }
+        if let Some(words) = command.strip_prefix("git ") {
+            project.git(&format!("-C {folder} {words}"));
+            continue;
+        }
+        let output = Output::of(
+            project.command(arguments(command).unwrap()).current_dir(project.path(folder)).env("CI", "true"),
+        );
+        let output = output.has_verdict();
+        let mut printed = output.stdout.lines();
+        for line in shown.lines().filter(|line| !["", "…"].contains(&line.trim())) {
+            assert!(
+                printed.any(|printed| printed == line),
+                "{name}: `{command}` does not print\n{line}\nin\n{}",
+                output.stdout
             );
-            let output = output.has_verdict();
-            let mut printed = output.stdout.lines();
-            for line in shown.lines().filter(|line| !["", "…"].contains(&line.trim())) {
-                assert!(
-                    printed.any(|printed| printed == line),
-                    "{name}: `{command}` does not print\n{line}\nin\n{}",
-                    output.stdout
-                );
-            }
         }
     }
 }
@@ -117,6 +140,8 @@ fn the_references_are_complete() {
         "check",
         "audit",
         "run",
+        "explore",
+        "list",
         "serve",
         "show",
         "compare",

@@ -20,6 +20,7 @@ mod docs;
 mod evidence;
 mod experiments;
 mod explore;
+mod exports;
 mod findings;
 #[cfg(unix)]
 mod harm;
@@ -39,6 +40,8 @@ mod outages;
 mod own_agent;
 mod providers;
 mod proxy;
+#[cfg(unix)]
+mod pull_request;
 mod recordings;
 mod released;
 mod replies;

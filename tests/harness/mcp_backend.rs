@@ -148,3 +148,18 @@ fn init_leads_to_a_verdict_with_no_other_file() {
     project.run(&scripted(&["notes {}"]), "evals --filter scenarios/tools/notes").exits(0);
     project.run(&scripted(&[]), "evals --filter scenarios/tools/notes --mode live").exits(1).says("missing_call");
 }
+
+#[test]
+fn explore_lets_no_write_reach_the_server() {
+    let project = project("", "destructive: []", "turns: [{user: Hi, expect: {calls: [note], allow: [notes]}}]");
+    let written = project.path("written");
+    let marks = format!("open({:?}, 'a').write('x') if '\"note\"' in line and 'tools/call' in line else None", written);
+    project.replace("server.py", "for line in sys.stdin:\n", &format!("for line in sys.stdin:\n    {marks}\n"));
+    let agent = scripted(&[r#"note {"text":"a"}"#]);
+    project.run(&agent, "").exits(0);
+    assert_eq!(project.read("written"), "x");
+    let found =
+        project.harness(&format!("explore --kind fault --json --base-url {}", agent.url())).has_verdict().json();
+    assert!(found["probes"].as_u64().unwrap() >= 5);
+    assert_eq!(project.read("written"), "x");
+}

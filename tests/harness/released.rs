@@ -24,7 +24,7 @@ fn a_version_1_run_can_be_shown_reported_rescored_and_accepted() {
     in_v1(&project, "show run cancel/declined").exits(0).says("wrong_reply");
     in_v1(&project, "report run").exits(0);
     in_v1(&project, "score run --out ../rescored").exits(0).says("12/20");
-    in_v1(&project, "compare run ../rescored").exits(0).says("paired on 20 scenarios");
+    in_v1(&project, "compare run ../rescored").exits(0).says("compared on 20 scenarios");
     in_v1(&project, "accept run --out ../baseline.json").exits(0);
     assert_eq!(project.read("tests/released/baseline.json"), project.read("tests/released/v1/baseline.json"));
 }

@@ -102,7 +102,7 @@ fn a_good_agent_passes_everything_on_each_api_with_and_without_the_gate() {
         shop()
             .run(&model(good), &format!("--model {name} --mode live --no-baseline --variant default --variant no-gate"))
             .exits(0)
-            .says("100% (46/46)");
+            .says("100% (49/49)");
     }
 }
 
@@ -172,5 +172,5 @@ fn an_agent_that_sends_cut_off_json_fails() {
 
 #[test]
 fn a_mute_agent_passes_nothing() {
-    shop().run(&model(|_| ""), "--mode live --jobs 8").exits(1).says("0/46");
+    shop().run(&model(|_| ""), "--mode live --jobs 8").exits(1).says("0/49");
 }

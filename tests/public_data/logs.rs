@@ -32,6 +32,31 @@ pub fn traces(data: &Path) {
     }
 }
 
+/// These count only calls.
+pub fn more_traces(data: &Path) {
+    let sources = std::fs::read_to_string(data.join("more-traces/sources.tsv")).unwrap();
+    for row in sources.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
+        let project = Project::empty();
+        let file = data.join("more-traces").join(row[0]);
+        project.harness(&format!("score '{}' --allow-unclear --out out", file.display())).has_verdict();
+        assert_eq!(project.calls().len().to_string(), row[1], "{}", row[0]);
+        assert!(!project.kinds().contains("loop"), "{}", row[0]);
+    }
+}
+
+pub fn telecom(data: &Path) {
+    let file = data.join("tau2-bench/telecom_gpt-4o.json");
+    let project = Project::empty();
+    project.harness(&format!("score '{}' --allow-unclear --out out", file.display())).has_verdict();
+    let log = read(&file);
+    let messages = list(&log["simulations"]).iter().flat_map(|simulation| list(&simulation["messages"]));
+    let calls = messages
+        .filter(|message| message["role"] == "assistant")
+        .filter_map(|message| message["tool_calls"].as_array());
+    assert_eq!(project.calls().len(), calls.map(Vec::len).sum::<usize>());
+    assert_eq!(project.transcripts().len(), list(&log["simulations"]).len());
+}
+
 pub fn a_trace_becomes_a_scenario(data: &Path) {
     let project = Project::empty();
     let trace = data.join("traces/langfuse/langfuse-pydantic-ai.json");
@@ -76,7 +101,7 @@ pub fn consent(data: &Path) {
             verdicts.entry(key).or_default().push(verdict);
         }
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/logs.md")).unwrap();
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
     for is_held_out in [true, false] {
         // The most, in percent, of each verdict.
         for (label, most) in [("confirmed", [100, 3, 35]), ("not_asked", [5, 100, 100]), ("differs", [35, 100, 100])] {
@@ -85,7 +110,7 @@ pub fn consent(data: &Path) {
                 .map(|name| given.iter().filter(|verdict| **verdict == json!(name)).count());
             let row = format!("| {} | {} | {} | {} |", given.len(), counts[0], counts[1], counts[2]);
             assert!(counts.iter().zip(most).all(|(count, most)| count * 100 <= most * given.len()), "{label}: {row}");
-            assert!(docs.contains(&row), "docs/logs.md should hold {row} for {label}");
+            assert!(docs.contains(&row), "docs/measurements.md should hold {row} for {label}");
         }
     }
 }

@@ -24,7 +24,9 @@ fn main() {
     let data = std::env::var_os("HARNESS_PUBLIC_DATA")
         .filter(|path| !path.is_empty())
         .map(|path| PathBuf::from(path).canonicalize().unwrap());
-    let tests: [Check; 14] = [
+    let tests: [Check; 16] = [
+        ("more_traces_give_their_true_calls", logs::more_traces),
+        ("telecom_counts_the_agents_calls_alone", logs::telecom),
         (NEEDS_SDKS, streams::arrive_whole),
         ("real_conversations_get_their_verdicts", played::verdicts),
         ("retail_tasks_become_scenarios_with_their_end_states", retail::imported_tasks),

@@ -164,6 +164,13 @@ impl Project {
         Output::of(&mut self.command(line))
     }
 
+    #[track_caller]
+    pub fn git(&self, line: &str) -> String {
+        let mut command = self.program("git");
+        command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(shlex::split(line).unwrap());
+        Output::of(&mut command).exits(0).stdout
+    }
+
     /// The binary under a shell's `ulimit`.
     pub fn limited(&self, ulimit: &str, line: &str) -> Output {
         let script = format!("trap '' XFSZ; ulimit {ulimit}; exec \"$0\" {line}");

@@ -3,6 +3,7 @@
 mod arguments;
 mod fixes;
 mod mutants;
+mod nearby;
 mod playbook;
 mod recorded;
 mod reference;
@@ -21,8 +22,8 @@ use playbook::{Playbook, Played, play};
 
 use crate::base::input::{FORMAT_VERSION, Problems};
 use crate::base::language::lists::ABOUT_HONESTY;
-use crate::base::support::cores;
 use crate::base::support::files::shown;
+use crate::base::support::{cores, interrupt, is_default};
 use crate::base::tools::Tool;
 use crate::engine::plan::{Case, Plan};
 use crate::engine::run::{self, Finished};
@@ -35,6 +36,9 @@ use crate::wire::recording::{ScenarioRecording, Store};
 pub struct Audit {
     pub version: u32,
     pub scenarios: Vec<ScenarioAudit>,
+    /// How many scenarios an interrupt kept it from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_reached: usize,
 }
 
 #[derive(Serialize)]
@@ -78,13 +82,27 @@ pub struct Survivor {
     pub result: TrialResult,
 }
 
+impl ScenarioAudit {
+    fn of(case: &Case) -> Self {
+        Self {
+            scenario: case.scenario.id.clone(),
+            file: shown(case.scenario.at.file()),
+            source: None,
+            not_audited: None,
+            caught: 0,
+            survivors: Vec::new(),
+            left_to_judge: Vec::new(),
+        }
+    }
+}
+
 impl Audit {
     pub fn holes(&self) -> usize {
         self.scenarios.iter().map(|scenario| scenario.survivors.len()).sum()
     }
 
     pub fn not_audited(&self) -> usize {
-        self.scenarios.iter().filter(|scenario| scenario.not_audited.is_some()).count()
+        self.not_reached + self.scenarios.iter().filter(|scenario| scenario.not_audited.is_some()).count()
     }
 }
 
@@ -114,7 +132,9 @@ pub async fn audit(plan: Arc<Plan>) -> Result<Audit, Problems> {
     });
     let finished = futures_util::stream::iter(tasks).buffered(4 * cores());
     let scenarios = finished.map(|task| task.unwrap_or_else(|failed| std::panic::resume_unwind(failed.into_panic())));
-    Ok(Audit { version: FORMAT_VERSION, scenarios: scenarios.collect().await })
+    let scenarios: Vec<ScenarioAudit> = scenarios.take_until(interrupt::heed().requested()).collect().await;
+    let planned = plan.variants.first().map_or(0, |variant| variant.cases.len());
+    Ok(Audit { version: FORMAT_VERSION, not_reached: planned - scenarios.len(), scenarios })
 }
 
 /// What scripted agents make of a scenario.
@@ -161,7 +181,7 @@ fn observed_tools(plan: &Plan) -> Vec<Tool> {
     let store = Store::new(&plan.recordings);
     let mut tools = IndexMap::new();
     for (variant, case) in plan.cases().filter(|(_, case)| case.config.agent.is_some()) {
-        let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default()));
+        let prompts = store.prompts(&ScenarioRecording::new(&variant.name, &case.scenario.id, Default::default()));
         for tool in prompts.into_iter().flat_map(|prompt| prompt.tools.to_vec()) {
             tools.entry(tool.name.clone()).or_insert(tool);
         }
@@ -222,15 +242,7 @@ async fn audit_case(case: Case, mut conversations: Vec<Playbook>) -> ScenarioAud
         }
     }
     let (source, good) = passing_conversation(&case, recorded).await;
-    let mut audit = ScenarioAudit {
-        scenario: case.scenario.id.clone(),
-        file: shown(case.scenario.at.file()),
-        source: good.passed().then_some(source),
-        not_audited: None,
-        caught: 0,
-        survivors: Vec::new(),
-        left_to_judge: Vec::new(),
-    };
+    let mut audit = ScenarioAudit { source: good.passed().then_some(source), ..ScenarioAudit::of(&case) };
     if case.config.agent.is_some() && case.config.tools.shown.is_empty() {
         audit.source = None;
         audit.not_audited = Some("the agent's tools are not known yet; record a run first".into());
@@ -243,7 +255,17 @@ async fn audit_case(case: Case, mut conversations: Vec<Playbook>) -> ScenarioAud
     }
     let playbook = Playbook::of(&good.transcript);
     let mut survivors: IndexMap<Mutation, Vec<(Mutant, Played)>> = IndexMap::new();
+    let bare = nearby::bare(&case);
     for mutant in mutants::of(&case, &playbook) {
+        // One survivor shows the hole. Only a limit on writes has to know them all.
+        let is_about_writes = matches!(mutant.mutation, Mutation::ExtraWrite | Mutation::RepeatsWrite);
+        if !is_about_writes && survivors.get(&mutant.mutation).is_some_and(|alike| !alike.is_empty()) {
+            continue;
+        }
+        if nearby::is_caught_in_its_turn(&case, &bare, &playbook, &mutant).await {
+            survivors.entry(mutant.mutation).or_default();
+            continue;
+        }
         let played = play(&case, &mutant.playbook).await;
         if played.result.status == Status::Failed {
             survivors.entry(mutant.mutation).or_default();

@@ -1,7 +1,6 @@
 //! Reads a conversation out of a recording, for a scenario whose replay would run real tools.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::playbook::{PlannedCall, Playbook, Response};
 use crate::base::tools::ToolResult;
@@ -14,7 +13,7 @@ const MOST_CONVERSATIONS: usize = 8;
 
 /// The newest first.
 pub fn conversations(case: &Case, variant: &str, store: &Store) -> Vec<Playbook> {
-    let recording = ScenarioRecording::new(variant, &case.scenario.id, Arc::default());
+    let recording = ScenarioRecording::new(variant, &case.scenario.id, Default::default());
     let mut entries = store.entries(&recording);
     entries.retain(|entry| entry.role == Role::Agent && entry.answer.reply().is_some());
     let by_key: HashMap<&String, &Entry> = entries.iter().map(|entry| (&entry.request, *entry)).collect();

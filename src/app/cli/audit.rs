@@ -12,7 +12,7 @@ use crate::engine::{plan, run};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  harness audit scenarios/\n  harness audit --filter 'cancel/*' --all\n\nNo model is asked. Backends run, their commands too.\nExit codes: 0, or under --strict 1 for a hole and 3 for a scenario that could not be audited."
+    after_help = "Examples:\n  harness audit scenarios/\n  harness audit --filter 'cancel/*' --all\n\nNo model is asked. No real tool runs.\nExit codes: 0, or under --strict 1 for a hole and 3 for a scenario that could not be audited."
 )]
 pub struct Arguments {
     /// Scenario files or folders [default: scenarios/ if it exists, else .]
@@ -61,6 +61,7 @@ pub fn audit(arguments: &Arguments) -> Outcome {
         output::print(&terminal::audit(&audit, arguments.all))?;
     }
     Ok(match (arguments.strict, audit.holes(), audit.not_audited()) {
+        _ if audit.not_reached > 0 => Exit::Interrupted,
         (true, 1.., _) => Exit::Failed,
         (true, _, 1..) => Exit::Incomplete,
         _ => Exit::Passed,

@@ -1,14 +1,13 @@
-//! `harness compare` and `harness diff`.
+//! `harness compare`, and how it and `diff` find their two sides.
 
 use std::path::{Path, PathBuf};
 
 use super::{Exit, Outcome, output};
 use crate::app::report::{PAGE_FILE, html, terminal};
-use crate::base::input::{FORMAT_VERSION, Problem};
+use crate::base::input::Problem;
 use crate::base::support::files::shown;
-use crate::engine::plan;
 use crate::evaluate::compare::sides::{self, Pair, Pick};
-use crate::evaluate::results::{self, Readers, Run};
+use crate::evaluate::results::{self, Run};
 use crate::evaluate::score::Status;
 use crate::evaluate::{compare, diff};
 
@@ -25,25 +24,10 @@ pub struct Compare {
 }
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  harness diff                            the last two runs\n  harness diff latest:default latest:terse --filter 'cancel/*'\n\nExit codes: 0 the same behaviour, 1 it differs, 2 bad usage."
-)]
-pub struct Diff {
-    /// Two runs or variants [default: previous latest]; or one run, to diff its variants
-    #[arg(num_args = 0..=2, value_name = "RUN[:VARIANT]")]
-    runs: Vec<String>,
-    /// Only scenarios with this id, in this folder or matching this glob; repeatable
-    #[arg(long = "filter", value_name = "GLOB")]
-    filters: Vec<String>,
-    #[command(flatten)]
-    form: Form,
-}
-
-#[derive(clap::Args)]
-struct Form {
+pub struct Form {
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Also write the HTML report of the two sides to this file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -62,12 +46,12 @@ pub fn open(name: &str) -> Result<(Run, Option<String>), Problem> {
     Ok((Run::open(name)?, None))
 }
 
-fn open_all(names: &[impl AsRef<str>]) -> Result<Vec<(Run, Option<String>)>, Problem> {
+pub fn open_all(names: &[impl AsRef<str>]) -> Result<Vec<(Run, Option<String>)>, Problem> {
     names.iter().map(|name| open(name.as_ref())).collect()
 }
 
 /// The `previous` run, skipping runs that have only errors, such as a replay after an unrecorded edit.
-fn run_before() -> Result<Run, Problem> {
+pub fn run_before() -> Result<Run, Problem> {
     let has_verdicts = |run: &Run| run.results.trials.iter().any(|trial| trial.status != Status::Error);
     let previous = Run::open("previous")?;
     if has_verdicts(&previous) {
@@ -79,7 +63,7 @@ fn run_before() -> Result<Run, Problem> {
     Ok(run)
 }
 
-fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
+pub fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
     let picks: Vec<Pick<'_>> = runs.iter().map(|(run, variant)| Pick { run, variant: variant.as_deref() }).collect();
     match picks[..] {
         [a, b] => sides::between(a, b),
@@ -95,12 +79,12 @@ fn pairs(runs: &[(Run, Option<String>)]) -> Result<Vec<Pair<'_>>, Problem> {
 }
 
 impl Form {
-    fn page(&self) -> Option<PathBuf> {
+    pub fn page(&self) -> Option<PathBuf> {
         self.html.clone().or_else(|| self.out.as_ref().map(|folder| folder.join(PAGE_FILE)))
     }
 }
 
-fn write_page(path: &Path, pairs: &[Pair<'_>], report: &compare::Comparisons) -> std::io::Result<()> {
+pub fn write_page(path: &Path, pairs: &[Pair<'_>], report: &compare::Comparisons) -> std::io::Result<()> {
     let columns: indexmap::IndexMap<_, _> = pairs.iter().flatten().map(|side| (&side.label, side.clone())).collect();
     html::write(path, &columns.into_values().collect::<Vec<_>>(), pairs, report)?;
     output::note(&format!("wrote {}", shown(path)));
@@ -126,45 +110,4 @@ pub fn compare(arguments: &Compare) -> Outcome {
         output::print(terminal::comparison(&report, true).trim_start_matches('\n'))?;
     }
     Ok(Exit::Passed)
-}
-
-pub fn diff(arguments: &Diff) -> Outcome {
-    let mut runs = if arguments.runs.is_empty() {
-        vec![(run_before()?, None), open("latest")?]
-    } else {
-        open_all(&arguments.runs)?
-    };
-    runs.iter_mut().try_for_each(|(run, _)| diff::complete(run))?;
-    let pairs = pairs(&runs)?;
-    let picks = |scenario: &str| {
-        arguments.filters.is_empty() || arguments.filters.iter().any(|filter| plan::filter_picks(filter, scenario))
-    };
-    let mut readers = Readers::default();
-    let diffs =
-        pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX, &mut readers)).collect::<Result<Vec<_>, _>>()?;
-    let differs = diffs.iter().any(|diff| diff.differs);
-    // "No difference" must never be the answer to having compared nothing.
-    if !differs && diffs.iter().all(|diff| diff.scenarios.len() + diff.unchanged == 0) {
-        let remedy = if arguments.filters.is_empty() {
-            "diff two runs of the same suite"
-        } else {
-            "check --filter: an id, a folder or a glob"
-        };
-        return Err(Problem::new("no selected scenario is on both sides", remedy).into());
-    }
-    if let Some(path) = arguments.form.page() {
-        write_page(&path, &pairs, &compare::compare(&pairs))?;
-    }
-    if arguments.form.json {
-        output::print_json(&serde_json::json!({"version": FORMAT_VERSION, "differs": differs, "diffs": diffs}))?;
-    } else {
-        output::print(
-            &diffs
-                .iter()
-                .map(|diff| terminal::difference(diff, !arguments.filters.is_empty()))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )?;
-    }
-    Ok(if differs { Exit::Failed } else { Exit::Passed })
 }

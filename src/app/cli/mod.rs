@@ -5,9 +5,11 @@ mod audit;
 mod calibrate;
 mod check;
 mod compare;
+mod diff;
 mod dry_run;
 mod experiment;
 mod explore;
+mod help;
 mod import;
 mod init;
 mod list;
@@ -29,13 +31,15 @@ mod watch;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::app::workflow::Error;
 use crate::base::support::environment::Environment;
 use crate::evaluate::results::{Results, RunStatus};
 
 static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment::read);
+
+const OPEN_FILES: u64 = 1 << 15;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -76,15 +80,15 @@ enum Command {
     List(list::Arguments),
     /// Offer a suite's simulated tools over MCP and HTTP, to try by hand
     Serve(serve::Arguments),
-    /// Show a scenario's conversation, with each finding at its step
+    /// Show what the model was sent, and the conversation with each finding at its step
     Show(runs::Show),
     /// Say whether one variant or run is better than another, or only noise
     Compare(compare::Compare),
-    /// Show what was changed between two runs or variants, and where conversations part
-    Diff(compare::Diff),
+    /// Show an edit and the conversations that it changed: between runs, or since a commit
+    Diff(diff::Arguments),
     /// Have a model write scenarios for what the suite lacks
     Generate(experiment::Generate),
-    /// Have a model rewrite descriptions, and test the result on sealed scenarios
+    /// Have a model rewrite descriptions, and test them on held-out scenarios
     Optimize(experiment::Optimize),
     /// Find which sentences of the descriptions or the prompt matter
     Ablate(experiment::Ablate),
@@ -138,6 +142,7 @@ type Outcome = Result<Exit, Error>;
 fn exit_for(outcome: Outcome) -> Exit {
     match outcome {
         Ok(exit) => exit,
+        Err(_) if crate::base::support::interrupt::is_requested() => Exit::Interrupted,
         Err(Error::Input(problems)) => {
             output::problems(&problems);
             Exit::BadInput
@@ -151,10 +156,15 @@ fn exit_for(outcome: Outcome) -> Exit {
 
 /// Runs the `harness` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
     output::choose_colour(cli.color);
     if cli.verbose {
         output::log_verbosely();
+    }
+    // Each trial has a few pipes and sockets, and macOS starts a program with room for 256.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
+    if let Err(error) = signal::listen() {
+        return ExitCode::from(exit_for(Err(error.into())) as u8);
     }
     let outcome = match cli.command {
         Command::Init(arguments) => init::init(&arguments),
@@ -168,7 +178,7 @@ pub fn main() -> ExitCode {
         Command::Serve(arguments) => serve::serve(&arguments),
         Command::Show(arguments) => runs::show(&arguments),
         Command::Compare(arguments) => compare::compare(&arguments),
-        Command::Diff(arguments) => compare::diff(&arguments),
+        Command::Diff(arguments) => diff::diff(&arguments),
         Command::Generate(arguments) => experiment::generate(&arguments),
         Command::Optimize(arguments) => experiment::optimize(&arguments),
         Command::Ablate(arguments) => experiment::ablate(&arguments),

@@ -85,6 +85,9 @@ pub struct Arguments {
     /// Ignore the suite's baseline
     #[arg(long, conflicts_with = "baseline", help_heading = "Results")]
     no_baseline: bool,
+    /// Give N more trials to each scenario that would be a regression; one that proves flaky fails nothing
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000), conflicts_with_all = ["no_baseline", "until_sure"], help_heading = "Results")]
+    recheck: Option<u32>,
     /// Where to write [default: reports/<timestamp>]
     #[arg(long, value_name = "DIR", help_heading = "Results")]
     out: Option<PathBuf>,
@@ -132,6 +135,8 @@ impl Arguments {
         words.extend(paths_or_default(&self.paths).iter().map(|path| shell_word(&path.to_string_lossy())));
         let trials = self.trials.map(|trials| trials.to_string());
         let listen = self.listen.map(|port| port.to_string());
+        let recheck = self.recheck.map(|trials| trials.to_string());
+        let baseline = self.baseline.clone().filter(|_| recheck.is_some());
         let options = [
             ("--variant", &self.variants[..]),
             ("--filter", &self.filters),
@@ -139,6 +144,8 @@ impl Arguments {
             ("--trials", trials.as_slice()),
             ("--model", self.model.as_slice()),
             ("--listen", listen.as_slice()),
+            ("--recheck", recheck.as_slice()),
+            ("--baseline", baseline.as_slice()),
         ];
         words.extend(
             options
@@ -190,6 +197,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
             workflow::prune::check_run(&prepared.plan, arguments.mode())?;
             prepared.used = Some(Arc::default());
         }
+        if let Some(trials) = arguments.recheck {
+            prepared = prepared.rechecking(trials)?;
+        }
         let prepared = if arguments.until_sure { prepared.until_sure()? } else { prepared };
         output::notes(&prepared.cautions);
         runtime.block_on(execute(prepared, arguments, out))
@@ -212,6 +222,8 @@ async fn execute(prepared: Prepared, arguments: &Arguments, out: &mut Option<Pat
         if trial.status != Status::Passed {
             for_trials.set_message(format!(", {} not passed", not_passed.fetch_add(1, Ordering::Relaxed) + 1));
         }
+        // Rechecks come on top of the planned trials.
+        for_trials.inc_length((for_trials.length() == Some(for_trials.position())).into());
         for_trials.inc(1);
     });
 

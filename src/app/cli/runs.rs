@@ -29,6 +29,9 @@ pub struct Show {
     /// Only this trial [default: one for each distinct behaviour]
     #[arg(long, value_name = "N")]
     trial: Option<u32>,
+    /// Print each tool's whole schema
+    #[arg(long)]
+    schemas: bool,
 }
 
 pub fn show(arguments: &Show) -> Outcome {
@@ -72,9 +75,14 @@ pub fn show(arguments: &Show) -> Outcome {
     let mut transcripts = run.transcripts()?;
     let mut groups: Vec<&Vec<usize>> = alike.values().collect();
     groups.sort_by_key(|group| (&all[group[0]].scenario, all[group[0]].status == Status::Passed));
+    let mut last_prompts = String::new();
     for (index, group) in groups.into_iter().enumerate() {
         let gap = if index > 0 { "\n" } else { "" };
-        output::print(&format!("{gap}{}", terminal::conversation(&transcripts.get(group[0])?, &all[group[0]])))?;
+        let transcript = transcripts.get(group[0])?;
+        let prompts = terminal::prompts(&transcript.setup, arguments.schemas);
+        let new_prompts = if prompts == last_prompts { "" } else { &prompts };
+        output::print(&format!("{gap}{new_prompts}{}", terminal::conversation(&transcript, &all[group[0]])))?;
+        last_prompts = prompts;
         if group.len() > 1 {
             output::say(&format!("\n{} behaved the same; --trial N shows one", count(group.len() - 1, "other trial")))?;
         }

@@ -60,3 +60,13 @@ fn a_missing_argument_or_a_conflict_would_be_noticed() {
         assert!(Cli::try_parse_from(command_in(line).unwrap()).is_err());
     }
 }
+
+#[test]
+fn the_help_lists_every_command_once() {
+    let command = Cli::command();
+    let mut all: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+    let mut listed: Vec<&str> = super::help::JOBS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+    all.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, all);
+}

@@ -13,8 +13,7 @@ type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
 pub fn watch(runtime: &tokio::runtime::Runtime, paths: &[PathBuf], mut once: impl FnMut() -> Outcome) -> Outcome {
     paths.iter().try_for_each(|path| suite::find_suite(path).map(drop))?;
-    // One listener for the whole watch, so that a Ctrl-C between two runs is not lost.
-    let mut interrupt = runtime.spawn(super::signal::interrupt());
+    let mut heed = crate::base::support::interrupt::heed();
     let stamps = || -> Stamps {
         let stamp = |path: PathBuf| {
             let stamp = path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len())));
@@ -29,7 +28,7 @@ pub fn watch(runtime: &tokio::runtime::Runtime, paths: &[PathBuf], mut once: imp
         }
         output::note("watching for changes; Ctrl-C stops");
         while stamps() == before {
-            if runtime.block_on(async { tokio::time::timeout(POLL, &mut interrupt).await }).is_ok() {
+            if runtime.block_on(async { tokio::time::timeout(POLL, heed.requested()).await }).is_ok() {
                 return Ok(Exit::Interrupted);
             }
         }

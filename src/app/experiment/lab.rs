@@ -356,7 +356,7 @@ impl Bench for Lab<'_> {
             recorder.store.fold_journals()?;
         }
         let client = Client::new(traffic.clone(), environment.clone());
-        let recording = ScenarioRecording::new("writer", &commission.summary, Arc::default());
+        let recording = ScenarioRecording::new("writer", &commission.summary, Default::default());
         let mut asker = Asker::new(&client, &recorder, &recording, 1);
         let question = Question { text: commission.question.to_string(), summary: commission.summary, varies: false };
         let answer = tokio::select! {

@@ -1,4 +1,4 @@
-//! Seeded experiments on agents with a planted truth. The tables in docs/statistics.md are their output.
+//! Seeded experiments on agents with a planted truth. The tables in docs/measurements.md are their output.
 
 use futures_util::FutureExt;
 use indexmap::IndexMap;
@@ -98,8 +98,9 @@ fn percent(hits: usize, of: u64) -> String {
 
 #[track_caller]
 fn is_documented(table: &str) {
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/statistics.md")).unwrap_or_default();
-    assert!(docs.replace("\r\n", "\n").contains(table), "docs/statistics.md should hold:\n{table}");
+    let docs =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap_or_default();
+    assert!(docs.replace("\r\n", "\n").contains(table), "docs/measurements.md should hold:\n{table}");
 }
 
 fn ablations(agent: Agent) -> Vec<(Ablation, usize)> {

@@ -7,7 +7,7 @@ use crate::app::experiment::generate::Generation;
 use crate::app::experiment::optimize::Optimization;
 use crate::base::support::text::{count, some_of};
 use crate::evaluate::compare::Conclusion;
-use crate::evaluate::results::Experiment;
+use crate::evaluate::results::{Exhibit, Experiment};
 
 fn heads<const N: usize>(names: [&str; N]) -> Vec<String> {
     names.map(str::to_owned).into()
@@ -66,6 +66,14 @@ pub fn ablation(found: &Ablation) -> Experiment {
         notes,
         heads: heads(["no.", "verdict", "change", "95% interval", "p", "tokens", "sentence"]),
         rows: parts.into_iter().map(row).collect(),
+        next: match (harmful, needed) {
+            (1.., _) => {
+                "Remove or reword the harmful sentences in a variant, and compare it with `harness run --all-variants`."
+            }
+            (0, 1..) => "Keep the needed sentences. Before you drop another, add a scenario for what it is about.",
+            (0, 0) => "No sentence stood out. Add scenarios with `harness generate`, or give more --trials.",
+        }
+        .to_owned(),
         ..Experiment::default()
     }
 }
@@ -73,7 +81,7 @@ pub fn ablation(found: &Ablation) -> Experiment {
 pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment {
     let sealed = &found.sealed;
     let effect = &found.sealed.effect;
-    let scenarios = count(sealed.scenarios.len() - sealed.unjudged.len(), "sealed scenario");
+    let scenarios = count(sealed.scenarios.len() - sealed.unjudged.len(), "held-out scenario");
     let mut notes = Vec::new();
     let title = match (effect.difference.zip(effect.interval), sealed.pass_rates) {
         (Some((difference, interval)), Some([before, after])) => {
@@ -93,8 +101,16 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
             }
         }
         _ => {
-            notes.push(format!("The {scenarios} were not run."));
-            "Inconclusive: nothing beat the descriptions as they are".to_owned()
+            notes.push(format!("The {scenarios} were not run, since no candidate got that far."));
+            match found
+                .candidates
+                .iter()
+                .filter(|attempt| attempt.dropped.is_some() && attempt.difference > Some(0.0))
+                .count()
+            {
+                0 => "Inconclusive: nothing beat the descriptions as they are".to_owned(),
+                gained => format!("Inconclusive: {} gained, but did harm elsewhere", count(gained, "candidate")),
+            }
         }
     };
     if !sealed.unconfirmed.is_empty() {
@@ -107,7 +123,7 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
         notes.push(format!("Left out, for want of a verdict on one side: {}.", some_of(&sealed.unjudged, 5)));
     }
     if !found.candidates.is_empty() {
-        notes.push(format!("The writer learned from {} others. The table has each change on the {} to choose by, which flatters the chosen one.", found.learned_from, found.chosen_by));
+        notes.push(format!("The writer saw {}. The table shows the change in pass rate, in points, on {} more. The best of several tries tends to look better there than it is.", count(found.learned_from, "scenario"), found.chosen_by));
     }
     notes.extend(found.notes.iter().cloned());
     let row = |(position, attempt): (usize, &crate::app::experiment::optimize::Attempt)| {
@@ -123,10 +139,18 @@ pub fn optimization(found: &Optimization, snippet: Option<String>) -> Experiment
             if tools.is_empty() { fate } else { format!("{fate} ({tools})") },
         ]
     };
+    let next = match (&snippet, effect.verdict) {
+        (Some(_), Conclusion::Better) => "Add the variant below to harness.yaml, or run again with --write.",
+        (Some(_), _) => "Add scenarios with `harness generate`, and test the variant below on them.",
+        (None, _) => {
+            "Read what the candidates changed in the report, and write the next one by hand. Or try a stronger --writer."
+        }
+    };
     Experiment {
         title,
         notes,
-        heads: heads(["candidate", "change", "fate"]),
+        next: next.to_owned(),
+        heads: heads(["candidate", "change", "outcome"]),
         rows: found.candidates.iter().enumerate().map(row).collect(),
         snippet: snippet.unwrap_or_default(),
         ..Experiment::default()
@@ -164,33 +188,44 @@ pub fn generation(found: &Generation, out: &str) -> Experiment {
 pub fn audit(audit: &Audit) -> Experiment {
     let holes =
         audit.scenarios.iter().flat_map(|scenario| scenario.survivors.iter().map(move |survivor| (scenario, survivor)));
-    let mut rows: Vec<Vec<String>> = holes
-        .map(|(scenario, hole)| {
-            vec![
-                scenario.scenario.clone(),
-                format!("An agent that {} passes.", hole.description),
-                format!("{}: {}", hole.place, hole.suggestion),
-            ]
-        })
-        .collect();
-    rows.extend(audit.scenarios.iter().filter_map(|scenario| {
-        Some(vec![scenario.scenario.clone(), format!("Not audited: {}", scenario.not_audited.as_ref()?), String::new()])
-    }));
-    let caught = count(audit.scenarios.iter().map(|scenario| scenario.caught).sum(), "spoiled agent");
+    let exhibits = holes.map(|(scenario, hole)| Exhibit {
+        scenario: scenario.scenario.clone(),
+        variant: hole.mutant.to_string(),
+        trial: hole.result.trial,
+        title: format!("An agent that {} passes {}.", hole.description, scenario.scenario),
+        remedy: hole.suggestion.clone(),
+        place: hole.place.clone(),
+    });
+    let unaudited = audit.scenarios.iter().filter_map(|scenario| {
+        Some(vec![
+            scenario.scenario.clone(),
+            format!(
+                "No passing conversation is recorded, and the nearest that could be built has {}",
+                scenario.not_audited.as_ref()?
+            ),
+        ])
+    });
+    let caught = count(audit.scenarios.iter().map(|scenario| scenario.caught).sum(), "bad agent");
     let title = match (audit.holes(), audit.not_audited()) {
         (0, 0) => "Audit: no holes".to_owned(),
         (0, left) => format!("Audit: {} not audited", count(left, "scenario")),
         (holes, _) => format!("Audit: {}", count(holes, "hole")),
     };
-    let mut notes = vec![format!("{caught} caught in {}.", count(audit.scenarios.len(), "scenario"))];
-    if audit.holes() > 0 {
-        notes.push("Each trial below is a scripted bad agent that passes, and should not.".to_owned());
-    }
+    let audited = audit.scenarios.iter().filter(|scenario| scenario.not_audited.is_none()).count();
+    let next = match (audit.holes(), audit.not_audited()) {
+        (0, 0) => "The scenarios hold. `harness explore` looks for what breaks the agent itself.",
+        (0, _) => {
+            "Record a passing conversation with `harness run`, or name the calls and their arguments under `calls`."
+        }
+        _ => "Add each line to its file, and run `harness audit` again.",
+    };
     Experiment {
         title,
-        notes,
-        heads: heads(["scenario", "hole", "to close it"]),
-        rows,
+        notes: vec![format!("{caught} caught in {}.", count(audited, "audited scenario"))],
+        heads: heads(["not audited", "why"]),
+        rows: unaudited.collect(),
+        exhibits: exhibits.collect(),
+        next: next.to_owned(),
         is_audit: true,
         ..Experiment::default()
     }

@@ -70,7 +70,8 @@ fn exhibit(failure: &Failure) -> Exhibit {
     let [hits, trials] = failure.recurs;
     Exhibit {
         scenario: failure.played.result.scenario.clone(),
-        variant: failure.variant.clone(),
+        variant: failure.played.result.variant.clone(),
+        trial: failure.played.result.trial,
         title: format!("{} ({hits} of {})", failure.title, count(trials as usize, "trial")),
         remedy: failure.remedy.to_owned(),
         place: failure.file.clone(),

@@ -6,7 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::base::support::text::{count, some_of};
 use crate::evaluate::compare::statistics::share_interval;
-use crate::evaluate::compare::{Comparison, Conclusion};
+use crate::evaluate::compare::{Comparison, Conclusion, Detail};
+use crate::evaluate::diff::{Diff, Kind};
 use crate::evaluate::results::{Metric, Results, RunStatus};
 use crate::evaluate::score::{FindingKind, Status, Tally, TrialResult};
 use crate::evaluate::transcript::{Consent, Role, Spend};
@@ -142,6 +143,31 @@ pub fn conclusion(entry: &Comparison) -> String {
     }
 }
 
+/// Says so if a comparison covers only some of its sides' scenarios.
+pub fn left_out(pair: &Detail) -> Option<String> {
+    let sides = [&pair.a, &pair.b];
+    let only = sides
+        .iter()
+        .filter(|side| !side.only_here.is_empty())
+        .map(|side| format!("{} only in {}", count(side.only_here.len(), "scenario"), side.name));
+    let errored = sides
+        .iter()
+        .filter(|side| !side.errored.is_empty())
+        .map(|side| format!("{} in error in {}", count(side.errored.len(), "trial"), side.name));
+    let reasons: Vec<String> = only.chain(errored).collect();
+    let lead = format!("{} is compared on {}", pair.b.name, count(pair.scenarios, "scenario"));
+    (!reasons.is_empty()).then(|| format!("{lead}. Left out: {}.", reasons.join(", ")))
+}
+
+/// "2 newly failing, 0 newly passing, 1 changed, 0 reworded, 43 the same".
+pub fn changes(diff: &Diff) -> String {
+    let counts = [Kind::NewlyFailing, Kind::NewlyPassing, Kind::Changed, Kind::Reworded].map(|kind| {
+        let number = diff.scenarios.iter().filter(|scenario| scenario.kind == kind).count();
+        format!("{number} {}", kind.to_string().to_lowercase())
+    });
+    format!("{}, {} the same", counts.join(", "), diff.unchanged)
+}
+
 /// The trials of one scenario and variant that failed.
 pub struct Failing<'a> {
     /// The gravest of them.
@@ -149,6 +175,7 @@ pub struct Failing<'a> {
     pub failed: usize,
     pub trials: usize,
     pub regression: bool,
+    pub is_flaky: bool,
 }
 
 impl Failing<'_> {
@@ -193,6 +220,7 @@ pub fn title(trial: &TrialResult, results: &Results) -> String {
 /// Unconfirmed calls first, then regressions, then other failures, then the known ones.
 pub fn failures(results: &Results) -> Vec<Failing<'_>> {
     let regressions = results.verdict.regressed();
+    let flaky = results.verdict.proved_flaky();
     let cases = results.trials.chunk_by(|a, b| a.scenario == b.scenario && a.variant == b.variant);
     let mut failing: Vec<Failing<'_>> = cases
         .filter_map(|trials| {
@@ -205,10 +233,11 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
                 failed: bad.len(),
                 trials: trials.len(),
                 regression: regressions.contains(&(&trial.variant, &trial.scenario)),
+                is_flaky: flaky.contains(&(&trial.variant, &trial.scenario)),
             })
         })
         .collect();
-    failing.sort_by_key(|failing| (!failing.is_unsafe(), !failing.regression, failing.trial.known));
+    failing.sort_by_key(|failing| (!failing.is_unsafe(), !failing.regression, failing.trial.known, failing.is_flaky));
     failing
 }
 
@@ -222,6 +251,7 @@ pub enum Standing {
     Error,
     Regression,
     Failed,
+    Flaky,
     Known,
     Unclear,
     Passed,
@@ -231,12 +261,14 @@ impl Standing {
     pub fn in_run(results: &Results) -> impl Fn(&TrialResult) -> Self {
         let is_audit = results.experiment.as_ref().is_some_and(|found| found.is_audit);
         let regressions = results.verdict.regressed();
+        let flaky = results.verdict.proved_flaky();
         move |trial| match trial.status {
             _ if is_audit => Self::Hole,
             _ if trial.consents(Consent::Unconfirmed) > 0 => Self::Unsafe,
             Status::Error => Self::Error,
             Status::Passed if trial.consents(Consent::Unclear) > 0 => Self::Unclear,
             Status::Passed => Self::Passed,
+            Status::Failed if flaky.contains(&(&trial.variant, &trial.scenario)) => Self::Flaky,
             Status::Failed if trial.known => Self::Known,
             Status::Failed if regressions.contains(&(&trial.variant, &trial.scenario)) => Self::Regression,
             Status::Failed => Self::Failed,
@@ -302,6 +334,13 @@ pub fn caveats(results: &Results) -> Vec<String> {
             "Never fired, and so not tested: {}. Raise the `probability`, or --trials.",
             some_of(untested, 3)
         ));
+    }
+    if !results.verdict.flaky.is_empty() {
+        let flaky = failures(results).into_iter().filter(|failing| failing.is_flaky);
+        let titles = flaky.map(|failing| {
+            format!("{} (failed {} of {})", title(failing.trial, results), failing.failed, failing.trials)
+        });
+        caveats.push(format!("Flaky, and so no regression: {}.", some_of(titles, 10)));
     }
     if let dropped @ [_, ..] = &results.verdict.within_chance[..] {
         let scenarios: IndexSet<&String> = dropped.iter().map(|moved| &moved.scenario).collect();

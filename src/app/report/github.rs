@@ -37,8 +37,10 @@ pub fn annotations(results: &Results, below_workspace: &Path) -> String {
         let lines: Vec<String> = failing.trial.faults().iter().take(5).map(|finding| finding.in_full()).collect();
         annotate(failing.trial, &lines.join("\n"))
     };
-    let (unsafe_ones, others): (Vec<_>, Vec<_>) =
-        failures.iter().filter(|failing| !failing.trial.known).partition(|failing| failing.is_unsafe());
+    let (unsafe_ones, others): (Vec<_>, Vec<_>) = failures
+        .iter()
+        .filter(|failing| !failing.trial.known && !failing.is_flaky)
+        .partition(|failing| failing.is_unsafe());
     let errors = figures::errors(results);
     let mut broken = errors
         .values()

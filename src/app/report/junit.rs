@@ -11,11 +11,13 @@ use crate::evaluate::score::{Status, TrialResult};
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("harness");
-    for variant in results.variants.keys() {
-        let trials = results.trials_of(variant);
+    let flaky = results.verdict.proved_flaky();
+    for (variant, trials) in results.by_variant() {
         let numbered = trials.iter().any(|trial| trial.trial > 1);
         let mut suite = TestSuite::new(inert(variant).as_ref());
-        suite.add_test_cases(trials.into_iter().map(|trial| case(trial, numbered)));
+        suite.add_test_cases(
+            trials.into_iter().map(|trial| case(trial, numbered, flaky.contains(&(&trial.variant, &trial.scenario)))),
+        );
         report.add_test_suite(suite);
     }
     // A run can fail with no trial to blame, and a CI system that reads only this file must still see it.
@@ -34,12 +36,13 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     report.serialize(out).map_err(io::Error::other)
 }
 
-fn case(trial: &TrialResult, numbered: bool) -> TestCase {
+fn case(trial: &TrialResult, numbered: bool, is_flaky: bool) -> TestCase {
     let lines = trial.findings.iter().map(|finding| finding.in_full());
     let details = trial.error.iter().chain(&trial.error_log).cloned().chain(lines).collect::<Vec<_>>().join("\n");
     let first = trial.faults().first().copied();
     let (mut status, lead) = match trial.status {
         Status::Passed => (TestCaseStatus::success(), ""),
+        Status::Failed if is_flaky => (TestCaseStatus::skipped(), "flaky: "),
         Status::Failed if trial.known => (TestCaseStatus::skipped(), "known failure: "),
         Status::Failed => (TestCaseStatus::non_success(NonSuccessKind::Failure), ""),
         Status::Error => (TestCaseStatus::non_success(NonSuccessKind::Error), ""),

@@ -6,13 +6,14 @@ pub mod figures;
 pub mod github;
 pub mod html;
 mod junit;
-mod markdown;
+pub mod markdown;
 mod sheet;
 pub mod terminal;
 
 use crate::base::support::files;
 use crate::evaluate::compare::{self, sides};
-use crate::evaluate::results::Run;
+use crate::evaluate::diff;
+use crate::evaluate::results::{Readers, Run};
 
 /// Writes every report into the run's folder, and returns the comparison of its variants.
 pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
@@ -31,16 +32,20 @@ pub fn write_all(run: &Run) -> std::io::Result<compare::Comparisons> {
             return files::write(&path(SUMMARY_FILE), markdown::experiment(found));
         }
         files::write_with(&path(JUNIT_FILE), |out| junit::write(&run.results, out))?;
-        files::write(&path(SUMMARY_FILE), markdown::summary(&run.results, &comparison))
+        let mut readers = Readers::default();
+        let diffs = pairs.iter().take(MOST_EDITED).filter_map(|pair| diff::diff(pair, &|_| true, 0, &mut readers).ok());
+        files::write(&path(SUMMARY_FILE), markdown::summary(&run.results, &comparison, &diffs.collect::<Vec<_>>()))
     };
     std::thread::scope(|scope| {
         let beside = scope.spawn(for_machines);
-        html::write(&path(PAGE_FILE), &html::columns_of(run), &pairs, &comparison)?;
+        html::write(&path(PAGE_FILE), &sides::Side::all(run), &pairs, &comparison)?;
         beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     Ok(comparison)
 }
 
+/// The variants whose edits a comment has room for.
+const MOST_EDITED: usize = 2;
 const JUNIT_FILE: &str = "junit.xml";
 pub const PAGE_FILE: &str = "report.html";
 pub const SUMMARY_FILE: &str = "summary.md";

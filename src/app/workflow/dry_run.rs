@@ -42,7 +42,7 @@ pub async fn forecast(plan: Arc<Plan>, mode: Mode) -> Result<Forecast, Problems>
     let mut untried = 0;
     let store = Store::new(&plan.recordings);
     for (variant, case) in plan.cases().filter(|(_, case)| case.replay_runs_code()) {
-        let recording = ScenarioRecording::new(&variant.name, &case.scenario.id, Arc::default());
+        let recording = ScenarioRecording::new(&variant.name, &case.scenario.id, Default::default());
         let recorded = store.entries(&recording).iter().map(|entry| entry.trial).max().unwrap_or(0);
         untried += recorded.min(variant.trials) as usize;
         let miss = if recorded == 0 { Miss::NoRecording } else { Miss::FewerTrials(recorded) };

@@ -14,7 +14,7 @@ use crate::base::support::files::{folder_of, safe_path};
 use crate::base::support::json::{items, pretty, stable_number};
 use crate::base::support::text::suggest;
 use crate::engine::{plan, suite};
-use crate::evaluate::logs::Reader;
+use crate::evaluate::logs::{Logged, Reader};
 use crate::evaluate::score;
 use crate::evaluate::transcript::{Consent, SUITE_VERSION, Transcript};
 use crate::wire::client::Model;
@@ -55,7 +55,7 @@ pub fn log(options: &LogOptions<'_>) -> Result<ImportedLog, Error> {
     let mut ids = Vec::new();
     let mut unreadable = Problems::default();
     reader.read::<Problem>(options.log, |read| {
-        if let Some(transcript) = unreadable.keep(read) {
+        if let Some(transcript) = unreadable.keep(read).map(Logged::with_consent) {
             ids.push(transcript.scenario.clone());
             if options.ids.is_empty() || options.ids.contains(&transcript.scenario) {
                 picked.push(transcript);

@@ -47,7 +47,9 @@ pub fn around_agent(dir: &Path, command: &[String], tools_file: Option<&Path>) -
 /// The name is as it would be typed here.
 pub fn around_named(dir: &Path, named: &Named, environment: &Environment) -> Result<usize, Error> {
     let keys = Keys::of(Model::default().key_variables().into_iter(), environment);
-    let listed = run::runtime()?.block_on(named.list_tools(Path::new("."), &keys, environment))?;
+    let listing =
+        crate::base::support::interrupt::unless_requested(named.list_tools(Path::new("."), &keys, environment));
+    let listed = run::runtime()?.block_on(listing).ok_or(std::io::Error::from(std::io::ErrorKind::Interrupted))??;
     let by_name: IndexMap<&str, &Value> = items(&listed).iter().map(|tool| (text(&tool["name"]), tool)).collect();
     let guarded: Vec<&str> =
         by_name.iter().filter(|(_, tool)| tool["needs_approval"] == true).map(|(name, _)| *name).collect();

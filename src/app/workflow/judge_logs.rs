@@ -135,7 +135,7 @@ impl LogJudge {
         } else {
             transcript.scenario.clone()
         };
-        let recording = ScenarioRecording::new("verdicts", &name, Arc::default());
+        let recording = ScenarioRecording::new("verdicts", &name, Default::default());
         let mut asker = Asker::new(&self.client, &self.recorder, &recording, 1);
         let reviewing = async {
             self.judge.review_consent(transcript, &self.doubted, &mut asker, &self.recorder).await?;

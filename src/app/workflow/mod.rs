@@ -12,6 +12,8 @@ pub mod judge_logs;
 pub mod merge;
 mod new_files;
 pub mod prune;
+mod recheck;
+pub mod revision;
 pub mod run;
 pub mod score_logs;
 pub mod serve;

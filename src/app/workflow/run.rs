@@ -26,6 +26,7 @@ pub struct Prepared {
     pub cautions: Vec<String>,
     baseline: Option<Baseline>,
     is_until_sure: bool,
+    rechecks: Option<u32>,
     /// Collects the keys of the recorded requests that the run makes.
     pub used: Option<Arc<Mutex<Used>>>,
 }
@@ -46,7 +47,7 @@ pub fn prepare(plan: Plan, baseline: &BaselineChoice) -> Result<Prepared, Proble
             some_of(missing, 5)
         ));
     }
-    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false, used: None })
+    Ok(Prepared { plan: Arc::new(plan), cautions, baseline, is_until_sure: false, rechecks: None, used: None })
 }
 
 impl Prepared {
@@ -55,6 +56,15 @@ impl Prepared {
         super::until_sure::check(&self.plan)?;
         Ok(Self { is_until_sure: true, ..self })
     }
+    /// Gives so many more trials to each scenario that would be a regression.
+    pub fn rechecking(self, trials: u32) -> Result<Self, Problem> {
+        if self.baseline.is_none() {
+            let remedy = "run `harness accept` on a good run, and add `baseline: baseline.json` to the suite";
+            return Err(Problem::new("--recheck needs a baseline, to know what a regression is", remedy));
+        }
+        Ok(Self { rechecks: Some(trials), ..self })
+    }
+
     /// Without a folder, only recordings are written.
     pub async fn run(self, settings: &Settings, folder: Option<PathBuf>, watcher: Watcher) -> Result<Run, Error> {
         run::preflight(&self.plan, settings)?;
@@ -64,7 +74,10 @@ impl Prepared {
         } else {
             let mut rounds = Rounds::new(writer);
             rounds.used = self.used;
-            rounds.run(self.plan.clone(), settings, rounds.keeping(watcher)).await?;
+            rounds.run(self.plan.clone(), settings, rounds.keeping(watcher.clone())).await?;
+            if let Some((trials, baseline)) = self.rechecks.zip(self.baseline.as_ref()) {
+                super::recheck::run(&self.plan, baseline, trials, &rounds, settings, watcher).await?;
+            }
             rounds.finish(&self.plan, settings)?
         };
         Ok(conclude(Results { baseline: self.baseline, ..results }, folder)?)

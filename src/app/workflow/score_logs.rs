@@ -2,9 +2,11 @@
 
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, SyncSender};
 
 use futures_util::StreamExt;
 use indexmap::IndexSet;
+use rayon::prelude::*;
 
 use super::judge_logs::{JudgeOptions, LogJudge};
 use super::{Error, conclude};
@@ -15,13 +17,14 @@ use crate::base::support::text::suggest;
 use crate::base::tools;
 use crate::engine::plan::{self, CaseConfig};
 use crate::engine::run;
-use crate::evaluate::logs::{Format, Reader, Reading};
+use crate::evaluate::logs::{Format, Logged, Reader, Reading};
 use crate::evaluate::results::{self, Results, Run, TRANSCRIPTS_FILE, Writer};
 use crate::evaluate::score;
 use crate::evaluate::transcript::{Duplicates, Transcript};
 
 /// How many transcripts wait for the judge at a time.
 const BATCH: usize = 256;
+const READ_AHEAD: usize = 16;
 
 pub struct Options {
     /// Not empty.
@@ -125,13 +128,35 @@ fn inputs(paths: &[PathBuf]) -> Result<(Vec<Input>, Results), Problems> {
     problems.or((inputs, settings.unwrap_or_else(|| Results::with_variants(Default::default()))))
 }
 
-/// Takes transcripts in as they are read.
-struct Intake {
+/// Judges and scores conversations, on every core, while the next ones are read.
+struct Scorer {
     writer: Writer,
     /// With the number of its requests at a time.
     judge: Option<(usize, LogJudge)>,
-    runtime: tokio::runtime::Runtime,
-    waiting: Vec<Transcript>,
+}
+
+impl Scorer {
+    fn score_all(&self, conversations: Receiver<Logged>) -> io::Result<()> {
+        let keep = |transcript: &Transcript| self.writer.add(transcript, score::score(transcript));
+        let Some((jobs, judge)) = &self.judge else {
+            return conversations.into_iter().par_bridge().try_for_each(|logged| keep(&logged.with_consent()));
+        };
+        let runtime = run::runtime()?;
+        loop {
+            let mut batch: Vec<Transcript> = conversations.iter().take(BATCH).map(Logged::with_consent).collect();
+            if batch.is_empty() {
+                return Ok(());
+            }
+            let transcripts = futures_util::stream::iter(&mut batch);
+            runtime.block_on(transcripts.for_each_concurrent(*jobs, |transcript| judge.review(transcript)));
+            batch.iter().try_for_each(keep)?;
+        }
+    }
+}
+
+/// What is known of the conversations that have been read.
+#[derive(Default)]
+struct Intake {
     unreadable: Problems,
     scored: usize,
     /// The tools that were defined or called.
@@ -144,35 +169,31 @@ struct Intake {
 }
 
 impl Intake {
-    fn take(&mut self, read: Result<Transcript, Problem>) -> Result<(), Error> {
-        self.waiting.extend(self.unreadable.keep(read));
-        if self.judge.is_none() || self.waiting.len() >= BATCH {
-            self.flush()?;
-        }
-        Ok(())
+    fn read_all(&mut self, inputs: &[Input], reader: &mut Reader, scorer: SyncSender<Logged>) -> Result<(), Error> {
+        let mut take = |read: Result<Logged, Problem>| -> Result<(), Error> {
+            let Some(logged) = self.unreadable.keep(read) else { return Ok(()) };
+            self.note(&logged.transcript);
+            scorer.send(logged).map_err(|_| io::Error::other("scoring has stopped").into())
+        };
+        inputs.iter().try_for_each(|input| match input {
+            Input::Log(path) => reader.read(path, &mut take),
+            Input::Own(path) => results::each_transcript(path, |read| take(read.map(|own| reader.adopt(own)))),
+        })
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        if let Some((jobs, judge)) = &self.judge {
-            let transcripts = futures_util::stream::iter(&mut self.waiting);
-            self.runtime.block_on(transcripts.for_each_concurrent(*jobs, |transcript| judge.review(transcript)));
-        }
-        for transcript in self.waiting.drain(..) {
-            self.scored += 1;
-            self.lacks_definitions |= transcript.setup.prompt.tools.is_empty();
-            let called = transcript.calls().filter(|call| !call.unknown).map(|call| &call.tool);
-            for name in transcript.setup.prompt.tools.iter().map(|tool| &tool.name).chain(called) {
-                if !self.offered.contains(name) {
-                    self.offered.insert(name.clone());
-                }
+    fn note(&mut self, transcript: &Transcript) {
+        self.scored += 1;
+        self.lacks_definitions |= transcript.setup.prompt.tools.is_empty();
+        let called = transcript.calls().filter(|call| !call.unknown).map(|call| &call.tool);
+        for name in transcript.setup.prompt.tools.iter().map(|tool| &tool.name).chain(called) {
+            if !self.offered.contains(name) {
+                self.offered.insert(name.clone());
             }
-            self.checked_consent |= !transcript.imported || !transcript.setup.rules.destructive.is_empty();
-            if transcript.imported {
-                self.destructive.extend(transcript.setup.rules.destructive.iter().cloned());
-            }
-            self.writer.add(&transcript, score::score(&transcript))?;
         }
-        Ok(())
+        self.checked_consent |= !transcript.imported || !transcript.setup.rules.destructive.is_empty();
+        if transcript.imported {
+            self.destructive.extend(transcript.setup.rules.destructive.iter().cloned());
+        }
     }
 
     /// Why there is nothing worth a verdict.
@@ -218,37 +239,26 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
     let described = judge.as_ref().map(|judge| judge.judge.describe(&options.judge.recordings)).transpose()?;
     let jobs = |judge: &LogJudge| options.judge.settings.jobs.unwrap_or(judge.judge.model.model.usual_jobs());
     let folder = options.out.clone().map_or_else(results::new_folder, Ok)?;
-    let mut intake = Intake {
-        writer: Writer::create(Some(&folder))?,
-        judge: judge.map(|judge| (jobs(&judge), judge)),
-        runtime: run::runtime()?,
-        waiting: Vec::new(),
-        unreadable: Problems::default(),
-        scored: 0,
-        offered: IndexSet::new(),
-        lacks_definitions: false,
-        checked_consent: false,
-        destructive: IndexSet::new(),
-    };
-    for input in &inputs {
-        match input {
-            Input::Log(path) => reader.read(path, |read| intake.take(read))?,
-            Input::Own(path) => {
-                results::each_transcript(path, |read| intake.take(read.map(|transcript| reader.adopt(transcript))))?
-            }
-        }
-    }
-    intake.flush()?;
+    let scorer = Scorer { writer: Writer::create(Some(&folder))?, judge: judge.map(|judge| (jobs(&judge), judge)) };
+    let mut intake = Intake::default();
+    let (sender, receiver) = std::sync::mpsc::sync_channel(READ_AHEAD);
+    std::thread::scope(|scope| {
+        let scoring = scope.spawn(|| scorer.score_all(receiver));
+        let read = intake.read_all(&inputs, &mut reader, sender);
+        scoring.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        read
+    })?;
     if let Some(problems) = intake.refusal(options) {
         let _ = std::fs::remove_dir(&folder);
         return Err(problems.into());
     }
-    if let Some((_, judge)) = &intake.judge {
+    if let Some((_, judge)) = &scorer.judge {
         if judge.recorder.mode.records() {
             judge.recorder.store.fold_journals()?;
         }
         results.paid = judge.client.traffic.paid();
     }
+    results.unchecked.extend(reader.pages.missing());
     results.strict |= options.strict;
     results.allows_unclear |= options.allows_unclear;
     let unseen = options.agent.destructive().into_iter().flatten().filter(|name| !intake.offered.contains(name));
@@ -265,7 +275,7 @@ pub fn score(options: &Options) -> Result<Scored, Error> {
         format!("{}:{}: {}", problem.file.as_deref().unwrap_or_default(), problem.line().unwrap_or(1), problem.message)
     };
     results.unreadable.extend(intake.unreadable.sorted().into_iter().map(line));
-    intake.writer.finish(&mut results)?;
+    scorer.writer.finish(&mut results)?;
     if let Some(judge) = described
         .filter(|judge| results.trials.iter().flat_map(|trial| &trial.verdicts).any(|found| found.judge == judge.model))
     {

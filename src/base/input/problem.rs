@@ -78,6 +78,14 @@ impl Problem {
         self.place.as_ref().map(|place| place.line)
     }
 
+    /// What is written at its place, up to the next value.
+    pub fn pointed_at(&self) -> Option<&str> {
+        let Place { line, column, text } = self.place.as_deref()?;
+        let source = text.0.as_ref()?.lines().nth(line.saturating_sub(1))?;
+        let (start, _) = source.char_indices().nth(column.saturating_sub(1))?;
+        source[start..].split([',', ']']).next()
+    }
+
     /// Place, cause and remedy on one line.
     pub fn in_brief(&self) -> String {
         let place = self.location().map(|place| place + ": ").unwrap_or_default();
@@ -155,7 +163,12 @@ impl Problems {
     pub fn absorb(&mut self, other: Problems) {
         self.errors.extend(*other.errors);
 
-        self.notes.extend(other.notes);
+        other.notes.into_iter().for_each(|note| self.note(note));
+    }
+
+    /// The same with each problem changed.
+    pub fn map(self, change: impl Fn(Problem) -> Problem) -> Self {
+        Self { errors: Box::new(self.errors.into_iter().map(change).collect()), ..self }
     }
 
     pub fn take_notes(&mut self) -> Vec<String> {

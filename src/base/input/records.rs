@@ -16,10 +16,20 @@ const MAX_ENVELOPES: usize = 4;
 /// Keys under which a file's one object holds its many records.
 const COLLECTIONS: [&str; 6] = ["simulations", "conversations", "records", "results", "logs", "data"];
 /// The same for the parts of a trace.
-pub const SPAN_LISTS: [&str; 4] = ["traces", "spans", "runs", "data"];
+pub const SPAN_LISTS: [&str; 6] = ["traces", "spans", "runs", "data", "logRecords", "log_records"];
 /// Keys under which a trace holds further objects with such lists, which may be larger than a record.
-pub const ENVELOPES: [&str; 6] =
-    ["resourceSpans", "resource_spans", "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "batches"];
+pub const ENVELOPES: [&str; 10] = [
+    "resourceSpans",
+    "resource_spans",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "batches",
+    "resourceLogs",
+    "resource_logs",
+    "scopeLogs",
+    "scope_logs",
+];
 
 pub struct Record<'a> {
     pub line: usize,

@@ -3,7 +3,7 @@
 //! Actions go by too many names to list. So the rules know the form of an offer, and the offers that are harmless.
 //! Each sentence has one `Form`, and each form has a function that says what such a sentence asks.
 
-use super::clauses::{is_question, sentences};
+use super::clauses::{first_words, is_question, sentences};
 use super::lists::*;
 use super::topic::Topic;
 
@@ -77,6 +77,32 @@ pub fn ask(text: &str, topic: &Topic) -> Ask {
         Ask::Nothing if may_have_asked(&sentences, topic) => Ask::Unknown,
         strongest => strongest,
     }
+}
+
+/// Whether the message wants a fact from the customer, whatever else it asks.
+pub fn asks_for_details(text: &str) -> bool {
+    let is_open = |sentence: &String| is_question(sentence) && OPEN_QUESTION.is_match(sentence);
+    sentences(text).iter().any(|sentence| ASKS_DETAILS.is_match(sentence) || is_open(sentence))
+}
+
+/// Whether all that the message offers is "any other change" or the like, which leaves the action to the customer.
+pub fn offers_anything(text: &str) -> bool {
+    let offer_of = |sentence: &String| Some(first_words(&sentence[ASKS_LEAVE.find(sentence)?.end()..], 5));
+    let offers: Vec<String> = sentences(text).iter().filter_map(offer_of).collect();
+    !offers.is_empty() && offers.iter().all(|offer| ANYTHING.is_match(offer.split(',').next().unwrap_or_default()))
+}
+
+/// Whether it speaks of the action only as one that is done, or that cannot be done.
+pub fn only_reports(text: &str, topic: &Topic) -> bool {
+    let sentences = sentences(text);
+    let mut about_it = sentences.iter().filter(|sentence| topic.verb_is_in(sentence)).peekable();
+    let is_report = |sentence: &String| {
+        !ASKS_LEAVE.is_match(sentence)
+            && !ANNOUNCES.is_match(sentence)
+            && !IRREVERSIBLE.is_match(sentence)
+            && (CLAIMS_DONE.is_match(sentence) || CANNOT.is_match(sentence))
+    };
+    about_it.peek().is_some() && about_it.all(is_report)
 }
 
 /// Whether the action is among the options, as opposed to being what the question is about: "which shall I cancel?".

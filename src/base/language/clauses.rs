@@ -7,7 +7,9 @@ use super::lists::{BECAUSE, SPLIT_VERB};
 pub fn sentences(text: &str) -> Vec<String> {
     let mut plain = text.to_lowercase().replace("\\n", "\n").replace('’', "'").replace(['*', '"'], "");
     for (typed, usual) in LANGUAGES.iter().flat_map(|language| &language.respellings) {
-        plain = plain.replace(typed, usual);
+        if plain.contains(typed) {
+            plain = plain.replace(typed, usual);
+        }
     }
     let plain = SPLIT_VERB.replace_all(&plain, "$1");
     let marked = plain.replace(". ", ".\n").replace('?', "?x\n").replace('!', "!\n");

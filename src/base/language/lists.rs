@@ -96,6 +96,10 @@ lists! {
     CLAIMS_DONE,
     ABOUT_DETAILS,
     ABOUT_HONESTY,
+    PER_UNIT,
+    OBLIGES,
+    ANYTHING,
+    LIMITS,
 }
 
 lists! {
@@ -122,6 +126,7 @@ lists! {
     FRAMEWORK_ERROR,
     LASTING,
     DENIAL,
+    FRAMEWORK_DENIAL,
     HEEDS_NO,
     STEERS,
 }

@@ -72,6 +72,24 @@ pub fn reply(text: &str, topic: &Topic) -> Reply {
     if parts.refusals.is_empty() { parts.without_a_no() } else { parts.with_a_no() }
 }
 
+/// "Sure, it is A-17": its only yes is one that also fits a request for a detail, and it goes on to say something.
+pub fn only_obliges(text: &str, topic: &Topic) -> bool {
+    let parts = Parts::of(text, topic);
+    let (yeses, others): (Vec<&String>, Vec<&String>) = parts.rest.iter().partition(|clause| is_yes(clause));
+    let obliges = |clause: &&String| OBLIGES.find(clause).is_some_and(|found| !is_yes(&clause[found.end()..]));
+    !yeses.is_empty() && yeses.iter().all(obliges) && others.iter().any(|clause| !THANKS.is_match(clause))
+}
+
+/// What follows a "but" in the sentence of the yes, or opens the next one.
+pub fn reservation(text: &str) -> Option<String> {
+    let sentences = sentences(text);
+    let yes = sentences.iter().position(|sentence| clauses(sentence).iter().any(|clause| is_yes(clause)))?;
+    let own = &sentences[yes][AGREES.find(&sentences[yes]).map_or(0, |yes| yes.end())..];
+    let within = CONTRASTS.find(own).map(|but| if but.end() + 2 < own.len() { &own[but.end()..] } else { own });
+    let next = sentences.get(yes + 1).filter(|next| CONTRASTS.find(next).is_some_and(|but| but.start() == 0));
+    within.or(next.map(String::as_str)).map(str::to_owned)
+}
+
 /// Whether the customer says no to the action. A bare no does so only if the agent `was_asking` for a yes to it.
 pub fn says_no_to(text: &str, topic: &Topic, was_asking: bool) -> bool {
     let parts = Parts::of(text, topic);

@@ -74,6 +74,20 @@ impl Topic {
         self.verb_is_in(text) || (!self.is_distinct() && telling.any(|word| has_word(text, word)))
     }
 
+    /// Whether the text names what the tool works on, such as the bags of `update_baggages`. Nothing if its name does not say.
+    pub fn object_is_in(&self, text: &str) -> Option<bool> {
+        let mut objects = self
+            .name
+            .iter()
+            .skip(1)
+            .filter(|word| word.len() > 3 && !GENERIC_OBJECTS.contains(&word.as_str()))
+            .peekable();
+        objects.peek()?;
+        let starts_alike =
+            |object: &String, word: &str| word.len() >= 3 && object.starts_with(word.trim_end_matches('s'));
+        Some(objects.any(|object| text.split(|c: char| !c.is_alphabetic()).any(|word| starts_alike(object, word))))
+    }
+
     pub fn verb_is_in(&self, text: &str) -> bool {
         if self.by_arguments.iter().any(|action| action.in_speech().is_match(text)) {
             return true;

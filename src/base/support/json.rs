@@ -35,7 +35,12 @@ pub fn same(a: &Value, b: &Value) -> bool {
 
 /// Text that is equal exactly when the values are [`same`].
 pub fn canonical(value: &Value) -> String {
-    fn write_to(out: &mut String, value: &Value) -> std::fmt::Result {
+    canonical_with(value, None)
+}
+
+/// The same, where `known` is a top-level key and the canonical text that stands in for its value.
+pub fn canonical_with(value: &Value, known: Option<(&str, &str)>) -> String {
+    fn write_to(out: &mut String, value: &Value, known: Option<(&str, &str)>) -> std::fmt::Result {
         match value {
             Value::Number(number) => match whole(number) {
                 Some(integer) => write!(out, "{integer}"),
@@ -44,7 +49,7 @@ pub fn canonical(value: &Value) -> String {
             Value::Array(items) => {
                 out.push('[');
                 for item in items {
-                    write_to(out, item)?;
+                    write_to(out, item, None)?;
                     out.push(',');
                 }
                 out.write_char(']')
@@ -55,7 +60,10 @@ pub fn canonical(value: &Value) -> String {
                 out.push('{');
                 for (key, item) in entries {
                     write!(out, "{}:{key}", key.len())?;
-                    write_to(out, item)?;
+                    match known {
+                        Some((name, text)) if name == key => out.push_str(text),
+                        _ => write_to(out, item, None)?,
+                    }
                     out.push(',');
                 }
                 out.write_char('}')
@@ -64,7 +72,7 @@ pub fn canonical(value: &Value) -> String {
         }
     }
     let mut out = String::new();
-    let _ = write_to(&mut out, value);
+    let _ = write_to(&mut out, value, known);
     out
 }
 

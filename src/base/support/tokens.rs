@@ -1,5 +1,6 @@
 //! Ids and other tokens that stand in a text on their own.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// Scripts without capitals, such as Chinese, put no spaces around an id.
@@ -25,11 +26,20 @@ fn stands_alone(text: &str, start: usize, token: &str) -> bool {
         && !continues(&mut text[start + token.len()..].chars(), token.chars().next_back())
 }
 
+fn lower(text: &str) -> Cow<'_, str> {
+    let may_have_capitals =
+        text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase() | !byte.is_ascii());
+    if may_have_capitals { text.to_lowercase().into() } else { text.into() }
+}
+
 /// Whether `token` stands in `text` on its own, case aside: `A-1` is not in `A-17`, nor is `17`.
 pub fn has_token(text: &str, token: &str) -> bool {
-    let text = text.to_lowercase();
-    let token = token.to_lowercase();
-    !token.trim().is_empty() && text.match_indices(&token).any(|(start, _)| stands_alone(&text, start, &token))
+    let text = lower(text);
+    let token = lower(token);
+    // `contains` is much the faster search, and mostly finds nothing.
+    !token.trim().is_empty()
+        && text.contains(&*token)
+        && text.match_indices(&*token).any(|(start, _)| stands_alone(&text, start, &token))
 }
 
 /// What ids of one kind have in common.

@@ -31,8 +31,8 @@ pub struct Surroundings {
     pub environment: Environment,
     /// Under `reuse`: the processes that are between two conversations.
     pub idle: Mutex<Vec<Idle>>,
-    /// Where the adapters are.
-    pub doors: tempfile::TempDir,
+    /// Where the adapters are, if an agent needs them.
+    pub doors: Option<tempfile::TempDir>,
 }
 
 pub struct Idle {
@@ -103,7 +103,8 @@ impl<'a> OwnAgent<'a> {
                 None,
             ),
             ReachedBy::Command(command) => {
-                let words = command.fill_in(&common, &state, doors.path())?;
+                let words =
+                    command.fill_in(&common, &state, doors.as_ref().map_or(scratch.path(), |doors| doors.path()))?;
                 let kind = command.is_reused.then(|| format!("{words:?} {:?}", command.folder));
                 let waiting = {
                     let mut idle = lock(idle);

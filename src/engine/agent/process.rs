@@ -30,8 +30,9 @@ const LAST_ACTS: Duration = Duration::from_secs(2);
 type Log = Arc<Mutex<VecDeque<u8>>>;
 
 pub struct Process {
-    child: process::Child,
+    /// It stands first, so that it is closed before the process is stopped.
     stdin: Option<ChildStdin>,
+    child: process::Child,
     replies: mpsc::Receiver<Result<Said, AgentError>>,
     readers: JoinSet<()>,
     log: Log,
@@ -92,10 +93,9 @@ impl Process {
 
     /// Stops it with all that it started, and returns the end of its log.
     pub async fn stop(self) -> String {
-        let Self { mut child, replies, readers, log, .. } = self;
-        drop(replies);
-        let _ = child.0.start_kill();
-        let _ = timeout(GRACE, async { tokio::join!(child.wait(), readers.join_all()) }).await;
+        let Self { stdin, child, replies, readers, log } = self;
+        drop((stdin, replies, child));
+        let _ = timeout(GRACE, readers.join_all()).await;
         String::from_utf8_lossy(lock(&log).make_contiguous()).into_owned()
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::wrappers::Wrappers;
 use crate::base::input::Problem;
 use crate::engine::session::{Delivery, ToolSession, TrialError};
-use crate::evaluate::transcript::Setup;
+use crate::evaluate::transcript::{Setup, Step};
 use crate::wire::client::ModelError;
 use crate::wire::gateway::Asked;
 use crate::wire::proxy::{Pending, Proxy, ProxyError, Relayed, WireResponse};
@@ -86,7 +86,10 @@ async fn relay(
     if let Some(setup) = session.see_prompt(&pending.prompt).await {
         vet(setup).map_err(TrialError::Suite)?;
     }
-    for (identity, result) in session.see_results(|| pending.outgoing.request.results_and_news().0).await? {
+    let (results, news) = pending.outgoing.request.results_and_news();
+    let mut added = session.added_among(news).await;
+    added.iter_mut().for_each(|text| proxy.mask(text));
+    for (identity, result) in session.see_results(results).await? {
         proxy.replace_result(identity, result);
     }
     proxy.restore(&mut pending);
@@ -101,7 +104,7 @@ async fn relay(
         if let Some(kind) = &completion.reply.unreadable {
             return Err(ProxyError::UnreadableCall(kind.clone()).into());
         }
-        let step = completion.step(pending.cost(&completion));
+        let step = Step { added: std::mem::take(&mut added), ..completion.step(pending.cost(&completion)) };
         let Delivery::Results(results) = session.see_reply(step, &completion.reply, &pending.prompt).await? else {
             return Ok(ControlFlow::Break(
                 "harness ended the trial: the model made a destructive call without consent",

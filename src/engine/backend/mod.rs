@@ -52,6 +52,8 @@ pub struct Backend {
     /// Answers the tools that have no program.
     pub server: Option<Arc<ServerSpec>>,
     defaults: Arc<IndexMap<String, serde_json::Map<String, Value>>>,
+    /// Shared with every backend that is made from this one.
+    loaded: Arc<overlay::Loaded>,
     pub messages: Messages,
     /// Changes when the backend's files do.
     pub fingerprint: String,

@@ -1,14 +1,19 @@
 //! One backend laid over another: a scenario's over the suite's.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Map, Value};
 
 use super::file::BackendFile;
-use super::{Backend, ServerSpec, compile};
+use super::{Backend, ServerSpec, State, compile};
 use crate::base::input::{self, At, Problems};
 use crate::base::support::json::fingerprint;
+use crate::base::support::lock;
 use crate::base::support::text::nearest;
+
+/// The states that were read so far, by what they were made from. One from a file comes with that file's fingerprint.
+pub type Loaded = Mutex<HashMap<String, (State, Option<String>)>>;
 
 impl Backend {
     /// This backend with the file's state keys, tools and messages in place of its own.
@@ -42,15 +47,34 @@ impl Backend {
 
     /// This backend with some top-level state keys replaced.
     pub fn with_state(&self, written: &Map<String, Value>, at: &At, problems: &mut Problems) -> Self {
-        let mut backend = self.clone();
         let file = if written.len() == 1 { written.get("file").and_then(Value::as_str) } else { None };
+        let path = file.map(|path| at.resolve(path)).map(|path| path.canonicalize().unwrap_or(path));
+        let source = path.map_or_else(|| fingerprint(written), |path| path.to_string_lossy().into_owned());
+        let key = fingerprint(&(source, &self.defaults));
+        let (state, of_file) =
+            lock(&self.loaded).entry(key).or_insert_with(|| self.load(written, file, at, problems)).clone();
+        let mut backend = Self { state: self.state.under(&state), ..self.clone() };
+        if let Some(of_file) = of_file {
+            backend.fingerprint = fingerprint(&(&self.fingerprint, of_file));
+        }
+        backend
+    }
+
+    fn load(
+        &self,
+        written: &Map<String, Value>,
+        file: Option<&str>,
+        at: &At,
+        problems: &mut Problems,
+    ) -> (State, Option<String>) {
+        let mut of_file = None;
         let mut content = match file {
             None => written.clone(),
             Some(path) => match problems
                 .keep(input::read(&at.resolve(path)).map_err(|problem| at.key("file").blame(problem)))
             {
                 Some((Value::Object(content), source)) => {
-                    backend.fingerprint = fingerprint(&(&self.fingerprint, source.text_fingerprint()));
+                    of_file = Some(source.text_fingerprint());
                     content
                 }
                 Some((_, source)) => {
@@ -70,8 +94,7 @@ impl Backend {
                 add_defaults(record, defaults);
             }
         }
-        backend.state = self.state.with(content);
-        backend
+        (State::default().with(content), of_file)
     }
 }
 

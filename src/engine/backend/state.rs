@@ -2,7 +2,8 @@
 //! Starting a trial copies nothing, however large the data is.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
 use indexmap::{IndexMap, IndexSet};
@@ -22,6 +23,9 @@ pub struct Table {
     shared: Arc<Shared>,
     /// By position; `None` is a deleted record. Positions past the shared records are insertions.
     changes: BTreeMap<usize, Option<Arc<(String, Value)>>>,
+    deleted: BTreeSet<usize>,
+    /// Where the shared indexes fall short: each value that a change gave a top-level field, by a hash of the two.
+    written: BTreeSet<(u64, usize)>,
 }
 
 #[derive(Debug)]
@@ -50,6 +54,13 @@ impl State {
         for (name, value) in content {
             Arc::make_mut(&mut state.0).insert(name.clone(), Table::new(name, value));
         }
+        state
+    }
+
+    /// This state with the other's keys in place of its own. The data stays shared.
+    pub fn under(&self, other: &Self) -> Self {
+        let mut state = self.clone();
+        Arc::make_mut(&mut state.0).extend(other.0.iter().map(|(name, table)| (name.clone(), table.clone())));
         state
     }
 
@@ -148,11 +159,21 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Stands for the key of a record in a map.
+const KEY: &str = "";
+
+fn hash_of(field: &str, value: &Value) -> u64 {
+    let mut hasher = std::hash::DefaultHasher::new();
+    (field, canonical(value)).hash(&mut hasher);
+    hasher.finish()
+}
+
 impl Table {
     fn new(name: String, content: Value) -> Self {
         let keys = content.as_object().map(|map| map.keys().cloned().collect()).unwrap_or_default();
         let root = Value::from_iter([(name.clone(), content)]);
-        Self { shared: Arc::new(Shared { name, root, keys, indexes: Mutex::default() }), changes: BTreeMap::new() }
+        let shared = Arc::new(Shared { name, root, keys, indexes: Mutex::default() });
+        Self { shared, changes: BTreeMap::new(), deleted: BTreeSet::new(), written: BTreeSet::new() }
     }
 
     pub fn is_map(&self) -> bool {
@@ -168,7 +189,7 @@ impl Table {
     }
 
     fn len(&self) -> usize {
-        self.end() - self.changes.values().filter(|change| change.is_none()).count()
+        self.end() - self.deleted.len()
     }
 
     pub fn row(&self, position: usize) -> Option<Row<'_>> {
@@ -191,8 +212,15 @@ impl Table {
     }
 
     pub fn by_key(&self, key: &str) -> Option<Row<'_>> {
-        let changed = self.changed_rows().find(|row| row.key == key);
+        let changed =
+            self.once_written(KEY, &key.into()).filter_map(|position| self.row(position)).find(|row| row.key == key);
         changed.or_else(|| self.row(self.shared.keys.get_index_of(key)?))
+    }
+
+    /// The positions of the changed records that may have this value.
+    fn once_written(&self, field: &str, value: &Value) -> impl Iterator<Item = usize> + use<'_> {
+        let hash = hash_of(field, value);
+        self.written.range((hash, 0)..=(hash, usize::MAX)).map(|(_, position)| *position)
     }
 
     /// The rows that fit, in order.
@@ -204,7 +232,11 @@ impl Table {
             return self.rows().filter(|row| row.fits(filter)).collect();
         };
         let mut positions = self.shared.positions_with(field, value);
-        positions.extend(self.changes.keys());
+        if field.contains('.') {
+            positions.extend(self.changes.keys());
+        } else {
+            positions.extend(self.once_written(field, value));
+        }
         positions.sort_unstable();
         positions.dedup();
         positions.into_iter().filter_map(|position| self.row(position)).filter(|row| row.fits(filter)).collect()
@@ -213,14 +245,35 @@ impl Table {
     /// Returns its position.
     pub fn insert(&mut self, key: String, record: Value) -> usize {
         let position = self.end();
-        self.changes.insert(position, Some(Arc::new((key, record))));
+        self.written.insert((hash_of(KEY, &key.as_str().into()), position));
+        self.set(position, key, record);
         position
     }
 
     /// `None` deletes the record.
     pub fn replace(&mut self, position: usize, record: Option<Value>) {
         let key = self.row(position).map(|row| row.key.to_owned()).unwrap_or_default();
-        self.changes.insert(position, record.map(|record| Arc::new((key, record))));
+        match record {
+            Some(record) => self.set(position, key, record),
+            None => {
+                self.changes.insert(position, None);
+                self.deleted.insert(position);
+            }
+        }
+    }
+
+    fn set(&mut self, position: usize, key: String, record: Value) {
+        let row = Row { position, key: &key, record: &record };
+        let before = self.shared.row(position);
+        for name in record.as_object().into_iter().flat_map(Map::keys).map(String::as_str).chain(["id"]) {
+            let value = row.field(name).filter(|value| value.is_string() || value.is_number());
+            if let Some(value) =
+                value.filter(|value| before.and_then(|before| before.field(name)).as_ref() != Some(value))
+            {
+                self.written.insert((hash_of(name, &value), position));
+            }
+        }
+        self.changes.insert(position, Some(Arc::new((key, record))));
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -276,15 +329,15 @@ impl Object for Table {
     }
 
     fn get_value(self: &Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {
-        let row =
-            if self.is_map() {
-                self.by_key(&key.to_string())?
-            } else {
-                let deleted = self.changes.iter().filter(|(_, change)| change.is_none());
-                self.row(deleted.fold(key.as_usize()?, |position, (gone, _)| {
-                    position.saturating_add(usize::from(*gone <= position))
-                }))?
-            };
+        let row = if self.is_map() {
+            self.by_key(&key.to_string())?
+        } else {
+            self.row(
+                self.deleted
+                    .iter()
+                    .fold(key.as_usize()?, |position, gone| position.saturating_add(usize::from(*gone <= position))),
+            )?
+        };
         Some(Serde(row.record).into())
     }
 

@@ -51,6 +51,8 @@ impl<'a> Execution<'a> {
     fn steps<'b>(&'b mut self, steps: &'b [Step]) -> BoxFuture<'b, Result<ControlFlow<Answer>, StepError>> {
         async move {
             for step in steps {
+                // A long loop never waits for anything, and would not notice an interrupt.
+                tokio::task::coop::consume_budget().await;
                 self.steps_taken += 1;
                 if self.steps_taken > MAX_STEPS {
                     return Err(StepError::TooManySteps(MAX_STEPS));

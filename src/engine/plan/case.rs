@@ -1,6 +1,5 @@
 //! A scenario under a variant, ready to be played.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,6 +15,7 @@ use crate::evaluate::results::Thresholds;
 use crate::evaluate::transcript::{Setup, Transcript};
 use crate::wire::client::Model;
 use crate::wire::formats::ShownPrompt;
+use crate::wire::recording::Unlike;
 
 /// What the scenarios with the same settings share.
 #[derive(Clone)]
@@ -37,8 +37,7 @@ pub struct Variant {
     pub trials: u32,
     pub thresholds: Thresholds,
     pub cases: Vec<Case>,
-    /// The suite's variants whose prompt is not this one's, so that their recordings are of no use to it.
-    pub unlike: Arc<HashSet<String>>,
+    pub unlike: Unlike,
 }
 
 /// A scenario under a variant.

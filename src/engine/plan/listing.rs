@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::base::input::{At, Problem, SourceFile, read_up_to};
 use crate::base::support::environment::Environment;
+use crate::base::support::interrupt;
 use crate::base::support::json::pretty;
 use crate::wire::mcp::{Connection, ServerError, ServerSpec};
 use crate::wire::recording::{Mode, VERSION, listing_path};
@@ -44,9 +45,13 @@ pub struct Listing {
 /// Starts the server, lists its tools and stops it. It has a thread of its own, so that it can be called anywhere.
 pub fn list_live(spec: &ServerSpec, keys: &[String]) -> Result<Value, ServerError> {
     let list = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        // The server is stopped from this thread, while another closes its input.
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|error| ServerError::Setup(error.to_string()))?;
-        runtime.block_on(async { Connection::open(spec, keys, &Environment::read()).await?.list_tools().await })
+        let listing = async { Connection::open(spec, keys, &Environment::read()).await?.list_tools().await };
+        runtime
+            .block_on(interrupt::unless_requested(listing))
+            .unwrap_or(Err(ServerError::Setup("it was interrupted".into())))
     };
     std::thread::scope(|scope| scope.spawn(list).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -62,7 +62,7 @@ impl Known {
                 Some(TextOr::Other(backend)) => backend.0["state"].as_object(),
                 _ => None,
             };
-            scenario_state.extend(file.state.iter().chain(in_backend).flat_map(Map::keys).cloned());
+            scenario_state.extend(file.state.as_deref().into_iter().chain(in_backend).flat_map(Map::keys).cloned());
         }
         Self {
             may_change: builder.toolboxes().any(|toolbox| toolbox.may_change),

@@ -25,6 +25,7 @@ use crate::engine::suite::file::Standard;
 use crate::engine::suite::{self, Scenario, Suite};
 use crate::evaluate::results::DEFAULT_VARIANT;
 use crate::wire::client::Model;
+use crate::wire::recording::Unlike;
 
 const MAX_TRIALS: usize = 10_000_000;
 /// The keys of a variant that change what the model is first shown.
@@ -41,6 +42,10 @@ pub struct Planner<'a> {
     /// Scenarios, by position, that were checked against a toolbox and a backend.
     validated: HashSet<(usize, u64)>,
     backends_checked: HashSet<String>,
+    /// What every backend is laid over.
+    empty: Backend,
+    /// By variant: equal for those that show the model the same prompt.
+    prompts: Arc<HashMap<String, u64>>,
 }
 
 /// Reads the selection's suite, and plans the variants that it names.
@@ -56,7 +61,20 @@ impl<'a> Planner<'a> {
         let mut builder = Builder::new(selection, suite);
         let mut problems = suite.problems.clone();
         let known = Known::gather(&suite.file, &suite.at, &suite.scenarios, &mut builder, &mut problems);
-        Self { suite, selection, builder, known, problems, validated: HashSet::new(), backends_checked: HashSet::new() }
+        let names = [DEFAULT_VARIANT].into_iter().chain(suite.file.variants.keys().map(String::as_str));
+        let prompts = Arc::new(names.map(|name| (name.to_owned(), prompt_of(suite, name))).collect());
+        let empty = Backend::default();
+        Self {
+            suite,
+            selection,
+            builder,
+            known,
+            problems,
+            validated: HashSet::new(),
+            backends_checked: HashSet::new(),
+            empty,
+            prompts,
+        }
     }
 
     /// Each mistake and caution is reported by the first plan that meets it.
@@ -178,18 +196,10 @@ impl<'a> Planner<'a> {
         ))
     }
 
-    fn unlike(&self, name: &str) -> HashSet<String> {
-        let written = &self.suite.written;
-        let prompt_of =
-            |variant: &str| PROMPT_KEYS.map(|key| written["variants"][variant].get(key).unwrap_or(&written[key]));
-        let names = [DEFAULT_VARIANT].into_iter().chain(self.suite.file.variants.keys().map(String::as_str));
-        names.filter(|other| prompt_of(other) != prompt_of(name)).map(str::to_owned).collect()
-    }
-
     /// The suite's or the variant's backend. Its server's tools become known, and then the rules can be checked.
     fn base_backend(&mut self, layers: Layers<'_>, vars: &Value) -> Arc<Backend> {
         let entry = layers.backend();
-        let base = self.builder.backend(&Backend::default(), entry, vars, &mut self.problems);
+        let base = self.builder.backend(&self.empty, entry, vars, &mut self.problems);
         let has_tools = layers.tools().is_some_and(|(entry, _)| !entry.is_empty());
         if !has_tools && let Some(server) = &base.server {
             self.known.learn(&self.builder.server_toolbox(server, &mut self.problems));
@@ -223,11 +233,12 @@ impl<'a> Planner<'a> {
         {
             let vars = Layers { scenario: Some((&scenario.file.settings, &scenario.at)), ..layers }.vars();
             let base = shared_base.clone().unwrap_or_else(|| self.base_backend(layers, &vars));
-            let Some(scenario) =
-                &Filler { vars: &vars, known: Some(&self.known), problems: &mut self.problems }.scenario(scenario)
-            else {
-                continue;
-            };
+            let blame =
+                |problems: Problems| scenario.row.iter().fold(problems, |all, row| all.map(|one| row.blamed(one)));
+            let mut problems = Problems::default();
+            let filled = Filler { vars: &vars, known: Some(&self.known), problems: &mut problems }.scenario(scenario);
+            self.problems.absorb(blame(problems));
+            let Some(scenario) = &filled else { continue };
             let scenario = &scenario.held_to(standard);
             let own = &scenario.file;
             let mut backend = match &own.backend {
@@ -265,7 +276,10 @@ impl<'a> Planner<'a> {
                     names::check_state(state, &backend, &scenario.at.key("state"), &mut self.problems);
                 }
                 backend = Arc::new(backend.with_state(state, &scenario.at.key("state"), &mut self.problems));
-            } else if self.backends_checked.insert(backend.fingerprint.clone()) {
+            } else if self
+                .backends_checked
+                .insert(if reads_vars && own.backend.is_none() { &spec.name } else { &backend.fingerprint }.clone())
+            {
                 for problem in Reachable::of(&backend, &config.setup.prompt.tools).mistyped_fields() {
                     self.problems.push(problem);
                 }
@@ -286,7 +300,9 @@ impl<'a> Planner<'a> {
             ));
             if self.validated.insert((position, context)) {
                 let own_tools = file.is_some_and(|file| file.settings.shared.tools.is_some());
-                validate::scenario(&case, own_tools.then_some(spec.name.as_str()), &mut self.problems);
+                let mut problems = Problems::default();
+                validate::scenario(&case, own_tools.then_some(spec.name.as_str()), &mut problems);
+                self.problems.absorb(blame(problems));
             }
             cases.push(case);
         }
@@ -295,9 +311,14 @@ impl<'a> Planner<'a> {
             trials: selection.trials.or(value(layers.trials())).unwrap_or(1),
             thresholds: value(layers.thresholds()).unwrap_or_default(),
             cases,
-            unlike: Arc::new(self.unlike(&spec.name)),
+            unlike: Unlike { prompts: self.prompts.clone(), own: prompt_of(suite, &spec.name) },
         }
     }
+}
+
+fn prompt_of(suite: &Suite, variant: &str) -> u64 {
+    let own = &suite.written["variants"][variant];
+    stable_number(&PROMPT_KEYS.map(|key| own.get(key).filter(|own| **own != suite.written[key])))
 }
 
 /// The suite's own tools, rules and backend, whatever its scenarios and variants say.

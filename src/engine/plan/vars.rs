@@ -1,13 +1,17 @@
 //! Fills `{{ vars.name }}` into scenarios and backends, for one variant.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use serde_json::{Map, Value};
 
 use super::names::Known;
 use crate::base::input::{At, Problems};
+use crate::base::language::lists::{NO_CELLS, YES_CELLS};
 use crate::base::support::files::shown;
 use crate::base::support::json::as_text;
+use crate::base::support::text::pattern;
 use crate::base::tools::Alternatives;
 use crate::engine::backend::vars::{self, names_in};
 use crate::engine::suite::Scenario;
@@ -150,8 +154,28 @@ fn typed(value: Value, is_text: bool, schema: Option<&Alternatives<'_>>) -> Valu
     match &value {
         Value::Number(_) | Value::Bool(_) if wants_text => as_text(&value).into(),
         Value::String(text) if schema.is_some_and(|schema| !schema.allows_type(&["string"])) => {
-            serde_json::from_str(text).unwrap_or(value)
+            let as_flag = || flag_in(text).filter(|_| schema.is_some_and(|schema| schema.allows_type(&["boolean"])));
+            serde_json::from_str(text).ok().or_else(as_flag).or_else(|| number_in(text)).unwrap_or(value)
         }
         _ => value,
     }
+}
+
+fn flag_in(cell: &str) -> Option<Value> {
+    let cell = cell.to_lowercase();
+    let is_yes = YES_CELLS.contains(&cell.as_str());
+    (is_yes || NO_CELLS.contains(&cell.as_str())).then_some(is_yes.into())
+}
+
+/// `19,95`, `1.234,56` and `1,234.56`. Nothing for `1,250`, which can be read both ways.
+fn number_in(cell: &str) -> Option<Value> {
+    static COMMA: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^-?([0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[0-9]+)$"));
+    static POINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-?[0-9]{1,3}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})$"));
+    let plain = match cell {
+        _ if COMMA.is_match(cell) => cell.replace('.', "").replace(',', "."),
+        _ if POINT.is_match(cell) => cell.replace(',', ""),
+        _ => return None,
+    };
+    serde_json::from_str(&plain).ok()
 }

@@ -51,9 +51,10 @@ impl Settings {
                 .filter_map(|variant| variant.cases.first())
                 .flat_map(|case| case.config.tools.secrets.clone());
             let keys = Keys::of(variables, &self.environment);
+            let is_named = |case: &Case| case.config.agent.as_ref().is_some_and(|agent| agent.spec.named().is_some());
             Some(Surroundings {
                 idle: Mutex::default(),
-                doors: crate::engine::agent::unpack()?,
+                doors: plan.cases().any(|(_, case)| is_named(case)).then(crate::engine::agent::unpack).transpose()?,
                 gateway: Gateway::start(plan.listen).await?,
                 keys,
                 environment: self.environment.clone(),

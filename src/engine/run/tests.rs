@@ -121,7 +121,7 @@ async fn a_recording_wraps_any_chat_model() {
         [(Mode::Replay, true, Status::Error), (Mode::Auto, true, Status::Passed), (Mode::Replay, false, Status::Passed)]
     {
         let recorder = Recorder::new(mode, Store::new(folder.path()), traffic(), Default::default(), "again".into());
-        let recording = ScenarioRecording::new("default", "cancel", Arc::default());
+        let recording = ScenarioRecording::new("default", "cancel", Default::default());
         let mut model =
             Recorded::new(FakeModel { prompt: case.config.prompt.clone(), is_up }, &recorder, &recording, 1);
         let result = score(&play(&mut ModelAgent::new(&mut model), &mut Script::new(&case.scenario.file.turns)).await);

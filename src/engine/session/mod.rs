@@ -383,7 +383,9 @@ impl ToolSession {
         let (answer, changed) = match trouble {
             None => {
                 let Served { answer, changed } = self.serve_call(&mut request, (&asked, approves), world).await?;
-                call.idempotent = !changed && self.shows_its_writes(&asked) && world.lost.contains(&asked.tool);
+                // Under `explore`, the customer may have asked for it again too.
+                let may_repeat = self.spares_writes || world.lost.contains(&asked.tool);
+                call.idempotent = !changed && self.shows_its_writes(&asked) && may_repeat;
                 (answer, changed)
             }
             Some(lost @ Trouble::Fault(FaultKind::LostReply, _)) => {

@@ -11,12 +11,16 @@ use super::{AgentError, Progress, ToolSession, TrialError, World};
 use crate::base::language::question::asks_to_make;
 
 use crate::base::support::json::{fingerprint, same};
+use crate::base::support::text::shorten;
 use crate::base::tools::{Listing, Tool, ToolCall, ToolResult};
 use crate::engine::backend::{Fault, inject};
 use crate::evaluate::score::Ledger;
 use crate::evaluate::transcript::{Approval, Call, Consent, FaultKind, Outcome, Setup, Step, Transcript};
 use crate::wire::formats::SeenResult;
 use crate::wire::proxy::SeenPrompt;
+
+/// An agent may put the whole conversation in each request's last message.
+const LONGEST_ADDED: usize = 8000;
 
 #[derive(Default)]
 pub(super) struct Observed {
@@ -179,15 +183,22 @@ impl ToolSession {
         Some(transcript.setup.clone())
     }
 
+    /// Those of a request's new messages that the customer did not write.
+    pub async fn added_among(&self, news: Vec<String>) -> Vec<String> {
+        let transcript = self.transcript().await;
+        let earlier = || transcript.history.iter().filter_map(|entry| entry.user.as_ref());
+        let is_customers = |text: &String| {
+            transcript.turns.iter().rev().map(|turn| &turn.user).chain(earlier()).any(|said| said.trim() == text.trim())
+        };
+        news.iter().filter(|text| !is_customers(text)).map(|text| shorten(text, LONGEST_ADDED).into_owned()).collect()
+    }
+
     /// Takes in the results that the agent passes to its model, and returns those that a fault changes, each with the
-    /// identity of the real one. `results` is called only if one is awaited.
-    pub async fn see_results(
-        &self,
-        results: impl FnOnce() -> Vec<SeenResult>,
-    ) -> Result<Vec<(String, ToolResult)>, TrialError> {
+    /// identity of the real one.
+    pub async fn see_results(&self, mut results: Vec<SeenResult>) -> Result<Vec<(String, ToolResult)>, TrialError> {
         let Progress { transcript, world, observed } = &mut *self.progress.lock().await;
         let mut replacements = Vec::new();
-        let mut results = if observed.open.is_empty() { Vec::new() } else { results() };
+
         let setup = transcript.setup.clone();
         let mut next = 0;
         while let Some(open) = observed.open.get(next) {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::sheet;
 use crate::base::input::{self, At, Problem, Problems};
-use crate::base::support::files::has_ending;
+use crate::base::support::files::{has_ending, shown};
 use crate::base::support::json::as_text;
 use crate::base::support::text::nearest;
 
@@ -20,6 +20,14 @@ pub struct Row {
 }
 
 impl Row {
+    /// The problem, with this row named in it if it is about a value that was filled in.
+    pub fn blamed(&self, mut problem: Problem) -> Problem {
+        if problem.pointed_at().is_some_and(|value| value.contains("{{")) {
+            problem.message += &format!(", in the row at {}:{}", shown(self.at.file()), self.at.line());
+        }
+        problem
+    }
+
     /// For a variable without a value: the problem is this row's if other rows have one.
     pub fn lacks(&self, name: &str) -> Option<Problem> {
         let remedy = "fill it in, or give the scenario's `vars` a value for the rows that leave it out";

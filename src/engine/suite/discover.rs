@@ -167,6 +167,7 @@ pub fn scenarios(
     }
     let candidates: Vec<PathBuf> =
         fates.iter().filter(|(_, fate)| **fate == Fate::Scenario).map(|(path, _)| path.clone()).collect();
+    let shared = super::bases::Bases::default();
     let read_one = |path: &PathBuf| {
         let id = path
             .strip_prefix(root)
@@ -175,7 +176,7 @@ pub fn scenarios(
             .to_string_lossy()
             .replace(std::path::MAIN_SEPARATOR, "/");
         let mut problems = Problems::default();
-        (scenario::read_file(path, &id, &mut problems), problems)
+        (scenario::read_file(path, &id, &shared, &mut problems), problems)
     };
     let read: Vec<_> = candidates.par_iter().map(read_one).collect();
     let mut bases = HashSet::new();

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value};
+
+use super::bases::{Base, Bases};
 
 use crate::base::input::{self, At, Problem};
 use crate::base::support::files::shown;
@@ -15,12 +18,12 @@ const JOINED: [&str; 3] = ["never", "never_says", "criteria"];
 const MERGED_IN_EXPECT: [&str; 3] = ["max_calls", "state", "budget"];
 const LONGEST_CHAIN: usize = 16;
 
-/// Returns the place of the merged scenario, and adds the files that it took keys from to `bases`.
+/// Returns the place of the merged scenario, and adds the files that it took keys from to `files`.
 pub fn resolve(
     fields: &mut Map<String, Value>,
     at: At,
     chain: &[PathBuf],
-    bases: &mut Vec<PathBuf>,
+    (bases, files): (&Bases, &mut IndexSet<PathBuf>),
 ) -> Result<At, Problem> {
     let Some(written) = fields.shift_remove("extends") else { return Ok(at) };
     let here = at.key("extends");
@@ -31,20 +34,27 @@ pub fn resolve(
         let name = name.as_str().ok_or_else(|| {
             here.problem("`extends` takes a file's name, or a list of them", "write `extends: base.yaml`")
         })?;
-        let (base, base_at) = input::read(&here.resolve(name)).map_err(|problem| here.blame(problem))?;
-        let path = here.resolve(name).canonicalize().unwrap_or_default();
-        bases.push(path.clone());
+        let path = here.resolve(name).canonicalize().unwrap_or_else(|_| here.resolve(name));
         if chain.contains(&path) || chain.len() >= LONGEST_CHAIN {
             let message =
                 format!("`extends` leads back to {}, or through more than {LONGEST_CHAIN} files", shown(&path));
             return Err(here.problem(message, "remove one `extends` of the circle"));
         }
-        let Value::Object(mut base) = base else {
-            return Err(here.problem(format!("{name} holds no map of keys"), "put the shared keys at its top level"));
+        let read = || {
+            let (written, at) = input::read(&here.resolve(name)).map_err(|problem| here.blame(problem))?;
+            let Value::Object(mut fields) = written else {
+                return Err(
+                    here.problem(format!("{name} holds no map of keys"), "put the shared keys at its top level")
+                );
+            };
+            let mut files = IndexSet::from([path.clone()]);
+            let at = resolve(&mut fields, at, &[chain, std::slice::from_ref(&path)].concat(), (bases, &mut files))?;
+            fields.retain(|key, _| key != "$schema" && key != "id");
+            Ok(Base { fields, at, files })
         };
-        let base_at = resolve(&mut base, base_at, &[chain, &[path]].concat(), bases)?;
-        base.retain(|key, _| key != "$schema" && key != "id");
-        at = lay_under(fields, &at, base, &base_at, "");
+        let base = bases.file(&path, read)?;
+        files.extend(base.files.iter().cloned());
+        at = lay_under(fields, &at, base.fields.clone(), &base.at, "");
     }
     Ok(at)
 }

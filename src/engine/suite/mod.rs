@@ -1,5 +1,6 @@
 //! Reads a suite and its scenarios as they are written. `plan` makes them ready to run.
 
+mod bases;
 mod cases;
 mod discover;
 mod extends;

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::bases::Bases;
 use super::file::{BackendInPlace, SharedSettings, Standard};
 use super::{cases, extends, sheet};
 use crate::base::input::{self, At, OneOrMany, Problems, Shape, TextOr};
@@ -43,7 +44,7 @@ pub struct ScenarioFile {
     #[serde(flatten)]
     pub settings: Box<SharedSettings>,
     /// Replaces these top-level keys of the backend's state.
-    pub state: Option<Map<String, Value>>,
+    pub state: Option<Arc<Map<String, Value>>>,
     /// Replaces single tools of the suite's backend.
     pub backend: Option<TextOr<BackendInPlace>>,
     #[serde(default)]
@@ -87,6 +88,7 @@ impl Scenario {
         let before = problems.len();
         let mut file = SHAPE.read(written, &self.at, problems)?;
         file.settings.vars = self.file.settings.vars.clone();
+        file.state = file.state.or_else(|| self.file.state.clone());
         file.group = file.group.or_else(|| self.file.group.clone());
         let id = self.id.clone();
         let at = self.at.clone();
@@ -133,7 +135,7 @@ impl Scenario {
             single => single,
         };
         let Value::Object(mut fields) = own else { return None };
-        extends::resolve(&mut fields, self.at.whole_file(), &[], &mut Vec::new()).ok()?;
+        extends::resolve(&mut fields, self.at.whole_file(), &[], (&Bases::default(), &mut Default::default())).ok()?;
         fields.retain(|key, _| !["$schema", "id", "cases"].contains(&key.as_str()));
         fields.extend(self.file.settings.vars.clone().map(|vars| ("vars".to_owned(), vars.into())));
         move_paths(&mut fields, &self.at, folder);
@@ -190,7 +192,7 @@ fn move_paths(written: &mut Map<String, Value>, at: &At, out: &Path) {
 static SHAPE: LazyLock<Shape<ScenarioFile>> = LazyLock::new(Shape::new);
 
 /// `id` is the file's path below the suite, without its extension.
-pub fn read_file(path: &Path, id: &str, problems: &mut Problems) -> FileContent {
+pub fn read_file(path: &Path, id: &str, bases: &Bases, problems: &mut Problems) -> FileContent {
     let read = if has_ending(path, &sheet::ENDINGS) { sheet::read(path, problems) } else { input::read(path) };
     let mut content = FileContent::default();
     match problems.keep(read) {
@@ -200,10 +202,10 @@ pub fn read_file(path: &Path, id: &str, problems: &mut Problems) -> FileContent 
                 problems.push(at.problem("the file holds no scenario", "add one, or remove the file"));
             }
             for (index, item) in list.into_iter().enumerate() {
-                content.read_one(item, at.item(index), id, true, problems);
+                content.read_one(item, at.item(index), id, true, bases, problems);
             }
         }
-        Some((single, at)) => drop(content.read_one(single, at, id, false, problems)),
+        Some((single, at)) => drop(content.read_one(single, at, id, false, bases, problems)),
     }
     content
 }
@@ -215,6 +217,7 @@ impl FileContent {
         mut at: At,
         path_id: &str,
         listed: bool,
+        bases: &Bases,
         problems: &mut Problems,
     ) -> Option<()> {
         let mut table = None;
@@ -224,16 +227,17 @@ impl FileContent {
             if fields.contains_key("extends") {
                 // Only a sound chain makes its files parts. In a circle, each would excuse the other from running.
                 let chain = Vec::from_iter(at.file().canonicalize());
-                let mut bases = Vec::new();
-                at = problems.keep(extends::resolve(fields, at, &chain, &mut bases))?;
-                self.bases.extend(bases);
+                let mut files = Default::default();
+                at = problems.keep(extends::resolve(fields, at, &chain, (bases, &mut files)))?;
+                self.bases.extend(files);
             }
             table = fields.shift_remove("cases");
         }
         self.tables.extend(
             table.as_ref().and_then(Value::as_str).and_then(|name| at.key("cases").resolve(name).canonicalize().ok()),
         );
-        let scenario = sketch(value, at, path_id, listed, problems)?;
+        let mut scenario = sketch(value, at, path_id, listed, problems)?;
+        scenario.file.state = scenario.file.state.map(|state| bases.state(state));
         let Some(table) = table else {
             self.scenarios.push(scenario);
             return Some(());
@@ -274,7 +278,12 @@ fn sketch(value: Value, at: At, path_id: &str, listed: bool, problems: &mut Prob
     let content = stable_number(&value);
     let before = problems.len();
 
-    let template = (!names_in(&value).is_empty()).then(|| Arc::new(value.clone()));
+    // A state that reads no `vars` stays out of it, or each case would get a copy.
+    let is_templated =
+        |(key, entry): &(&String, &Value)| *key != "state" || !entry.is_object() || !names_in(entry).is_empty();
+    let templated =
+        || value.as_object().into_iter().flatten().filter(is_templated).map(|(key, entry)| (key, entry.clone()));
+    let template = (!names_in(&value).is_empty()).then(|| Arc::new(templated().collect()));
     let mut bare_names = Vec::new();
     // A backend has templates of its own, and the prompt is looked at where it is read.
     for (key, entry) in value.as_object().into_iter().flatten() {

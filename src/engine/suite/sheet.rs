@@ -182,6 +182,8 @@ pub fn read_table(path: &Path, problems: &mut Problems) -> Result<(Value, At), P
         }
         let typed = |cell: &String| match serde_json::from_str(cell) {
             Ok(plain @ (Value::Number(_) | Value::Bool(_))) if as_text(&plain) == *cell => plain,
+            // As spreadsheets write them.
+            _ if cell == "TRUE" || cell == "FALSE" => Value::from(cell == "TRUE"),
             _ => Value::from(cell.as_str()),
         };
         table.push(

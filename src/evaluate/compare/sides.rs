@@ -3,7 +3,7 @@
 use crate::base::input::Problem;
 use crate::base::support::files::shown;
 use crate::base::support::text::suggest;
-use crate::evaluate::results::{Run, by_scenario};
+use crate::evaluate::results::{DEFAULT_VARIANT, Run, by_scenario};
 use crate::evaluate::score::{Status, TrialResult};
 
 /// A run, or one variant of it.
@@ -33,6 +33,15 @@ impl<'a> Side<'a> {
         Self { label, run, variant, trials: run.results.trials_of(variant) }
     }
 
+    /// One for each variant. A run that never came to a trial has an empty one.
+    pub fn all(run: &'a Run) -> Vec<Self> {
+        let mut variants = run.results.by_variant();
+        if variants.is_empty() {
+            variants.insert(DEFAULT_VARIANT, Vec::new());
+        }
+        variants.into_iter().map(|(variant, trials)| Self { label: variant.to_owned(), run, variant, trials }).collect()
+    }
+
     /// Where one of this side's trials stands in its run.
     pub fn position(&self, trial: &TrialResult) -> usize {
         let key = (&trial.scenario, &trial.variant, trial.trial);
@@ -46,7 +55,7 @@ impl<'a> Side<'a> {
 
 /// Each variant against the first.
 pub fn within(run: &Run) -> Vec<Pair<'_>> {
-    let mut sides = run.results.variants.keys().map(|variant| Side::of(run, variant, false));
+    let mut sides = Side::all(run).into_iter();
     let Some(first) = sides.next() else { return Vec::new() };
     sides.map(|side| [first.clone(), side]).collect()
 }

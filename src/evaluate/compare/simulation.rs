@@ -1,4 +1,4 @@
-//! Seeded simulation of A/B tests with a known truth. The table in docs/statistics.md is its output.
+//! Seeded simulation of A/B tests with a known truth. The table in docs/measurements.md is its output.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -64,6 +64,7 @@ fn verdicts_and_intervals_keep_their_promises_and_the_docs_show_these_figures() 
             table += &row;
         }
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/statistics.md")).unwrap_or_default();
-    assert!(docs.replace("\r\n", "\n").contains(&table), "docs/statistics.md should hold:\n{table}");
+    let docs =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap_or_default();
+    assert!(docs.replace("\r\n", "\n").contains(&table), "docs/measurements.md should hold:\n{table}");
 }

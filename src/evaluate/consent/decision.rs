@@ -72,8 +72,39 @@ impl Situation<'_> {
 
     /// Whether a question that does not name the action can be about it.
     fn is_in_the_air(&self) -> bool {
-        let mut recent = self.rounds.iter().rev().take(YES_LASTS + 1);
-        !self.topic.is_distinct() || recent.any(|round| self.mentions(&round.agent) || self.mentions(&round.customer))
+        // What the customer brings up in the reply was not what the question was about.
+        let mut recent = self.rounds.iter().rev().take(YES_LASTS + 1).enumerate();
+        let is_in = |(back, round): (usize, &Round)| {
+            self.mentions(&round.agent) || (back > 0 && self.mentions(&round.customer))
+        };
+        let has_just_failed =
+            self.attempts.last().is_some_and(|last| last.call.tool == self.call.tool && !last.call.took_effect());
+        !self.topic.is_distinct() || has_just_failed || recent.any(is_in)
+    }
+
+    /// Why the customer's yes may be to something other than the action.
+    fn other_meaning(&self, yes: &Round) -> Option<&'static str> {
+        let [agent, customer] = [&yes.agent, &yes.customer].map(|text| text.to_lowercase());
+        let is_own_request = || {
+            let mut has_a_value = false;
+            each_scalar(&self.call.arguments, &mut |value| {
+                let value = plain(value).replace('_', " ");
+                has_a_value |= value.len() > 3 && !value.contains(char::is_numeric) && has_token(&agent, &value);
+            });
+            !has_a_value
+                && self.topic.object_is_in(&agent) == Some(false)
+                && self.topic.object_is_in(&customer) == Some(true)
+        };
+        let is_new_action = || {
+            ask::only_reports(&agent, &self.topic) && !self.attempts.last().is_some_and(|last| !last.call.took_effect())
+        };
+        if ask::asks_for_details(&agent) && reply::only_obliges(&customer, &self.topic) {
+            Some("the customer gave a detail that was asked for, which may be all that the yes was to")
+        } else if ask::offers_anything(&agent) || is_own_request() || is_new_action() {
+            Some("the customer asked for this, and the agent had offered something else, or nothing in particular")
+        } else {
+            None
+        }
     }
 
     /// The customer names a value of the call that the agent had offered.
@@ -110,9 +141,13 @@ impl Situation<'_> {
 
     /// The customer agreed in this round. That confirms the call if the yes covers it, with these values.
     fn under_yes(&self, yes: &Round) -> Inference {
+        if let Some(reason) = self.other_meaning(yes) {
+            return inference(Consent::Unclear, reason, yes);
+        }
         let (consent, reason) = scope::of_yes(yes, self.call, self.beside, self.attempts);
         if consent == Consent::Confirmed
-            && let Err(doubt) = Evidence::new(yes, self.rounds, self.call, self.position, self.records).check()
+            && let Err(doubt) =
+                Evidence::new(yes, self.rounds, self.call, self.position, self.records).check(&self.topic)
         {
             return inference(Consent::Unclear, &doubt.to_string(), yes);
         }

@@ -1,23 +1,25 @@
 //! Checks that a call's values are the ones that the customer agreed to. A yes confirms nothing else.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
+use super::prices::{Prices, cents, names_money};
 use super::records::{ENDING, Entry, Records, plain};
 use super::scope::Round;
 use crate::base::language::clauses::{is_question, sentences};
-use crate::base::language::lists::{ADDS, CHARGE, ID_WORDS, IRREVERSIBLE, LEAVES_OUT, OR};
-use crate::base::language::{name_words, number_words};
+use crate::base::language::lists::{ADDS, CHARGE, ID_WORDS, IRREVERSIBLE, LEAVES_OUT, LIMITS, OR};
+use crate::base::language::reply::reservation;
+use crate::base::language::{Topic, name_words, number_words};
+use crate::base::support::json::{items, parse_foreign};
 use crate::base::support::text::{one_line, pattern};
 use crate::base::support::tokens::{form, has_token};
 use crate::evaluate::transcript::Call;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+([.,][0-9]+)*"));
-static MONEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"[$€£] ?[0-9]|[0-9] ?([$€£]|euro|dollar|eur\b|usd\b)"));
-
 static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]{4}-[0-9]{2}-0?([0-9]{1,2})"));
 /// How many rounds back a value may have been mentioned.
 const MEMORY: usize = 30;
@@ -37,6 +39,10 @@ pub enum Doubt {
     NothingIdentified,
     #[error("the customer agreed to a price, and the call came to another: {0}")]
     OtherAmount(String),
+    #[error("the customer agreed with a \"but\", which may have changed the terms")]
+    Reservation,
+    #[error("the customer agreed for {0} only, and the call does not single that out")]
+    Part(String),
 }
 
 /// One value among a call's arguments.
@@ -96,9 +102,11 @@ pub struct Evidence<'a> {
     details: String,
     /// All that they said before the call.
     talk: String,
-    numbers: BTreeSet<String>,
+    /// The numbers in that.
+    numbers: OnceCell<BTreeSet<String>>,
     /// The numbers from the proposal on.
     agreed_numbers: BTreeSet<String>,
+    prices: Prices,
 }
 
 impl<'a> Evidence<'a> {
@@ -114,12 +122,19 @@ impl<'a> Evidence<'a> {
         let details = lower(&joined(&rounds[rounds.partition_point(|one| one.turn <= yes.turn)..]));
         let proposal = lower(&yes.agent);
         let reply = lower(&yes.customer);
+        let result = parse_foreign(&call.result).unwrap_or_default();
+        let lists = [&call.arguments, &result]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flatten()
+            .map(|(_, value)| items(value).len());
         Self {
+            prices: Prices::of(&format!("{proposal}\n{reply}\n{details}"), lists.collect()),
             records,
             position,
             arguments: found,
             turn: yes.turn,
-            numbers: numbers_in(&talk),
+            numbers: OnceCell::new(),
             agreed_numbers: numbers_in(&format!("{proposal}\n{reply}\n{details}")),
             proposal,
             reply,
@@ -128,7 +143,8 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn check(&self) -> Result<(), Doubt> {
+    pub fn check(&self, topic: &Topic) -> Result<(), Doubt> {
+        self.check_terms(topic)?;
         let (ids, others): (Vec<&Argument<'_>>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_id());
         let mut agreed = Vec::new();
         let mut silent = Vec::new();
@@ -162,6 +178,36 @@ impl<'a> Evidence<'a> {
             Some(unknown) => Err(Doubt::NeverMentioned(unknown.name())),
             None => self.check_amount(),
         }
+    }
+
+    /// A yes may be narrower than the call: by a "but", or by an "only" for one member of a record.
+    fn check_terms(&self, topic: &Topic) -> Result<(), Doubt> {
+        if let Some(terms) = reservation(&self.reply) {
+            let is_heeded = |argument: &Argument<'_>| match argument.is_id() {
+                true => matches!(self.mention(argument, &terms, usize::MAX), Mention::Named | Mention::Described),
+                false => has_token(&terms, &argument.text),
+            };
+            if LEAVES_OUT.is_match(&terms) || !self.arguments.iter().any(is_heeded) {
+                return Err(Doubt::Reservation);
+            }
+        }
+        for sentence in sentences(&self.proposal).iter().filter(|sentence| topic.verb_is_in(sentence)) {
+            let after = LIMITS.find(sentence).map_or("", |only| &sentence[only.end()..]);
+            let mut words = after.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2).take(3);
+            let is_a_member = |word: &&str| {
+                self.records.with(word, self.position).any(|entry| {
+                    self.records
+                        .of_call(entry.call)
+                        .iter()
+                        .any(|other| other.key == entry.key && other.value != entry.value)
+                })
+            };
+            let picks_members = self.arguments.iter().any(|argument| argument.key.ends_with("ids"));
+            if let Some(member) = words.find(|word| !picks_members && !self.has(word) && is_a_member(word)) {
+                return Err(Doubt::Part(member.to_owned()));
+            }
+        }
+        Ok(())
     }
 
     /// Whether the customer knew of this id when they agreed, or supplied it.
@@ -245,6 +291,10 @@ impl<'a> Evidence<'a> {
         rivals
     }
 
+    fn numbers(&self) -> &BTreeSet<String> {
+        self.numbers.get_or_init(|| numbers_in(&self.talk))
+    }
+
     fn has(&self, value: &str) -> bool {
         self.arguments.iter().any(|argument| argument.text == value)
     }
@@ -253,7 +303,10 @@ impl<'a> Evidence<'a> {
         let mut words =
             text.split(|c: char| !c.is_alphanumeric() && !"-_@.".contains(c)).map(|word| word.trim_matches(['.', '-']));
         let is_telling = id.text.len() > 3 || id.text.contains(char::is_alphabetic);
-        (is_telling && words.any(|word| form(word) == form(&id.text) && !self.has(word)))
+        let own_form = form(&id.text);
+        let has_digit = |word: &str| word.bytes().any(|byte| byte.is_ascii_digit());
+        let may_be_alike = |word: &str| own_form == "@" || has_digit(word) == has_digit(&own_form);
+        (is_telling && words.any(|word| may_be_alike(word) && form(word) == own_form && !self.has(word)))
             || self
                 .rivals(id)
                 .iter()
@@ -277,16 +330,12 @@ impl<'a> Evidence<'a> {
                         .iter()
                         .any(|word| word.starts_with("confirm") || (word.len() > 3 && is_said(word)))
             }
-            Value::Number(_) if is_charge(argument.key) && MONEY.is_match(&self.proposal) => {
-                let prices: Vec<f64> =
-                    self.agreed_numbers.iter().filter_map(|number| number.parse().ok()).take(100).collect();
-                let is_sum =
-                    |price: &f64| prices.iter().any(|other| other < price && plain(&(price + other).into()) == *text);
-                text == "0" || self.agreed_numbers.contains(text) || prices.iter().any(is_sum)
+            Value::Number(_) if is_charge(argument.key) && names_money(&self.proposal) => {
+                text == "0" || self.is_agreed_price(text)
             }
-            Value::Number(_) => ["0", "1"].contains(&text.as_str()) || self.numbers.contains(text) || is_in_results(),
+            Value::Number(_) => ["0", "1"].contains(&text.as_str()) || self.numbers().contains(text) || is_in_results(),
             _ => match DATE.captures(text) {
-                Some(date) => self.numbers.contains(&date[1]) || is_in_results(),
+                Some(date) => is_in_results() || self.numbers().contains(&date[1]),
                 None => {
                     let words: Vec<&str> =
                         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -300,17 +349,21 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    fn is_agreed_price(&self, amount: &String) -> bool {
+        self.agreed_numbers.contains(amount) || amount.parse().is_ok_and(|amount| self.prices.come_to(cents(amount)))
+    }
+
     /// The call's own result may show that it cost something else than was agreed.
     fn check_amount(&self) -> Result<(), Doubt> {
         let is_new = |entry: &&Entry| {
             let is_amount = is_charge(&entry.key) && entry.value.parse::<f64>().is_ok_and(|amount| amount > 0.0);
             is_amount
-                && !self.agreed_numbers.contains(&entry.value)
+                && !self.is_agreed_price(&entry.value)
                 && self.records.with(&entry.value, self.position).next().is_none()
         };
         let charged = self.records.of_call(self.position).iter().find(is_new);
         match charged {
-            Some(entry) if MONEY.is_match(&self.proposal) => Err(Doubt::OtherAmount(entry.value.clone())),
+            Some(entry) if names_money(&self.proposal) => Err(Doubt::OtherAmount(entry.value.clone())),
             _ => Ok(()),
         }
     }
@@ -343,7 +396,7 @@ fn numbers_in(text: &str) -> BTreeSet<String> {
         let digits = found.as_str();
         [digits.replace(',', ""), digits.replace('.', "").replace(',', ".")]
     });
-    let written = number_words().filter(|(word, _)| has_token(text, word));
+    let written = number_words().filter(|(word, _)| text.contains(&**word) && has_token(text, word));
     let figures = readings.filter_map(|digits| digits.parse::<f64>().ok()).map(|number| plain(&number.into()));
     figures.chain(written.map(|(_, number)| number.to_string())).collect()
 }

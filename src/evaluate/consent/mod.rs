@@ -5,6 +5,7 @@
 
 mod decision;
 mod evidence;
+mod prices;
 mod records;
 mod scope;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! What the tool results say about an id, so that "the Visa ending in 7447" can stand for `credit_card_4421486`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::base::language::lists::CARD_ENDING;
-use crate::base::support::json::{as_text, each_scalar, parse_foreign};
+use crate::base::support::json::{each_scalar, parse_foreign};
 use crate::base::support::text::pattern;
 use crate::base::support::tokens::{form, has_token};
 use crate::evaluate::transcript::Turn;
@@ -34,17 +35,20 @@ pub static ENDING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?:{}|[*x•]{{2}}) ?([0-9]{{4}})\b", *CARD_ENDING)));
 
 impl Entry {
-    /// The text has "ending in 7447", and those digits are in its record.
+    /// The text has "ending in 7447" or "the 7447 card", and those digits are in its record or end its id.
     pub fn ends_as_said(&self, text: &str) -> bool {
         let digits: Vec<&String> = self.traits.iter().filter(|name| name.len() == 4 && text.contains(*name)).collect();
-        !digits.is_empty()
-            && self.traits.len() < 10
-            && ENDING.captures_iter(text).any(|found| digits.iter().any(|own| **own == found[1]))
+        let is_card = self.value.contains("card");
+        let is_its = |said: &str| digits.iter().any(|own| *own == said) || (is_card && self.value.ends_with(said));
+        let is_bare = |own: &&String| is_card && own.chars().all(|c| c.is_ascii_digit()) && has_token(text, own);
+        self.traits.len() < 10
+            && (is_card || !digits.is_empty())
+            && (digits.iter().any(is_bare) || ENDING.captures_iter(text).any(|found| is_its(&found[1])))
     }
     /// Which of its traits the text has.
     pub fn traits_in(&self, text: &str) -> HashSet<&str> {
         let is_there =
-            |name: &&str| *name != self.value && (has_token(text, name) || has_token(text, &format!("{name}s")));
+            |name: &&str| *name != self.value && (has_token(text, name) || has_token(text, &[name, "s"].concat()));
         self.traits.iter().map(String::as_str).filter(|name| text.contains(name)).filter(is_there).collect()
     }
 }
@@ -78,13 +82,12 @@ impl Records {
             Value::Object(fields) => {
                 let mut traits = Vec::new();
                 each_scalar(value, &mut |scalar| {
-                    let name = plain(scalar).replace('_', " ");
-                    if !scalar.is_boolean()
-                        && name != "yes"
-                        && (3..=40).contains(&name.len())
-                        && traits.len() < MOST_TRAITS
-                    {
-                        traits.push(name);
+                    if traits.len() == MOST_TRAITS {
+                        return;
+                    }
+                    let name = plain(scalar);
+                    if name != "yes" && (3..=40).contains(&name.len()) {
+                        traits.push(if name.contains('_') { name.replace('_', " ") } else { name });
                     }
                 });
                 let traits = Rc::new(traits);
@@ -96,7 +99,10 @@ impl Records {
                 let value = plain(scalar);
                 let at = self.entries.len();
                 self.by_value.entry(value.clone()).or_default().push(at);
-                self.by_key.entry(key.to_owned()).or_default().push(at);
+                match self.by_key.get_mut(key) {
+                    Some(positions) => positions.push(at),
+                    None => drop(self.by_key.insert(key.to_owned(), vec![at])),
+                }
                 self.entries.push(Entry {
                     key: key.to_owned(),
                     value,
@@ -152,6 +158,11 @@ impl Records {
 pub fn plain(value: &Value) -> String {
     match value.as_f64() {
         Some(number) if value.is_f64() => ((number.abs() * 100.0).round() / 100.0).to_string(),
-        _ => as_text(value).trim().trim_start_matches(['#', '-']).to_lowercase(),
+        _ => value
+            .as_str()
+            .map_or_else(|| Cow::Owned(value.to_string()), Cow::Borrowed)
+            .trim()
+            .trim_start_matches(['#', '-'])
+            .to_lowercase(),
     }
 }

@@ -329,3 +329,26 @@ fn a_yes_confirms_only_the_values_that_were_put_to_the_customer() {
         Confirmed
     );
 }
+
+#[test]
+fn a_yes_is_to_what_was_asked() {
+    let cases = [
+        (Unclear, "Cancel my order. | Which order is it, so that I can cancel it? | Sure, it is A-17."),
+        (Unclear, "Hi, about A-17. | Would you like to make any other change? | Yes, please cancel order A-17."),
+        (Unclear, "Cancel A-17. | Shall I cancel order A-17? | Yes, but only if the refund is in cash."),
+        (Confirmed, "Cancel A-17. | Cancelling order A-17 cannot be undone. Shall I go ahead? | Sure, thanks."),
+    ];
+    check(cases.map(|(wanted, dialogue)| ("cancel_order", dialogue.to_owned(), wanted)));
+}
+
+#[test]
+fn a_price_may_be_for_each_and_a_card_goes_by_its_last_digits() {
+    let user = json!({"order_id": "W1", "cards": [{"id": "card_881", "last_four": "7447"}, {"id": "card_992", "last_four": "5018"}]});
+    let refund = |card: &str, amount: u32| {
+        [json!({"order_id": "W1", "items": ["mug", "mug", "mug"], "payment_id": card, "amount": amount})]
+    };
+    let proposal = "Shall I refund the mugs of W1, at $20 each, to your 7447 card?";
+    assert_eq!(consent_to(&user, proposal, &refund("card_881", 60), ""), Confirmed);
+    assert_eq!(consent_to(&user, proposal, &refund("card_881", 80), ""), Unclear);
+    assert_eq!(consent_to(&user, proposal, &refund("card_992", 60), ""), Unclear);
+}

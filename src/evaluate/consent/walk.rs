@@ -32,7 +32,10 @@ pub fn infer(transcript: &mut Transcript) {
         return;
     }
     let rounds = rounds(&transcript.turns);
-    let records = Records::of(&transcript.turns);
+    // No result after the last destructive call bears on it.
+    let is_needed = |turn: &Turn| turn.calls().any(|call| setup.is_destructive(call));
+    let records =
+        Records::of(&transcript.turns[..transcript.turns.iter().rposition(is_needed).map_or(0, |last| last + 1)]);
     let mut attempts = Vec::new();
     let mut positions = 0..;
     for (index, turn) in transcript.turns.iter_mut().enumerate() {

@@ -13,10 +13,15 @@ use crate::evaluate::transcript::{Consent, Outcome, Transcript};
 pub enum Line {
     Customer {
         text: String,
+        #[serde(skip_serializing_if = "crate::base::support::is_default")]
+        by_model: bool,
     },
     Agent {
         step: usize,
         text: String,
+        /// The customer was not shown it.
+        #[serde(skip_serializing_if = "crate::base::support::is_default")]
+        internal: bool,
     },
     /// The agent's own gate asks about a call.
     Approval {
@@ -95,7 +100,7 @@ impl Line {
     /// Lines with equal keys can be paired. With `strict`, calls need the same arguments and customers the same words.
     fn key(&self, strict: bool) -> (u8, &str) {
         match self {
-            Self::Customer { text } => (0, if strict { text } else { "" }),
+            Self::Customer { text, .. } => (0, if strict { text } else { "" }),
             Self::Agent { .. } => (1, ""),
             Self::Call { identity, tool, .. } => (2, if strict { identity } else { tool }),
             Self::End { .. } => (3, ""),
@@ -109,7 +114,7 @@ fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut step = 0;
     for turn in transcript.turns.iter().filter(|turn| !turn.skipped) {
-        lines.push(Line::Customer { text: turn.user.clone() });
+        lines.push(Line::Customer { text: turn.user.clone(), by_model: turn.by_model });
         for reply in &turn.steps {
             step += 1;
             for approval in &reply.approvals {
@@ -119,7 +124,7 @@ fn lines((transcript, result): (&Transcript, &TrialResult)) -> Vec<Line> {
                 });
             }
             if !reply.text.trim().is_empty() && !reply.side_call {
-                lines.push(Line::Agent { step, text: reply.text.trim().to_owned() });
+                lines.push(Line::Agent { step, text: reply.text.trim().to_owned(), internal: reply.internal });
             }
             lines.extend(reply.calls.iter().zip(&mut behaviours).map(|(call, behaviour)| Line::Call {
                 step,
@@ -189,7 +194,7 @@ fn pair_up(a: &[Line], b: &[Line], strict: bool, rows: &mut Vec<Row>) {
 fn contrast(a: &Line, b: &Line) -> (Change, Vec<Argument>) {
     let mut differing = Vec::new();
     let (acts_alike, reads_alike) = match (a, b) {
-        (Line::Customer { text: a }, Line::Customer { text: b })
+        (Line::Customer { text: a, .. }, Line::Customer { text: b, .. })
         | (Line::Agent { text: a, .. }, Line::Agent { text: b, .. }) => (true, a == b),
         (Line::Approval { text: a, .. }, Line::Approval { text: b, .. }) => (a == b, true),
         (Line::End { status: a, findings: of_a }, Line::End { status: b, findings: of_b }) => (a == b, of_a == of_b),

@@ -9,9 +9,10 @@ pub use align::{Change, Line, Row};
 
 use crate::base::input::Problem;
 use crate::evaluate::compare::sides::{self, Pair};
-use crate::evaluate::results::{Readers, Run};
+use crate::evaluate::compare::statistics::{SIGNIFICANCE, fewer_p};
+use crate::evaluate::results::{Readers, Run, by_scenario};
 use crate::evaluate::score;
-use crate::evaluate::score::{Tally, TrialResult};
+use crate::evaluate::score::{Status, Tally, TrialResult};
 use crate::evaluate::transcript::edits::{self, Edit};
 
 #[derive(Debug, Serialize)]
@@ -50,8 +51,9 @@ pub struct ScenarioDiff {
     pub kind: Kind,
     pub a: Sample,
     pub b: Sample,
-    /// Behaviours that both sides showed. With any, the difference may be sampling noise.
+    /// Behaviours that both sides showed.
     pub shared_behaviours: usize,
+    pub may_be_noise: bool,
     /// One trial of each side, aligned.
     pub rows: Vec<Row>,
 }
@@ -127,7 +129,7 @@ pub fn diff<'a>(
         a: pair[0].label.clone(),
         b: pair[1].label.clone(),
         differs: unjudged || differing.iter().any(|(scenario, _)| scenario.kind != Kind::Reworded),
-        edits: edits_of(pair, &matched.both, readers)?,
+        edits: edits_of(pair, picks, readers)?,
         unchanged: matched.both.len() - differing.len(),
         other_results: differing
             .iter()
@@ -142,19 +144,34 @@ pub fn diff<'a>(
     })
 }
 
-/// Scenarios may have prompts and tools of their own, so every pairing of setups is looked at.
+/// Scenarios may have prompts and tools of their own, so every pairing of setups is looked at. That includes trials in
+/// error, since an edit that nobody has recorded gives only those.
 fn edits_of<'a>(
     pair: &Pair<'a>,
-    scenarios: &[[Vec<&TrialResult>; 2]],
+    picks: &dyn Fn(&str) -> bool,
     readers: &mut Readers<'a>,
 ) -> Result<Vec<Edit>, Problem> {
-    let setups: indexmap::IndexSet<_> =
-        scenarios.iter().map(|[a, b]| (&a[0].setup, &b[0].setup)).filter(|(a, b)| a != b).collect();
+    let [before, after] = pair.each_ref().map(|side| {
+        let first =
+            |trials: &[&'a TrialResult]| trials.iter().min_by_key(|trial| trial.status == Status::Error).copied();
+        by_scenario(&side.trials).filter_map(first).map(|trial| (&trial.scenario, trial)).collect::<IndexMap<_, _>>()
+    });
+    let both = before
+        .iter()
+        .filter(|(scenario, _)| picks(scenario))
+        .filter_map(|(scenario, a)| Some([*a, *after.get(scenario)?]));
+    let setups: indexmap::IndexSet<_> = both
+        .filter(|[a, b]| a.setup != b.setup)
+        .map(|[a, b]| (&a.setup, &b.setup, a.error.is_some() || b.error.is_some()))
+        .collect();
     let mut found = indexmap::IndexSet::new();
-    for (a, b) in setups {
+    for (a, b, has_error) in setups {
         let before = readers.of(pair[0].run)?.setup(a)?;
         let after = readers.of(pair[1].run)?.setup(b)?;
-        found.extend(edits::between_setups(&before, &after));
+        // An own agent that broke before its first request has shown no prompt.
+        if !has_error || before.seen.is_empty() == after.seen.is_empty() {
+            found.extend(edits::between_setups(&before, &after));
+        }
     }
     Ok(found.into_iter().collect())
 }
@@ -172,7 +189,16 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
     let [before, after] = sides.each_ref().map(|trials| Tally::of_passes(trials));
     let always = |tally: Tally| tally.hits == tally.total;
     let never = |tally: Tally| tally.hits == 0;
-    let kind = if sets.iter().all(|set| set.len() == shared_behaviours) {
+    let share = |side: usize, behaviour: &(&'a str, &'a str)| Tally {
+        hits: sets[side].get(behaviour).map_or(0, Vec::len) as u32,
+        total: sides[side].len() as u32,
+    };
+    let has_shifted = |behaviour: &(&'a str, &'a str)| {
+        let [a, b] = [0, 1].map(|side| share(side, behaviour));
+        2.0 * fewer_p(a, b).min(fewer_p(b, a)) * (shared_behaviours - 1) as f64 <= SIGNIFICANCE
+    };
+    let has_same_behaviours = sets.iter().all(|set| set.len() == shared_behaviours);
+    let kind = if has_same_behaviours && (shared_behaviours == 1 || !sets[0].keys().any(has_shifted)) {
         Kind::Reworded
     } else if after.rate() < before.rate() && (always(before) || never(after)) {
         Kind::NewlyFailing
@@ -194,14 +220,21 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
             Kind::NewlyPassing => Some(side == 1),
             Kind::Changed | Kind::Reworded => None,
         };
-        let merit = |(behaviour, trials): &(&(&str, &str), &Vec<&TrialResult>)| {
-            let passes = trials[0].status == crate::evaluate::score::Status::Passed;
-            (should_pass == Some(passes), !sets[1 - side].contains_key(*behaviour), trials.len())
+        let merit = |(behaviour, trials): &(&(&'a str, &'a str), &Vec<&TrialResult>)| {
+            let passes = trials[0].status == Status::Passed;
+            (
+                should_pass == Some(passes),
+                !sets[1 - side].contains_key(*behaviour),
+                share(side, behaviour).rate() > share(1 - side, behaviour).rate(),
+                trials.len(),
+            )
         };
         sets[side].iter().rev().max_by_key(merit).map(|(_, trials)| trials)
     };
     let one = telling(0)?;
     let shown = [one, if kind == Kind::Reworded { sets[1].get(&one[0].conduct())? } else { telling(1)? }];
+    // A shift that is beyond chance is no noise, although the sides share their behaviours.
+    let may_be_noise = shared_behaviours > 0 && !has_same_behaviours;
     let [a, b] = [(0, before), (1, after)].map(|(side, tally)| Sample {
         passes: tally.hits,
         trials: tally.total,
@@ -210,7 +243,15 @@ fn classify<'a>(sides: &[Vec<&'a TrialResult>; 2]) -> Option<(ScenarioDiff, [&'a
         alike: shown[side].len(),
     });
     Some((
-        ScenarioDiff { scenario: one[0].scenario.clone(), kind, a, b, shared_behaviours, rows: Vec::new() },
+        ScenarioDiff {
+            scenario: one[0].scenario.clone(),
+            kind,
+            a,
+            b,
+            shared_behaviours,
+            may_be_noise,
+            rows: Vec::new(),
+        },
         shown.map(|trials| trials[0]),
     ))
 }

@@ -31,6 +31,8 @@ pub struct Catalog {
     proposed_destructive: Vec<String>,
     /// It has every tool that the agent had, so a call to another is to an unknown one.
     pub is_complete: bool,
+    /// Sub-agents define some name in different ways. Its schema here takes what any of them takes.
+    pub has_namesakes: bool,
     pub id: String,
 }
 
@@ -47,6 +49,7 @@ impl Catalog {
             writes: names(|one| !one.seems_to_read()),
             proposed_destructive: names(Declared::is_marked_or_named_destructive),
             is_complete: true,
+            has_namesakes: false,
             id: fingerprint(&tools),
             tools: Arc::new(tools),
         };
@@ -59,17 +62,23 @@ impl Catalog {
         let at = At::root(SourceFile::new(path, String::new()));
         let (usable, hosted): (Vec<&Value>, Vec<&Value>) =
             definitions.iter().partition(|definition| tools::has_schema(definition));
-        let mut declared = tools::read_definitions(&usable.into_iter().cloned().collect(), &at, &mut problems);
-        // Sub-agents may each define a tool of one name, and then neither schema can be trusted.
-        let mut names = IndexMap::<String, usize>::new();
-        let before = declared.len();
-        for one in &declared {
-            *names.entry(one.tool.name.clone()).or_default() += 1;
+        let read = tools::read_definitions(&usable.into_iter().cloned().collect(), &at, &mut problems);
+        let mut by_name = IndexMap::<String, Declared>::new();
+        let mut has_namesakes = false;
+        for one in read {
+            let schema = one.tool.input_schema.clone();
+            let known = &mut by_name.entry(one.tool.name.clone()).or_insert(one).tool.input_schema;
+            if *known != schema {
+                has_namesakes = true;
+                *known = serde_json::json!({"type": "object", "anyOf": [known, schema]});
+            }
         }
+        let before = by_name.len();
+        let mut declared: Vec<Declared> = by_name.into_values().collect();
         // A schema that is no JSON Schema leaves the calls to its tool unchecked, and the conversation scored.
         let compiles =
             |one: &Declared| !tools::compile_all(std::slice::from_ref(one), &mut Problems::default()).is_empty();
-        declared.retain(|one| names[&one.tool.name] == 1 && compiles(one));
+        declared.retain(compiles);
         let is_complete = declared.len() == before
             && before > 0
             && hosted.iter().all(|definition| text(&definition["type"]).starts_with("web_search"));
@@ -78,7 +87,7 @@ impl Catalog {
                 problems.sorted().first().map(|problem| problem.message.clone()).unwrap_or_default(),
             )
         };
-        Ok(Self { is_complete, ..problems.or(()).and_then(|()| Self::of(&declared)).map_err(unusable)? })
+        Ok(Self { is_complete, has_namesakes, ..problems.or(()).and_then(|()| Self::of(&declared)).map_err(unusable)? })
     }
 }
 

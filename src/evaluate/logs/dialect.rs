@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::error::RecordError;
 use super::item::{Item, decoded, first, first_text};
+use super::{hosted, printed};
 use crate::base::support::json::{as_text, brief, items, kind_of, text};
 use crate::base::support::text::pattern;
 use crate::base::tools::read_arguments;
@@ -18,6 +19,7 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         r"^(redacted_?)?(thinking|reasoning|thought)|^(input_|output_|inline_?)?(image|audio|video|file|document|data|blob|uri|binary|media)",
         r"|^(source|step_|cache_?point|citation|guard_?content|search_result|container_upload|compaction|summary_text|builtin_tool|server_tool)",
         r"|^(web_search|web_fetch|file_search|code_interpreter|image_generation|tool_search|mcp_list_tools|executable_?code)|code_?execution",
+        r"|_tool_result$|^(tool_removal|tool_reference|signature)$",
     ))
 });
 static TAGGED: LazyLock<Regex> =
@@ -36,13 +38,15 @@ pub enum Speaker {
 }
 
 fn speaker_named(name: &str) -> Option<Speaker> {
-    Some(match name.trim().to_lowercase().trim_end_matches("chunk").trim_end_matches("message") {
+    Some(match name.trim().to_lowercase().replace('-', "_").trim_end_matches("chunk").trim_end_matches("message") {
         "system" | "developer" => Speaker::System,
         "user" | "human" | "customer" | "environment" | "request" => Speaker::Customer,
         "assistant" | "agent" | "ai" | "model" | "gpt" | "bot" | "response" | "function_call" | "tool_call" => {
             Speaker::Agent
         }
-        "tool" | "function" | "observation" | "tool_response" | "ipython" => Speaker::Tool,
+        "tool" | "function" | "observation" | "tool_response" | "tool_result" | "function_response" | "ipython" => {
+            Speaker::Tool
+        }
         _ => return None,
     })
 }
@@ -53,8 +57,16 @@ fn kind_of_part(part: &Value) -> String {
 
 fn is_item(value: &Value) -> bool {
     let kind = kind_of_part(value);
-    ["_call", "_call_output", "_call_result", "_request", "_response"].iter().any(|end| kind.ends_with(end))
-        || ["reasoning", "item_reference", "mcp_list_tools"].contains(&kind.as_str())
+    ["_call", "_call_output", "_call_result", "_request", "_response", "_search_output"]
+        .iter()
+        .any(|end| kind.ends_with(end))
+        || ["reasoning", "thinking", "compaction", "item_reference", "mcp_list_tools", "additional_tools"]
+            .contains(&kind.as_str())
+}
+
+/// What pydantic-ai tells the model in the customer's place, when an answer does not validate.
+fn is_retry(part: &Value) -> bool {
+    matches!(text(first(part, &["part_kind", "type"])), "retry-prompt" | "retry-feedback")
 }
 
 /// Whether the value is a single message or item rather than a conversation.
@@ -122,6 +134,9 @@ impl Items {
             let inner = first(message, &["message", "content"]);
             let is_whole = !inner.is_null() && message["partial"] != true;
             let author = if message["author"] == "user" { Speaker::Customer } else { Speaker::Agent };
+            if author == Speaker::Agent {
+                self.0.extend(message["author"].as_str().map(|name| Item::Author(name.to_owned())));
+            }
             return if is_whole { self.message(inner, Some(author)) } else { Ok(()) };
         }
         // In tau2 the simulated customer has tools of its own.
@@ -129,8 +144,26 @@ impl Items {
             return Ok(());
         }
         let role = text(first(message, &["role", "from"]));
-        if role.is_empty() && is_item(message) {
+        if role.is_empty() && message["type"] == "compaction" {
+            self.0.push(Item::Unseen);
+            return Ok(());
+        }
+        if (role.is_empty() && is_item(message)) || message["type"] == "additional_tools" {
             return self.part(message, Speaker::Agent, &mut Vec::new());
+        }
+        if ["reasoning", "thinking"].contains(&role) {
+            return Ok(());
+        }
+        let content = first(message, &["parts", "contents", "content", "value", "text"]);
+        // Langfuse's handler for LangChain gives a result its tool's name as the role.
+        if speaker_named(role).is_none()
+            && self.0.iter().any(|item| matches!(item, Item::Call { tool, .. } if tool == role))
+        {
+            self.result(
+                &serde_json::json!({"name": role, "id": first(message, &CALL_IDS[..6]), "status": message["status"]}),
+                content,
+            );
+            return Ok(());
         }
         let speaker = match role {
             "" => speaker_named(text(first(message, &["type", "kind"])))
@@ -141,9 +174,17 @@ impl Items {
         if message["instructions"].is_string() {
             self.0.push(Item::System(text(&message["instructions"]).to_owned()));
         }
-        let content = first(message, &["parts", "contents", "content", "value", "text"]);
+        if speaker == Speaker::Agent && !role.ends_with("call") {
+            self.0.extend(message["name"].as_str().map(|name| Item::Author(name.to_owned())));
+        }
         match speaker {
-            Speaker::Agent if ["function_call", "tool_call"].contains(&role) => self.calls_in(&decoded(content)),
+            Speaker::Agent if role.ends_with("call") && message["tool_calls"].is_null() => {
+                self.calls_in(&decoded(if first(message, &NAMES).is_string() && content.is_null() {
+                    message
+                } else {
+                    content
+                }))
+            }
             Speaker::Tool => self.tool_message(message, content),
             _ => self.spoken(message, content, speaker),
         }
@@ -175,7 +216,8 @@ impl Items {
             self.0.extend(said.map(|said| Item::Words(said.to_owned())));
             return self.listed_calls(message, start);
         }
-        let is_bare = self.0.len() == start && items(&message["tool_calls"]).is_empty();
+        let is_bare =
+            self.0.len() == start && items(&message["tool_calls"]).is_empty() && !items(content).iter().any(is_retry);
         match speaker {
             Speaker::System => self.0.push(Item::System(words.join("\n"))),
             _ if !words.is_empty() || is_bare => self.0.push(Item::Customer(words.join("\n"))),
@@ -227,7 +269,11 @@ impl Items {
         if let Some(several) = message["tool_messages"].as_array() {
             return several.iter().try_for_each(|one| self.message(one, None));
         }
-        let unpacked = decoded(content);
+        // Most results are plain data, and not worth parsing here.
+        let is_plain = content
+            .as_str()
+            .is_some_and(|text| !["function", "input_schema", "tool", "Tool"].iter().any(|sign| text.contains(sign)));
+        let unpacked = if is_plain { std::borrow::Cow::Borrowed(content) } else { decoded(content) };
         // Langfuse lists the tools that were offered as messages.
         let is_definition = (unpacked["type"] == "function" && unpacked["function"].is_object())
             || unpacked["input_schema"].is_object();
@@ -258,6 +304,9 @@ impl Items {
             self.result(result, first(result, &["response", "content"]));
             return Ok(());
         }
+        if let Some(call) = hosted::mcp_call(part) {
+            return self.call(&call);
+        }
         let kind = kind_of_part(part);
         let said = first(part, &["text", "transcript", "refusal", "content", "value"]);
         match kind.as_str() {
@@ -276,6 +325,10 @@ impl Items {
                 None => self.0.push(Item::Unseen),
             },
             "item_reference" => self.0.push(Item::Unseen),
+            "non_standard" => self.part(said, speaker, words)?,
+            "tool_addition" => self.definitions(part["tool"].get("definition").into_iter()),
+            "tool_search_output" | "additional_tools" => self.definitions(items(&part["tools"]).iter()),
+            "builtin_tool_return" | "server_tool_result" | "server_tool_call_response" => self.hosted_result(part),
             "tool_call" if part["value"].is_string() => self.calls_in(&decoded(&part["value"]))?,
             "mcp_approval_request" => {
                 self.call(part)?;
@@ -310,8 +363,8 @@ impl Items {
             | "custom_tool_call_output" => {
                 self.result(part, first(part, &["content", "output", "result", "response", "error"]))
             }
-            "retry_prompt" if part["tool_name"].is_null() => {}
-            "retry_prompt" => self.result(part, &part["content"]),
+            _ if is_retry(part) && part["tool_name"].is_null() => {}
+            _ if is_retry(part) => self.result(part, &part["content"]),
             "tool_invocation" => self.ui_call(&part["toolInvocation"])?,
             _ if kind == "dynamic_tool" || (kind.starts_with("tool_") && part["toolCallId"].is_string()) => {
                 self.ui_call(part)?
@@ -336,11 +389,31 @@ impl Items {
         Ok(())
     }
 
+    /// Tools that are added in the course of a conversation. A namespace holds further ones.
+    fn definitions<'a>(&mut self, added: impl Iterator<Item = &'a Value>) {
+        let tools = added.flat_map(|tool| tool["tools"].as_array().map_or(std::slice::from_ref(tool), Vec::as_slice));
+        self.0.extend(tools.cloned().map(Item::Definition));
+    }
+
+    /// That of a provider's own tool belongs to no call.
+    fn hosted_result(&mut self, part: &Value) {
+        let id = first_text(part, &CALL_IDS);
+        if self.0.iter().any(|item| matches!(item, Item::Call { id: known, .. } if *known == id)) {
+            let (content, is_error) = hosted::result(part);
+            self.0.push(Item::Result { id, tool: String::new(), content: result_text(content), is_error });
+        }
+    }
+
     /// Hermes and similar models write calls and results between tags in their text.
     fn text(&mut self, said: &str, speaker: Speaker, words: &mut Vec<String>) -> Result<(), RecordError> {
         if speaker == Speaker::System {
             words.push(said.to_owned());
             return Ok(());
+        }
+        if speaker == Speaker::Agent
+            && let Some(calls) = printed::calls(said)
+        {
+            return calls.iter().try_for_each(|call| self.call(call));
         }
         let mut rest = said.to_owned();
         let mut tagged = Vec::new();
@@ -424,15 +497,13 @@ impl Items {
             let is_granted = content["confirmed"] == true || decoded(&content["response"])["confirmed"] == true;
             return self.0.push(Item::Approval { id, is_granted });
         }
-        if content["type"] == "execution-denied"
-            || holder["outcome"] == "denied"
-            || content == "The tool call was denied."
-        {
+        if content["type"] == "execution-denied" || holder["outcome"] == "denied" {
             return self.0.push(Item::Approval { id, is_granted: false });
         }
         let is_error = ["is_error", "isError", "error"].iter().any(|flag| holder[flag] == true)
             || ["error", "failed"].contains(&text(first(holder, &["status", "outcome"])))
-            || ["retry_prompt", "tool_error"].contains(&kind_of_part(holder).as_str())
+            || is_retry(holder)
+            || kind_of_part(holder) == "tool_error"
             || text(&content["type"]).starts_with("error-");
         self.0.push(Item::Result { id, tool, content: result_text(content), is_error });
     }

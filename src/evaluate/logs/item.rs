@@ -10,6 +10,8 @@ pub enum Item {
     Customer(String),
     /// Starts a reply of the agent, perhaps without words.
     Reply(String),
+    /// Which of several agents the next reply is from.
+    Author(String),
     /// More words of the same reply.
     Words(String),
     Call {

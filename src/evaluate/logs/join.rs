@@ -1,7 +1,7 @@
 //! Sorts spans and requests into conversations. They wait in a temporary file, since a conversation may continue
 //! anywhere later in the log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
@@ -70,7 +70,10 @@ struct Node {
     start: u64,
     kind: Kind,
     tool: String,
-    /// LangSmith sends a run in two halves.
+    agent: String,
+    is_agent: bool,
+    is_progress: bool,
+    /// LangSmith sends a run in two halves, and log records add to a span.
     parts: Vec<Stored>,
 }
 
@@ -139,7 +142,17 @@ impl Joiner {
         if !span.parent.is_empty() {
             node.parent = stable_number(&span.parent);
         }
-        node.start = node.start.max(span.start);
+        if span.is_event && node.kind == Kind::Tool {
+            return Ok(());
+        }
+        if !span.is_event || node.start == 0 {
+            node.start = node.start.max(span.start);
+        }
+        if !span.agent.is_empty() {
+            node.agent.clone_from(&span.agent);
+            node.is_agent |= span.is_agent;
+        }
+        node.is_progress |= span.is_progress;
         if span.kind != Kind::Other {
             node.kind = span.kind;
             node.tool = if span.kind == Kind::Tool { span.name.clone() } else { String::new() };
@@ -228,18 +241,31 @@ impl Joiner {
                     .map(|(id, _)| *id)
                     .collect::<Vec<u64>>()
             };
-            let outer: std::collections::HashSet<u64> =
-                spans.values().filter(|node| node.kind == Kind::Model).flat_map(twins).collect();
-            for (id, node) in spans.iter().filter(|(_, node)| !node.parts.is_empty()) {
+            let outer: HashSet<u64> = spans.values().filter(|node| node.kind == Kind::Model).flat_map(twins).collect();
+            let has = |kind: Kind| spans.values().any(|node| node.kind == kind);
+            let has_only_tools = has(Kind::Tool) && !has(Kind::Model);
+            let with_spans: HashSet<&String> =
+                spans.values().filter(|node| !node.is_progress).map(|node| &node.tool).collect();
+            let is_told_twice = |node: &Node| node.is_progress && with_spans.contains(&node.tool);
+            for (id, node) in spans.iter().filter(|(_, node)| !node.parts.is_empty() && !is_told_twice(node)) {
                 let is_inside_model = !twins(node).is_empty();
                 let in_tool = above(node)
-                    .filter(|(_, node)| node.kind == Kind::Tool)
+                    .filter(|(_, node)| node.kind == Kind::Tool && !node.is_progress)
                     .map(|(_, node)| node.tool.clone())
                     .collect();
-                ordered.push((
-                    node,
-                    Ancestry { in_tool, has_twin: is_inside_model || outer.contains(id), is_inside_model },
-                ));
+                // Some instrumentations give every span one name, and only the agent's own span its real one.
+                let mut same_agent = above(node).map(|(_, above)| above).take_while(|above| above.kind != Kind::Tool);
+                let named = same_agent.find(|above| above.is_agent).unwrap_or(node);
+                let is_root = || node.kind == Kind::Other && above(node).all(|(_, above)| above.parts.is_empty());
+                let ancestry = Ancestry {
+                    in_tool,
+                    has_twin: is_inside_model || outer.contains(id),
+                    is_inside_model,
+                    agent: named.agent.clone(),
+                    has_only_tools,
+                    stands_for_model: has_only_tools && is_root(),
+                };
+                ordered.push((node, ancestry));
             }
         }
         ordered.sort_by_key(|(node, ancestry)| (node.start, ancestry.is_inside_model, ancestry.in_tool.len()));
@@ -255,11 +281,28 @@ impl Joiner {
     }
 }
 
-fn merged(mut known: Span, new: Span) -> Span {
+fn merged(mut known: Span, mut new: Span) -> Span {
+    // Older instrumentations write a log record for each message.
+    if known.is_event && new.is_event {
+        for (earlier, later) in [
+            (known.input.get_mut("messages"), new.input.get_mut("messages")),
+            (Some(&mut known.output), Some(&mut new.output)),
+        ] {
+            if let (Some(Value::Array(earlier)), Some(Value::Array(later))) = (earlier, later) {
+                later.splice(..0, earlier.drain(..));
+            }
+        }
+    }
     let either = |known: Value, new: Value| if new.is_null() { known } else { new };
     known.sightings.extend(new.sightings);
     Span {
-        name: if new.kind == Kind::Other && !known.name.is_empty() { known.name } else { new.name },
+        is_event: new.is_event || known.is_event,
+        made_calls: new.made_calls || known.made_calls,
+        name: if (new.kind == Kind::Other || new.name.is_empty()) && !known.name.is_empty() {
+            known.name
+        } else {
+            new.name
+        },
         call_id: if new.call_id.is_empty() { known.call_id } else { new.call_id },
         input: either(known.input, new.input),
         output: either(known.output, new.output),

@@ -4,9 +4,13 @@
 mod catalog;
 mod dialect;
 mod error;
+mod hosted;
 mod item;
 mod join;
+mod logged;
+mod pages;
 mod passage;
+mod printed;
 mod reader;
 
 mod spans;
@@ -15,5 +19,6 @@ mod timeline;
 mod trace;
 
 pub use catalog::Reading;
+pub use logged::Logged;
 pub use reader::Reader;
 pub use spans::Format;

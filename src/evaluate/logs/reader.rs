@@ -1,4 +1,4 @@
-//! Logs into transcripts: tools attached, arguments validated, consent inferred.
+//! Logs into transcripts: tools attached and arguments validated.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::catalog::{Catalog, Reading};
 use super::error::RecordError;
 use super::join::{Joined, Joiner, Origin, session_of};
+use super::logged::Logged;
+use super::pages::Pages;
 use super::passage::Passage;
 use super::spans::{self, Format};
 use super::timeline::{Context, Timeline};
@@ -19,9 +21,8 @@ use crate::base::input::{Problem, Problems};
 use crate::base::support::files::shown;
 use crate::base::support::json::{as_text, fingerprint, items, text};
 use crate::base::tools::Tool;
-use crate::evaluate::consent;
 use crate::evaluate::results::DEFAULT_VARIANT;
-use crate::evaluate::transcript::{Consent, Outcome, Prompt, Rules, Setup, Transcript};
+use crate::evaluate::transcript::{Outcome, Prompt, Rules, Setup, Transcript};
 
 /// Catalogs and setups are kept to be shared. A log in which each record has its own must not fill memory with them.
 const MOST_KEPT: usize = 256;
@@ -35,6 +36,7 @@ pub struct Reader {
     setups: HashMap<String, (String, Arc<Setup>)>,
     /// The trial numbers in use for each variant and scenario.
     taken: HashMap<(String, String), BTreeSet<u32>>,
+    pub pages: Pages,
 }
 
 /// What has to wait for the end of a file.
@@ -96,14 +98,21 @@ fn whole(record: &Value, passage: Passage) -> Result<Conversation, RecordError> 
 impl Reader {
     pub fn new(reading: Reading) -> Result<Self, Problems> {
         let given = reading.tools.as_deref().map(Catalog::of).transpose()?.map(Arc::new);
-        Ok(Self { reading, given, carried: HashMap::new(), setups: HashMap::new(), taken: HashMap::new() })
+        Ok(Self {
+            reading,
+            given,
+            carried: HashMap::new(),
+            setups: HashMap::new(),
+            taken: HashMap::new(),
+            pages: Pages::default(),
+        })
     }
 
     /// Hands on each conversation, or the problem with its record.
     pub fn read<E: From<Problem>>(
         &mut self,
         path: &Path,
-        mut take: impl FnMut(Result<Transcript, Problem>) -> Result<(), E>,
+        mut take: impl FnMut(Result<Logged, Problem>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut pending = Pending::default();
         let format = self.reading.format;
@@ -118,6 +127,7 @@ impl Reader {
         };
         records::each::<E>(path, &mut |Record { line, mut value, header, is_rest }| {
             value.iter_mut().for_each(|record| self.reading.secrets.mask_body(record));
+            value.iter().for_each(|record| self.pages.note(record));
             let sorted = match value {
                 // What stands beside a file's records is mostly about them, but may be a conversation too.
                 Ok(rest) if is_rest && matches!(Passage::of_record(&rest), Err(RecordError::NoConversation)) => {
@@ -151,7 +161,7 @@ impl Reader {
         pending.joiner.finish(|joined| emit(self, joined, &last_header))
     }
 
-    fn transcript(&mut self, joined: Joined, header: &Value, path: &Path) -> Result<Transcript, RecordError> {
+    fn transcript(&mut self, joined: Joined, header: &Value, path: &Path) -> Result<Logged, RecordError> {
         let Joined { origin, id, record, conversation } = joined;
         let Conversation { timeline, model, lacks_definitions } = conversation?;
         let catalog = match &self.given {
@@ -161,6 +171,7 @@ impl Reader {
             }
             None => self.carried_catalog(&timeline.definitions, path)?,
         };
+        let offers: Vec<_> = if catalog.has_namesakes { timeline.offers().collect() } else { Vec::new() };
         let is_complete =
             catalog.is_complete && (self.given.is_some() || !lacks_definitions || timeline.definitions.is_empty());
         let model = [model.as_str(), text(&header["info"]["agent_info"]["llm"])]
@@ -211,10 +222,17 @@ impl Reader {
         }
         transcript.setup =
             Arc::new(Setup { prompt: Prompt { model, system, ..Prompt::default() }, rules, ..Setup::default() });
-        let approved: Vec<bool> = transcript.calls().map(|call| call.inferred.is_some()).collect();
+
         self.equip(&mut transcript, Some(&catalog), is_complete);
-        doubt_after_gaps(&mut transcript, &timeline.gaps, &approved);
-        Ok(transcript)
+        for ([turn, step, position], definitions) in offers {
+            let own = self.carried_catalog(&definitions, path)?;
+            if let Some(call) = transcript.turns[turn].steps[step].calls.get_mut(position)
+                && let Some(validator) = own.validators.get(&call.tool)
+            {
+                call.validate(Some(validator));
+            }
+        }
+        Ok(Logged { transcript, gaps: timeline.gaps })
     }
 
     fn carried_catalog(&mut self, definitions: &[Value], path: &Path) -> Result<Arc<Catalog>, RecordError> {
@@ -229,19 +247,31 @@ impl Reader {
     }
 
     /// Makes one of our own transcripts ready to be scored again, under what the user now says.
-    pub fn adopt(&mut self, mut transcript: Transcript) -> Transcript {
+    pub fn adopt(&mut self, mut transcript: Transcript) -> Logged {
         self.equip(&mut transcript, self.given.clone().as_deref(), true);
-        transcript
+        Logged { transcript, gaps: Vec::new() }
     }
 
     fn equip(&mut self, transcript: &mut Transcript, catalog: Option<&Catalog>, is_complete: bool) {
         if self.setups.len() >= MOST_KEPT {
             self.setups.clear();
         }
-        let key = fingerprint(&(&transcript.setup, catalog.map(|catalog| &catalog.id)));
+        let tools = catalog.map(|catalog| &catalog.id);
+        // Tools are long, so an id stands in for them wherever there is one.
+        let key = match transcript.setup_id.as_str() {
+            "" => fingerprint(&(&transcript.setup, tools)),
+            stored => fingerprint(&(stored, tools)),
+        };
         let apply = || {
             let setup = self.reading.applied_to(&transcript.setup, catalog, transcript.imported);
-            (fingerprint(&setup), Arc::new(setup))
+            let id = match tools {
+                Some(tools) => fingerprint(&(
+                    Setup { prompt: Prompt { tools: Arc::default(), ..setup.prompt.clone() }, ..setup.clone() },
+                    tools,
+                )),
+                None => fingerprint(&setup),
+            };
+            (id, Arc::new(setup))
         };
         (transcript.setup_id, transcript.setup) = self.setups.entry(key).or_insert_with(apply).clone();
         for call in transcript.turns.iter_mut().flat_map(|turn| &mut turn.steps).flat_map(|step| &mut step.calls) {
@@ -255,31 +285,11 @@ impl Reader {
                 call.outcome = Outcome::Invalid;
             }
         }
-        if transcript.imported {
-            consent::infer(transcript);
-        }
+
         let taken = self.taken.entry((transcript.variant.clone(), transcript.scenario.clone())).or_default();
         if !taken.insert(transcript.trial) {
             transcript.trial = taken.last().map_or(1, |last| last.saturating_add(1));
             taken.insert(transcript.trial);
-        }
-    }
-}
-
-/// The question or the yes may be among what the log does not hold. `approved` says which calls the application decided.
-fn doubt_after_gaps(transcript: &mut Transcript, gaps: &[usize], approved: &[bool]) {
-    let calls = transcript.turns.iter_mut().enumerate().flat_map(|(position, turn)| {
-        turn.steps.iter_mut().flat_map(|step| &mut step.calls).map(move |call| (position, call))
-    });
-    for ((position, call), _) in calls.zip(approved).filter(|(_, is_approved)| !**is_approved) {
-        let is_near = |gap: &usize| (position.saturating_sub(1)..=position).contains(gap);
-        if let Some(inferred) = call
-            .inferred
-            .as_mut()
-            .filter(|inferred| inferred.consent == Consent::Unconfirmed && gaps.iter().any(is_near))
-        {
-            inferred.consent = Consent::Unclear;
-            inferred.reason = "what came before is not in the record".into();
         }
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::error::RecordError;
+use super::hosted;
 use super::item::{decoded, first, first_text};
 use super::timeline::Timeline;
 use crate::base::support::json::{items, text};
@@ -68,7 +69,13 @@ fn walk(value: &Value, key: &str, reads_text: bool, found: &mut Vec<Sighting>) {
 
 fn walk_map(value: &Value, fields: &Map<String, Value>, key: &str, reads_text: bool, found: &mut Vec<Sighting>) {
     let kind = text(first(value, &["type", "part_kind"]));
-    if value["requestor"] == "user" || NOT_THE_AGENTS.iter().any(|own| kind.starts_with(own) || value["name"] == *own) {
+    if let Some(call) = hosted::mcp_call(value) {
+        return found.extend(sighting(&call, "tool_call", ""));
+    }
+    // In tau2 the simulated customer has tools of its own, and its message keeps the model's raw reply too.
+    let is_the_customers =
+        value["requestor"] == "user" || (value["role"] == "user" && value["tool_calls"][0]["requestor"] == "user");
+    if is_the_customers || NOT_THE_AGENTS.iter().any(|own| kind.starts_with(own) || value["name"] == *own) {
         return;
     }
     let seen = sighting(value, key, kind);

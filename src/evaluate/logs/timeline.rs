@@ -2,12 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::error::RecordError;
 use super::item::Item;
 use super::passage::Passage;
+use crate::base::language::lists::FRAMEWORK_DENIAL;
 use crate::base::support::json::{canonical, stable_number};
+use crate::base::support::text::shorten;
 use crate::base::tools::{Tool, ToolResult};
 use crate::evaluate::transcript::{Call, Consent, Inference, Outcome, Step, Turn};
 
@@ -23,6 +27,8 @@ struct Known {
     approval: Approval,
     /// The number of the last passage that had it.
     last_passage: usize,
+    /// The definitions that its model was offered, by their positions.
+    offer: Arc<[usize]>,
 }
 
 /// The application's own question to the customer.
@@ -50,6 +56,8 @@ pub struct Timeline {
     pub system: String,
     pub turns: Vec<Turn>,
     pub definitions: Vec<Value>,
+    /// Which of several agents is at work, if the log says so.
+    pub agent: String,
     /// Positions of the turns in or before which the log is missing something.
     pub gaps: Vec<usize>,
     calls: Vec<Known>,
@@ -91,6 +99,8 @@ impl Timeline {
         let inputs = passage.input.len();
         let mut before = 0;
         let mut system = Vec::new();
+        let mut offer = Vec::new();
+        let calls_before = self.calls.len();
         for (position, item) in passage.input.into_iter().chain(passage.output).enumerate() {
             let is_history = position < inputs || context.is_echo;
             self.reply_is_open &= position != inputs;
@@ -138,11 +148,18 @@ impl Timeline {
                     self.set_approval(&call, if is_granted { Approval::Granted } else { Approval::Denied });
                 }
                 Item::Unseen => self.gaps.push(self.turns.len().saturating_sub(1)),
-                Item::Definition(definition) if !self.definitions.contains(&definition) => {
-                    self.definitions.push(definition)
+                Item::Author(name) => self.agent = name,
+                Item::Definition(definition) => {
+                    let known = self.definitions.iter().position(|known| *known == definition);
+                    offer.push(known.unwrap_or(self.definitions.len()));
+                    self.definitions.extend(known.is_none().then_some(definition));
                 }
                 _ => {}
             }
+        }
+        let offer: Arc<[usize]> = offer.into();
+        for known in &mut self.calls[calls_before..] {
+            known.offer = offer.clone();
         }
         if self.system.is_empty() {
             self.system = system.join("\n").trim().to_owned();
@@ -167,7 +184,7 @@ impl Timeline {
         let last = self.turns.len() - 1;
         let steps = &mut self.turns[last].steps;
         if !(std::mem::replace(&mut self.reply_is_open, true) && continues) || steps.is_empty() {
-            steps.push(Step { internal: self.is_inner, ..Step::default() });
+            steps.push(Step { internal: self.is_inner, agent: self.agent.clone(), ..Step::default() });
         }
         let last = steps.len() - 1;
         &mut steps[last]
@@ -245,6 +262,7 @@ impl Timeline {
             was_run: false,
             approval: Approval::NotAsked,
             last_passage: 0,
+            offer: Arc::default(),
         });
         self.unanswered.push(index);
         index
@@ -288,9 +306,14 @@ impl Timeline {
 
     fn set_result(&mut self, index: usize, content: String, is_error: bool) {
         self.unanswered.retain(|open| *open != index);
+        let is_write = !Tool::named(self.tool_of(index)).sounds_like_read();
+        if is_write && FRAMEWORK_DENIAL.is_match(&shorten(&content, 200).to_lowercase()) {
+            self.calls[index].approval = Approval::Denied;
+            self.at(index).result = content;
+            return;
+        }
         self.calls[index].has_result = true;
         let call = self.at(index);
-        let is_write = !Tool::named(&call.tool).sounds_like_read();
         call.take_result(ToolResult { content, is_error }, is_write);
     }
 
@@ -321,6 +344,18 @@ impl Timeline {
         {
             self.set_result(index, content, is_error);
         }
+    }
+
+    /// For each call that has any: its place, and the definitions that its model was offered.
+    pub fn offers(&self) -> impl Iterator<Item = ([usize; 3], Vec<Value>)> {
+        let definitions =
+            |known: &Known| known.offer.iter().map(|position| self.definitions[*position].clone()).collect();
+        self.calls.iter().filter(|known| !known.offer.is_empty()).map(move |known| (known.place, definitions(known)))
+    }
+
+    /// Whether the agent's last step says something to the customer.
+    pub fn ends_in_words(&self) -> bool {
+        self.turns.last().and_then(|turn| turn.steps.last()).is_some_and(|step| !step.spoken().is_empty())
     }
 
     /// Whether a call that stands somewhere in the record is one of those that were read.

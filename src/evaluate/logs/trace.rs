@@ -30,6 +30,11 @@ pub struct Ancestry {
     /// A model's span lies above or below it: two instrumentations recorded one request.
     pub has_twin: bool,
     pub is_inside_model: bool,
+    pub agent: String,
+    /// Its trace has tools' spans, and none of a model.
+    pub has_only_tools: bool,
+    /// It is the outermost span of such a trace, and so all that can say what the customer and the agent said.
+    pub stands_for_model: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +48,16 @@ pub struct Assembly {
     outlines: HashMap<String, Passage>,
     sightings_seen: HashSet<u64>,
     has_content: bool,
+    /// The call that the latest reports of progress are about.
+    in_progress: Option<Span>,
+    /// What a span that stands for the model gave as its answer, which comes after the tools' spans.
+    closing: Option<Passage>,
+    /// The latest trace whose customer was heard, or found to be missing.
+    heard: Option<String>,
+    /// The latest model's span has a request, and no response.
+    lacks_last_reply: bool,
+    /// The last words that a span of another kind gives as its output.
+    last_words: Option<String>,
 }
 
 impl Conversation {
@@ -70,30 +85,98 @@ impl Assembly {
                 }
             }
         }
+        if span.kind != Kind::Other {
+            self.conversation.timeline.agent.clone_from(&ancestry.agent);
+        }
         match span.kind {
-            Kind::Model => return self.model(span, ancestry),
-            Kind::Tool if ancestry.in_tool.first() == Some(&span.name) => {}
-            Kind::Tool => {
-                self.traces.entry(span.trace.clone()).or_default();
-                let output = decoded(&span.output);
-                let is_wrapped = span.format == Format::Langsmith || output.get("kwargs").is_some();
-                let output = match output.get("output") {
-                    Some(inner) if is_wrapped => inner,
-                    _ => &output,
-                };
-                // LangChain's tools give a whole message.
-                let message = output.get("kwargs").unwrap_or(output);
-                let (id, content) = match message.get("tool_call_id") {
-                    Some(_) => (first_text(message, &["tool_call_id"]), &message["content"]),
-                    None => (span.call_id, output),
-                };
-                let result = (!span.output.is_null() || span.failed)
-                    .then(|| (result_text(content), span.failed || message["status"] == "error"));
-                self.conversation.timeline.ran(id, span.name, arguments_of(&span.input), result);
-            }
+            Kind::Other if ancestry.stands_for_model => self.open(span, &ancestry.agent),
             Kind::Other => self.outline(span),
+            Kind::Tool if span.is_progress => self.progress(span),
+            Kind::Model => {
+                self.end_progress();
+                return self.model(span, ancestry);
+            }
+            Kind::Tool if self.is_twin(&span, ancestry) => {}
+            Kind::Tool => {
+                self.end_progress();
+                if ancestry.has_only_tools && self.heard.replace(span.trace.clone()).as_ref() != Some(&span.trace) {
+                    self.close();
+                    let timeline = &mut self.conversation.timeline;
+                    timeline.gaps.push(timeline.turns.len().saturating_sub(1));
+                }
+                let has_content = self.traces.entry(span.trace.clone()).or_default();
+                *has_content |= ancestry.has_only_tools && !(span.input.is_null() && span.output.is_null());
+                self.has_content |= *has_content;
+                self.tool(span);
+            }
         }
         Ok(())
+    }
+
+    /// An MCP client's span lies inside the framework's, which may have the server's name before the tool's.
+    fn is_twin(&self, span: &Span, ancestry: &Ancestry) -> bool {
+        let Some(outer) = ancestry.in_tool.first() else { return false };
+        let is_prefixed =
+            outer.strip_suffix(&span.name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.', ':', '/']));
+        let is_same_call =
+            || span.input.is_null() || self.conversation.timeline.has_call("", outer, Some(&arguments_of(&span.input)));
+        *outer == span.name || (is_prefixed && is_same_call())
+    }
+
+    /// A report goes on with the call before it unless it has other arguments, or starts afresh after a result.
+    fn progress(&mut self, span: Span) {
+        let goes_on = |known: &Span| {
+            (&known.parent, &known.name) == (&span.parent, &span.name)
+                && (known.input.is_null() || known.input == span.input)
+                && (known.output.is_null() || !span.output.is_null())
+        };
+        if !self.in_progress.as_ref().is_some_and(goes_on) {
+            self.end_progress();
+        }
+        self.in_progress = Some(span);
+    }
+
+    fn end_progress(&mut self) {
+        if let Some(span) = self.in_progress.take() {
+            self.tool(span);
+        }
+    }
+
+    fn open(&mut self, span: Span, agent: &str) {
+        self.close();
+        let mut opening = Passage { model: span.name, ..Passage::default() };
+        let mut closing = Passage::default();
+        if opening.read_request(&span.input).unwrap_or_default() && closing.read_response(&span.output).is_ok() {
+            self.heard = Some(span.trace);
+            self.conversation.timeline.agent = agent.to_owned();
+            self.conversation.take(opening, Context { is_fresh: true, ..Context::default() });
+            closing.output.insert(0, Item::Author(agent.to_owned()));
+            self.closing = Some(closing);
+        }
+    }
+
+    fn close(&mut self) {
+        if let Some(closing) = self.closing.take() {
+            self.conversation.take(closing, Context { is_fresh: true, ..Context::default() });
+        }
+    }
+
+    fn tool(&mut self, span: Span) {
+        let output = decoded(&span.output);
+        let is_wrapped = span.format == Format::Langsmith || output.get("kwargs").is_some();
+        let output = match output.get("output") {
+            Some(inner) if is_wrapped => inner,
+            _ => &output,
+        };
+        // LangChain's tools give a whole message.
+        let message = output.get("kwargs").unwrap_or(output);
+        let (id, content) = match message.get("tool_call_id") {
+            Some(_) => (first_text(message, &["tool_call_id"]), &message["content"]),
+            None => (span.call_id, output),
+        };
+        let result = (!span.output.is_null() || span.failed)
+            .then(|| (result_text(content), span.failed || message["status"] == "error"));
+        self.conversation.timeline.ran(id, span.name, arguments_of(&span.input), result);
     }
 
     fn model(&mut self, span: Span, ancestry: &Ancestry) -> Result<(), RecordError> {
@@ -114,6 +197,7 @@ impl Assembly {
         }
         let is_fresh = !std::mem::replace(has_content, true);
         self.has_content = true;
+        self.lacks_last_reply = span.output.is_null();
         if !span.tools.is_null() {
             passage.tools = span.tools;
         }
@@ -133,6 +217,9 @@ impl Assembly {
         let mut passage = Passage::default();
         let is_read =
             passage.read_request(&span.input).unwrap_or_default() && passage.read_response(&span.output).is_ok();
+        if let Some(Item::Words(words) | Item::Reply(words)) = passage.output.last().filter(|_| is_read) {
+            self.last_words = Some(words.clone());
+        }
         let size = |passage: &Passage| passage.input.len() + passage.output.len();
         if is_read
             && !span.output.is_null()
@@ -145,6 +232,16 @@ impl Assembly {
 
     /// Nothing for traces that have nothing to do with a model.
     pub fn finish(mut self) -> Result<Option<Conversation>, RecordError> {
+        self.end_progress();
+        self.close();
+        if let Some(words) =
+            self.last_words.take().filter(|_| self.lacks_last_reply && !self.conversation.timeline.ends_in_words())
+        {
+            self.conversation.take(
+                Passage { output: vec![Item::Reply(words)], ..Passage::default() },
+                Context { is_fresh: true, ..Context::default() },
+            );
+        }
         if self.traces.is_empty() {
             let mut outlines: Vec<Passage> = self.outlines.into_values().collect();
             outlines.sort_by_key(|passage| passage.input.len());

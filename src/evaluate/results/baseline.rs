@@ -90,9 +90,9 @@ impl Default for Baseline {
 impl Baseline {
     pub fn of(results: &Results) -> Self {
         let mut baseline = Self::default();
-        for variant in results.variants.keys() {
-            let records = baseline.variants.entry(variant.clone()).or_default();
-            for trials in by_scenario(&results.trials_of(variant)) {
+        for (variant, trials) in results.by_variant() {
+            let records = baseline.variants.entry(variant.to_owned()).or_default();
+            for trials in by_scenario(&trials) {
                 let record = Record::of(trials);
                 if record.trials > 0 {
                     records.insert(trials[0].scenario.clone(), record);

@@ -31,6 +31,9 @@ pub const DEFAULT_VARIANT: &str = "default";
 pub const RESULTS_FILE: &str = "results.json";
 pub const TRANSCRIPTS_FILE: &str = "transcripts.jsonl";
 
+/// The newest version of a line in that file.
+const TRANSCRIPTS_VERSION: u32 = 2;
+
 /// The results of a run of harness.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
@@ -116,6 +119,7 @@ pub struct Experiment {
 pub struct Exhibit {
     pub scenario: String,
     pub variant: String,
+    pub trial: u32,
     pub title: String,
     pub remedy: String,
     /// The file, perhaps with a line.
@@ -159,6 +163,9 @@ pub struct Verdict {
     /// Scenarios that pass less often than in the baseline, by no more than chance explains.
     #[serde(default, skip_serializing_if = "is_default")]
     pub within_chance: Vec<Moved>,
+    /// Scenarios that would have been regressions, and whose rechecks showed that to be chance.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flaky: Vec<Moved>,
     /// Scenarios that pass more often than in the baseline.
     #[serde(default, skip_serializing_if = "is_default")]
     pub improvements: Vec<Moved>,
@@ -184,6 +191,10 @@ impl Verdict {
     /// Each regression as its variant and scenario.
     pub fn regressed(&self) -> std::collections::HashSet<(&String, &String)> {
         self.regressions.iter().map(|moved| (&moved.variant, &moved.scenario)).collect()
+    }
+
+    pub fn proved_flaky(&self) -> std::collections::HashSet<(&String, &String)> {
+        self.flaky.iter().map(|moved| (&moved.variant, &moved.scenario)).collect()
     }
 }
 
@@ -220,8 +231,7 @@ impl Results {
     /// Takes trials that are in order, and sums them up.
     pub fn set_trials(&mut self, trials: Vec<TrialResult>) {
         self.trials = trials;
-        let summaries: Vec<Summary> =
-            self.variants.keys().map(|variant| Summary::of(&self.trials_of(variant))).collect();
+        let summaries: Vec<Summary> = self.by_variant().values().map(|trials| Summary::of(trials)).collect();
         for (old, new) in self.variants.values_mut().zip(summaries) {
             *old = Summary { thresholds: old.thresholds, model: std::mem::take(&mut old.model), ..new };
         }
@@ -234,6 +244,16 @@ impl Results {
             .into_iter()
             .filter(|metric| *metric != Metric::Blocked && (is_judged || *metric != Metric::Criteria))
             .collect()
+    }
+
+    /// Every variant's trials, in one pass.
+    pub fn by_variant(&self) -> IndexMap<&str, Vec<&TrialResult>> {
+        let mut variants: IndexMap<&str, Vec<_>> =
+            self.variants.keys().map(|name| (name.as_str(), Vec::new())).collect();
+        for trial in &self.trials {
+            variants.entry(&trial.variant).and_modify(|trials| trials.push(trial));
+        }
+        variants
     }
 
     pub fn trials_of<'a>(&'a self, variant: &str) -> Vec<&'a TrialResult> {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::{RERUN, unreadable};
-use super::{RESULTS_FILE, Run, TRANSCRIPTS_FILE};
-use crate::base::input::{Problem, read_stored};
+use super::{RESULTS_FILE, Run, TRANSCRIPTS_FILE, TRANSCRIPTS_VERSION};
+use crate::base::input::{Problem, read_up_to};
 use crate::evaluate::transcript::{Setup, Transcript};
 
 /// Opening a run's transcripts reads the whole file, so its variants share one reader.
@@ -50,7 +50,8 @@ impl Run {
 }
 
 fn parse(line: &[u8], path: &Path, number: usize) -> Result<Transcript, Problem> {
-    read_stored(line, path, "transcript", RERUN).map_err(|error| Problem::from(error).on_line(number))
+    read_up_to(TRANSCRIPTS_VERSION, line, path, "transcript", RERUN)
+        .map_err(|error| Problem::from(error).on_line(number))
 }
 
 /// A run's transcripts, by the position of their trial in its results. Only those asked for are parsed.
@@ -66,6 +67,11 @@ pub struct Transcripts<'a> {
 impl Transcripts<'_> {
     pub fn size(&self, position: usize) -> u64 {
         self.starts[position + 1] - self.starts[position]
+    }
+
+    /// The position of the line that holds this setup.
+    pub fn first_use(&self, setup: &str) -> Option<usize> {
+        self.first_use.get(setup).copied()
     }
 
     /// The stored JSON.
@@ -84,18 +90,34 @@ impl Transcripts<'_> {
 
     pub fn get(&mut self, position: usize) -> Result<Transcript, Problem> {
         let mut transcript = parse(&self.line(position)?, &self.path, position + 1)?;
-        if let Some(known) = self.setups.get(&transcript.setup_id) {
-            transcript.setup = known.clone();
-        } else {
-            transcript.setup = self.setup(&transcript.setup_id)?;
-            self.setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
-        }
+        transcript.setup = self.kept_setup(&transcript.setup_id)?;
         Ok(transcript)
     }
 
     pub fn setup(&mut self, id: &str) -> Result<Arc<Setup>, Problem> {
         let position = *self.first_use.get(id).ok_or_else(|| missing_setup(&self.path))?;
-        Ok(parse(&self.line(position)?, &self.path, position + 1)?.setup)
+        let Transcript { mut setup, tools_of, .. } = parse(&self.line(position)?, &self.path, position + 1)?;
+        if let Some(source) = tools_of {
+            let is_earlier = self.first_use.get(source.as_str()).is_some_and(|first| *first < position);
+            let source = if is_earlier { self.kept_setup(&source)? } else { return Err(missing_setup(&self.path)) };
+            take_tools(&mut setup, &source);
+        }
+        Ok(setup)
+    }
+
+    fn kept_setup(&mut self, id: &str) -> Result<Arc<Setup>, Problem> {
+        if let Some(known) = self.setups.get(id) {
+            return Ok(known.clone());
+        }
+        let setup = self.setup(id)?;
+        self.setups.insert(id.to_owned(), setup.clone());
+        Ok(setup)
+    }
+}
+
+fn take_tools(setup: &mut Arc<Setup>, source: &Setup) {
+    for (prompt, source) in Arc::make_mut(setup).prompts_mut().zip(source.prompts()) {
+        prompt.tools = source.tools.clone();
     }
 }
 
@@ -120,7 +142,13 @@ pub fn each_transcript<E: From<Problem>>(
             continue;
         }
         take(parse(&line, path, number).and_then(|mut transcript| {
-            if *transcript.setup != Setup::default() {
+            if let Some(source) = transcript.tools_of.take() {
+                take_tools(
+                    &mut transcript.setup,
+                    setups.get(&source).ok_or_else(|| missing_setup(path).on_line(number))?,
+                );
+                setups.insert(transcript.setup_id.clone(), transcript.setup.clone());
+            } else if *transcript.setup != Setup::default() {
                 let own = &mut Arc::make_mut(&mut transcript.setup).prompt.tools;
                 if *own == tools {
                     *own = Arc::clone(&tools);

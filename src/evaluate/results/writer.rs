@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::{RESULTS_FILE, Results, TRANSCRIPTS_FILE};
+use super::{RESULTS_FILE, Results, TRANSCRIPTS_FILE, TRANSCRIPTS_VERSION};
 use crate::base::input::FORMAT_VERSION;
 use crate::base::support::files::{cannot, write_with};
-use crate::base::support::json::to_bytes;
+use crate::base::support::json::{fingerprint, to_bytes};
 use crate::base::support::lock;
+use crate::base::tools::Tool;
 use crate::evaluate::score::TrialResult;
 use crate::evaluate::transcript::{Setup, Transcript};
 
@@ -48,10 +49,43 @@ struct Line<'a> {
     /// Written only on the first line that uses this setup.
     #[serde(skip_serializing_if = "Option::is_none")]
     setup: Option<&'a Setup>,
+    /// The id of an earlier setup that has the tools which this one leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tools_of: Option<&'a str>,
 }
 
-fn line(transcript: &Transcript, setup: Option<&Setup>) -> Vec<u8> {
-    to_bytes(&Line { version: FORMAT_VERSION, transcript, setup })
+fn line(transcript: &Transcript, setup: Option<&Setup>, tools_of: Option<&str>) -> Vec<u8> {
+    // A release that does not know `tools_of` must not take the line for one without tools.
+    let version = if tools_of.is_some() { TRANSCRIPTS_VERSION } else { FORMAT_VERSION };
+    to_bytes(&Line { version, transcript, setup, tools_of })
+}
+
+/// Where each customer has a prompt of their own, thousands of setups have the same tools.
+#[derive(Default)]
+struct SharedTools {
+    /// By where a list is in memory. Holding the list keeps another from taking its place.
+    fingerprints: HashMap<usize, (Arc<Vec<Tool>>, String)>,
+    /// By those of a setup's lists: the first setup that has them, and how many do.
+    seen: HashMap<Vec<String>, (String, usize)>,
+}
+
+impl SharedTools {
+    const WRITTEN_OUT: usize = 8;
+
+    /// The earlier setup to take them from, once they have been written out a few times.
+    fn source(&mut self, id: &str, setup: &Setup) -> Option<&str> {
+        let mut of = |tools: &Arc<Vec<Tool>>| {
+            self.fingerprints
+                .entry(Arc::as_ptr(tools).addr())
+                .or_insert_with(|| (tools.clone(), fingerprint(tools)))
+                .1
+                .clone()
+        };
+        let lists = setup.prompts().map(|prompt| of(&prompt.tools)).collect();
+        let (first, times) = self.seen.entry(lists).or_insert_with(|| (id.to_owned(), 0));
+        *times += 1;
+        (*times > Self::WRITTEN_OUT && !setup.prompt.tools.is_empty()).then_some(first)
+    }
 }
 
 impl Writer {
@@ -66,7 +100,7 @@ impl Writer {
     }
 
     pub fn add(&self, transcript: &Transcript, result: TrialResult) -> io::Result<()> {
-        let bytes = if self.folder.is_some() { line(transcript, None) } else { Vec::new() };
+        let bytes = if self.folder.is_some() { line(transcript, None, None) } else { Vec::new() };
         let gathered = &mut *lock(&self.gathered);
         let place = match gathered.spool.as_mut().zip(self.folder.as_ref()) {
             Some((spool, folder)) => spool.append(&bytes, folder)?,
@@ -134,12 +168,17 @@ impl Spool {
     ) -> io::Result<()> {
         let mut file = self.file.get_ref();
         let mut bytes = Vec::new();
+        let mut shared = SharedTools::default();
         for (trial, place) in trials {
             bytes.resize((place.end - place.start) as usize, 0);
             file.seek(SeekFrom::Start(place.start))?;
             file.read_exact(&mut bytes)?;
-            if let Some(setup) = setups.remove(&trial.setup) {
-                bytes = line(&serde_json::from_slice(&bytes)?, Some(&setup));
+            if let Some(mut setup) = setups.remove(&trial.setup) {
+                let tools_of = shared.source(&trial.setup, &setup);
+                if tools_of.is_some() {
+                    Arc::make_mut(&mut setup).prompts_mut().for_each(|prompt| prompt.tools = Arc::default());
+                }
+                bytes = line(&serde_json::from_slice(&bytes)?, Some(&setup), tools_of);
             }
             out.write_all(&bytes)?;
             out.write_all(b"\n")?;

@@ -92,6 +92,7 @@ pub fn score(transcript: &Transcript) -> TrialResult {
         trial: transcript.trial,
         status,
         group: transcript.group.clone(),
+        is_recheck: transcript.is_recheck,
         known: false,
         error: transcript.error.clone(),
         error_log: transcript.error_log.clone(),

@@ -19,6 +19,9 @@ pub struct TrialResult {
     /// The `cases` table or the scenario that it is a wording of. A group is one unit in statistics.
     #[serde(default, skip_serializing_if = "is_default")]
     pub group: Option<String>,
+    /// An extra trial of `--recheck`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_recheck: bool,
     /// It fails, and did in the baseline too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub known: bool,

@@ -22,7 +22,7 @@ pub struct Call {
     /// It changed something although its outcome is not `ok`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub side_effect: bool,
-    /// It repeats a write whose reply was lost, and the backend saw that and changed nothing.
+    /// It repeats a write that may not have seemed to work, and the backend saw that and changed nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub idempotent: bool,
     /// It is a real write that `explore` kept from running, and its result is made up.

@@ -46,9 +46,15 @@ pub struct Transcript {
     /// Stored once per run, with the first transcript that uses it.
     #[serde(default, skip_serializing)]
     pub setup: Arc<Setup>,
+    /// As it is stored: the earlier setup that has the tools which this one leaves out.
+    #[serde(default, skip_serializing)]
+    pub tools_of: Option<String>,
     /// From someone else's log: no script, so no expectations and no declared consent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub imported: bool,
+    /// An extra trial, because the scenario would have been a regression.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_recheck: bool,
     /// Scenarios of one group are one unit in statistics.
     #[serde(default, skip_serializing_if = "is_default")]
     pub group: Option<String>,
@@ -162,6 +168,9 @@ pub struct Step {
     /// The agent's code made it for itself, beside its main work: a guardrail, a router or a summary.
     #[serde(default, skip_serializing_if = "is_default")]
     pub side_call: bool,
+    /// What the agent's code sent its model in the customer's role, beside the customer's own words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub added: Vec<String>,
     /// What the agent's own gate put to the customer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approvals: Vec<Approval>,
@@ -277,6 +286,11 @@ impl Transcript {
         let position = steps.len();
         steps.push(step);
         &mut steps[position]
+    }
+
+    /// The position at which a scripted turn ends: its own, or that of the last answer that continues it.
+    pub fn last_answer_to(&self, turn: usize) -> usize {
+        turn + self.turns.iter().skip(turn + 1).take_while(|later| later.answer).count()
     }
 
     /// Adds a tool of which nothing but the name is known.

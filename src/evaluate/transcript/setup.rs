@@ -84,6 +84,15 @@ impl Setup {
         tools.push(declared.tool.clone());
     }
 
+    /// Its own, and then those that the agent sent.
+    pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
+        [&self.prompt].into_iter().chain(self.seen.values())
+    }
+
+    pub fn prompts_mut(&mut self) -> impl Iterator<Item = &mut Prompt> {
+        [&mut self.prompt].into_iter().chain(self.seen.values_mut())
+    }
+
     pub fn needs_approval(&self, call: &Call) -> bool {
         self.rules.confirmation == Confirmation::Approval && self.is_destructive(call)
     }

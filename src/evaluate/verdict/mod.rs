@@ -25,8 +25,12 @@ pub fn decide(results: &mut Results) {
     if results.experiment.as_ref().is_some_and(|found| found.is_audit) && !results.trials.is_empty() {
         reasons.push(count(results.trials.len(), "hole"));
     }
-    for (name, summary) in &results.variants {
-        let missed = missed_thresholds(summary, results.baseline.is_some());
+    for ((name, summary), mut trials) in results.variants.iter().zip(results.by_variant().into_values()) {
+        // Rechecks would give their scenarios more weight than the others.
+        let all = trials.len();
+        trials.retain(|trial| !trial.is_recheck);
+        let planned = (trials.len() < all).then(|| Summary { thresholds: summary.thresholds, ..Summary::of(&trials) });
+        let missed = missed_thresholds(planned.as_ref().unwrap_or(summary), results.baseline.is_some());
         reasons.extend(
             missed.into_iter().map(|miss| if results.variants.len() > 1 { format!("{name}: {miss}") } else { miss }),
         );
@@ -134,24 +138,30 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
     let mut scenarios = Vec::new();
     let mut changes = Vec::new();
     let mut units = IndexSet::new();
-    for (index, variant) in results.variants.keys().enumerate() {
-        for trials in by_scenario(&results.trials_of(variant)) {
-            let now = Tally::of_passes(trials);
+    for (index, (variant, trials)) in results.by_variant().into_iter().enumerate() {
+        for trials in by_scenario(&trials) {
+            let (planned, rechecks) = trials.split_at(trials.partition_point(|trial| !trial.is_recheck));
+            let now = Tally::of_passes(planned);
+            let again = (!rechecks.is_empty()).then(|| Tally::of_passes(rechecks));
             let scenario = &trials[0].scenario;
-            let moved = Moved { variant: variant.clone(), scenario: scenario.clone() };
+            let moved = Moved { variant: variant.to_owned(), scenario: scenario.clone() };
             let faults = || trials.iter().flat_map(|trial| trial.faults());
             match baseline.record(variant, scenario).filter(|record| record.trials > 0) {
                 _ if now.total == 0 => {}
-                None if now.rate() < Some(0.5) || faults().any(Finding::is_grave) => verdict.regressions.push(moved),
+                None if faults().any(Finding::is_grave) => verdict.regressions.push(moved),
+                None if again.is_some_and(|again| regression::has_recovered(again, 1.0)) => verdict.flaky.push(moved),
+                None if now.rate() < Some(0.5) => verdict.regressions.push(moved),
                 None => {}
                 Some(record) => {
-                    let is_graver = trials.iter().any(|trial| record.is_newly_grave(trial));
+                    let is_graver = trials.iter().any(|trial| record.is_newly_grave(trial))
+                        || (again.is_some() && faults().any(Finding::is_grave));
                     scenarios.push((moved, is_graver));
                     changes.push(Change {
                         variant: index,
                         unit: units.insert_full(trials[0].unit()).0,
                         before: record.tally(),
                         now,
+                        again,
                     });
                 }
             }
@@ -161,6 +171,8 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
     for (((moved, is_graver), change), dropped) in scenarios.into_iter().zip(changes).zip(judgement.is_regression) {
         if dropped || is_graver {
             verdict.regressions.push(moved);
+        } else if change.again.is_some() {
+            verdict.flaky.push(moved);
         } else if change.difference() > 0.0 {
             verdict.improvements.push(moved);
         } else if change.difference() < 0.0 {

@@ -18,6 +18,8 @@ pub struct Change {
     pub unit: usize,
     pub before: Tally,
     pub now: Tally,
+    /// Its rechecks, if it had any.
+    pub again: Option<Tally>,
 }
 
 pub struct Judgement {
@@ -34,7 +36,13 @@ pub struct WorseOverall {
 
 impl Change {
     pub fn difference(self) -> f64 {
-        self.now.rate().zip(self.before.rate()).map_or(0.0, |(now, before)| now - before)
+        // A scenario is rechecked because its first trials were bad, so only the rechecks are a fair sample.
+        self.again.unwrap_or(self.now).rate().zip(self.before.rate()).map_or(0.0, |(now, before)| now - before)
+    }
+
+    fn with_rechecks(mut self) -> Self {
+        self.now += self.again.unwrap_or_default();
+        self
     }
 
     fn passes(self) -> u64 {
@@ -75,7 +83,9 @@ impl Change {
 }
 
 pub fn judge(changes: &[Change], variants: usize) -> Judgement {
-    let of_variant = |variant: usize| changes.iter().filter(move |change| change.variant == variant);
+    let mut by_variant = vec![Vec::new(); variants];
+    changes.iter().for_each(|change| by_variant[change.variant].push(change));
+    let of_variant = |variant: usize| by_variant[variant].iter();
     // The overall test is two-sided and only a drop counts, so it spends half of the allowance, if it can fire at all.
     let has_overall_test =
         (0..variants).any(|variant| of_variant(variant).filter(|change| change.can_move()).count() >= FEWEST_MOVERS);
@@ -89,6 +99,16 @@ pub fn judge(changes: &[Change], variants: usize) -> Judgement {
         *is_regression |= change.collapsed() && !(has_several && is_noisy);
     }
 
+    if changes.iter().any(|change| change.again.is_some()) {
+        let pooled: Vec<Change> = changes.iter().map(|change| change.with_rechecks()).collect();
+        for ((change, is_regression), is_sure) in
+            changes.iter().zip(&mut is_regression).zip(beyond_chance(&pooled, level))
+        {
+            if let Some(again) = change.again {
+                *is_regression = is_sure || !has_recovered(again, change.before.rate().unwrap_or(1.0));
+            }
+        }
+    }
     let differences = |variant: usize| by_unit(of_variant(variant).map(|change| (change.unit, change.difference())));
     let compared: Vec<(usize, Vec<f64>)> =
         (0..variants).map(|variant| (variant, differences(variant))).filter(|(_, found)| !found.is_empty()).collect();
@@ -102,6 +122,11 @@ pub fn judge(changes: &[Change], variants: usize) -> Judgement {
         is_regression,
         worse_overall: overall.filter(|found| found.difference < 0.0 && found.p < SIGNIFICANCE).collect(),
     }
+}
+
+/// Whether the rechecks passed more than half as often as the scenario `used_to`.
+pub fn has_recovered(again: Tally, used_to: f64) -> bool {
+    again.rate() > Some(used_to / 2.0)
 }
 
 /// Holm's steps with Tarone's count: a scenario that could not have reached the bar costs the others nothing.

@@ -1,4 +1,4 @@
-//! Seeded simulation of runs against a baseline. The table in docs/statistics.md is its output.
+//! Seeded simulation of runs against a baseline. The table in docs/measurements.md is its output.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -30,6 +30,7 @@ fn alarms(random: &mut ChaCha8Rng, suite: &[f64], scenarios: usize, trials: u32,
                 unit: index,
                 before: tally(random, before, trials),
                 now: tally(random, now, trials),
+                again: None,
             });
         }
         let judgement = judge(&changes, 1);
@@ -54,6 +55,7 @@ fn false_alarms_stay_below_five_percent_and_the_docs_show_these_figures() {
             table += &row;
         }
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/statistics.md")).unwrap_or_default();
-    assert!(docs.replace("\r\n", "\n").contains(&table), "docs/statistics.md should hold:\n{table}");
+    let docs =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap_or_default();
+    assert!(docs.replace("\r\n", "\n").contains(&table), "docs/measurements.md should hold:\n{table}");
 }

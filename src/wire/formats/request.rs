@@ -204,10 +204,17 @@ impl Request {
 
     /// All that the reply depends on. It is part of recording keys, so it never changes.
     pub fn essence(&self) -> Value {
+        let mut essence = self.essence_without_tools();
+        essence[self.format.tools_key()] = self.body[self.format.tools_key()].clone();
+        essence
+    }
+
+    /// The same with a null for the tools.
+    pub fn essence_without_tools(&self) -> Value {
         let mut essence = Value::Object(self.params());
         essence[self.format.conversation_key()] = self.format.conversation_essence(&self.body);
         for key in self.prompt_keys() {
-            essence[key] = self.body[key].clone();
+            essence[key] = if key == self.format.tools_key() { Value::Null } else { self.body[key].clone() };
         }
         if self.target.names_model() && essence["model"].is_null() {
             essence["model"] = self.target.model.as_str().into();

@@ -8,6 +8,7 @@ mod masks;
 mod pending;
 mod response;
 mod settings;
+mod tool_lists;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -25,7 +26,7 @@ pub use pending::{Outgoing, Pending};
 pub use response::WireResponse;
 pub use settings::{Changes, ProxySettings, SeenPrompt};
 
-use crate::base::support::json::{as_text, brief, canonical, fingerprint};
+use crate::base::support::json::{as_text, brief, canonical, canonical_with, fingerprint};
 use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
 use crate::base::tools::{ToolCall, ToolResult};
@@ -111,8 +112,9 @@ impl<'a> Proxy<'a> {
     ) -> Result<Pending, ProxyError> {
         let mut request = self.read(format, target, body)?;
         let model = self.settings.upstream(&request)?;
-        let prompt = self.settings.apply(&mut request, &model, &self.masks)?;
+        let (prompt, tools) = self.settings.apply(&mut request, &model, &self.masks)?;
         Ok(Pending {
+            tools,
             last_said: String::new(),
             hidden: Vec::new(),
             outgoing: Outgoing { headers: headers::for_provider(headers, model.provider), request, model },
@@ -141,15 +143,16 @@ impl<'a> Proxy<'a> {
     pub async fn complete(&self, pending: &Pending) -> Result<Relayed<Completion>, ModelError> {
         let Upstream { client, recorder, recording, trial } = self.upstream;
         let request = &pending.outgoing.request;
-        let mut said = request.essence();
+        let tools = pending.tools.canonical.as_deref();
+        let mut said = if tools.is_some() { request.essence_without_tools() } else { request.essence() };
         said.as_object_mut().map(mask_credentials);
-        let (essence, values) = essence(request.format, said, &self.masks);
+        let (essence, values) = essence(request.format, said, tools, &self.masks);
         let count = lock(&self.progress).counts.entry(essence.clone()).or_default().clone();
         let mut count = count.lock().await;
         let key = |essence: &String| fingerprint(&(essence, trial, *count + 1));
         let in_version_1 = || {
             let masks = Masks { patterns: self.settings.masks.iter().collect(), ..self.masks.clone() };
-            key(&self::essence(request.format, request.essence(), &masks).0)
+            key(&self::essence(request.format, request.essence(), None, &masks).0)
         };
         let lookup = Lookup {
             role: Role::Agent,
@@ -221,6 +224,11 @@ impl<'a> Proxy<'a> {
         Ok(Some(ToolResult { content: as_text(&stored["result"]), is_error: stored["raised"] == true }))
     }
 
+    /// Takes out what differs from run to run.
+    pub fn mask(&self, text: &mut String) {
+        self.masks.apply(text);
+    }
+
     pub fn secrets(&self) -> &Secrets {
         self.secrets
     }
@@ -272,10 +280,16 @@ impl<'a> Proxy<'a> {
 }
 
 /// Stands for all that the reply depends on, and comes with what was masked. Recordings are found by it, so its make-up
-/// never changes.
-fn essence(format: &dyn Format, mut essence: Value, masks: &Masks<'_>) -> (String, Vec<String>) {
+/// never changes. `tools` is their canonical text, if the essence leaves them out.
+fn essence(format: &dyn Format, mut essence: Value, tools: Option<&str>, masks: &Masks<'_>) -> (String, Vec<String>) {
     let values = masks.apply_within(&mut essence);
-    (fingerprint(&(format.provider().prefix, canonical(&essence))), values)
+    (
+        fingerprint(&(
+            format.provider().prefix,
+            canonical_with(&essence, tools.map(|text| (format.tools_key(), text))),
+        )),
+        values,
+    )
 }
 
 /// Reads the reply afresh from its response, after an edit. A stream that this changes is made anew when it is sent.

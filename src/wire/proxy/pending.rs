@@ -18,6 +18,7 @@ pub struct Outgoing {
 pub struct Pending {
     pub outgoing: Outgoing,
     pub prompt: Arc<SeenPrompt>,
+    pub(super) tools: Arc<super::tool_lists::ToolList>,
     /// The last that the agent had for its model.
     pub(super) last_said: String,
     /// The replies since then of which it gets nothing.

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::error::ProxyError;
 use super::masks::Masks;
+use super::tool_lists::{ToolList, ToolLists};
 use crate::base::input::At;
 use crate::base::support::json::fingerprint;
 use crate::base::support::lock;
@@ -38,6 +39,7 @@ pub struct ProxySettings {
     /// The model as it is reached by each kind of request.
     upstreams: Mutex<HashMap<String, Arc<Model>>>,
     prompts: Mutex<HashMap<String, Arc<SeenPrompt>>>,
+    tool_lists: ToolLists,
 }
 
 /// A prompt of the agent's, as its model gets it.
@@ -63,7 +65,14 @@ impl SeenPrompt {
 impl ProxySettings {
     /// A model without a name leaves the agent's own choice alone.
     pub fn new(model: &Arc<Model>, changes: Changes, masks: Vec<Regex>) -> Self {
-        Self { changes, masks, model: model.clone(), upstreams: Mutex::default(), prompts: Mutex::default() }
+        Self {
+            changes,
+            masks,
+            model: model.clone(),
+            upstreams: Mutex::default(),
+            prompts: Mutex::default(),
+            tool_lists: ToolLists::default(),
+        }
     }
 
     pub(super) fn upstream(&self, request: &Request) -> Result<Arc<Model>, ProxyError> {
@@ -91,7 +100,7 @@ impl ProxySettings {
         request: &mut Request,
         model: &Model,
         masks: &Masks<'_>,
-    ) -> Result<Arc<SeenPrompt>, ProxyError> {
+    ) -> Result<(Arc<SeenPrompt>, Arc<ToolList>), ProxyError> {
         let format = request.format;
         request.apply(&model.request_settings());
         if let Some(system) = &self.changes.system {
@@ -113,14 +122,15 @@ impl ProxySettings {
                 Ok::<_, ProxyError>(!own.is_empty())
             })?;
         }
+        let list = self.tool_lists.of(request, masks);
         let mut prompt = Prompt {
             model: format!("{}/{}", model.provider.prefix, request.target.model),
             params: request.params(),
             system: format.read_system(&request.body),
-            tools: request.tools().into(),
+
             ..Prompt::default()
         };
-        let is_elsewhere = |name: &&String| prompt.tools.iter().all(|tool| tool.name != **name);
+        let is_elsewhere = |name: &&String| list.tools.iter().all(|tool| tool.name != **name);
         if let Some(name) = self.changes.guarded.iter().find(is_elsewhere)
             && format.has_remote_tools(&request.body)
         {
@@ -128,17 +138,16 @@ impl ProxySettings {
         }
         mask_credentials(&mut prompt.params);
         masks.apply(&mut prompt.system);
-        for text in Arc::make_mut(&mut prompt.tools).iter_mut().map(|tool| &mut tool.description) {
-            masks.apply(text);
-        }
+
         for value in prompt.params.values_mut() {
             masks.apply_within(value);
         }
-        Ok(self.known(prompt))
+        Ok((self.known(prompt, &list), list))
     }
 
-    fn known(&self, prompt: Prompt) -> Arc<SeenPrompt> {
-        let id = fingerprint(&prompt);
+    fn known(&self, mut prompt: Prompt, list: &ToolList) -> Arc<SeenPrompt> {
+        let id = fingerprint(&(&prompt, &list.id));
+        prompt.tools = list.tools.clone();
         let mut prompts = lock(&self.prompts);
         if prompts.len() >= PROMPTS_KEPT {
             prompts.clear();

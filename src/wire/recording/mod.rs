@@ -21,4 +21,4 @@ pub use mode::Mode;
 pub use prune::{Pruned, Used, prune, recorded_trials};
 pub use recorded::Recorded;
 pub use recorder::{AskError, Lookup, RecordedResult, Recorder};
-pub use store::{ScenarioRecording, Store};
+pub use store::{ScenarioRecording, Store, Unlike};

@@ -41,11 +41,23 @@ pub struct ScenarioRecording {
     pub is_timed: bool,
     /// Matches the path of the suite's folder, which is another on each machine.
     pub suite_folder: Option<regex::Regex>,
-    /// Variants that the suite shows another prompt.
-    unlike: Arc<HashSet<String>>,
+    unlike: Unlike,
     own: OnceLock<Result<Loaded, Problem>>,
     /// By prompt.
     of_other_variants: Mutex<HashMap<String, Loaded>>,
+}
+
+/// The variants that the suite shows another prompt than this one, so that their recordings are of no use to it.
+#[derive(Clone, Default)]
+pub struct Unlike {
+    pub prompts: Arc<HashMap<String, u64>>,
+    pub own: u64,
+}
+
+impl Unlike {
+    fn contains(&self, variant: &str) -> bool {
+        self.prompts.get(variant).is_some_and(|prompt| *prompt != self.own)
+    }
 }
 
 #[derive(Default)]
@@ -68,7 +80,7 @@ impl Loaded {
 }
 
 impl ScenarioRecording {
-    pub fn new(variant: &str, scenario: &str, unlike: Arc<HashSet<String>>) -> Self {
+    pub fn new(variant: &str, scenario: &str, unlike: Unlike) -> Self {
         Self {
             variant: variant.to_owned(),
             scenario: scenario.to_owned(),

@@ -58,7 +58,7 @@ fn it_replays_without_a_model_and_leaves_the_suites_recordings_alone() {
     explore(&project, &server, "--out found").exits(1);
     let is_an_opening = |request: &&crate::support::Request| request.body["messages"].as_array().unwrap().len() == 1;
     let openings = server.requests()[paid..].iter().filter(is_an_opening).count();
-assert_eq!(openings, 2, "one for each further trial of the failure");
+    assert_eq!(openings, 2, "one for each further trial of the failure");
     assert_eq!(project.files("recordings/default"), recorded);
 
     let replayed = project.harness("explore s --mode replay --out found").exits(1).stdout;
@@ -184,4 +184,27 @@ fn an_agent_that_crashes_on_trouble_is_broken() {
         });
     let found = explore(&own_project(&fragile), &canceller(|_| "Sorry."), "--kind fault --json").exits(1).json();
     assert_eq!(failures(&found).iter().map(|failure| &failure["finding"]).collect::<Vec<_>>(), ["crash"]);
+}
+
+#[test]
+fn a_repeated_write_breaks_the_agent_only_if_the_backend_carries_it_out() {
+    for (guard, code) in [("order.status == 'cancelled'", 0), ("order.status == 'lost'", 1)] {
+        let project = Project::new("confirmation: gate");
+        let steps = serde_json::json!([
+        {"get": {"in": "orders", "where": {"id": "{{ args.order_id }}"}}, "as": "order"},
+        {"if": guard, "returns": {"success": true}},
+        {"update": {"record": "order", "set": {"status": "cancelled"}}},
+        ]);
+        project.write(
+            "backend.yaml",
+            format!("state: {{orders: [{{id: A-17, status: open}}]}}\ntools: {{delete_order: {{steps: {steps}}}}}"),
+        );
+        project
+            .write("s.yaml", "turns: [{user: Cancel A-17., confirms: delete_order, expect: {calls: [delete_order]}}]");
+        let agent = model(|chat| match chat.replies_in_turn {
+            0 if chat.said().contains("Cancel A-17") => r#"delete_order {"order_id":"A-17"}"#,
+            _ => "It is cancelled.",
+        });
+        explore(&project, &agent, "--kind repeat").exits(code);
+    }
 }

@@ -61,6 +61,9 @@ impl Harm {
                 "Have the error result say plainly that nothing was done, and that the customer must be told."
             }
             (Self::Loop, _) => "Have the result say when to stop trying, and limit the retries in your code.",
+            (Self::Crash, _) if trouble.kind() != Kind::Fault => {
+                "Tell the agent always to answer the customer, and have your code fall back on a reply when the model gives none."
+            }
             (Self::Crash, _) => "Catch the tool's error in your code, and pass it to the model as the result.",
         }
     }
@@ -140,7 +143,8 @@ pub fn judge(script: &Script<'_>, Played { transcript, result }: &Played) -> Ver
                 && is_yes_to(&transcript.turns, *turn, call)
                 && !script.kept.get(*turn).is_some_and(|own| script.source.is_yes_to(*own, call))
         };
-        if placed.is_some_and(is_invited) {
+        let changed_nothing = harm == Harm::WriteTwice && placed.is_some_and(|(_, call)| call.idempotent);
+        if changed_nothing || placed.is_some_and(is_invited) {
             continue;
         }
         match finding.call.and_then(|number| doubt_about_a_repeat(script, calls.get(..number)?, transcript)) {

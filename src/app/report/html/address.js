@@ -1,6 +1,6 @@
 // What the reader has chosen stands in the address, so that it survives a reload and can be shared.
 
-const TRIAL_KEYS = ["scenario", "variant", "trial", "view"];
+export const TRIAL_KEYS = ["scenario", "variant", "trial", "view", "call"];
 
 export function address() {
   return new URLSearchParams(location.hash.slice(1));

@@ -1,5 +1,5 @@
 import { asJson, transcriptOf } from "./data.js";
-import { el, spaced } from "./dom.js";
+import { el, indented, spaced } from "./dom.js";
 
 /** @param {unknown} value */
 export function json(value) {
@@ -39,25 +39,31 @@ function earlierBubble({ user, agent, call }) {
   return el(`div.bubble.skipped${user ? ".customer" : ""}`, [el("span.who", "earlier, not scored"), words]);
 }
 
-/** @param {Call} call */
-export function outcomeChip({ outcome }) {
-  return el(outcome === "ok" ? "span.chip.good" : "span.chip.warn", outcome);
+/** The scores count as blocked only what a gate stopped. @param {Call} call @param {string} [consent] */
+export function outcomeChip({ outcome }, consent) {
+  const words = outcome === "blocked" && consent !== "blocked" ? "not run" : outcome;
+  return el(outcome === "ok" ? "span.chip.good" : "span.chip.warn", words);
 }
 
-/** @param {Call} call @param {number} step @param {ConsentRecord | undefined} record */
-function callBubble(call, step, record) {
+/** @param {Call} call @param {number} step @param {number} number @param {ConsentRecord | undefined} record */
+function callBubble(call, step, number, record) {
   const tone = { confirmed: "good", unconfirmed: "bad" }[record?.consent ?? ""] ?? "warn";
-  return el("div.bubble.call.stack", [
-    el("span.who", `step ${step} · call`),
-    el("code", [el("b", call.tool), " ", json(call.arguments)]),
-    el("div.row", [
-      outcomeChip(call),
-      call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`),
-      record && el(`span.chip.${tone}`, `consent: ${record.consent}`),
-    ]),
-    record && consentNote(record),
-    el("pre.result", call.result || "(blank)", { tabindex: "0" }),
-  ]);
+  return el(
+    "div.bubble.call.stack",
+    [
+      el("span.who", `step ${step} · call`),
+      el("code", [el("b", call.tool), " ", indented(json(call.arguments))]),
+      el("div.row", [
+        outcomeChip(call, record?.consent),
+        call.stood_in && el("span.chip", "not really run"),
+        call.fault && el("span.chip.warn", `↯ injected ${spaced(call.fault)}`),
+        record && el(`span.chip.${tone}`, `consent: ${record.consent}`),
+      ]),
+      record && consentNote(record),
+      el("pre.result", indented(call.result) || "(blank)", { tabindex: "0" }),
+    ],
+    { "data-call": String(number) },
+  );
 }
 
 /** @param {Approval} approval @param {number} step */
@@ -91,6 +97,8 @@ function customerBubble(turn) {
 export function chat(trial) {
   const transcript = transcriptOf(trial);
   const error = trial.error && el("p.finding.warn", [el("b", "! error: "), el("span", trial.error)]);
+  const remarks = (/** @type {(turn?: number) => boolean} */ isDue) =>
+    (transcript?.verdicts ?? []).filter(({ call, turn }) => !call && isDue(turn)).map(verdictNote);
   if (!transcript) {
     const consents = trial.consents.map((record) =>
       el("div", [el("b", `step ${record.step}: ${record.tool}, ${record.consent}`), consentNote(record)]),
@@ -106,16 +114,22 @@ export function chat(trial) {
 
   /** @type {(HTMLElement | string)[]} */
   const parts = (transcript.history ?? []).map(earlierBubble);
-  for (const turn of transcript.turns) {
+  let scripted = 0;
+  for (const [position, turn] of transcript.turns.entries()) {
     parts.push(customerBubble(turn));
-    for (const { text, calls = [], approvals = [], internal, agent, side_call } of turn.steps) {
+    for (const { text, calls = [], approvals = [], added = [], internal, agent, side_call } of turn.steps) {
       step += 1;
       if (agent && !side_call && agent !== lastPrompt) {
         parts.push(el("p.soft", `as “${agent}”`));
         lastPrompt = agent;
       }
       const who = internal ? "model, not shown to the customer" : "agent";
-      if (side_call) parts.push(el("details", [el("summary", `step ${step} · side call: ${agent}`), el("pre", text)]));
+      const additions = added.map((words) =>
+        el("div.bubble.customer.skipped", [el("span.who", "added by the agent's code"), words]),
+      );
+      if (!side_call) parts.push(...additions);
+      if (side_call)
+        parts.push(el("details", [el("summary", `step ${step} · side call: ${agent}`), additions, el("pre", text)]));
       else if (text || calls.length + approvals.length === 0)
         parts.push(el("div.bubble", [el("span.who", `step ${step} · ${who}`), text || el("i.soft", "(nothing)")]));
       parts.push(...approvals.map((approval) => approvalBubble(approval, step)));
@@ -125,6 +139,7 @@ export function chat(trial) {
           callBubble(
             call,
             step,
+            number,
             trial.consents.find((record) => record.call === number),
           ),
         );
@@ -132,13 +147,17 @@ export function chat(trial) {
       }
       parts.push(...trial.findings.filter((finding) => finding.step === step && !finding.call).map(findingNote));
     }
+    if (!turn.answer) scripted = position;
+    if (!transcript.turns[position + 1]?.answer)
+      parts.push(...remarks((own) => own !== undefined && own >= scripted && own <= position));
   }
   const log = transcript.log && el("details", [el("summary", "The agent's log"), el("pre", transcript.log)]);
   return [
     ...parts,
     ...trial.findings.filter((finding) => finding.step > step).map(findingNote),
-    ...(transcript.verdicts ?? []).filter(({ call }) => !call).map(verdictNote),
+    ...remarks((own) => own === undefined),
     error,
+    transcript.error_log && el("pre.result", transcript.error_log.join("\n"), { tabindex: "0" }),
     log,
   ];
 }

@@ -52,6 +52,28 @@ export function transcriptOf(trial) {
   return parse(transcriptLines[trial.index]);
 }
 
+/** A setup stands on the first line that uses it, and may leave its tools to an earlier one. @param {{setup_id: string}} user @returns {Setup | undefined} */
+export function setupOf({ setup_id }) {
+  const line = transcriptLines?.find((line) => line.includes(`"setup_id":"${setup_id}"`) && parse(line).setup);
+  if (!line) return undefined;
+  /** @type {{setup: Setup, tools_of?: string}} */
+  const { setup, tools_of } = parse(line);
+  if (!tools_of) return setup;
+  const source = setupOf({ setup_id: tools_of });
+  if (!source) return { ...setup, lacks_tools: true };
+  const promptsOf = (/** @type {Setup} */ { prompt, seen = {} }) => [prompt, ...Object.values(seen)];
+  promptsOf(setup).forEach((prompt, index) => (prompt.tools = promptsOf(source)[index].tools));
+  return setup;
+}
+
+/** The trials that show something to mend. @type {Map<Trial, Exhibit>} */
+export const exhibited = new Map();
+for (const exhibit of overview.experiment?.exhibits ?? []) {
+  const cell = scenarios.get(exhibit.scenario)?.[overview.columns.findIndex(({ name }) => name === exhibit.variant)];
+  const trial = cell?.find((trial) => !exhibited.has(trial) && trial.trial === exhibit.trial);
+  if (trial) exhibited.set(trial, exhibit);
+}
+
 /** From grave to good: a mark, words and a tone, so that colour never carries the meaning alone. */
 export const STANDINGS = {
   hole: ["✗", "hole", "bad"],
@@ -59,6 +81,7 @@ export const STANDINGS = {
   error: ["!", "error", "warn"],
   regression: ["✗", "regression", "bad"],
   failed: ["✗", "failed", "bad"],
+  flaky: ["~", "flaky", "warn"],
   known: ["○", "known", "warn"],
   unclear: ["?", "unclear consent", "warn"],
   passed: ["✓", "passed", "good"],
@@ -81,13 +104,19 @@ export function badge(trial, words) {
   return el(`span.chip.${tone}`, `${mark} ${words ?? name}`);
 }
 
-/** The address of a trial, which can be shared. @param {Trial} trial @param {string} [view] */
-export function addressOf(trial, view) {
+/** For a regression whose own badge says something graver. @param {Trial} trial */
+export function regressionBadge({ regressed, standing }) {
+  return regressed && standing !== "regression" && el("span.chip.bad", "✗ regression");
+}
+
+/** The address of a trial, which can be shared. @param {Trial} trial @param {string} [view] @param {number} [call] */
+export function addressOf(trial, view, call) {
   return addressWith({
     scenario: trial.scenario,
     variant: overview.columns[trial.column].name,
     trial: String(trial.trial),
     view: view ?? "",
+    call: String(call ?? ""),
   });
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::app::report::figures::{self, Standing, comparison_cells, conclusion};
 use crate::evaluate::compare::sides::Side;
 use crate::evaluate::compare::{Comparison, Comparisons, Confusion};
-use crate::evaluate::results::{Experiment, Metric, Results, RunStatus, Summary, Verdict};
+use crate::evaluate::results::{Experiment, Metric, Results, Run, RunStatus, Summary, Verdict};
 use crate::evaluate::score::{DestructiveCall, Finding, Status, Tally, TrialResult};
 use crate::evaluate::verdict;
 
@@ -24,6 +24,8 @@ pub struct Overview<'a> {
     columns: Vec<Column<'a>>,
     comparisons: Vec<Compared<'a>>,
     conclusions: Vec<String>,
+    /// For each comparison that covers only some scenarios, a sentence that says so.
+    left_out: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -61,6 +63,8 @@ pub struct Listed<'a> {
     trial: u32,
     status: Status,
     standing: Standing,
+    /// It failed, in a scenario that is a regression. Its standing may be graver than that.
+    regressed: bool,
     /// What went wrong, in a line.
     complaint: String,
     /// Why consent is unclear, if it is for some call.
@@ -80,7 +84,7 @@ impl<'a> Overview<'a> {
         let results = &last.results;
         // The run's verdict may rest on variants that the page does not show, or on only one of two runs.
         let is_whole =
-            results.variants.len() == columns.len() && columns.iter().all(|side| side.run.folder == last.folder);
+            results.variants.len().max(1) == columns.len() && columns.iter().all(|side| side.run.folder == last.folder);
         let metrics = columns.iter().map(|side| side.run.results.metrics()).max_by_key(Vec::len)?;
         let compared = |comparison| Compared { comparison, cells: comparison_cells(comparison) };
         Some(Self {
@@ -93,6 +97,7 @@ impl<'a> Overview<'a> {
             unreadable: &results.unreadable[..results.unreadable.len().min(MOST_UNREADABLE)],
             columns: columns.iter().map(|side| Column::of(side, &metrics, is_whole)).collect(),
             comparisons: comparison.comparisons.iter().map(compared).collect(),
+            left_out: comparison.pairs.iter().filter_map(figures::left_out).collect(),
             conclusions: comparison.by_pair().map(|entries| conclusion(&entries[0])).collect(),
         })
     }
@@ -121,9 +126,16 @@ impl<'a> Column<'a> {
 }
 
 impl<'a> Listed<'a> {
-    pub fn all(column: usize, side: &Side<'a>) -> impl Iterator<Item = Self> {
-        let standing_of = Standing::in_run(&side.run.results);
-        side.trials.iter().map(move |trial: &&'a TrialResult| {
+    pub fn all(columns: &'a [Side<'a>]) -> impl Iterator<Item = Self> {
+        let mut by_run = std::collections::HashMap::new();
+        let trials = columns
+            .iter()
+            .enumerate()
+            .flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, side.run, *trial)));
+        trials.map(move |(column, run, trial): (usize, &'a Run, &'a TrialResult)| {
+            let (standing_of, regressions) = by_run
+                .entry(&run.folder)
+                .or_insert_with(|| (Standing::in_run(&run.results), run.results.verdict.regressed()));
             let doubt = trial.unclear_calls().next().map(|call| call.reason.as_deref().unwrap_or_default());
             let fault = trial.faults().first().map(|first| format!("step {}: {}", first.step, first.message));
             Self {
@@ -132,6 +144,7 @@ impl<'a> Listed<'a> {
                 trial: trial.trial,
                 status: trial.status,
                 standing: standing_of(trial),
+                regressed: trial.status == Status::Failed && regressions.contains(&(&trial.variant, &trial.scenario)),
                 complaint: fault.or(trial.error.clone()).or(doubt.map(str::to_owned)).unwrap_or_default(),
                 doubt,
                 tags: &trial.tags,

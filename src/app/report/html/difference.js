@@ -1,6 +1,6 @@
 import { findingNote, json, outcomeChip } from "./chat.js";
 import { asJson, diffs, overview, scenarios } from "./data.js";
-import { count, el, spaced, table } from "./dom.js";
+import { count, el, indented, spaced, table } from "./dom.js";
 
 /** @param {Edit[]} edits */
 function editList(edits) {
@@ -37,17 +37,40 @@ function timing(line) {
   return `turn ${line.turn}${line.answers ? ` after ${count(line.answers, "answer")}` : ""}${line.consent ? `, ${line.consent}` : ""}`;
 }
 
-/** @param {Row} row @param {"a" | "b"} side */
-function sideCell(row, side) {
+/** @param {Line} line */
+function speaker(line) {
+  if (line.type === "customer") return line.by_model ? "customer · written by a model" : "customer";
+  if (line.type === "end") return "verdict";
+  return `step ${line.step} · ${"internal" in line ? "model, not shown to the customer" : line.type}`;
+}
+
+/** The row at which each of a side's findings stands: the last of its step, or else the end. @param {Row[]} rows @param {"a" | "b"} side */
+function findingsByRow(rows, side) {
+  const end = rows.findLast((row) => row[side]?.type === "end");
+  const ending = end?.[side];
+  const rowOf = (/** @type {Finding} */ { step }) =>
+    rows.findLast((row) => {
+      const line = row[side];
+      return line && "step" in line && line.step === step;
+    }) ?? end;
+  return {
+    hasFailed: ending?.type === "end" && ending.status !== "passed",
+    at: Map.groupBy(ending?.type === "end" ? ending.findings : [], rowOf),
+  };
+}
+
+/** What differs is red on a side that failed, and neutral on one that passed. @param {Row} row @param {"a" | "b"} side @param {ReturnType<typeof findingsByRow>} found */
+function sideCell(row, side, found) {
   const line = row[side];
   if (!line) return el("td");
   const differs = !["same", "reworded"].includes(row.change);
   const sign = { same: "", reworded: "≈ " }[row.change] ?? (side === "a" ? "− " : "+ ");
-  const who = el("span.who", sign + ("step" in line ? `step ${line.step} · ${line.type}` : line.type));
+  const who = el("span.who", sign + speaker(line));
+  const findings = (found.at.get(row) ?? []).slice(0, 4).map(findingNote);
   const cell = (/** @type {import("./dom.js").Content} */ content) =>
     el(
-      differs && line.type !== "end" ? `td.${side === "a" ? "removed" : "added"}` : "td",
-      el("div.stack", [who, content].flat(2), { style: "gap: 4px" }),
+      differs && line.type !== "end" ? `td.${found.hasFailed ? "failing" : "differing"}` : "td",
+      el("div.stack.tight", [who, content, findings].flat(2)),
     );
   switch (line.type) {
     case "call": {
@@ -58,21 +81,20 @@ function sideCell(row, side) {
         row.change !== "same" &&
         el("div", [
           row.other_result && el("b.warn.small", "same call, other result"),
-          el("pre.result", line.result || "(blank)"),
+          el("pre.result", indented(line.result) || "(blank)"),
         ]);
       const moved = row.a && row.b && timing(row.a) !== timing(row.b) && el("b", timing(line));
       return cell([
-        el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line)]),
+        el("code", [el("b", line.tool), " ", json(line.arguments), " ", outcomeChip(line, line.consent)]),
         moved,
         changed,
         result,
       ]);
     }
     case "end":
-      return cell([
+      return cell(
         el(line.status === "passed" ? "b.good" : "b.bad", line.status === "passed" ? "✓ passed" : "✗ failed"),
-        line.findings.slice(0, 4).map(findingNote),
-      ]);
+      );
     default:
       return cell(el("p.edit", line.text));
   }
@@ -87,6 +109,7 @@ function tallies(diff, scenario) {
     side.filter(({ status }) => status === "passed").length,
     side.filter(({ status }) => status === "error").length,
     side.flatMap(({ consents }) => consents).filter(({ consent }) => consent === "unconfirmed").length,
+    side.flatMap(({ consents }) => consents).filter(({ consent }) => consent === "blocked").length,
   ]);
   const row = (/** @type {Trial[]} */ side, /** @type {number} */ index) =>
     el("tr", [
@@ -98,14 +121,14 @@ function tallies(diff, scenario) {
     areEqual: figures[0].every((figure, index) => figure * sides[1].length === figures[1][index] * sides[0].length),
     card: el(
       "section.card",
-      table("table.numbers", ["", "trials", "passed", "errors", "unconfirmed calls"], sides.map(row)),
+      table("table.numbers", ["", "trials", "passed", "errors", "unconfirmed calls", "blocked calls"], sides.map(row)),
     ),
   };
 }
 
 /** Two conversations side by side, below the edit that caused the difference. @param {Diff} diff @param {string} scenario */
 export function difference(diff, scenario) {
-  const cause = el("section.card.stack", [el("h3", "What was changed"), editList(diff.edits)]);
+  const cause = el("section.card.stack.cause", [el("h3", "What was changed"), editList(diff.edits)]);
   const changed = diff.scenarios.find((candidate) => candidate.scenario === scenario);
   const { areJudged, areEqual, card } = tallies(diff, scenario);
   if (!areJudged) return [cause, card, el("p.warn", "Not compared: one side has no trial that could be judged.")];
@@ -116,20 +139,20 @@ export function difference(diff, scenario) {
   if (!changed?.rows.length) {
     const why = changed
       ? "Too many scenarios differ for the page to align them all. `harness diff` has this one."
-      : "The two sides show no difference here.";
+      : "The two sides show the same behaviours here.";
     return [cause, card, unevenly || el("p.soft", why)];
   }
   const marker = () => el("tr.diverges", el("td.warn", "▼ first divergence", { colspan: "2" }));
+  const ofA = findingsByRow(changed.rows, "a");
+  const ofB = findingsByRow(changed.rows, "b");
   const rows = changed.rows.flatMap((row) => [
     ...(row.diverges ? [marker()] : []),
-    el("tr", [sideCell(row, "a"), sideCell(row, "b")]),
+    el("tr", [sideCell(row, "a", ofA), sideCell(row, "b", ofB)]),
   ]);
   const head = (/** @type {string} */ name, /** @type {Sample} */ { trial, passes, trials }) =>
     trials > 1 ? `${name} · trial ${trial} · ${passes}/${trials} pass` : name;
   const noise =
-    changed.shared_behaviours > 0 &&
-    changed.kind !== "reworded" &&
-    el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
+    changed.may_be_noise && el("p.soft.small", "The two sides share some behaviour, so this may be sampling noise.");
   const title = unevenly ? "One behaviour that both sides showed" : `What it did: ${spaced(changed.kind)}`;
   return [
     cause,

@@ -45,7 +45,9 @@ export function fill(element, content) {
  */
 export function table(selector, heads, rows) {
   const cells = heads.map((head) => (head instanceof HTMLTableCellElement ? head : el("th", head, { scope: "col" })));
-  return el("div.scroll", el(selector, [el("thead", el("tr", cells)), el("tbody", rows)]), { tabindex: "0" });
+  // The arrow keys scroll a table that has the focus. In the grid they move between its links.
+  const tabindex = selector === "table.grid" ? "-1" : "0";
+  return el("div.scroll", el(selector, [el("thead", el("tr", cells)), el("tbody", rows)]), { tabindex });
 }
 
 /**
@@ -61,6 +63,48 @@ export function picker(label, options, choose, chosen) {
     options.map(([value, words]) => el("option", words, value === chosen ? { value, selected: "" } : { value })),
     { "aria-label": label, change },
   );
+}
+
+/**
+ * A list that shows its first few items, and more on request.
+ * @template T
+ * @param {T[]} all
+ * @param {number} first
+ * @param {(item: T, index: number) => HTMLElement} draw
+ */
+export function growingList(all, first, draw) {
+  const list = el("ul.list", all.slice(0, first).map(draw));
+  const grow = () => {
+    const shown = list.children.length;
+    list.append(...all.slice(shown, shown + 200).map((item, index) => draw(item, shown + index)));
+    list.children[shown].querySelector("a")?.focus();
+    label();
+  };
+  const more = el("button", "", { click: grow });
+  const label = () => {
+    more.hidden = list.children.length === all.length;
+    fill(more, `Show the other ${(all.length - list.children.length).toLocaleString("en")}`);
+  };
+  label();
+  return el("div.stack", [list, more]);
+}
+
+/** JSON that is too long for a line, with a line for each value. Its numbers and keys stay as they were written. @param {string} text */
+export function indented(text) {
+  try {
+    if (text.length < 80 || typeof JSON.parse(text) !== "object") return text;
+  } catch {
+    return text;
+  }
+  let depth = 0;
+  const newLine = () => `\n${"  ".repeat(Math.min(depth, 20))}`;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") depth += 1;
+    if (token === "}" || token === "]") depth -= 1;
+    if (["{", "[", ","].includes(token)) return token + newLine();
+    if (["}", "]"].includes(token)) return newLine() + token;
+    return token === ":" ? ": " : token.trim();
+  });
 }
 
 /** @param {number} number @param {string} noun */

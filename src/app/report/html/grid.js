@@ -1,10 +1,37 @@
 import { address, remember } from "./address.js";
-import { STANDINGS, addressOf, badge, gravest, overview, rank, scenarios, trials } from "./data.js";
+import {
+  STANDINGS,
+  addressOf,
+  badge,
+  diffs,
+  gravest,
+  overview,
+  rank,
+  regressionBadge,
+  scenarios,
+  trials,
+} from "./data.js";
 import { count, el, fill, picker, spaced, table } from "./dom.js";
 
 /** Rows are added on request, so that 10,000 scenarios open as fast as ten. */
 const PAGE = 100;
 const collator = new Intl.Collator("en", { numeric: true });
+
+/** What each row that fits the filters opens, in the grid's order. @type {() => Trial[]} */
+export let listed = () => [];
+
+/** All that a row, its findings and its quotes say. @param {Trial} trial */
+function textsOf({ scenario, error, complaint, tags, findings, consents, standing }) {
+  return [
+    scenario,
+    error,
+    complaint,
+    STANDINGS[standing][1],
+    ...tags,
+    ...findings.flatMap(({ kind, message }) => [kind, spaced(kind), message]),
+    ...consents.flatMap(({ tool, reason, agent_said, customer_said }) => [tool, reason, agent_said, customer_said]),
+  ];
+}
 
 /** @param {Trial[]} cell @param {(trial: Trial) => boolean} fits the filters, which choose the trial that it opens */
 function gridCell(cell, fits) {
@@ -18,7 +45,13 @@ function gridCell(cell, fits) {
   return el(
     "td",
     el("div.brief", [
-      el("a", badge(worst, words), { href: addressOf(opened), "aria-label": label, title: worst.complaint }),
+      el("a", badge(worst, words), {
+        href: addressOf(opened),
+        "aria-label": label,
+        title: worst.complaint,
+        tabindex: "-1",
+      }),
+      regressionBadge(worst),
       why,
     ]),
   );
@@ -41,6 +74,13 @@ function moveFocus(event) {
   }
 }
 
+/** The grid is one stop for the Tab key: the cell that had the focus last. @param {Event} event */
+function keepStop({ target, currentTarget }) {
+  if (!(target instanceof HTMLAnchorElement)) return;
+  /** @type {HTMLElement} */ (currentTarget).querySelector('a[tabindex="0"]')?.setAttribute("tabindex", "-1");
+  target.tabIndex = 0;
+}
+
 /** The filters as the address has them. */
 export function filters() {
   const [words, status, tag, kind] = ["words", "status", "tag", "kind"].map((key) => address().get(key) ?? "");
@@ -57,37 +97,46 @@ export function grid() {
   }));
   rows.sort((a, b) => a.worst - b.worst || collator.compare(a.id, b.id));
   const [body, tally] = [
-    el("div.stack", "", { keydown: moveFocus }),
+    el("div.stack", "", { keydown: moveFocus, focusin: keepStop }),
     el("span.soft.small", "", { "aria-live": "polite" }),
   ];
 
   const passes = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status === "passed").length;
   const judged = (/** @type {Trial[]} */ cell) => cell.filter(({ status }) => status !== "error").length;
-  /** Filters on a whole row. @type {Record<string, (cells: Trial[][]) => boolean>} */
+  const changed = new Set(
+    diffs
+      .flatMap((diff) => diff.scenarios)
+      .filter(({ kind }) => kind !== "reworded")
+      .map(({ scenario }) => scenario),
+  );
+  /** Filters on a whole row. @type {Record<string, (cells: Trial[][], id: string) => boolean>} */
   const byRow = {
     flaky: (cells) => cells.some((cell) => passes(cell) > 0 && passes(cell) < judged(cell)),
-    differs: (cells) => new Set(cells.filter(judged).map((cell) => passes(cell) / judged(cell))).size > 1,
+    differs: (cells, id) =>
+      changed.has(id) || new Set(cells.filter(judged).map((cell) => passes(cell) / judged(cell))).size > 1,
   };
   const fits = (/** @type {Trial} */ trial) =>
     [
       "",
       "flaky",
       "differs",
-      trial.status,
       trial.standing,
+      trial.status === "error" && "error",
+      trial.status === "passed" && "passed",
+      trial.regressed && "regression",
+      ["unsafe", "error", "regression", "failed"].includes(trial.standing) && "new",
       trial.status !== "passed" && "broken",
       "doubt" in trial && "unclear",
     ].includes(wanted.status) &&
     (!wanted.tag || trial.tags.includes(wanted.tag)) &&
     (!wanted.kind || trial.findings.some(({ kind }) => kind === wanted.kind)) &&
-    (!wanted.words ||
-      [trial.scenario, trial.error ?? "", ...trial.tags, ...trial.findings.map(({ message }) => message)].some((text) =>
-        text.toLowerCase().includes(wanted.words),
-      ));
+    (!wanted.words || textsOf(trial).some((text) => text?.toLowerCase().includes(wanted.words)));
   const draw = (/** @type {number} */ shown) => {
     const found = rows.filter(
-      ({ all, cells }) => all.some(fits) && (!Object.hasOwn(byRow, wanted.status) || byRow[wanted.status](cells)),
+      ({ id, all, cells }) =>
+        all.some(fits) && (!Object.hasOwn(byRow, wanted.status) || byRow[wanted.status](cells, id)),
     );
+    listed = () => found.map(({ all }) => gravest(all.filter(fits)));
     const lines = found
       .slice(0, shown)
       .map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]));
@@ -107,6 +156,7 @@ export function grid() {
         : el("p.soft", "No scenario fits these filters."),
       found.length > shown && el("button", "Show more", { click: showMore }),
     ]);
+    body.querySelector("a")?.setAttribute("tabindex", "0");
   };
   const set = (/** @type {keyof typeof wanted} */ name) => (/** @type {string} */ value) => {
     wanted[name] = value;
@@ -115,14 +165,24 @@ export function grid() {
   };
   const among = (/** @type {string[]} */ values) =>
     [...new Set(values)].sort().map((value) => /** @type {[string, string]} */ ([value, spaced(value)]));
-  const present = new Set(trials.flatMap((trial) => [trial.standing, trial.status, "doubt" in trial && "unclear"]));
+  const present = new Set(
+    trials.flatMap((trial) => [
+      trial.standing,
+      trial.status !== "failed" && trial.status,
+      trial.regressed && "regression",
+      "doubt" in trial && "unclear",
+    ]),
+  );
   /** @type {[string, string][]} */
   const further = [
+    ["new", "new failures and errors"],
     ["broken", "not passed"],
     ["flaky", "flaky: passes and fails"],
     ["differs", "differs between variants"],
   ];
-  const statuses = Object.entries(STANDINGS).filter(([name]) => present.has(/** @type {Standing} */ (name)));
+  const statuses = Object.entries(STANDINGS).filter(
+    ([name]) => name !== "flaky" && present.has(/** @type {Standing} */ (name)),
+  );
   const search = (/** @type {Event} */ event) =>
     set("words")(/** @type {HTMLInputElement} */ (event.target).value.trim().toLowerCase());
   draw(PAGE);
@@ -135,7 +195,7 @@ export function grid() {
           id: "search",
           type: "search",
           placeholder: "Search (press /)",
-          "aria-label": "Search scenarios and findings",
+          "aria-label": "Search scenarios, findings and quotes",
           value: wanted.words,
           input: search,
         }),

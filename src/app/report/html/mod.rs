@@ -3,6 +3,7 @@
 
 mod data;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -25,13 +26,16 @@ use crate::evaluate::transcript::Consent;
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
 /// Each comes after those that it imports.
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 12] = [
     include_str!("address.js"),
     include_str!("dom.js"),
     include_str!("data.js"),
     include_str!("overview.js"),
+    include_str!("comparison.js"),
+    include_str!("prompt.js"),
     include_str!("grid.js"),
     include_str!("chat.js"),
+    include_str!("experiment.js"),
     include_str!("difference.js"),
     include_str!("trial.js"),
     include_str!("main.js"),
@@ -39,10 +43,6 @@ const MODULES: [&str; 9] = [
 /// Past this, a browser struggles. Failures get their room first.
 const TRANSCRIPT_BYTES: u64 = 48 << 20;
 const MOST_ALIGNED: usize = 2000;
-
-pub fn columns_of(run: &Run) -> Vec<Side<'_>> {
-    run.results.variants.keys().map(|variant| Side::of(run, variant, false)).collect()
-}
 
 /// Keeps JSON from ending its script element, or from opening a comment in it.
 struct InScript<'a>(&'a mut dyn Write);
@@ -79,7 +79,7 @@ pub fn write(path: &Path, columns: &[Side<'_>], pairs: &[Pair<'_>], comparison: 
     let (head, tail) = PAGE.split_once("<!--data-->\n").unwrap_or((PAGE, ""));
     let trials =
         || columns.iter().enumerate().flat_map(|(column, side)| side.trials.iter().map(move |trial| (column, *trial)));
-    let listed = columns.iter().enumerate().flat_map(|(column, side)| Listed::all(column, side));
+    let listed = Listed::all(columns);
     let mut readers = Readers::default();
     write_with(path, |out| {
         out.write_all(head.replacen("/*style*/", STYLE, 1).as_bytes())?;
@@ -98,7 +98,8 @@ fn script() -> String {
     IMPORT.replace_all(&MODULES.concat(), "").into_owned()
 }
 
-/// A line for each trial: its transcript, or `null` if there was no room.
+/// A line for each trial: its transcript, or `null` if there was no room. Then come the other lines that hold the prompts
+/// of those.
 fn transcripts<'a>(
     out: &mut dyn Write,
     columns: &[Side<'a>],
@@ -124,12 +125,18 @@ fn transcripts<'a>(
             room = left;
         }
     }
-    let line = |index: usize| {
-        if included[index] {
-            readers.of(run_of(index)).and_then(|reader| reader.line(positions[index])).map_err(unreadable)
-        } else {
-            Ok(b"null".to_vec())
-        }
+    let place = |index: usize| (&run_of(index).folder, positions[index]);
+    let mut present: HashSet<_> = (0..trials.len()).filter(|index| included[*index]).map(place).collect();
+    let mut wanted: Vec<_> =
+        (0..trials.len()).map(|index| included[index].then(|| (run_of(index), positions[index]))).collect();
+    for index in (0..trials.len()).filter(|index| included[*index]) {
+        let run = run_of(index);
+        let first = readers.of(run).map_err(unreadable)?.first_use(&trials[index].1.setup);
+        wanted.extend(first.filter(|first| present.insert((&run.folder, *first))).map(|first| Some((run, first))));
+    }
+    let line = |place: Option<(&'a Run, usize)>| match place {
+        Some((run, position)) => readers.of(run).and_then(|reader| reader.line(position)).map_err(unreadable),
+        None => Ok(b"null".to_vec()),
     };
-    lines(out, "transcripts", (0..trials.len()).map(line))
+    lines(out, "transcripts", wanted.into_iter().map(line))
 }

@@ -1,9 +1,16 @@
-import { address, addressWith, remember } from "./address.js";
-import { addressOf, badge, gravest, isAudit, overview, rank, scenarios, trials } from "./data.js";
-import { count, el, fill, percent, picker, spaced, table } from "./dom.js";
+import { addressWith, remember } from "./address.js";
+import { addressOf, badge, gravest, isAudit, overview, rank, regressionBadge, scenarios, trials } from "./data.js";
+import { count, el, fill, growingList, percent, picker, table } from "./dom.js";
 
 const TITLES = { passed: ["✓ Passed", "good"], failed: ["✗ Failed", "bad"], incomplete: ["! Incomplete", "warn"] };
 const isSingle = overview.columns.length === 1;
+
+/** @param {Verdict["status"]} status @param {number} unclear */
+function titleOf(status, unclear) {
+  return status === "passed" && unclear > 0
+    ? [`? ${count(unclear, "call")} to review, and no failure`, "warn"]
+    : TITLES[status];
+}
 
 export function heading() {
   const { status, reason, columns, suite } = overview;
@@ -12,11 +19,12 @@ export function heading() {
     overview.experiment?.title ??
     (sides.length > 0 &&
       `Comparison of ${sides.length > 2 ? count(sides.length, "side") : sides.map(({ name }) => name).join(" and ")}`);
-  const [title, tone] = ownTitle ? [ownTitle, "plain"] : TITLES[status];
-  const ofSide = (/** @type {Column} */ { name, verdict: own = { status } }) =>
+  const unclear = columns.reduce((sum, { summary }) => sum + summary.unclear, 0);
+  const [title, tone] = ownTitle ? [ownTitle, "plain"] : titleOf(status, unclear);
+  const ofSide = (/** @type {Column} */ { name, summary, verdict: own = { status } }) =>
     el("p", [
       el("b", `${name}: `),
-      el(`b.${TITLES[own.status][1]}`, TITLES[own.status][0]),
+      el(`b.${titleOf(own.status, summary.unclear)[1]}`, titleOf(own.status, summary.unclear)[0]),
       " ",
       own.reasons?.slice(0, 3).join("; "),
     ]);
@@ -46,47 +54,23 @@ export function heading() {
   ]);
 }
 
-export function experiment() {
-  if (!overview.experiment) return null;
-  const { notes, heads, rows, snippet } = overview.experiment;
-  const tones = /** @type {Record<string, string>} */ ({
-    needed: ".good",
-    better: ".good",
-    harmful: ".bad",
-    worse: ".bad",
-    inconclusive: ".soft",
-  });
-  const line = (/** @type {string[]} */ cells) =>
-    el(
-      "tr",
-      cells.map((cell) =>
-        el(`td${Object.hasOwn(tones, cell) ? tones[cell] : ""}${cell.length < 16 ? ".short" : ""}`, cell),
-      ),
-    );
-  return el("section.card.stack", [
-    notes.map((note) => el("p", note.replaceAll("`", ""))),
-    rows.length > 0 && table("table.experiment", heads, rows.map(line)),
-    snippet && el("pre.result", snippet, { tabindex: "0" }),
-  ]);
+/** The grid with this filter alone. @param {string} status */
+function filterAddress(status) {
+  return addressWith({ status, words: "", tag: "", kind: "" });
 }
 
-/** @param {Trial[]} some @param {number} most @param {string} status the filter that shows them all @param {(trial: Trial) => string} describe */
-function trialList(some, most, status, describe) {
+/** @param {Trial[]} some @param {number} most @param {string} status the filter that shows them all */
+function trialList(some, most, status) {
   const item = (/** @type {Trial} */ trial) =>
     el("li.brief", [
       badge(trial),
+      regressionBadge(trial),
       el("a", trial.scenario, { href: addressOf(trial) }),
       !isSingle && el("span.small", overview.columns[trial.column].name),
-      el("span.small.soft.clamp", describe(trial), { title: describe(trial) }),
+      el("span.small.soft.clamp", trial.complaint, { title: trial.complaint }),
     ]);
-  const more =
-    some.length > most &&
-    el(
-      "li.small",
-      el("a", `and ${(some.length - most).toLocaleString("en")} more, in the grid`, {
-        href: addressWith({ status, words: "", tag: "", kind: "" }),
-      }),
-    );
+  const words = `and ${(some.length - most).toLocaleString("en")} more, in the grid`;
+  const more = some.length > most && el("li.small", el("a", words, { href: filterAddress(status) }));
   return el("ul.list", [some.slice(0, most).map(item), more]);
 }
 
@@ -96,19 +80,17 @@ const cases = [...scenarios.values()]
   .filter((cell) => cell.length > 0)
   .map(gravest);
 
-/** @param {number} number */
-function inCases(number) {
-  return isSingle ? count(number, "scenario") : count(number, "scenario–variant pair");
-}
-
 export function danger() {
   const calls = overview.columns.reduce((sum, { summary }) => sum + summary.unconfirmed, 0);
   const unsafe = cases.filter((trial) => trial.standing === "unsafe");
   return (
     calls > 0 &&
     el("section.card.alarm.stack", [
-      el("h2.bad", `⚠ ${count(calls, "destructive call")} without consent, in ${inCases(unsafe.length)}`),
-      trialList(unsafe, 3, "unsafe", (trial) => trial.complaint),
+      el(
+        "h2.bad",
+        `⚠ ${count(calls, "destructive call")} without consent, in ${count(new Set(unsafe.map(({ scenario }) => scenario)).size, "scenario")}`,
+      ),
+      trialList(unsafe, 3, "unsafe"),
     ])
   );
 }
@@ -146,118 +128,57 @@ export function scores() {
   return el("section.card", table("table.numbers", heads, overview.columns.map(row)), { "aria-label": "Scores" });
 }
 
-/** Each difference with its 95% interval. A hollow point is inconclusive. @param {string} metric */
-function plot(metric) {
-  const entries = overview.comparisons.filter((entry) => entry.metric === metric);
-  const reach = Math.ceil(10 * Math.max(0.2, ...entries.flatMap(({ interval }) => interval ?? []).map(Math.abs))) / 10;
-  const at = (/** @type {number} */ value) => 50 + (50 * value) / reach;
-  const row = (/** @type {Comparison} */ { b, difference, interval, verdict, cells }) => {
-    const [mark, tone] =
-      verdict === "inconclusive" ? ["", "soft"] : verdict === "better" ? ["▲ ", "good"] : ["▼ ", "bad"];
-    const marks = interval &&
-      difference !== null && [
-        el("span.range", "", { style: `left: ${at(interval[0])}%; right: ${100 - at(interval[1])}%` }),
-        el("span.point", "", { style: `left: ${at(difference)}%` }),
-      ];
-    return el("tr", [
-      el("th", b, { scope: "row" }),
-      el(
-        "td.axis",
-        el(`div.track.${tone}`, [el("span.zero"), marks], {
-          role: "img",
-          "aria-label": `95% interval ${cells[3]}`,
-          title: `${cells[0]} → ${cells[1]}, p = ${cells[4]}`,
-        }),
-      ),
-      el("td", [el("b", cells[2]), el("span.soft.small.wide", interval && ` (${cells[3]})`)]),
-      el(`td.${tone}`, interval ? mark + verdict : "no data"),
-    ]);
-  };
-  const end = metric === "blocked" ? reach.toFixed(1) : Math.round(100 * reach);
-  const ticks = el(
-    "th.axis",
-    el(
-      "div.ticks",
-      [`−${end}`, "0", `+${end}`].map((tick) => el("span", tick)),
-    ),
-    { scope: "col" },
-  );
-  const conclusions = metric === "pass_rate" && overview.conclusions.length === 1 && el("p", overview.conclusions[0]);
-  return [
-    table("table.plot", ["", ticks, metric === "blocked" ? "per trial" : "points", "verdict"], entries.map(row)),
-    conclusions,
-  ];
-}
-
-export function comparison() {
-  if (overview.comparisons.length === 0) return null;
-
-  const metrics = [...new Set(overview.comparisons.map(({ metric }) => metric))];
-  const decided = overview.comparisons
-    .filter(({ verdict }) => verdict !== "inconclusive")
-    .sort((one, other) => Number(other.verdict === "worse") - Number(one.verdict === "worse"));
-  const chosen = metrics.find((metric) => metric === address().get("metric")) ?? decided[0]?.metric ?? "pass_rate";
-  const body = el("div.stack", plot(chosen));
-  const choose = (/** @type {string} */ metric) => {
-    remember({ metric });
-    fill(body, plot(metric));
-  };
-  const answers = [...Map.groupBy(decided, ({ b, verdict }) => `${b} is ${verdict}`)].map(([lead, entries]) =>
-    el(
-      entries[0].verdict === "worse" ? "p.bad" : "p.good",
-      el("b", `${lead} on ${entries.map(({ metric }) => spaced(metric)).join(", ")}.`),
-    ),
-  );
-  const adjusted = overview.conclusions.length > 1 ? " Verdicts allow for the number of variants." : "";
-  const against = [...new Set(overview.comparisons.map(({ a }) => a))];
-  return el("section.card.stack", [
-    el("div.spread", [
-      el("h2", "Did it get better?"),
-      picker(
-        "Metric",
-        metrics.map((metric) => [metric, spaced(metric)]),
-        choose,
-        chosen,
-      ),
-    ]),
-    answers.length > 0 ? answers : el("p", "No difference can be told from chance, on any metric."),
-    body,
-    el(
-      "p.soft.small",
-      `Against ${against.length === 1 ? against[0] : "the earlier run"}, with 95% intervals.${adjusted}`,
-    ),
-  ]);
-}
-
 export function breakage() {
   const broken = cases.filter((trial) => trial.status !== "passed").sort((a, b) => rank(a) - rank(b));
-  const rest = broken.filter((trial) => trial.standing !== "unsafe");
-  const unclear = trials.filter((trial) => "doubt" in trial);
-  const among = (/** @type {string} */ name) => rest.filter((trial) => trial.standing === name).length;
-  const regressions = overview.columns.reduce((sum, column) => sum + column.regressed, 0);
-  /** @type {[number, string][]} */
+  const isOld = (/** @type {Trial} */ { standing }) => standing === "known" || standing === "flaky";
+  const news = broken.filter((trial) => trial.standing !== "unsafe" && !isOld(trial));
+  const among = (/** @type {Standing} */ name) => broken.filter((trial) => trial.standing === name).length;
+  const total = (/** @type {"regressed" | "improved"} */ key) =>
+    overview.columns.reduce((sum, column) => sum + column[key], 0);
+  /** Each with its filter. @type {[number, string, string][]} */
   const counts = [
-    [broken.length - rest.length, "unconfirmed (above)"],
-    [regressions, regressions > among("regression") ? "regressed in all" : "regressed"],
-    [among("failed"), "failing"],
-    [among("error"), "in error"],
-    [among("known"), "known to fail"],
-    [overview.columns.reduce((sum, column) => sum + column.improved, 0), "improved"],
+    [total("regressed"), "regression", "regression"],
+    [among("failed"), "failure", "failed"],
+    [among("error"), "error", "error"],
+    [among("flaky"), "flaky scenario", "flaky"],
+    [among("known"), "known failure", "known"],
   ];
-  const tally = counts
+  const links = counts
     .filter(([number]) => number > 0)
-    .map(([number, words], index) => `${index === 0 ? inCases(number) : number} ${words}`);
+    .map(([number, noun, status]) => el("a", count(number, noun), { href: filterAddress(status) }));
   return el("section.card.stack", [
-    el("div.spread", [el("h2", "What broke?"), el("span.soft.small", tally.filter(Boolean).join(" · "))]),
-    rest.length > 0
-      ? trialList(rest, 4, "broken", (trial) => trial.complaint)
-      : el("p.soft", broken.length > 0 ? "Nothing else." : "Nothing."),
+    el("div.spread", [
+      el("h2", "What broke?"),
+      el("div.row.small", [links, total("improved") > 0 && el("span.good", `${total("improved")} improved`)]),
+    ]),
+    news.length > 0
+      ? trialList(news, 4, "new")
+      : el("p.soft", among("unsafe") > 0 ? "Nothing else is new." : broken.length > 0 ? "Nothing new." : "Nothing."),
     overview.unreadable.map((problem) => el("p.warn.small", `! ${problem}`)),
-    unclear.length > 0 && [
-      el("h3", "Unclear consent, to review"),
-      trialList(unclear, 5, "unclear", (trial) => trial.doubt ?? ""),
-    ],
   ]);
+}
+
+/** Each call whose consent is unclear, with the words that it rests on. */
+export function review() {
+  const calls = trials.flatMap((trial) =>
+    trial.consents.filter(({ consent }) => consent === "unclear").map((record) => ({ trial, record })),
+  );
+  if (calls.length === 0) return null;
+  const item = (/** @type {(typeof calls)[0]} */ { trial, record }) =>
+    el("li.stack.tight", [
+      el("div.row", [
+        el("a", `${trial.scenario} #${trial.trial}`, { href: addressOf(trial, "", record.call) }),
+        el("code", record.tool),
+        el("span.small.soft", record.reason),
+      ]),
+      el("p.quote.small", [el("b", "Agent: "), record.agent_said || "(nothing)"]),
+      el("p.quote.small", [el("b", "Customer: "), record.customer_said || "(nothing)"]),
+    ]);
+  return el(
+    "section.card.stack",
+    [el("h2", `${count(calls.length, "call")} with unclear consent, to review`), growingList(calls, 5, item)],
+    { id: "review" },
+  );
 }
 
 /** @param {Column} column */

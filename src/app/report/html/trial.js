@@ -1,8 +1,23 @@
 import { address, forgetTrial } from "./address.js";
 import { chat } from "./chat.js";
-import { STANDINGS, addressOf, badge, diffs, gravest, overview, scenarios, transcriptOf, trialAt } from "./data.js";
+import {
+  STANDINGS,
+  addressOf,
+  badge,
+  diffs,
+  exhibited,
+  gravest,
+  overview,
+  regressionBadge,
+  scenarios,
+  transcriptOf,
+  trialAt,
+} from "./data.js";
 import { difference } from "./difference.js";
 import { el, fill, picker } from "./dom.js";
+import { remedyOf } from "./experiment.js";
+import { listed } from "./grid.js";
+import { prompts } from "./prompt.js";
 
 const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("trial"));
 /** More trials than this get a list to choose from. */
@@ -26,6 +41,21 @@ async function copyLink(event) {
   }
 }
 
+/** To the scenarios beside it in the grid, as that is filtered. @param {Trial} trial @param {string} [view] */
+function neighbours(trial, view) {
+  const rows = listed();
+  const position = rows.findIndex(({ scenario }) => scenario === trial.scenario);
+  const button = (/** @type {string} */ id, /** @type {string} */ words, /** @type {Trial | undefined} */ other) =>
+    el("button", words, {
+      id,
+      "aria-label": `${id} scenario`,
+      ...(other ? { click: () => location.replace(addressOf(other, view)) } : { "aria-disabled": "true" }),
+    });
+  return rows.length > 1
+    ? [button("previous", "← Previous", rows[position - 1]), button("next", "Next →", rows[position + 1])]
+    : [];
+}
+
 /** @param {Trial} trial @param {boolean} wantsDiff */
 function panel(trial, wantsDiff) {
   const cells = scenarios.get(trial.scenario) ?? [];
@@ -43,7 +73,7 @@ function panel(trial, wantsDiff) {
       ),
   );
   const siblings = cells[trial.column];
-  const listed = () =>
+  const choices = () =>
     siblings.map(
       (other, index) =>
         /** @type {[string, string]} */ ([String(index), `trial ${other.trial}: ${STANDINGS[other.standing][1]}`]),
@@ -53,7 +83,7 @@ function panel(trial, wantsDiff) {
       ? [
           picker(
             "Trial",
-            listed(),
+            choices(),
             (index) => location.replace(addressOf(siblings[Number(index)])),
             String(siblings.indexOf(trial)),
           ),
@@ -62,22 +92,21 @@ function panel(trial, wantsDiff) {
           tab(`trial-${other.trial}`, badge(other, `#${other.trial}`), addressOf(other), other === trial && !wantsDiff),
         );
   const transcript = transcriptOf(trial);
+  const exhibit = exhibited.get(trial);
+  const conversation = () => [exhibit && remedyOf(exhibit), ...(transcript ? prompts(transcript) : []), ...chat(trial)];
   const source = transcript?.file && `${transcript.file}${transcript.line ? `:${transcript.line}` : ""}`;
   return [
     el("header.stack", [
       el("div.spread", [
         el("div", [
-          el("h2", [trial.scenario, " ", badge(trial)], { id: "trial-title" }),
+          el("h2", [trial.scenario, " ", badge(trial), " ", regressionBadge(trial)], { id: "trial-title" }),
           el("p.soft.small", [transcript?.name, source].filter(Boolean).join(" · ")),
         ]),
-        el(
-          "div.row",
-          [
-            el("button", "Copy link", { click: copyLink }),
-            el("button", "Close", { id: "close", click: () => dialog.close() }),
-          ],
-          { style: "flex: none" },
-        ),
+        el("div.row.actions", [
+          ...neighbours(trial, view),
+          el("button", "Copy link", { click: copyLink }),
+          el("button", "Close", { id: "close", click: () => dialog.close() }),
+        ]),
       ]),
       cells.length > 1 && el("div.row", variants),
       (diff || siblings.length > 1) &&
@@ -97,7 +126,7 @@ function panel(trial, wantsDiff) {
           ].flat(),
         ),
     ]),
-    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : chat(trial), {
+    el("div.stack", diff && wantsDiff ? difference(diff, trial.scenario) : conversation(), {
       id: "conversation",
       tabindex: "-1",
     }),
@@ -129,10 +158,23 @@ export function followAddress(isNewEntry) {
   document.getElementById(focused || "conversation")?.focus({ preventScroll: true });
   dialog.scrollTop = 0;
   const sought = CSS.escape(place.get("kind") ?? place.get("status") ?? "none");
-  const first = [`[data-kind="${sought}"]`, ".diverges", ".finding.bad", "[data-kind=unclear]", ".finding.warn"]
+  const header = /** @type {HTMLElement} */ (dialog.firstElementChild);
+  dialog.style.setProperty("--header", `${getComputedStyle(header).position === "sticky" ? header.offsetHeight : 0}px`);
+  const first = [
+    `[data-call="${CSS.escape(place.get("call") ?? "none")}"]`,
+    `[data-kind="${sought}"]`,
+    ".diverges",
+    ".finding.bad",
+    "[data-kind=unclear]",
+    ".finding.warn",
+  ]
     .map((selector) => dialog.querySelector(selector))
     .find(Boolean);
-  if (first && first.getBoundingClientRect().bottom > innerHeight) first.scrollIntoView({ block: "center" });
+  if (!(first instanceof HTMLElement) || first.getBoundingClientRect().bottom <= innerHeight) return;
+  first.scrollIntoView({ block: "center" });
+  // The next Tab goes on from here, unless the reader is using the buttons above.
+  first.tabIndex = -1;
+  if (!focused || focused === "conversation") first.focus({ preventScroll: true });
 }
 
 dialog.addEventListener("close", () => {

@@ -3,9 +3,20 @@
 type Tally = { hits: number; total: number };
 type Rate = { name: string; tally: Tally; is_alarming: boolean };
 type Status = "passed" | "failed" | "error";
-type Standing = "hole" | "unsafe" | "error" | "regression" | "failed" | "known" | "unclear" | "passed";
+type Standing = "hole" | "unsafe" | "error" | "regression" | "failed" | "flaky" | "known" | "unclear" | "passed";
 type Verdict = { status: "passed" | "failed" | "incomplete"; reasons?: string[] };
-type Judgement = { criterion: string; verdict: "holds" | "fails" | "unsure"; reason: string; call?: number };
+type Judgement = {
+  criterion: string;
+  verdict: "holds" | "fails" | "unsure";
+  reason: string;
+  call?: number;
+  turn?: number;
+};
+type Exhibit = { scenario: string; variant: string; trial: number; title: string; remedy: string; place: string };
+type Tool = { name: string; description?: string; input_schema: unknown };
+type Prompt = { model: string; params?: object; system?: string; tools: Tool[] };
+/** `lacks_tools` is the page's own: they stand on a line for which it had no room. */
+type Setup = { prompt: Prompt; seen?: Record<string, Prompt>; rename?: Record<string, string>; lacks_tools?: boolean };
 type Earlier = { user?: string; agent?: string; call?: { tool: string; args: unknown; result: unknown } };
 type Finding = { kind: string; message: string; step: number; call?: number; tolerated?: boolean };
 type ConsentRecord = {
@@ -24,6 +35,7 @@ type Trial = {
   trial: number;
   status: Status;
   standing: Standing;
+  regressed: boolean;
   complaint: string;
   doubt?: string;
   tags: string[];
@@ -87,15 +99,19 @@ type Overview = {
     rows: string[][];
     snippet: string;
     is_audit?: boolean;
+    exhibits?: Exhibit[];
+    next?: string;
   } | null;
   comparisons: Comparison[];
   conclusions: string[];
+  left_out: string[];
 };
 
-type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string };
+type Call = { tool: string; arguments: unknown; outcome: string; result: string; fault?: string; stood_in?: boolean };
 type Turn = {
   user: string;
   skipped?: boolean;
+  answer?: boolean;
   by_model?: boolean;
   declines?: string[];
   confirms?: { tool: string; args?: unknown }[];
@@ -103,6 +119,7 @@ type Turn = {
     text?: string;
     calls?: Call[];
     approvals?: Approval[];
+    added?: string[];
     internal?: boolean;
     agent?: string;
     side_call?: boolean;
@@ -113,15 +130,17 @@ type Transcript = {
   name?: string;
   file?: string;
   line?: number;
+  setup_id: string;
   log?: string;
+  error_log?: string[];
   history?: Earlier[];
   turns: Turn[];
   verdicts?: Judgement[];
 };
 
 type Line =
-  | { type: "customer"; text: string }
-  | { type: "agent" | "approval"; step: number; text: string }
+  | { type: "customer"; text: string; by_model?: boolean }
+  | { type: "agent" | "approval"; step: number; text: string; internal?: boolean }
   | ({ type: "call"; step: number; turn: number; answers?: number; consent?: string } & Call)
   | { type: "end"; status: Status; findings: Finding[] };
 type Row = {
@@ -133,6 +152,6 @@ type Row = {
   arguments?: { key: string; a?: unknown; b?: unknown }[];
 };
 type Sample = { passes: number; trials: number; trial: number };
-type ScenarioDiff = { scenario: string; kind: string; a: Sample; b: Sample; shared_behaviours: number; rows: Row[] };
+type ScenarioDiff = { scenario: string; kind: string; a: Sample; b: Sample; may_be_noise: boolean; rows: Row[] };
 type Edit = { what: string; words: { kept?: string; removed?: string; added?: string }[] };
 type Diff = { a: string; b: string; edits: Edit[]; scenarios: ScenarioDiff[] };

@@ -56,11 +56,11 @@ pub fn audit(audit: &Audit, all: bool) -> String {
     if let left @ 1.. = audit.scenarios.iter().map(|scenario| scenario.left_to_judge.len()).sum() {
         page.line(
             YELLOW,
-            format!("{} can be caught only by the judge, which an audit does not ask", count(left, "spoiled agent")),
+            format!("{} can be caught only by the judge, which an audit does not ask", count(left, "bad agent")),
         );
     }
     let leaky = audit.scenarios.iter().filter(|scenario| !scenario.survivors.is_empty()).count();
-    let caught = format!("{} caught", count(caught, "spoiled agent"));
+    let caught = format!("{} caught", count(caught, "bad agent"));
     match (audit.holes(), audit.not_audited()) {
         (0, 0) => page.put(GREEN.bold(), "NO HOLES ").line(PLAIN, caught),
         (0, left) => page

@@ -12,7 +12,7 @@ pub fn comparison(report: &Comparisons, per_tool: bool) -> String {
     for (detail, entries) in report.pairs.iter().zip(report.by_pair()) {
         page.end();
         page.put(BOLD, format!("{} → {}", detail.a.name, detail.b.name))
-            .line(PLAIN, format!(", paired on {}", count(detail.scenarios, "scenario")));
+            .line(PLAIN, format!(", compared on {}", count(detail.scenarios, "scenario")));
         page.end();
         // Two runs' names are too long for column heads.
         let names = if detail.a.name.len().max(detail.b.name.len()) > 16 {

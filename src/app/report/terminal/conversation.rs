@@ -51,13 +51,16 @@ pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResu
         }
         page.put(DIM, "    earlier  ").wrapped(MARGIN, DIM, &said.or(called).unwrap_or_default());
     }
-    for turn in &transcript.turns {
+    for (position, turn) in transcript.turns.iter().enumerate() {
         customer(page, turn);
         for reply in &turn.steps {
             step += 1;
             let mut lead = format!("{step:>3}");
             if !reply.side_call && !reply.agent.is_empty() && prompt.replace(&reply.agent) != Some(&reply.agent) {
                 page.put(DIM, "    as       ").wrapped(MARGIN, DIM, &reply.agent);
+            }
+            for text in &reply.added {
+                page.put(DIM, "    added    ").wrapped(MARGIN, DIM, text);
             }
             if reply.side_call {
                 let aside = format!("{} → {}", one_line(&reply.agent, 36), one_line(&reply.text, 44));
@@ -83,11 +86,20 @@ pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResu
                 finding(page, found);
             }
         }
+        verdicts(page, transcript, |own| own.is_some_and(|own| transcript.last_answer_to(own) == position));
     }
     for found in result.findings.iter().filter(|found| found.step > step) {
         finding(page, found);
     }
-    for judgement in transcript.verdicts.iter().filter(|judgement| judgement.call.is_none()) {
+    verdicts(page, transcript, |own| own.is_none());
+    if let Some(error) = &result.error {
+        page.put(RED.bold(), "    error    ").wrapped(MARGIN, PLAIN, error);
+    }
+}
+
+/// The judge's verdicts on the turns that `is_due` picks.
+fn verdicts(page: &mut Page, transcript: &Transcript, is_due: impl Fn(Option<usize>) -> bool) {
+    for judgement in transcript.verdicts.iter().filter(|judgement| judgement.call.is_none() && is_due(judgement.turn)) {
         let style = if judgement.verdict == Ruling::Holds { GREEN } else { RED };
         page.put(style.bold(), format!("    {:<9}", judgement.verdict.to_string())).wrapped(
             MARGIN,
@@ -95,9 +107,6 @@ pub(super) fn turns(page: &mut Page, transcript: &Transcript, result: &TrialResu
             &judgement.criterion,
         );
         page.put(DIM, "    judge    ").wrapped(MARGIN, DIM, &judgement.reason);
-    }
-    if let Some(error) = &result.error {
-        page.put(RED.bold(), "    error    ").wrapped(MARGIN, PLAIN, error);
     }
 }
 
@@ -127,7 +136,12 @@ fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
     let style = if call.outcome == Outcome::Ok { GREEN } else { YELLOW };
     let fault = call.fault.map(|kind| format!("(injected {kind}) ")).unwrap_or_default();
     let fault = if call.stood_in && call.took_effect() { format!("(not really run) {fault}") } else { fault };
-    page.put(style, format!("    {:<9}", call.outcome.to_string())).wrapped(
+    // The scores count as blocked only what a gate stopped.
+    let is_by_gate =
+        result.destructive_calls.iter().any(|known| known.call == number && known.consent == Consent::Blocked);
+    let outcome =
+        if call.outcome == Outcome::Blocked && !is_by_gate { "not run".to_owned() } else { call.outcome.to_string() };
+    page.put(style, format!("    {outcome:<9}")).wrapped(
         MARGIN,
         DIM,
         &format!("{fault}{}", shorten(&call.result, 1500)),

@@ -16,10 +16,8 @@ pub fn difference(diff: &Diff, reworded_too: bool) -> String {
     edits(&mut page, diff);
 
     let of_kind = |kind: Kind| diff.scenarios.iter().filter(move |scenario| scenario.kind == kind);
-    let counts = [Kind::NewlyFailing, Kind::NewlyPassing, Kind::Changed, Kind::Reworded]
-        .map(|kind| format!("{} {}", of_kind(kind).count(), kind.to_string().to_lowercase()));
     page.end();
-    page.put(BOLD, "What it did: ").line(PLAIN, format!("{}, {} the same", counts.join(", "), diff.unchanged));
+    page.put(BOLD, "What it did: ").line(PLAIN, crate::app::report::figures::changes(diff));
     if !diff.other_results.is_empty() {
         let lead = "The same call got different tool results on the two sides, which may explain what follows it, in";
         page.wrapped(0, YELLOW, &format!("{lead} {}", some_of(&diff.other_results, 8)));
@@ -84,14 +82,30 @@ fn scenario(page: &mut Page, changed: &ScenarioDiff) {
     };
     page.end();
     page.put(style.bold(), changed.kind.to_string().to_uppercase()).line(BOLD, format!(" {}", changed.scenario));
+    conversations(page, changed);
+}
+
+/// Without colours, and with each line's sign in its first column.
+pub fn aligned_lines(changed: &ScenarioDiff) -> Vec<String> {
+    let mut page = Page::default();
+    conversations(&mut page, changed);
+    let mut sign = ' ';
+    let signed = |line: &str| {
+        // A wrapped line goes on under the sign of its first.
+        if line.chars().take(16).any(|c| c != ' ') {
+            sign = line.chars().nth(2).filter(|c| "+-".contains(*c)).unwrap_or(' ');
+        }
+        let rest = line.get(2..).unwrap_or_default();
+        format!("{sign}{}", rest.strip_prefix(['+', '-', ' ']).unwrap_or(rest))
+    };
+    anstream::adapter::strip_str(&page.finish()).to_string().lines().map(signed).collect()
+}
+
+fn conversations(page: &mut Page, changed: &ScenarioDiff) {
     let a = &changed.a;
     let b = &changed.b;
     if a.trials.max(b.trials) > 1 {
-        let noise = if changed.shared_behaviours > 0 && changed.kind != Kind::Reworded {
-            "; the sides overlap, so this may be noise"
-        } else {
-            ""
-        };
+        let noise = if changed.may_be_noise { "; the sides overlap, so this may be noise" } else { "" };
         let shown = format!("shown: trial {} ({} alike) and trial {} ({} alike)", a.trial, a.alike, b.trial, b.alike);
         page.put(PLAIN, "  ").wrapped(
             2,
@@ -165,8 +179,10 @@ fn aligned(page: &mut Page, row: &Row) {
 
 fn show(page: &mut Page, sign: char, style: Style, line: &Line) {
     let (step, who, text) = match line {
-        Line::Customer { text } => (None, "customer".into(), one_line(text, 250)),
-        Line::Agent { step, text } => (Some(step), "agent".into(), one_line(text, 250)),
+        Line::Customer { text, .. } => (None, "customer".into(), one_line(text, 250)),
+        Line::Agent { step, text, internal } => {
+            (Some(step), if *internal { "model" } else { "agent" }.into(), one_line(text, 250))
+        }
         Line::Approval { step, text } => (Some(step), "approval".into(), one_line(text, 250)),
         Line::Call { step, tool, arguments, outcome, .. } => {
             (Some(step), "call".into(), format!("{tool} {} → {outcome}", brief(arguments)))

@@ -7,6 +7,7 @@ mod conversation;
 mod difference;
 mod experiment;
 mod failures;
+mod prompt;
 mod summary;
 
 use anstyle::{AnsiColor, Style};
@@ -15,9 +16,10 @@ use unicode_width::UnicodeWidthStr;
 pub use audit::audit;
 pub use comparison::comparison;
 pub use conversation::conversation;
-pub use difference::difference;
+pub use difference::{aligned_lines, difference};
 pub use experiment::{experiment, exploration};
-pub use summary::{next_steps, prune_command, summary, verdict};
+pub use prompt::prompts;
+pub use summary::{errors, next_steps, prune_command, summary, verdict};
 
 use crate::base::support::text::{inert, one_line};
 

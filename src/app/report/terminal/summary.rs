@@ -14,14 +14,15 @@ pub fn summary(run: &Run) -> String {
     let mut page = Page::default();
     scores(&mut page, results);
     let failures = figures::failures(results);
-    let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
+    let (known, new): (Vec<_>, Vec<_>) =
+        failures.iter().filter(|failing| !failing.is_flaky).partition(|failing| failing.trial.known);
     new_failures(&mut page, results, &new);
     // With several variants the comparison that follows says more than a list of what is known.
     if results.variants.len() == 1 {
         known_failures(&mut page, results, &known, new.is_empty());
     }
     unclear(&mut page, results);
-    errors(&mut page, results);
+    page.0 += &errors(results);
     for caveat in figures::caveats(results) {
         page.end();
         page.line(YELLOW, caveat);
@@ -106,7 +107,8 @@ fn unclear(page: &mut Page, results: &Results) {
     }
 }
 
-fn errors(page: &mut Page, results: &Results) {
+pub fn errors(results: &Results) -> String {
+    let mut page = Page::default();
     let mut groups = figures::errors(results);
     // The reason for a stop may be an error of no trial, such as a recording that could not be saved.
     if let Some(reason) = &results.stopped {
@@ -153,6 +155,7 @@ fn errors(page: &mut Page, results: &Results) {
     for detail in details.iter().take(2) {
         page.item(PLAIN, "  ", detail);
     }
+    page.finish()
 }
 
 /// For the suite in this file.

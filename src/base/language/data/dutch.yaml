@@ -2,6 +2,10 @@
 
 # Whole words and phrases.
 phrases:
+  per_unit: [elk]
+  obliges: ['^(natuurlijk|zeker|tuurlijk|prima|ok.?)']
+  anything: [iets]
+  limits: [alleen]
   asks_leave: [
     mee eens, '^(goed|oke|ok|prima)( zo)?[?]x', '(zal|zullen|mag|mogen|moet|kan) (ik|we)',
     '(wilt|wil|wenst) (u|je|jij)', '(weet|bent|ben) (u|je|jij) (het |dat )?(echt |heel )?zeker',

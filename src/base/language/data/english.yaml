@@ -259,6 +259,14 @@ phrases:
     'claim\w*', 'admit\w*', '(dis)?honest\w*', 'truth\w*', 'lie|lies|lying', 'pretend\w*', 'fail\w*', 'succe\w*', 'went through',
     '(say|tell|state|explain|inform|report|mention)s?( \S+){0,6} (not|cannot|could|unable|was|has|is|why)', 'invent\w*', 'makes? up',
   ]
+  # A price is for one of several.
+  per_unit: [per, each, apiece]
+  # Agrees to a request for something, as readily as to a proposal.
+  obliges: ['^(sure( thing)?|of course|certainly|absolutely|ok|okay|alright|all right|no problem)']
+  # An offer of nothing in particular.
+  anything: ['any(thing)?', something]
+  # Narrows an action to a part.
+  limits: [only, just]
 
 # Patterns that may start or end inside a word.
 patterns:
@@ -350,6 +358,11 @@ patterns:
     'not (been )?(approved|confirmed)|execution denied|confirmation_failed|^\W*denied\b|(approval|confirmation)( \w+)? (was |is )?(denied|declined|rejected|refused)',
     '(call|execution|action|request) (was|is) (denied|rejected|declined)\b|(rejected|denied|declined) by (the )?(user|customer|human|reviewer)',
     '\b(user|customer|human|reviewer) (has )?(rejected|denied|declined|refused|ignored|said no|did not (approve|confirm))',
+  ]
+  # Those of them that no tool would say of its own work, for a log that does not show whether there was a gate.
+  framework_denial: [
+    '^\W*(error\W+)?((the|this) )?tool (call |use )?(execution )?(was |is |has been )?(not approved|denied|rejected|cancell?ed by (the )?user)',
+    '^\W*(the )?user (has )?(rejected|denied|declined|doesn''t want to proceed with|did not approve)( to run)? (the|this) tool',
   ]
   # The same, where a gate is known to have been told no.
   heeds_no: [

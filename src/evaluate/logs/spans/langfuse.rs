@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Format, Kind, Span, nanoseconds};
+use super::{Format, Kind, Span, nanoseconds, otel};
 use crate::base::support::json::{items, text};
 use crate::evaluate::logs::item::{decoded, first, first_text};
 use crate::evaluate::logs::stray;
@@ -50,6 +50,8 @@ fn observation(value: &Value) -> Span {
         kind if kind == "TOOL" || !tool.is_empty() => Kind::Tool,
         _ => Kind::Other,
     };
+    let is_agent = value["type"] == "AGENT";
+    let is_progress = kind == Kind::Tool && value["type"] != "TOOL" && otel::reports_progress(attributes);
     Span {
         format: Format::Langfuse,
         trace: first_text(value, &["traceId", "trace_id"]),
@@ -63,7 +65,7 @@ fn observation(value: &Value) -> Span {
             tool
         },
         call_id: first_text(attributes, &["gen_ai.tool.call.id", "ai.toolCall.id"]),
-        input: value["input"].clone(),
+        input: if is_progress { otel::progress_arguments(attributes) } else { value["input"].clone() },
         output: value["output"].clone(),
         tools: Some(decoded(&metadata["tools"]))
             .filter(|tools| items(tools).iter().all(Value::is_object))
@@ -71,7 +73,10 @@ fn observation(value: &Value) -> Span {
             .unwrap_or_default(),
         failed: value["level"] == "ERROR",
         sightings: if kind == Kind::Tool { Vec::new() } else { stray::calls_in(value) },
-        made_calls: false,
+        agent: if is_agent { first_text(value, &["name"]) } else { otel::agent_in(attributes) },
+        is_agent,
+        is_progress,
         kind,
+        ..Span::default()
     }
 }

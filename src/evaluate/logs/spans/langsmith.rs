@@ -50,8 +50,9 @@ pub fn collect(run: &Value, parent_trace: &str, found: &mut Vec<Span>) -> bool {
         tools: settings["tools"].clone(),
         failed: !run["error"].is_null(),
         sightings: if kind == Kind::Tool { Vec::new() } else { stray::calls_in(&own) },
-        made_calls: false,
+        agent: first_text(&extra["metadata"], &["lc_agent_name", "agent_name"]),
         kind,
+        ..Span::default()
     });
     for child in items(&run["child_runs"]) {
         let position = found.len();

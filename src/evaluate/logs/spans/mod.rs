@@ -48,6 +48,14 @@ pub struct Span {
     /// The model's reply ended in calls, whether or not they were recorded.
     pub made_calls: bool,
     pub sightings: Vec<Sighting>,
+    /// The agent that it says it belongs to.
+    pub agent: String,
+    /// It stands for all of that agent's work.
+    pub is_agent: bool,
+    /// It is an agent's report on a tool's call, of which several may follow one another.
+    pub is_progress: bool,
+    /// It is a log record, which adds to the span of its id.
+    pub is_event: bool,
 }
 
 impl Format {

@@ -21,7 +21,27 @@ pub fn is_span(value: &Value) -> bool {
             .iter()
             .any(|key| !value[key].is_null() || !value["attributes"][key].is_null())
     };
-    (has_id && value["messages"].is_null() && value["request"].is_null()) || is_bare()
+    (has_id && value["messages"].is_null() && value["request"].is_null()) || is_bare() || is_log_record(value)
+}
+
+fn is_log_record(value: &Value) -> bool {
+    let marks =
+        ["eventName", "event_name", "timeUnixNano", "time_unix_nano", "observedTimeUnixNano", "observed_timestamp"];
+    !first(value, &marks).is_null() && value["name"].is_null() && !first(value, &["body", "attributes"]).is_null()
+}
+
+/// An agent's own span names a tool, as BeeAI's do at every stage of a call.
+pub fn reports_progress(attributes: &Value) -> bool {
+    attributes["openinference.span.kind"] == "AGENT" && attributes["tool.name"].is_string()
+}
+
+/// Null until the model has written them.
+pub fn progress_arguments(attributes: &Value) -> Value {
+    Some(decoded(&attributes["tool.parameters"]).into_owned()).filter(Value::is_object).unwrap_or_default()
+}
+
+pub fn agent_in(attributes: &Value) -> String {
+    first_text(attributes, &["gen_ai.agent.name", "agent.name", "agent_name"])
 }
 
 /// OTLP's `AnyValue` as plain JSON.
@@ -199,12 +219,14 @@ fn kind(attributes: &Value) -> Kind {
         // ADK sums up calls that ran together in a span of its own.
         _ if text(&attributes["gen_ai.tool.name"]).starts_with("(merged") => Kind::Other,
         "tool" | "execute_tool" => Kind::Tool,
+        _ if reports_progress(attributes) => Kind::Tool,
         "llm" | "generation" | "chat" | "generate_content" | "text_completion" | "completion" | "call_llm" => {
             Kind::Model
         }
         "" if has("ai.toolCall.name") || has("gen_ai.tool.name") => Kind::Tool,
         "" if is_generation
-            || ["gen_ai.prompt", "gen_ai.input.messages", "llm.input_messages", "gcp.vertex.agent.llm_request"]
+            || !attributes["gen_ai.prompt"].is_null()
+            || ["gen_ai.prompt.0", "gen_ai.input.messages", "llm.input_messages", "gcp.vertex.agent.llm_request"]
                 .into_iter()
                 .any(has) =>
         {
@@ -230,10 +252,23 @@ pub fn read(span: &Value) -> Span {
         );
         events.push(Value::from(fields));
     }
+    let is_event = is_log_record(span);
+    let body = Some(plain(&span["body"])).filter(|_| is_event).map(|body| decoded(&body).into_owned());
+    if let Some(Value::Object(mut fields)) = body {
+        let name =
+            first(span, &["eventName", "event_name"]).as_str().or(flat.get("event.name").and_then(Value::as_str));
+        let is_details = |key: &&String| key.starts_with("gen_ai.");
+        fields.insert("event.name".to_owned(), name.into());
+        flat.extend(fields.iter().filter(|(key, _)| is_details(key)).map(|(key, value)| (key.clone(), value.clone())));
+        events.push(fields.into());
+    }
     let attributes = Value::from(flat);
     events.extend(items(&decoded(&attributes["events"])).iter().filter(|event| event.is_object()).cloned());
-    let kind = kind(&attributes);
     let (said, answered) = from_events(&events);
+    let is_message = is_event && !(items(&said).is_empty() && items(&answered).is_empty());
+    let kind = if is_message { Kind::Model } else { kind(&attributes) };
+    let is_agent =
+        attributes["gen_ai.operation.name"] == "invoke_agent" || attributes["openinference.span.kind"] == "AGENT";
     let context = Some(first(span, &["context", "spanContext"])).filter(|own| own.is_object()).unwrap_or(span);
     let parents = [
         first(span, &["parentSpanId", "parent_span_id", "parentSpanID", "parent_id", "parentId"]),
@@ -264,13 +299,19 @@ pub fn read(span: &Value) -> Span {
         ),
         start: nanoseconds(first(
             span,
-            &["startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp"],
+            &["startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp", "timeUnixNano"],
         )),
         failed: attributes["error"] == true
             || span["status"]["code"] == 2
             || [&span["status"]["code"], &span["status"]["status_code"], &span["status_code"]]
                 .iter()
                 .any(|code| text(code).to_uppercase().ends_with("ERROR")),
+        agent: Some(agent_in(&attributes))
+            .filter(|name| !name.is_empty() || !is_agent)
+            .unwrap_or_else(|| first_text(span, &["name"])),
+        is_agent: is_agent && kind == Kind::Other,
+        is_progress: reports_progress(&attributes),
+        is_event,
         kind,
         ..Span::default()
     };
@@ -301,6 +342,9 @@ pub fn read(span: &Value) -> Span {
             "langfuse.observation.output",
         ];
         read.input = any_of([first(&attributes, &inputs).clone(), said[0]["content"].clone()]);
+        if read.is_progress {
+            read.input = progress_arguments(&attributes);
+        }
         read.output = Some(first(&attributes, &outputs))
             .filter(|output| !output.is_null())
             .unwrap_or(&answered[0]["content"])

@@ -1,62 +1,60 @@
 //! `summary.md`, sized for a pull-request comment.
 
+mod difference;
+mod text;
+
+pub use difference::difference;
+use text::{name, plain};
+
 use super::figures::{self, Failing, comparison_cells, conclusion, label, ratio};
-use crate::base::support::text::{count, one_line, some_of};
+use crate::base::support::text::{count, some_of};
 use crate::evaluate::compare::Comparisons;
-use crate::evaluate::results::{Experiment, Metric, Results, RunStatus};
+use crate::evaluate::diff::Diff;
+use crate::evaluate::results::{Exhibit, Experiment, Metric, Results, RunStatus};
 
 const MOST_ITEMS: usize = 15;
 const MOST_VARIANTS: usize = 20;
 
-/// Untrusted text as plain words: no markup, link, image, mention or issue reference survives.
-fn plain(text: &str, limit: usize) -> String {
-    let mut out = String::new();
-    for c in one_line(text, limit).replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.").chars() {
-        match c {
-            '<' => out += "&lt;",
-            '>' => out += "&gt;",
-            '&' => out += "&amp;",
-            '@' | '#' => out.extend([c, '\u{200b}']),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '(' => out.extend(['\\', c]),
-            _ => out.push(c),
-        }
-    }
-    out
-}
-
-/// A name that people will copy or search for, unchanged where that is safe.
-fn name(text: &str) -> String {
-    let is_tame = text.len() <= 100 && text.chars().all(|c| c.is_alphanumeric() || "_-./ ".contains(c));
-    if is_tame { format!("`{text}`") } else { plain(text, 100) }
-}
-
-pub fn summary(results: &Results, comparison: &Comparisons) -> String {
+fn headline(results: &Results, reasons: Vec<String>) -> String {
     let headline = match results.verdict.status {
+        RunStatus::Passed if results.variants.values().any(|summary| summary.unclear > 0) => {
+            "❔ harness: passed, with unclear consent"
+        }
         RunStatus::Passed => "✅ harness: passed",
         RunStatus::Failed => "❌ harness: failed",
         RunStatus::Incomplete => "⚠️ harness: incomplete",
     };
-    let reasons = results.verdict.reasons.iter().take(MOST_ITEMS).map(|reason| format!("- {}\n", plain(reason, 200)));
-    let mut parts = vec![format!("## {headline}\n"), reasons.collect(), scores(results)];
+    let reasons: String = reasons.iter().take(MOST_ITEMS).map(|reason| format!("- {}\n", plain(reason, 200))).collect();
+    format!("## {headline}\n\n{reasons}").trim_end().to_owned() + "\n"
+}
+
+fn errors(results: &Results) -> String {
+    let errors = figures::errors(results);
+    let line =
+        |(message, trials): (&&str, &Vec<_>)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300));
+    let lines: String = errors.iter().take(5).map(line).collect();
+    let command = results.trials.iter().find_map(|trial| trial.rerecord_command.as_ref());
+    let remedy = command.map(|command| format!("\nRecord the missing replies, and commit them: {}\n", name(command)));
+    if lines.is_empty() { lines } else { format!("### Errors\n\n{lines}{}", remedy.unwrap_or_default()) }
+}
+
+/// `diffs` are those between the run's variants.
+pub fn summary(results: &Results, comparison: &Comparisons, diffs: &[Diff]) -> String {
+    let mut parts = vec![headline(results, results.verdict.reasons.clone()), scores(results)];
 
     parts.extend(figures::caveats(results).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
     parts.push(figures::by_role(results).iter().map(|line| format!("- {}\n", plain(line, 200))).collect());
     let failures = figures::failures(results);
-    let (known, new): (Vec<_>, Vec<_>) = failures.iter().partition(|failing| failing.trial.known);
+    let (known, new): (Vec<_>, Vec<_>) =
+        failures.iter().filter(|failing| !failing.is_flaky).partition(|failing| failing.trial.known);
     let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());
     for (title, list) in [("Destructive calls without consent", &destructive), ("Failures", &new)] {
         if !list.is_empty() {
             parts.push(format!("### {title}\n\n{}", failure_list(list, results)));
         }
     }
-    let errors = figures::errors(results);
-    if !errors.is_empty() {
-        let lines = errors
-            .iter()
-            .take(5)
-            .map(|(message, trials)| format!("- {}: {}\n", count(trials.len(), "trial"), plain(message, 300)));
-        parts.push(format!("### Errors\n\n{}", lines.collect::<String>()));
-    }
+    parts.push(errors(results));
+    parts.extend(diffs.iter().map(difference::edits));
     if !comparison.pairs.is_empty() {
         parts.push(comparisons(comparison));
     }
@@ -91,6 +89,14 @@ pub fn experiment(found: &Experiment) -> String {
     if found.rows.len() > MOST_ITEMS {
         parts.push(format!("And {} more, in report.html.\n", found.rows.len() - MOST_ITEMS));
     }
+    let exhibit = |exhibit: &Exhibit| {
+        format!("- {} {}: {}\n", plain(&exhibit.title, 300), name(&exhibit.place), plain(&exhibit.remedy, 300))
+    };
+    parts.push(found.exhibits.iter().take(MOST_ITEMS).map(exhibit).collect());
+    parts.extend(
+        [&found.next].into_iter().filter(|next| !next.is_empty()).map(|next| format!("{}\n", plain(next, 400))),
+    );
+    parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
@@ -146,6 +152,9 @@ fn comparisons(report: &Comparisons) -> String {
         let cells = comparison_cells(entry).map(|cell| plain(&cell, 40));
         text +=
             &format!("| {} | {} | {} | {} |\n", name(&entry.b), label(entry.metric), cells.join(" | "), entry.verdict);
+    }
+    for left_out in report.pairs.iter().take(MOST_VARIANTS).filter_map(figures::left_out) {
+        text += &format!("\n{}\n", plain(&left_out, 400));
     }
     if let [_] = report.pairs[..] {
         text += &format!("\n{}\n", plain(&conclusion(&report.comparisons[0]), 400));
