@@ -38,7 +38,7 @@ fn sessions_print_what_they_show() {
             match language {
                 "console" => sessions(&name, block, &project, &mut folder),
                 "yaml" if name.ends_with("tutorial.md") => {
-                    drop(project.write(block[2..].lines().next().unwrap(), block))
+                    project.write(block[2..].lines().next().unwrap(), block);
                 }
                 "diff" => {
                     let [old, new] =

@@ -64,7 +64,7 @@ impl Split {
             let grouped = if units.len() < subjects.len() { ", with each group as one," } else { "" };
             return Err(Problem::new(
                 format!(
-                    "the suite is too small for a sealed verdict: {}{grouped} would seal {}, and a verdict takes {FEWEST_SEALED}",
+                    "the suite is too small for a held-out test: {}{grouped} would hold out {}, and a verdict takes {FEWEST_SEALED}",
                     count(units.len(), "scenario"),
                     split.sealed_units
                 ),
@@ -88,7 +88,7 @@ impl Split {
         };
         (reach > 0.3).then(|| {
             format!(
-                "{} will be sealed, which can show {gain}; `harness generate` writes more",
+                "{} will be held out, which can show {gain}; `harness generate` writes more",
                 count(self.sealed_units, "scenario")
             )
         })
