@@ -190,7 +190,7 @@ test("markup from a model stays text", async (context) => {
   ]);
   const page = await open(context, "evil");
   await rows(page).locator("a").click();
-  assert.equal(await page.locator("dialog[open] .result").innerText(), evil);
+  assert.equal(await page.locator("dialog[open] .call .result").innerText(), evil);
   assert.equal(await page.locator("img").count(), 0);
 });
 
