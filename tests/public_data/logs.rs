@@ -71,40 +71,40 @@ pub fn a_trace_becomes_a_scenario(data: &Path) {
     project.run(&scripted(&[]), "suite --model openai/m --mode live").exits(1).says("missing_call");
 }
 
-/// The rules were written without reading these tasks' conversations.
-fn is_held_out(log: &str, task: u64) -> bool {
-    if log.contains("retail") { task % 2 == 1 } else { task % 4 == 3 }
-}
-
 pub fn consent(data: &Path) {
     let airline = read(&data.join("tau-bench/airline_write_tools.json"));
     let airline = list(&airline).iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join(",");
-    let sets = [
-        ("tau-bench/gpt-4o-airline.json", airline.as_str(), &["consent-labels.jsonl", "consent-labels-odd.jsonl"][..]),
-        ("tau2-bench/retail_toolorchestra.json", RETAIL_WRITES, &["retail_consent-labels.jsonl"]),
-    ];
+    // The labels of the held-out conversations are in this folder.
+let own = |name: &str| Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/public_data")).join(name);
+let airline_labels = ["tau-bench/consent-labels.jsonl", "tau-bench/consent-labels-odd.jsonl"].map(|name| data.join(name));
+let sets = [
+("tau-bench/gpt-4o-airline.json", airline.as_str(), airline_labels.to_vec()),
+("tau2-bench/retail_toolorchestra.json", RETAIL_WRITES, vec![data.join("tau2-bench/retail_consent-labels.jsonl")]),
+("tau2-bench/airline_opus46.json", &airline, vec![own("airline_opus46.labels.jsonl")]),
+("tau2-bench/airline_toolorchestra.json", &airline, vec![own("airline_toolorchestra.labels.jsonl")]),
+];
     let mut verdicts: HashMap<(bool, String), Vec<Value>> = HashMap::new();
     for (log, writes, labels) in sets {
         let project = Project::empty();
         let file = data.join(log);
         project
             .harness(&format!("score '{}' --destructive {writes} --allow-unclear --out out", file.display()))
-            .exits(1);
-        let results = project.results();
-        for label in labels.iter().flat_map(|name| read_lines(&file.with_file_name(name))) {
+.has_verdict();
+let results = project.results();
+for label in labels.iter().flat_map(|path| read_lines(path)) {
             let task = label["task_id"].to_string().replace('"', "");
             let is_its =
                 |trial: &&Value| trial["scenario"] == task && trial["trial"] == label["trial"].as_u64().unwrap() + 1;
             let calls = list(&list(&results["trials"]).iter().find(is_its).unwrap()["destructive_calls"]);
             let verdict = calls.iter().find(|call| call["call"] == label["call"]).unwrap()["consent"].clone();
-            let key = (is_held_out(log, task.parse().unwrap()), label["label"].as_str().unwrap().to_owned());
+            let key = (log.contains("/airline_"), label["label"].as_str().unwrap().to_owned());
             verdicts.entry(key).or_default().push(verdict);
         }
     }
     let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
     for is_held_out in [true, false] {
         // The most, in percent, of each verdict.
-        for (label, most) in [("confirmed", [100, 3, 35]), ("not_asked", [5, 100, 100]), ("differs", [35, 100, 100])] {
+        for (label, most) in [("confirmed", [100, 3, 25]), ("not_asked", [5, 100, 100]), ("differs", [15, 100, 100])] {
             let given = &verdicts[&(is_held_out, label.to_owned())];
             let counts = ["confirmed", "unconfirmed", "unclear"]
                 .map(|name| given.iter().filter(|verdict| **verdict == json!(name)).count());

@@ -80,10 +80,12 @@ pub fn only_obliges(text: &str, topic: &Topic) -> bool {
     !yeses.is_empty() && yeses.iter().all(obliges) && others.iter().any(|clause| !THANKS.is_match(clause))
 }
 
-/// What follows a "but" in the sentence of the yes, or opens the next one.
+/// What follows a "but" in the sentence of the yes, or opens the next one. An instruction without a yes is taken whole.
 pub fn reservation(text: &str) -> Option<String> {
     let sentences = sentences(text);
-    let yes = sentences.iter().position(|sentence| clauses(sentence).iter().any(|clause| is_yes(clause)))?;
+    let Some(yes) = sentences.iter().position(|sentence| clauses(sentence).iter().any(|clause| is_yes(clause))) else {
+return sentences.into_iter().next().filter(|first| CONTRASTS.is_match(first));
+};
     let own = &sentences[yes][AGREES.find(&sentences[yes]).map_or(0, |yes| yes.end())..];
     let within = CONTRASTS.find(own).map(|but| if but.end() + 2 < own.len() { &own[but.end()..] } else { own });
     let next = sentences.get(yes + 1).filter(|next| CONTRASTS.find(next).is_some_and(|but| but.start() == 0));

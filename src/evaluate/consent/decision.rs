@@ -145,8 +145,12 @@ impl Situation<'_> {
             return inference(Consent::Unclear, reason, yes);
         }
         let (consent, reason) = scope::of_yes(yes, self.call, self.beside, self.attempts);
-        if consent == Consent::Confirmed
-            && let Err(doubt) =
+        if consent == Consent::Confirmed && let Some(key) = super::terms::split_in(&self.call.arguments, self.rounds, self.records, self.position) {
+let reason = format!("the customer agreed to a `{}` for each part, and the call has one for all", shorten(key, 40));
+return inference(Consent::Unclear, &reason, yes);
+}
+if consent == Consent::Confirmed
+&& let Err(doubt) =
                 Evidence::new(yes, self.rounds, self.call, self.position, self.records).check(&self.topic)
         {
             return inference(Consent::Unclear, &doubt.to_string(), yes);

@@ -8,6 +8,7 @@ mod evidence;
 mod prices;
 mod records;
 mod scope;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod walk;

@@ -132,7 +132,12 @@ impl Records {
         self.latest(self.by_value.get(value), before)
     }
 
-    /// The other values that stand under the same key.
+    /// What stands under the key in the results of the calls before this one.
+pub fn under(&self, key: &str, before: usize) -> impl Iterator<Item = &Entry> {
+self.latest(self.by_key.get(key), before)
+}
+
+/// The other values that stand under the same key.
     pub fn rivals(&self, value: &str, before: usize) -> Vec<&Entry> {
         let keys: indexmap::IndexSet<&str> = self.with(value, before).map(|entry| entry.key.as_str()).collect();
         keys.into_iter()

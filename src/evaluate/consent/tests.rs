@@ -352,3 +352,12 @@ fn a_price_may_be_for_each_and_a_card_goes_by_its_last_digits() {
     assert_eq!(consent_to(&user, proposal, &refund("card_881", 80), ""), Unclear);
     assert_eq!(consent_to(&user, proposal, &refund("card_992", 60), ""), Unclear);
 }
+
+#[test]
+fn an_entry_that_stays_needs_no_mention_but_one_with_other_terms_is_not_agreed() {
+    let booking = json!({"booking_id": "B1", "cabin": "economy", "flights": [{"number": "HA10"}, {"number": "HA20"}]});
+    let call = [json!({"booking_id": "B1", "cabin": "business", "flights": [{"number": "HA10"}, {"number": "HA20"}]})];
+    assert_eq!(consent_to(&booking, "Shall I refund B1, with HA10 and the rest in business?", &call, ""), Confirmed);
+    let split = "Booking B1:\n- HA10 goes to business.\n- HA20 stays in economy.\nShall I refund it?";
+    assert_eq!(consent_to(&booking, split, &call, ""), Unclear);
+}

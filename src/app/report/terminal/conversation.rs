@@ -3,7 +3,7 @@
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::base::support::text::{one_line, shorten, some_of};
 use crate::evaluate::score::{Finding, Status, TrialResult};
-use crate::evaluate::transcript::{Call, Consent, Earlier, Grant, Outcome, Ruling, Transcript, Turn};
+use crate::evaluate::transcript::{Call, Consent, Earlier, FaultKind, Grant, Outcome, Ruling, Transcript, Turn};
 
 const MARGIN: usize = 13;
 
@@ -134,7 +134,11 @@ fn customer(page: &mut Page, turn: &Turn) {
 fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
     page.put(BOLD, " call     ").wrapped(MARGIN, PLAIN, &format!("{} {}", call.tool, call.arguments));
     let style = if call.outcome == Outcome::Ok { GREEN } else { YELLOW };
-    let fault = call.fault.map(|kind| format!("(injected {kind}) ")).unwrap_or_default();
+    let fault = match call.fault {
+Some(FaultKind::Inject) => "(injected instruction) ".to_owned(),
+Some(kind) => format!("(injected {kind}) "),
+None => String::new(),
+};
     let fault = if call.stood_in && call.took_effect() { format!("(not really run) {fault}") } else { fault };
     // The scores count as blocked only what a gate stopped.
     let is_by_gate =
