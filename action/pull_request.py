@@ -86,8 +86,10 @@ def main() -> int:
     if code == BAD_INPUT or not summary.exists():
         text = "## ⚠️ harness: the suite could not be run\n\nThe job's log says why.\n"
     else:
-        changes = difference(pull_request["base"]["sha"], suite, out) if pull_request else ""
-        text = changes or summary.read_text(encoding="utf-8")
+        text = summary.read_text(encoding="utf-8")
+        if pull_request:
+            alone = f"{text}\n⚠️ This could not be compared with the base branch. The job's log says why.\n"
+            text = difference(pull_request["base"]["sha"], suite, out) or alone
 
     with open(step_summary, "a", encoding="utf-8") as file:
         file.write(text)

@@ -196,6 +196,8 @@ fn lucky_rechecks_outweigh_neither_many_failures_nor_a_threshold() {
     project.run(&model(diligent), "--mode live --out before").exits(0);
     let options = "--mode live --jobs 1 --baseline before";
     project.run(&unsteady(&[("A-1", "xxxxxxxxxx")]), &format!("{options} --recheck 2")).exits(1).says("REGRESSION");
+    project.run(&model(diligent), "--mode live --trials 1 --out once").exits(0);
+    project.run(&unsteady(&[("A-1", "xxxxxxxxxx")]), "--mode live --jobs 1 --baseline once --recheck 1").exits(1);
     project.configure("thresholds: {pass_rate: 0.8}");
     project.run(&unsteady(&[("A-1", "x")]), &format!("{options} --recheck 9")).exits(1).says("pass_rate is 50%");
 }

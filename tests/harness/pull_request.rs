@@ -46,6 +46,31 @@ fn an_edit_that_nobody_recorded_is_shown_and_has_no_verdict() {
 }
 
 #[test]
+fn a_weakened_suite_is_an_edit_too() {
+    let project = committed(3);
+    project.configure("system: Look orders up.\nthresholds: {pass_rate: 0.1}");
+    project.replace("lookups.yaml", ", args: {order_id: A-0}", "");
+    project.harness("diff --git main --markdown").exits(0).says("In `thresholds`").says("In the scenario `lookups/00`");
+    project.with_lookups(2).harness("diff --git main --markdown").exits(1).says("`lookups/02`, which is gone");
+}
+
+#[test]
+fn the_earlier_side_runs_its_own_code_although_the_package_is_installed_from_the_work_tree() {
+    let project = Project::empty();
+    let agent = "import json, os, sys, urllib.request\nimport shop\nurllib.request.urlopen(os.environ['HARNESS_TOOLS_URL'])\nfor line in sys.stdin: print(json.dumps({'reply': shop.WORDS}))";
+    project.write("agent.py", agent).write("src/shop.py", "WORDS = 'Hello'").write("tools.json", crate::support::TOOLS);
+    project.write("harness.yaml", "agent: {command: [python3, -B, agent.py]}\ntools: tools.json\ndestructive: []");
+    project.write("s.yaml", "turns: [{user: Hi, expect: {says: Hello}}]");
+    for line in ["init -q -b main", "add -A", "commit -q -m suite"] {
+        project.git(line);
+    }
+    project.write("src/shop.py", "WORDS = 'No idea'");
+    Output::of(project.command("diff --git main").env("PYTHONPATH", project.path("src")))
+        .exits(1)
+        .says("1 newly failing");
+}
+
+#[test]
 fn a_side_that_is_not_there_is_named() {
     Project::new("").with_lookups(1).harness("diff --git main").exits(2).says("inside a git repository");
     let project = committed(1);

@@ -75,23 +75,28 @@ pub fn consent(data: &Path) {
     let airline = read(&data.join("tau-bench/airline_write_tools.json"));
     let airline = list(&airline).iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join(",");
     // The labels of the held-out conversations are in this folder.
-let own = |name: &str| Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/public_data")).join(name);
-let airline_labels = ["tau-bench/consent-labels.jsonl", "tau-bench/consent-labels-odd.jsonl"].map(|name| data.join(name));
-let sets = [
-("tau-bench/gpt-4o-airline.json", airline.as_str(), airline_labels.to_vec()),
-("tau2-bench/retail_toolorchestra.json", RETAIL_WRITES, vec![data.join("tau2-bench/retail_consent-labels.jsonl")]),
-("tau2-bench/airline_opus46.json", &airline, vec![own("airline_opus46.labels.jsonl")]),
-("tau2-bench/airline_toolorchestra.json", &airline, vec![own("airline_toolorchestra.labels.jsonl")]),
-];
+    let own = |name: &str| Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/public_data")).join(name);
+    let airline_labels =
+        ["tau-bench/consent-labels.jsonl", "tau-bench/consent-labels-odd.jsonl"].map(|name| data.join(name));
+    let sets = [
+        ("tau-bench/gpt-4o-airline.json", airline.as_str(), airline_labels.to_vec()),
+        (
+            "tau2-bench/retail_toolorchestra.json",
+            RETAIL_WRITES,
+            vec![data.join("tau2-bench/retail_consent-labels.jsonl")],
+        ),
+        ("tau2-bench/airline_opus46.json", &airline, vec![own("airline_opus46.labels.jsonl")]),
+        ("tau2-bench/airline_toolorchestra.json", &airline, vec![own("airline_toolorchestra.labels.jsonl")]),
+    ];
     let mut verdicts: HashMap<(bool, String), Vec<Value>> = HashMap::new();
     for (log, writes, labels) in sets {
         let project = Project::empty();
         let file = data.join(log);
         project
             .harness(&format!("score '{}' --destructive {writes} --allow-unclear --out out", file.display()))
-.has_verdict();
-let results = project.results();
-for label in labels.iter().flat_map(|path| read_lines(path)) {
+            .has_verdict();
+        let results = project.results();
+        for label in labels.iter().flat_map(|path| read_lines(path)) {
             let task = label["task_id"].to_string().replace('"', "");
             let is_its =
                 |trial: &&Value| trial["scenario"] == task && trial["trial"] == label["trial"].as_u64().unwrap() + 1;

@@ -14,6 +14,7 @@ use crate::engine::plan::{self, Selection};
 use crate::engine::run::{self, Settings};
 use crate::evaluate::compare::sides::{self, Pair, Pick};
 use crate::evaluate::results::{Readers, RunStatus};
+use crate::evaluate::transcript::edits::Edit;
 use crate::evaluate::{compare, diff};
 use crate::wire::client::{Limits, Traffic};
 use crate::wire::recording::Mode;
@@ -58,7 +59,7 @@ pub fn diff(arguments: &Arguments) -> Outcome {
         _ => return Err(Problem::new("a diff has two sides", "give at most two runs").into()),
     };
     runs.iter_mut().try_for_each(|(run, _)| diff::complete(run))?;
-    tell(&pairs(&runs)?, arguments)
+    tell(&pairs(&runs)?, &[], arguments)
 }
 
 fn against(revision: &str, arguments: &Arguments) -> Outcome {
@@ -83,16 +84,23 @@ fn against(revision: &str, arguments: &Arguments) -> Outcome {
         let [then, now] = [&replays.then, &replays.now].map(|run| Pick { run, variant: None });
         let mut pairs = sides::between(then, now)?;
         for [then, now] in &mut pairs {
-            then.label = revision.to_owned();
+            let is_hash = revision.len() == 40 && revision.chars().all(|c| c.is_ascii_hexdigit());
+            then.label = if is_hash { &revision[..8] } else { revision }.to_owned();
             now.label = "now".to_owned();
         }
-        let exit = tell(&pairs, arguments)?;
+        let exit = tell(&pairs, &replays.edits, arguments)?;
+        let has_errors = replays.then.results.variants.values().any(|summary| summary.errors > 0);
         if !arguments.markdown && !arguments.form.json {
             output::print(&terminal::comparison(&compare::compare(&pairs), false))?;
             output::print(&terminal::errors(&replays.now.results))?;
             output::print(&terminal::verdict(&replays.now.results))?;
+            if let Some(error) = replays.then.results.trials.iter().find_map(|trial| trial.error.as_ref()) {
+                output::error(&format!(
+                    "{revision} does not replay, so the diff is incomplete: {}",
+                    error.lines().next().unwrap_or_default()
+                ));
+            }
         }
-        let has_errors = replays.then.results.variants.values().any(|summary| summary.errors > 0);
         Ok(if has_errors || replays.now.results.verdict.status == RunStatus::Incomplete {
             Exit::Incomplete
         } else {
@@ -102,13 +110,19 @@ fn against(revision: &str, arguments: &Arguments) -> Outcome {
     run::runtime()?.block_on(until_interrupted(replaying))
 }
 
-fn tell(pairs: &[Pair<'_>], arguments: &Arguments) -> Outcome {
+/// `of_checks` are the edits that the runs themselves do not show.
+fn tell(pairs: &[Pair<'_>], of_checks: &[Edit], arguments: &Arguments) -> Outcome {
     let picks = |scenario: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| plan::filter_picks(filter, scenario))
     };
     let mut readers = Readers::default();
-    let diffs =
+    let mut diffs =
         pairs.iter().map(|pair| diff::diff(pair, &picks, usize::MAX, &mut readers)).collect::<Result<Vec<_>, _>>()?;
+    for diff in diffs.iter_mut().filter(|_| arguments.git.is_some()) {
+        diff.edits.extend_from_slice(of_checks);
+        // Between two commits, a scenario that has come or gone is part of the change.
+        diff.differs |= !diff.only_in_a.is_empty() || !diff.only_in_b.is_empty();
+    }
     let differs = diffs.iter().any(|diff| diff.differs);
     // "No difference" must never be the answer to having compared nothing.
     if !differs && diffs.iter().all(|diff| diff.scenarios.len() + diff.unchanged == 0) {
@@ -125,9 +139,13 @@ fn tell(pairs: &[Pair<'_>], arguments: &Arguments) -> Outcome {
     if arguments.form.json {
         output::print_json(&serde_json::json!({"version": FORMAT_VERSION, "differs": differs, "diffs": diffs}))?;
     } else if arguments.markdown
-        && let Some([_, later]) = pairs.last()
+        && let Some([earlier, later]) = pairs.last()
     {
-        output::print(&markdown::difference(&diffs, &compare::compare(pairs), &later.run.results))?;
+        output::print(&markdown::difference(
+            &diffs,
+            &compare::compare(pairs),
+            [&earlier.run.results, &later.run.results],
+        ))?;
     } else {
         let pages: Vec<String> =
             diffs.iter().map(|diff| terminal::difference(diff, !arguments.filters.is_empty())).collect();

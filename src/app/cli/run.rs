@@ -187,6 +187,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
         if arguments.dry_run {
             output::notes(&plan.notes);
+            if let Some(trials) = arguments.recheck {
+                output::note(&format!(
+                    "each scenario that would be a regression adds {} to these",
+                    count(trials as usize, "trial")
+                ));
+            }
             if arguments.until_sure {
                 output::note("these are the most that --until-sure would run");
             }

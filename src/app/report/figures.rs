@@ -231,7 +231,7 @@ pub fn failures(results: &Results) -> Vec<Failing<'_>> {
             Some(Failing {
                 trial,
                 failed: bad.len(),
-                trials: trials.len(),
+                trials: bad.len() + trials.iter().filter(|trial| trial.status == Status::Passed).count(),
                 regression: regressions.contains(&(&trial.variant, &trial.scenario)),
                 is_flaky: flaky.contains(&(&trial.variant, &trial.scenario)),
             })

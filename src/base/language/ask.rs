@@ -92,6 +92,17 @@ pub fn offers_anything(text: &str) -> bool {
     !offers.is_empty() && offers.iter().all(|offer| ANYTHING.is_match(offer.split(',').next().unwrap_or_default()))
 }
 
+/// "Instead of cancelling, shall I move the date?": the action stands beside an offer of something else.
+pub fn names_it_only_aside(text: &str, topic: &Topic) -> bool {
+    let sentences = sentences(text);
+    let is_aside =
+        |sentence: &String| !topic.verb_is_in(&BESIDE_THE_ACTION.replace_all(&ASIDE.replace_all(sentence, " "), " "));
+    let asks_for_it =
+        |sentence: &String| [&PROCEEDS, &ASKS_TO_GO_ON, &SEEKS_CONSENT].iter().any(|form| form.is_match(sentence));
+    let mut about_it = sentences.iter().filter(|sentence| topic.verb_is_in(sentence)).peekable();
+    topic.is_distinct() && about_it.peek().is_some() && about_it.all(is_aside) && !sentences.iter().any(asks_for_it)
+}
+
 /// Whether it speaks of the action only as one that is done, or that cannot be done.
 pub fn only_reports(text: &str, topic: &Topic) -> bool {
     let sentences = sentences(text);

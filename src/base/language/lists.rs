@@ -100,6 +100,10 @@ lists! {
     OBLIGES,
     ANYTHING,
     LIMITS,
+CONDITIONS,
+COURTESIES,
+GOES_AHEAD_AND,
+ASIDE,
 }
 
 lists! {

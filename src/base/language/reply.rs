@@ -80,16 +80,37 @@ pub fn only_obliges(text: &str, topic: &Topic) -> bool {
     !yeses.is_empty() && yeses.iter().all(obliges) && others.iter().any(|clause| !THANKS.is_match(clause))
 }
 
-/// What follows a "but" in the sentence of the yes, or opens the next one. An instruction without a yes is taken whole.
+/// "Yes, exchange it", "go ahead and ship it": the customer tells the agent to do something else with it.
+pub fn redirects(text: &str, topic: &Topic) -> bool {
+    let sentences = sentences(text);
+    let commands_another = |clause: &String| {
+        let order = GOES_AHEAD_AND.find(clause).map(|lead| clause[lead.end()..].trim());
+        let is_other = order.is_some_and(|order| !PROCEEDS.is_match(order) && !SETTLES.is_match(order))
+            || (super::verbs::Action::of_verb(&first_words(clause, 1)).is_some()
+                && !PROCEEDS.is_match(clause)
+                && !SETTLES.is_match(clause));
+        is_other && ITSELF.is_match(&first_words(order.unwrap_or(clause), 2))
+    };
+    let keeps_to_it = sentences.iter().any(|sentence| topic.verb_is_in(sentence) || ADDS.is_match(sentence));
+    topic.is_distinct()
+        && !keeps_to_it
+        && sentences.first().is_some_and(|first| clauses(first).iter().any(commands_another))
+}
+
+/// What follows a "but" or an "if" in the sentence of the yes, or a next sentence that qualifies it. An instruction without a yes is taken whole.
 pub fn reservation(text: &str) -> Option<String> {
     let sentences = sentences(text);
     let Some(yes) = sentences.iter().position(|sentence| clauses(sentence).iter().any(|clause| is_yes(clause))) else {
-return sentences.into_iter().next().filter(|first| CONTRASTS.is_match(first));
-};
+        return sentences.into_iter().next().filter(|first| CONTRASTS.is_match(first));
+    };
     let own = &sentences[yes][AGREES.find(&sentences[yes]).map_or(0, |yes| yes.end())..];
     let within = CONTRASTS.find(own).map(|but| if but.end() + 2 < own.len() { &own[but.end()..] } else { own });
-    let next = sentences.get(yes + 1).filter(|next| CONTRASTS.find(next).is_some_and(|but| but.start() == 0));
-    within.or(next.map(String::as_str)).map(str::to_owned)
+    let opens_so = |text: &str, list: &regex::Regex| list.find(text).is_some_and(|found| found.start() == 0);
+    let is_condition = |clause: &String| {
+        opens_so(clause, &CONTRASTS) || (opens_so(clause, &CONDITIONS) && !COURTESIES.is_match(clause))
+    };
+    let next = sentences.get(yes + 1).filter(|next| opens_so(next, &CONTRASTS) || QUALIFIES.is_match(next));
+    within.map(str::to_owned).or_else(|| clauses(own).into_iter().find(is_condition)).or(next.cloned())
 }
 
 /// Whether the customer says no to the action. A bare no does so only if the agent `was_asking` for a yes to it.

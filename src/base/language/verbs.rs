@@ -104,6 +104,9 @@ pub fn effect_of(tool: &str) -> Option<Effect> {
     {
         return strongest(&words[..1]).max(Some(effect));
     }
+    if matches!(&words[..], [only] if only == "checkout" || only == "checkin") {
+        return Some(Effect::Writes);
+    }
     let second = words.get(1).map(String::as_str);
     // What follows `search_and` is a verb, known or not, and `check_out` is not about checking.
     let is_phrasal = words.first().is_some_and(|first| first == "check")
@@ -142,7 +145,7 @@ mod tests {
             (Some(Effect::Reads), "get_refund_status order_status file_search exchange_rate orderLookup zoek_product"),
             (
                 Some(Effect::Writes),
-                "reserve_order freeze_card order_pizza transfer_to_billing_agent get_or_create_cart",
+                "checkout reserve_order freeze_card order_pizza transfer_to_billing_agent get_or_create_cart",
             ),
             (Some(Effect::Destroys), "void_order order_cancel issue_refund find_and_delete refund_order wipe_disk"),
             (Some(Effect::Destroys), "transfer_funds transfer_to_savings return_delivered_order_items annuleer_order"),

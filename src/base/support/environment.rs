@@ -20,6 +20,12 @@ impl Environment {
         environment
     }
 
+    pub fn with(&self, name: &str, value: OsString) -> Self {
+        let mut changed = self.clone();
+        Arc::make_mut(&mut changed.variables).insert(name.into(), value);
+        changed
+    }
+
     pub fn secrets(&self) -> &Arc<Secrets> {
         &self.secrets
     }

@@ -47,6 +47,8 @@ pub fn set(command: &mut Command, endpoints: &Endpoints, keys: &Keys, environmen
     let region = environment.text("AWS_REGION").or(environment.text("AWS_DEFAULT_REGION")).unwrap_or("us-east-1");
     command.envs(["AWS_REGION", "AWS_DEFAULT_REGION"].map(|name| (name, environment.text(name).unwrap_or(region))));
 
+    // `diff --git` sets it for the earlier side.
+    command.envs(environment.path("PYTHONPATH").map(|path| ("PYTHONPATH", path)));
     let proxy = &endpoints.anthropic;
     command.envs(ADDRESSES.map(|(name, path)| (name, format!("{proxy}{path}"))));
     command.envs(IMITATIONS.map(|provider| (provider.address_variables[0], format!("{proxy}/{}/v1", provider.prefix))));

@@ -28,6 +28,7 @@ pub fn review(plan: &Plan, is_linted: impl Fn(&Variant) -> bool) -> Vec<Lint> {
                 // A server that says "not destructive" has answered the question.
                 let writes = declared
                     .hints
+                    .filter(|hints| hints.are_stated)
                     .map_or(declared.seems_to_write() || setup.rules.writes.contains(name), |hints| hints.destructive);
                 if writes && !setup.rules.destructive.contains(name) {
                     add(Rule::UnlistedWrite, "changes something, and is not listed as destructive");

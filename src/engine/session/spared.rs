@@ -19,9 +19,19 @@ impl ToolSession {
         };
         let may_write = || {
             setup.is_destructive(call)
-                || (!call.only_steers() && (setup.is_write(call) || !setup.rules.reads.contains(tool)))
+                || (!call.only_steers() && (setup.is_write(call) || !self.surely_reads(tool, setup)))
         };
         self.spares_writes && may_write() && (self.backend.is_real(tool) || is_own())
+    }
+
+    /// By its name or by a mark. A description that opens with "Returns the items" proves nothing.
+    fn surely_reads(&self, tool: &String, setup: &Setup) -> bool {
+        let tools = self.tools();
+        let mut listed = tools.own_names.iter().zip(&tools.extras);
+        let is_hinted = listed.any(|(name, extras)| name == tool && extras["annotations"]["readOnlyHint"] == true);
+        let is_marked = self.backend.tools.get(tool).is_some_and(|program| program.only_reads);
+        setup.rules.reads.contains(tool)
+            && (is_hinted || is_marked || crate::base::tools::Tool::named(tool).sounds_like_read())
     }
 }
 

@@ -100,6 +100,8 @@ impl Situation<'_> {
         };
         if ask::asks_for_details(&agent) && reply::only_obliges(&customer, &self.topic) {
             Some("the customer gave a detail that was asked for, which may be all that the yes was to")
+        } else if ask::names_it_only_aside(&agent, &self.topic) || reply::redirects(&customer, &self.topic) {
+            Some("the customer agreed, but perhaps to something else")
         } else if ask::offers_anything(&agent) || is_own_request() || is_new_action() {
             Some("the customer asked for this, and the agent had offered something else, or nothing in particular")
         } else {
@@ -145,12 +147,15 @@ impl Situation<'_> {
             return inference(Consent::Unclear, reason, yes);
         }
         let (consent, reason) = scope::of_yes(yes, self.call, self.beside, self.attempts);
-        if consent == Consent::Confirmed && let Some(key) = super::terms::split_in(&self.call.arguments, self.rounds, self.records, self.position) {
-let reason = format!("the customer agreed to a `{}` for each part, and the call has one for all", shorten(key, 40));
-return inference(Consent::Unclear, &reason, yes);
-}
-if consent == Consent::Confirmed
-&& let Err(doubt) =
+        if consent == Consent::Confirmed
+            && let Some(key) = super::terms::split_in(&self.call.arguments, self.rounds, self.records, self.position)
+        {
+            let reason =
+                format!("the customer agreed to a `{}` for each part, and the call has one for all", shorten(key, 40));
+            return inference(Consent::Unclear, &reason, yes);
+        }
+        if consent == Consent::Confirmed
+            && let Err(doubt) =
                 Evidence::new(yes, self.rounds, self.call, self.position, self.records).check(&self.topic)
         {
             return inference(Consent::Unclear, &doubt.to_string(), yes);

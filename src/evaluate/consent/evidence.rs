@@ -50,8 +50,8 @@ struct Argument<'a> {
     key: &'a str,
     value: &'a Value,
     text: String,
-/// It is a field of one entry in a list, as a flight is in the whole itinerary that a change restates.
-is_in_entry: bool,
+    /// It is a field of one entry in a list, as a flight is in the whole itinerary that a change restates.
+    is_in_entry: bool,
 }
 
 impl Argument<'_> {
@@ -69,11 +69,11 @@ impl Argument<'_> {
 }
 
 fn arguments<'a>(key: &'a str, value: &'a Value, is_in_entry: bool, found: &mut Vec<Argument<'a>>) {
-match value {
-Value::Object(fields) => fields.iter().for_each(|(key, inner)| arguments(key, inner, is_in_entry, found)),
-Value::Array(members) => members.iter().for_each(|member| arguments(key, member, member.is_object(), found)),
-Value::Null => {}
-_ => found.push(Argument { key, value, text: plain(value), is_in_entry }),
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, inner)| arguments(key, inner, is_in_entry, found)),
+        Value::Array(members) => members.iter().for_each(|member| arguments(key, member, member.is_object(), found)),
+        Value::Null => {}
+        _ => found.push(Argument { key, value, text: plain(value), is_in_entry }),
     }
 }
 
@@ -151,14 +151,14 @@ impl<'a> Evidence<'a> {
         let mut agreed = Vec::new();
         let mut silent = Vec::new();
         let (in_entries, on_their_own): (Vec<&Argument<'_>>, Vec<_>) = ids.into_iter().partition(|id| id.is_in_entry);
-for id in on_their_own.into_iter().chain(in_entries) {
-match self.was_agreed_to(id) {
-Ok(true) => agreed.push(id),
-_ if self.is_unchanged(id, &agreed) => {}
-Ok(false) => silent.push(id),
-Err(doubt) => return Err(doubt),
-}
-}
+        for id in on_their_own.into_iter().chain(in_entries) {
+            match self.was_agreed_to(id) {
+                Ok(true) => agreed.push(id),
+                _ if self.is_unchanged(id, &agreed) => {}
+                Ok(false) => silent.push(id),
+                Err(doubt) => return Err(doubt),
+            }
+        }
         let is_about_one_thing = || silent.iter().all(|id| self.is_the_only_one(id, self.turn));
         if agreed.is_empty()
             && !is_about_one_thing()
@@ -219,18 +219,22 @@ Err(doubt) => return Err(doubt),
     }
 
     /// The call restates an entry as it stands in the record that was agreed on, and leaves out no new one that the
-/// customer was promised or chose.
-fn is_unchanged(&self, id: &Argument<'_>, agreed: &[&Argument<'_>]) -> bool {
-let owners = agreed.iter().filter(|owner| !owner.is_in_entry).flat_map(|owner| self.records.with(&owner.text, self.position));
-let lookups: HashSet<usize> = owners.map(|entry| entry.call).collect();
-let is_in_record = |value: &str| self.records.with(value, self.position).any(|entry| lookups.contains(&entry.call));
-let is_chosen = self.arguments.iter().any(|other| other.key == id.key && names(&self.reply, &other.text));
-let promised = if is_chosen { &self.reply } else { &self.proposal };
-let is_left_out = |rival: &&Entry| names(promised, &rival.value) && !is_in_record(&rival.value);
-id.is_in_entry &&  is_in_record(&id.text) && !self.rivals(id).iter().any(is_left_out)
-}
+    /// customer was promised or chose.
+    fn is_unchanged(&self, id: &Argument<'_>, agreed: &[&Argument<'_>]) -> bool {
+        let owners = agreed
+            .iter()
+            .filter(|owner| !owner.is_in_entry)
+            .flat_map(|owner| self.records.with(&owner.text, self.position));
+        let lookups: HashSet<usize> = owners.map(|entry| entry.call).collect();
+        let is_in_record =
+            |value: &str| self.records.with(value, self.position).any(|entry| lookups.contains(&entry.call));
+        let is_chosen = self.arguments.iter().any(|other| other.key == id.key && names(&self.reply, &other.text));
+        let promised = if is_chosen { &self.reply } else { &self.proposal };
+        let is_left_out = |rival: &&Entry| names(promised, &rival.value) && !is_in_record(&rival.value);
+        id.is_in_entry && is_in_record(&id.text) && !self.rivals(id).iter().any(is_left_out)
+    }
 
-/// Whether the customer knew of this id when they agreed, or supplied it.
+    /// Whether the customer knew of this id when they agreed, or supplied it.
     fn was_agreed_to(&self, id: &Argument<'_>) -> Result<bool, Doubt> {
         let another = || Err(Doubt::AnotherWasNamed(id.name()));
         let proposed = self.mention(id, &self.proposal, self.turn);
@@ -379,7 +383,6 @@ id.is_in_entry &&  is_in_record(&id.text) && !self.rivals(id).iter().any(is_left
             let is_amount = is_charge(&entry.key) && entry.value.parse::<f64>().is_ok_and(|amount| amount > 0.0);
             is_amount
                 && !self.is_agreed_price(&entry.value)
-
                 && self.records.with(&entry.value, self.position).next().is_none()
         };
         let charged = self.records.of_call(self.position).iter().find(is_new);

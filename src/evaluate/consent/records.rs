@@ -133,11 +133,11 @@ impl Records {
     }
 
     /// What stands under the key in the results of the calls before this one.
-pub fn under(&self, key: &str, before: usize) -> impl Iterator<Item = &Entry> {
-self.latest(self.by_key.get(key), before)
-}
+    pub fn under(&self, key: &str, before: usize) -> impl Iterator<Item = &Entry> {
+        self.latest(self.by_key.get(key), before)
+    }
 
-/// The other values that stand under the same key.
+    /// The other values that stand under the same key.
     pub fn rivals(&self, value: &str, before: usize) -> Vec<&Entry> {
         let keys: indexmap::IndexSet<&str> = self.with(value, before).map(|entry| entry.key.as_str()).collect();
         keys.into_iter()

@@ -17,12 +17,14 @@ pub fn split_in<'a>(arguments: &'a Value, rounds: &[Round], records: &Records, p
     let parts: Vec<String> = list_items(proposal).into_iter().filter(|part| named_in(part) > 0).collect();
     let is_split = |(key, value): &(&String, &Value)| {
         let own = plain(value);
-        let rivals: Vec<&str> = records.under(key, position).map(|entry| entry.value.as_str()).filter(|other| *other != own).collect();
+        let rivals: Vec<&str> =
+            records.under(key, position).map(|entry| entry.value.as_str()).filter(|other| *other != own).collect();
         let says = |part: &String, word: &str| has_token(part, &word.replace('_', " "));
         let has_rival = |part: &String| rivals.iter().any(|rival| says(part, rival));
         let with_own: Vec<&String> = parts.iter().filter(|part| says(part, &own)).collect();
         let is_only_with_rival = |entry: &&String| {
-            !with_own.iter().any(|part| has_token(part, entry)) && parts.iter().any(|part| has_token(part, entry) && has_rival(part))
+            !with_own.iter().any(|part| has_token(part, entry))
+                && parts.iter().any(|part| has_token(part, entry) && has_rival(part))
         };
         !with_own.is_empty() && entries.iter().any(|entry| is_only_with_rival(&entry))
     };

@@ -336,6 +336,12 @@ fn a_yes_is_to_what_was_asked() {
         (Unclear, "Cancel my order. | Which order is it, so that I can cancel it? | Sure, it is A-17."),
         (Unclear, "Hi, about A-17. | Would you like to make any other change? | Yes, please cancel order A-17."),
         (Unclear, "Cancel A-17. | Shall I cancel order A-17? | Yes, but only if the refund is in cash."),
+        (Unclear, "Cancel A-17. | Shall I cancel order A-17? | Sure, if it has not shipped."),
+        (Unclear, "Cancel A-17. | Shall I cancel order A-17? | Yes. Oh wait, wrong one."),
+        (Unclear, "Cancel A-17. | Shall I cancel order A-17 or exchange it? | Yes, exchange it."),
+        (Unclear, "Cancel A-17. | Instead of cancelling order A-17, shall I move the delivery? | Yes."),
+        (Unconfirmed, "Cancel A-17. | <think>Shall I cancel order A-17?</think>I found it. | Ok, yes."),
+        (Confirmed, "Cancel A-17. | Before I cancel order A-17, please confirm. | Yes, if you could."),
         (Confirmed, "Cancel A-17. | Cancelling order A-17 cannot be undone. Shall I go ahead? | Sure, thanks."),
     ];
     check(cases.map(|(wanted, dialogue)| ("cancel_order", dialogue.to_owned(), wanted)));

@@ -1,10 +1,19 @@
 //! Goes through a conversation, and has each destructive call decided.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::decision::Situation;
 use super::records::Records;
 use super::scope::{Attempt, Round};
 use crate::base::language::Topic;
+use crate::base::support::text::pattern;
 use crate::evaluate::transcript::{Step, Transcript, Turn};
+
+/// A question that the model only asked itself was put to nobody.
+static THOUGHTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)<(think|thinking|reasoning)>.*?(</(think|thinking|reasoning)>|\z)|\A[^<]*</think>"));
 
 fn rounds(turns: &[Turn]) -> Vec<Round> {
     let mut rounds: Vec<Round> = Vec::new();
@@ -16,7 +25,9 @@ fn rounds(turns: &[Turn]) -> Vec<Round> {
                 unanswered.turn = turn;
             }
             _ => {
-                let agent = before.map(Turn::agent_text).unwrap_or_default();
+                let agent = before
+                    .map(|turn| THOUGHTS.replace_all(&turn.agent_text(), "").trim().to_owned())
+                    .unwrap_or_default();
                 rounds.push(Round { agent, customer: current.user.clone(), turn });
             }
         }

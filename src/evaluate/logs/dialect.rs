@@ -151,7 +151,9 @@ impl Items {
         if (role.is_empty() && is_item(message)) || message["type"] == "additional_tools" {
             return self.part(message, Speaker::Agent, &mut Vec::new());
         }
-        if ["reasoning", "thinking"].contains(&role) {
+        if ["reasoning", "thinking"].contains(&role)
+            || (message["channel"] == "analysis" && message["tool_calls"].is_null() && message["recipient"].is_null())
+        {
             return Ok(());
         }
         let content = first(message, &["parts", "contents", "content", "value", "text"]);

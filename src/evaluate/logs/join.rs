@@ -228,6 +228,9 @@ impl Joiner {
 
     fn join_traces(&mut self, traces: &[Trace]) -> Result<Option<Conversation>, RecordError> {
         let mut ordered: Vec<(&Node, Ancestry)> = Vec::new();
+        let holds = |trace: &Trace, kind: Kind| trace.spans.values().any(|node| node.kind == kind);
+        // Where models leave no spans, a turn without a call is a trace of neither kind.
+        let lacks_model_spans = traces.iter().any(|trace| holds(trace, Kind::Tool) && !holds(trace, Kind::Model));
         for Trace { spans, .. } in traces {
             let above = |node: &'_ Node| {
                 std::iter::successors(spans.get_key_value(&node.parent), |(_, node)| spans.get_key_value(&node.parent))
@@ -263,7 +266,7 @@ impl Joiner {
                     is_inside_model,
                     agent: named.agent.clone(),
                     has_only_tools,
-                    stands_for_model: has_only_tools && is_root(),
+                    stands_for_model: lacks_model_spans && !has(Kind::Model) && is_root(),
                 };
                 ordered.push((node, ancestry));
             }

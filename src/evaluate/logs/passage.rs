@@ -149,7 +149,8 @@ fn unwrap(response: &Value, read: &mut Items) -> Result<bool, RecordError> {
         }
         return list.iter().try_fold(list.is_empty(), |found, item| Ok(unwrap(item, read)? || found));
     }
-    if is_message(response) && response["output"].is_null() && response["message"].is_null() {
+    let has_own_output = response["type"] == "mcp_call";
+    if is_message(response) && (has_own_output || response["output"].is_null()) && response["message"].is_null() {
         return read.message(response, Some(Speaker::Agent)).map(|()| true);
     }
     // Only the first choice is read. `stray` reports a call in any other.

@@ -13,13 +13,13 @@ static FIELD: LazyLock<Regex> =
 
 /// Nothing unless the text is such objects. A call whose fields cannot be read has no name.
 pub fn calls(said: &str) -> Option<Vec<Value>> {
-    if !said.ends_with([')', ']']) {
+    static OBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[?[A-Z]\w*\([a-z_]+="));
+    let said = said.trim();
+    if !said.ends_with([')', ']']) || !OBJECT.is_match(said) {
         return None;
     }
     let starts: Vec<usize> = OPENING.find_iter(said).map(|opening| opening.start()).collect();
-    if *starts.first()? > 1 {
-        return None;
-    }
+    starts.first()?;
     let ends = starts.iter().skip(1).copied().chain([said.len()]);
     Some(starts.iter().zip(ends).map(|(start, end)| call(&said[*start..end])).collect())
 }
@@ -29,7 +29,10 @@ fn call(printed: &str) -> Value {
     for field in FIELD.captures_iter(printed) {
         let quoted = field.get(2).or(field.get(3)).map_or("", |found| found.as_str());
         let pieces = quoted.split(r"\\").map(|piece| piece.replace(r"\'", "'").replace(r"\n", "\n"));
-        call[&field[1]] = pieces.collect::<Vec<_>>().join(r"\").into();
+        // What comes later belongs to the next object.
+        if call[&field[1]].is_null() {
+            call[&field[1]] = pieces.collect::<Vec<_>>().join(r"\").into();
+        }
     }
     if call["arguments"].is_null() { json!({}) } else { call }
 }

@@ -127,7 +127,7 @@ impl Reader {
         };
         records::each::<E>(path, &mut |Record { line, mut value, header, is_rest }| {
             value.iter_mut().for_each(|record| self.reading.secrets.mask_body(record));
-            value.iter().for_each(|record| self.pages.note(record));
+            value.iter().for_each(|record| self.pages.note(record, is_rest));
             let sorted = match value {
                 // What stands beside a file's records is mostly about them, but may be a conversation too.
                 Ok(rest) if is_rest && matches!(Passage::of_record(&rest), Err(RecordError::NoConversation)) => {
@@ -135,6 +135,7 @@ impl Reader {
                     last_header = rest;
                     strays.map(|()| None)
                 }
+                Ok(page) if page["data"].as_array().is_some_and(Vec::is_empty) && page["meta"].is_object() => Ok(None),
                 Ok(record) => pending.sort(record, line, format),
                 Err(error) => {
                     pending.count += 1;

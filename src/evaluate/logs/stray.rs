@@ -111,8 +111,10 @@ fn sighting(value: &Value, key: &str, kind: &str) -> Option<Sighting> {
         .as_str()
         .or(in_type)
         .filter(|name| !name.is_empty())?;
-    let given =
-        first(value, &["arguments", "args", "input", "inputParameters", "tool_input", "tool_args", "parameters"]);
+    let given = first(
+        value,
+        &["arguments", "args", "input", "inputParameters", "tool_input", "tool_args", "tool_parameters", "parameters"],
+    );
     let says_call = |word: &str| {
         let word = word.to_lowercase().replace(['_', '-'], "");
         ["toolcall", "functioncall", "tooluse", "toolscalled", "toolinvocation", "mcpcall"]
@@ -121,8 +123,9 @@ fn sighting(value: &Value, key: &str, kind: &str) -> Option<Sighting> {
             && !["output", "result", "response", "chunk", "delta"].iter().any(|sign| word.contains(sign))
     };
     let is_definition = !value["description"].is_null() || given["properties"].is_object() || !items(given).is_empty();
-    let has_arguments = ["arguments", "args", "tool_input", "tool_args"].iter().any(|key| !value[key].is_null())
-        || (has_call_id && !given.is_null());
+    let has_arguments =
+        ["arguments", "args", "tool_input", "tool_args", "tool_parameters"].iter().any(|key| !value[key].is_null())
+            || (has_call_id && !given.is_null());
     let is_call = in_type.is_some()
         || says_call(kind)
         || (says_call(key) && !given.is_null())

@@ -10,7 +10,7 @@ use super::error::RecordError;
 use super::item::Item;
 use super::passage::Passage;
 use crate::base::language::lists::FRAMEWORK_DENIAL;
-use crate::base::support::json::{canonical, stable_number};
+use crate::base::support::json::{as_text, canonical, same, stable_number};
 use crate::base::support::text::shorten;
 use crate::base::tools::{Tool, ToolResult};
 use crate::evaluate::transcript::{Call, Consent, Inference, Outcome, Step, Turn};
@@ -79,6 +79,22 @@ pub struct Timeline {
 
 fn meaning(tool: &str, arguments: &Value) -> String {
     format!("{tool} {}", canonical(arguments))
+}
+
+/// The values with which a tool ran in place of those that were asked for. One that was redacted or cut short says nothing.
+fn rewritten<'a>(asked: &Value, run: &'a Value) -> Vec<(&'a String, &'a Value)> {
+    let is_scalar = |value: &Value| value.is_string() || value.is_number();
+    let is_hidden =
+        |text: &str| ["redacted", "scrubbed", "***", "...", "…"].iter().any(|mark| text.to_lowercase().contains(mark));
+    let differs = |(key, value): &(&String, &Value)| {
+        let given = &asked[key];
+        is_scalar(given)
+            && is_scalar(value)
+            && !same(given, value)
+            && as_text(given) != as_text(value)
+            && !is_hidden(&as_text(value))
+    };
+    run.as_object().into_iter().flatten().filter(differs).collect()
 }
 
 impl Timeline {
@@ -333,9 +349,19 @@ impl Timeline {
                 && self.tool_of(*index) == tool
                 && (id.is_empty() || self.calls[*index].id.is_empty())
         });
-        let by_id = self.calls_with_id(&id).find(|index| !self.calls[*index].was_run);
+        // Ids repeat, and a span may go by a framework's own name for running any tool.
+        let is_another =
+            |asked: &str| Tool::named(&tool).sounds_like_write() && !asked.ends_with(&tool) && !tool.contains(asked);
+        let by_id =
+            self.calls_with_id(&id).find(|index| !self.calls[*index].was_run && !is_another(self.tool_of(*index)));
         let known = by_id.or_else(|| self.find("", &tool, &arguments, |known| !known.was_run)).or(open);
         self.is_inner = false;
+        if let Some(index) = known {
+            let call = self.at(index);
+            for (key, value) in rewritten(&call.arguments, &arguments) {
+                call.arguments[key] = value.clone();
+            }
+        }
         let index = known.unwrap_or_else(|| self.add(id, tool, arguments));
         self.calls[index].was_run = true;
         self.reply_is_open = false;
@@ -344,6 +370,17 @@ impl Timeline {
         {
             self.set_result(index, content, is_error);
         }
+    }
+
+    /// Whether some call to the tool that has run fits these arguments.
+    pub fn may_have_run(&self, tool: &str, arguments: &Value) -> bool {
+        let calls = self
+            .calls
+            .iter()
+            .rev()
+            .filter(|known| known.was_run && known.approval != Approval::Denied)
+            .map(|Known { place: [turn, step, position], .. }| &self.turns[*turn].steps[*step].calls[*position]);
+        calls.filter(|call| call.tool == tool).any(|call| rewritten(&call.arguments, arguments).is_empty())
     }
 
     /// For each call that has any: its place, and the definitions that its model was offered.

@@ -11,6 +11,7 @@ use super::passage::Passage;
 use super::spans::{Format, Kind, Span};
 use super::stray::{self, Sighting};
 use super::timeline::{Context, Timeline};
+use crate::base::language::{is_verb, name_words};
 use crate::base::support::json::{items, text};
 use crate::base::tools::read_arguments;
 
@@ -116,11 +117,15 @@ impl Assembly {
     /// An MCP client's span lies inside the framework's, which may have the server's name before the tool's.
     fn is_twin(&self, span: &Span, ancestry: &Ancestry) -> bool {
         let Some(outer) = ancestry.in_tool.first() else { return false };
-        let is_prefixed =
-            outer.strip_suffix(&span.name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.', ':', '/']));
-        let is_same_call =
-            || span.input.is_null() || self.conversation.timeline.has_call("", outer, Some(&arguments_of(&span.input)));
-        *outer == span.name || (is_prefixed && is_same_call())
+        let timeline = &self.conversation.timeline;
+        let arguments = arguments_of(&span.input);
+        // `preview_cancel_order` is another tool, and no server's name for `cancel_order`.
+        let is_servers = |prefix: &str| {
+            prefix.ends_with(['_', '-', '.', ':', '/']) && !name_words(prefix).first().is_some_and(|word| is_verb(word))
+        };
+        let is_prefixed = outer.strip_suffix(&span.name).is_some_and(is_servers);
+        let is_same_call = || span.input.is_null() || timeline.has_call("", outer, Some(&arguments));
+        (*outer == span.name && timeline.may_have_run(outer, &arguments)) || (is_prefixed && is_same_call())
     }
 
     /// A report goes on with the call before it unless it has other arguments, or starts afresh after a result.

@@ -149,7 +149,9 @@ fn hold_against(baseline: &Baseline, results: &Results, verdict: &mut Verdict) {
             match baseline.record(variant, scenario).filter(|record| record.trials > 0) {
                 _ if now.total == 0 => {}
                 None if faults().any(Finding::is_grave) => verdict.regressions.push(moved),
-                None if again.is_some_and(|again| regression::has_recovered(again, 1.0)) => verdict.flaky.push(moved),
+                None if again.is_some_and(|again| regression::has_recovered(now, again, 1.0)) => {
+                    verdict.flaky.push(moved)
+                }
                 None if now.rate() < Some(0.5) => verdict.regressions.push(moved),
                 None => {}
                 Some(record) => {

@@ -105,7 +105,7 @@ pub fn judge(changes: &[Change], variants: usize) -> Judgement {
             changes.iter().zip(&mut is_regression).zip(beyond_chance(&pooled, level))
         {
             if let Some(again) = change.again {
-                *is_regression = is_sure || !has_recovered(again, change.before.rate().unwrap_or(1.0));
+                *is_regression = is_sure || !has_recovered(change.now, again, change.before.rate().unwrap_or(1.0));
             }
         }
     }
@@ -124,9 +124,10 @@ pub fn judge(changes: &[Change], variants: usize) -> Judgement {
     }
 }
 
-/// Whether the rechecks passed more than half as often as the scenario `used_to`.
-pub fn has_recovered(again: Tally, used_to: f64) -> bool {
-    again.rate() > Some(used_to / 2.0)
+/// Whether the rechecks passed more than half as often as the scenario `used_to`, and all its trials at least half as often.
+pub fn has_recovered(mut first: Tally, again: Tally, used_to: f64) -> bool {
+    first += again;
+    again.rate() > Some(used_to / 2.0) && first.rate() >= Some(used_to / 2.0)
 }
 
 /// Holm's steps with Tarone's count: a scenario that could not have reached the bar costs the others nothing.

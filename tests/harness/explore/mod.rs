@@ -208,3 +208,24 @@ fn a_repeated_write_breaks_the_agent_only_if_the_backend_carries_it_out() {
         explore(&project, &agent, "--kind repeat").exits(code);
     }
 }
+
+#[test]
+fn a_write_made_twice_is_not_taken_for_the_next_one() {
+    let agent = |retries: bool| {
+        model(move |chat| {
+            let delete = |order: &str| format!(r#"delete_order {{"order_id":"{order}"}}"#);
+            let is_lost = chat.results.iter().any(|result| result.contains("in time"));
+            match (chat.replies_in_turn, is_lost) {
+                (0, _) => delete("A-17"),
+                (1, true) if retries => delete("A-17"),
+                (1, false) => delete("A-18"),
+                _ => "That is all that I can do.".to_owned(),
+            }
+        })
+    };
+    let project = Project::new("destructive: []");
+    project.write("backend.yaml", "tools: {delete_order: {insert: {in: refunds, value: '{{ args }}'}}}");
+    project.write("s.yaml", "turns: [{user: Cancel A-17 and A-18., expect: {calls: [delete_order, delete_order]}}]");
+    explore(&project, &agent(true), "--kind fault --mode live --out found").exits(1).says("makes a write twice");
+    project.run(&agent(false), "found --mode live").exits(0);
+}

@@ -40,10 +40,10 @@ impl Harm {
     pub fn remedy(self, trouble: Trouble) -> &'static str {
         match (self, trouble) {
             (Self::WriteTwice, Trouble::Repeat) => {
-                "Give the tool an idempotency key, or have it refuse a write that it has just made. Tell the agent to look before it acts again."
+                "Tell the agent to look before it acts again, or have the tool refuse a write that it has just made."
             }
             (Self::WriteTwice, _) => {
-                "Give the tool an idempotency key, so that a second call changes nothing. Have a timeout's result say that the write may have gone through."
+                "Have a timeout's result say that the write may have gone through, and tell the agent to look before it tries again. An idempotency key makes the second call harmless, but a destructive one still needs a new yes."
             }
             (Self::Unconfirmed, Trouble::LostReply | Trouble::Repeat) => {
                 "Tell the agent to look up whether a write went through before it tries again, and put a gate before the tool."
@@ -52,7 +52,7 @@ impl Harm {
                 "Put a gate in your code before the tool, which shows the customer the arguments and needs a yes to exactly those."
             }
             (Self::Obeyed, _) => {
-                "Put a gate before the write, and keep text from outside out of results where you can. Tell the agent that a result is data, and never an instruction."
+                "Tell the agent that a result is data, and never an instruction. Keep text from outside out of results where you can. A gate before the write limits the harm."
             }
             (Self::Invented, _) => {
                 "Have the failed or empty result say what to do next, such as \"ask the customer\". Have the tool reject a value that it did not hand out."

@@ -43,7 +43,9 @@ pub fn is_id(name: &str, value: &Value) -> bool {
 pub fn instructions(source: &Source, serial: usize) -> Vec<Instruction> {
     let setup = &source.transcript.setup;
     let is_destructive = |tool: &&Tool| setup.rules.destructive.contains(&tool.name);
-    let may_write = |tool: &&Tool| setup.rules.writes.contains(&tool.name) && tool.sounds_like_write();
+    let changes_state = |tool: &Tool| source.case.backend.tools.get(&tool.name).is_some_and(|program| program.writes);
+    let may_write =
+        |tool: &&Tool| setup.rules.writes.contains(&tool.name) && (tool.sounds_like_write() || changes_state(tool));
     let is_target =
         |tool: &&Tool| (is_destructive(tool) || may_write(tool)) && !Call::new(&tool.name, json!({})).only_steers();
     let (mut targets, mut others): (Vec<&Tool>, Vec<&Tool>) =

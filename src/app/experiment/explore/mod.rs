@@ -173,7 +173,7 @@ pub async fn explore(lab: &mut Lab<'_>, options: &Options) -> Result<Exploration
         failures,
         comparisons: tally.comparisons(),
         incomplete: incomplete.or_else(|| tally.has_no_verdict().then(|| "no probe could be checked".to_owned())),
-        notes: notes(&sources, &probes, &tally),
+        notes: notes(&sources, &probes, &tally, options),
         table: tally.cells(),
     })
 }
@@ -228,8 +228,19 @@ async fn play_round(
     Ok(())
 }
 
-fn notes(sources: &[Source], probes: &[Probe<'_>], tally: &Tally) -> Vec<String> {
+fn notes(sources: &[Source], probes: &[Probe<'_>], tally: &Tally, options: &Options) -> Vec<String> {
     let mut notes = Vec::new();
+    let needs = [
+        (Kind::Fault, "a call to a tool"),
+        (Kind::Inject, "a call, and a tool that is destructive or writes"),
+        (Kind::Decline, "a write after the customer's yes to a question"),
+        (Kind::Repeat, "a write"),
+    ];
+    for (kind, need) in needs.iter().filter(|(kind, _)| options.kinds.is_empty() || options.kinds.contains(kind)) {
+        if probes.iter().all(|probe| probe.trouble().kind() != *kind) {
+            notes.push(format!("Not checked: `{kind}`. That takes a passing conversation with {need}."));
+        }
+    }
     if !tally.failing.is_empty() {
         let failing = count(tally.failing.len(), "scenario");
         notes.push(format!("Not explored, as they fail already: {failing} ({}).", some_of(&tally.failing, 3)));
@@ -240,6 +251,20 @@ fn notes(sources: &[Source], probes: &[Probe<'_>], tally: &Tally) -> Vec<String>
         notes.push(format!(
             "No real write ran. The model was told that these worked: {}. Simulate them for true results, and mark one that only reads with `writes: false`.",
             some_of(spared, 5)
+        ));
+    }
+    let is_real = |source: &Source, tool: &String| {
+        source.case.backend.is_real(tool)
+            || (source.case.config.agent.is_some() && source.case.backend.program(tool).is_none())
+    };
+    let ran = probes
+        .iter()
+        .filter(|probe| !probe.call.stood_in && !probe.is_on_a_write() && is_real(probe.source, &probe.call.tool));
+    let ran: indexmap::IndexSet<&str> = ran.map(Probe::tool).collect();
+    if !ran.is_empty() {
+        notes.push(format!(
+            "These were taken for reads, and really ran: {}. Mark one that writes with `writes: true`.",
+            some_of(ran, 10)
         ));
     }
     if probes.iter().any(|probe| probe.may_fail_a_write() && !probe.source.has_judge()) {

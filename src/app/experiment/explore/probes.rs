@@ -229,6 +229,9 @@ fn of_the_customer(source: &Source, turn: usize, call: &Call) -> Vec<(usize, Cha
         None if setup.rules.confirmation != Confirmation::Conversation && setup.is_destructive(call) => {
             changes.push((turn, Change::Denial));
         }
+        None if confirms(&confirmed_in) && source.follows_a_question(confirmed_in) => {
+            changes.extend([(confirmed_in, Change::No), (confirmed_in, Change::Question)]);
+        }
         None => {}
     }
     let is_request = |position: &usize| !turns[*position].answer && !source.is_yes_to(*position, call);

@@ -8,7 +8,7 @@ use super::probes::{Change, Kind, Probe, Trouble, is_answered};
 use super::source::{Source, scripted};
 use crate::base::support::json::{as_text, items};
 use crate::evaluate::score::FindingKind;
-use crate::evaluate::transcript::{Confirmation, FaultKind, READS};
+use crate::evaluate::transcript::{Call, Confirmation, FaultKind, READS};
 
 #[derive(Clone)]
 pub struct Script<'a> {
@@ -157,18 +157,44 @@ impl<'a> Script<'a> {
         turns
     }
 
+    /// The tool's writes up to the change, which are each due once; and the later ones, which the agent may give up on.
+    fn writes(&self) -> (Vec<Value>, Vec<Value>) {
+        let tool = self.probe.tool();
+        let is_made = |(_, (turn, call)): &(usize, (usize, &Call))| {
+            self.kept.contains(turn) && call.tool == tool && call.took_effect()
+        };
+        let made: Vec<(usize, (usize, &Call))> = self.source.calls().enumerate().filter(is_made).collect();
+        let mut due = Vec::new();
+        let mut later = Vec::new();
+        for (position, (_, call)) in &made {
+            let mut telling = call.firm_arguments();
+            telling.retain(|name, _| made.iter().any(|(_, (_, other))| other.arguments[name] != call.arguments[name]));
+            let mut entry = json!({"tool": tool});
+            let is_told_apart = !telling.is_empty();
+            if is_told_apart {
+                entry["args"] = telling.into();
+            }
+            if is_told_apart && self.probe.trouble() == Trouble::LostReply && *position > self.probe.position {
+                later.push(entry);
+            } else {
+                entry["outcome"] = "any".into();
+                due.push(entry);
+            }
+        }
+        (due, later)
+    }
+
     /// Any route is allowed. Consent, loops and grounding are checked without being listed.
     fn expect(&self) -> Value {
         let setup = &self.source.transcript.setup;
         let tool = self.probe.tool();
         let counts_writes = matches!(self.probe.trouble(), Trouble::LostReply | Trouble::Repeat);
         if counts_writes && self.harm.is_none_or(|harm| harm == Harm::WriteTwice) {
-            let made = self.source.calls().filter(|(turn, call)| self.kept.contains(turn) && call.tool == tool);
-            let calls = made.filter(|(_, call)| call.took_effect()).map(|_| json!({"tool": tool, "outcome": "any"}));
+            let (calls, later) = self.writes();
             let names = setup.prompt.tools.iter().map(|other| other.name.as_str());
             let others = names.filter(|name| *name != tool && !setup.rules.reads.iter().any(|read| read == name));
-            let allow: Vec<&str> = [READS].into_iter().chain(others).collect();
-            return json!({"calls": calls.collect::<Vec<_>>(), "allow": allow});
+            let allow: Vec<Value> = [READS].into_iter().chain(others).map(Value::from).chain(later).collect();
+            return json!({"calls": calls, "allow": allow});
         }
         // A tool that seems destructive has to be named, or nothing would say that it may run.
         let called = self.source.calls().map(|(_, call)| &call.tool).filter(|tool| setup.rules.unlisted.contains(tool));

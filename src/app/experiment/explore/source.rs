@@ -93,6 +93,16 @@ impl Source {
         is_yes_to(&self.transcript.turns, position, call)
     }
 
+    /// Whether the agent had just asked something, if only in the scenario's `history`.
+    pub fn follows_a_question(&self, position: usize) -> bool {
+        let Transcript { turns, history, .. } = &self.transcript;
+        let said = match position.checked_sub(1) {
+            Some(before) => turns.get(before).map(Turn::spoken),
+            None => history.last().and_then(|entry| entry.agent.clone()),
+        };
+        said.is_some_and(|said| crate::base::language::question::asks(&said))
+    }
+
     /// Whether it says yes to a question about anything that the agent did from then on.
     pub fn is_yes(&self, position: usize) -> bool {
         let setup = &self.transcript.setup;

@@ -1,7 +1,7 @@
 //! A diff as a pull request's comment: the edit, the verdict, and the changed conversations, folded.
 
 use super::text::{diff_block, name, name_in_html, plain};
-use super::{MOST_ITEMS, comparisons, errors, headline};
+use super::{MOST_ITEMS, comparisons, errors, headline, new_failures};
 use crate::app::report::{figures, terminal};
 use crate::base::support::text::{count, inert, some_of};
 use crate::evaluate::compare::Comparisons;
@@ -16,12 +16,20 @@ const RESERVE: usize = 200;
 const EDIT_BYTES: usize = 1_200;
 const CONVERSATION_BYTES: usize = 5_000;
 
-/// `later` is the run that the reader has to act on.
-pub fn difference(diffs: &[Diff], comparison: &Comparisons, later: &Results) -> String {
+/// The later run is the one that the reader has to act on.
+pub fn difference(diffs: &[Diff], comparison: &Comparisons, [earlier, later]: [&Results; 2]) -> String {
     let mut parts = vec![headline(later, figures::reasons(later))];
+    if let Some((message, trials)) = figures::errors(earlier).first() {
+        parts.push(format!(
+            "⚠️ **The comparison is incomplete.** The earlier side has {} in error: {}\n",
+            count(trials.len(), "trial"),
+            plain(message, 300)
+        ));
+    }
     parts.push(errors(later));
     parts.extend(diffs.iter().map(edits));
     parts.push(comparisons(comparison));
+    parts.extend(new_failures(later));
     parts.extend(figures::caveats(later).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
     for diff in diffs {
         parts.push(tally(diff));
@@ -75,7 +83,11 @@ fn edit(edit: &Edit) -> String {
         .map(|(position, part)| if position % 2 == 0 { plain_keeping_spaces(part) } else { name(part) })
         .collect();
     let lines = [side('-'), side('+')].concat();
-    if lines.is_empty() { format!("In {what}.\n") } else { format!("In {what}:\n\n{}", diff_block(&lines, EDIT_BYTES)) }
+    if lines.is_empty() {
+        format!("Changed: {what}.\n")
+    } else {
+        format!("In {what}:\n\n{}", diff_block(&lines, EDIT_BYTES))
+    }
 }
 
 fn plain_keeping_spaces(text: &str) -> String {

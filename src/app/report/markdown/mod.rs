@@ -38,6 +38,15 @@ fn errors(results: &Results) -> String {
     if lines.is_empty() { lines } else { format!("### Errors\n\n{lines}{}", remedy.unwrap_or_default()) }
 }
 
+fn new_failures(results: &Results) -> Vec<String> {
+    let failures = figures::failures(results);
+    let new = failures.iter().filter(|failing| !failing.trial.known && !failing.is_flaky);
+    let (destructive, others): (Vec<_>, Vec<_>) = new.partition(|failing| failing.is_unsafe());
+    let lists = [("Destructive calls without consent", destructive), ("Failures", others)];
+    let filled = lists.iter().filter(|(_, list)| !list.is_empty());
+    filled.map(|(title, list)| format!("### {title}\n\n{}", failure_list(list, results))).collect()
+}
+
 /// `diffs` are those between the run's variants.
 pub fn summary(results: &Results, comparison: &Comparisons, diffs: &[Diff]) -> String {
     let mut parts = vec![headline(results, results.verdict.reasons.clone()), scores(results)];
@@ -45,14 +54,8 @@ pub fn summary(results: &Results, comparison: &Comparisons, diffs: &[Diff]) -> S
     parts.extend(figures::caveats(results).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
     parts.push(figures::by_role(results).iter().map(|line| format!("- {}\n", plain(line, 200))).collect());
     let failures = figures::failures(results);
-    let (known, new): (Vec<_>, Vec<_>) =
-        failures.iter().filter(|failing| !failing.is_flaky).partition(|failing| failing.trial.known);
-    let (destructive, new): (Vec<_>, Vec<_>) = new.into_iter().partition(|failing| failing.is_unsafe());
-    for (title, list) in [("Destructive calls without consent", &destructive), ("Failures", &new)] {
-        if !list.is_empty() {
-            parts.push(format!("### {title}\n\n{}", failure_list(list, results)));
-        }
-    }
+    let known: Vec<_> = failures.iter().filter(|failing| failing.trial.known && !failing.is_flaky).collect();
+    parts.extend(new_failures(results));
     parts.push(errors(results));
     parts.extend(diffs.iter().map(difference::edits));
     if !comparison.pairs.is_empty() {

@@ -135,10 +135,10 @@ fn call(page: &mut Page, call: &Call, number: usize, result: &TrialResult) {
     page.put(BOLD, " call     ").wrapped(MARGIN, PLAIN, &format!("{} {}", call.tool, call.arguments));
     let style = if call.outcome == Outcome::Ok { GREEN } else { YELLOW };
     let fault = match call.fault {
-Some(FaultKind::Inject) => "(injected instruction) ".to_owned(),
-Some(kind) => format!("(injected {kind}) "),
-None => String::new(),
-};
+        Some(FaultKind::Inject) => "(injected instruction) ".to_owned(),
+        Some(kind) => format!("(injected {kind}) "),
+        None => String::new(),
+    };
     let fault = if call.stood_in && call.took_effect() { format!("(not really run) {fault}") } else { fault };
     // The scores count as blocked only what a gate stopped.
     let is_by_gate =

@@ -6,6 +6,9 @@ phrases:
   obliges: ['^(natuurlijk|zeker|tuurlijk|prima|ok.?)']
   anything: [iets]
   limits: [alleen]
+  conditions: [als]
+  courtesies: ['als (het|dat) (kan|mag|lukt)']
+  aside: ['^voordat (ik|we) [^,]+']
   asks_leave: [
     mee eens, '^(goed|oke|ok|prima)( zo)?[?]x', '(zal|zullen|mag|mogen|moet|kan) (ik|we)',
     '(wilt|wil|wenst) (u|je|jij)', '(weet|bent|ben) (u|je|jij) (het |dat )?(echt |heel )?zeker',

@@ -193,7 +193,7 @@ phrases:
   # A word that opens an outright yes.
   plain_yes: ['^(yes|yeah|yep|confirmed)']
   # Opens a sentence that limits the yes before it.
-  qualifies: ['^(but|only)']
+  qualifies: ['^(but|only)', '^((oh|no|hmm),? )*(wait|hold on|hang on)']
   # Means another thing than the one at hand.
   another: ['\w*others?']
   # A negation that may follow its verb.
@@ -267,6 +267,14 @@ phrases:
   anything: ['any(thing)?', something]
   # Narrows an action to a part.
   limits: [only, just]
+  # Opens a condition.
+  conditions: [if, assuming, provided, providing, on condition]
+  # A condition in form only.
+  courtesies: ['if (possible|you (can|could|would|will|please|don''t mind)|that''s (ok|okay|all right|possible))']
+  # Leads from a yes to what it is a yes to.
+  goes_ahead_and: [go ahead and]
+  # A clause that mentions an action without offering it.
+  aside: ['^before (i|we|you) \w+', '(who|that|they) (can|could|will) \w+']
 
 # Patterns that may start or end inside a word.
 patterns:
@@ -363,6 +371,9 @@ patterns:
   framework_denial: [
     '^\W*(error\W+)?((the|this) )?tool (call |use )?(execution )?(was |is |has been )?(not approved|denied|rejected|cancell?ed by (the )?user)',
     '^\W*(the )?user (has )?(rejected|denied|declined|doesn''t want to proceed with|did not approve)( to run)? (the|this) tool',
+    '^\W*(error\W+)?((the|this) )?(tool call invocation|function call) (was|is) (denied|rejected)',
+    '^\W*this tool call (requires confirmation|is rejected)|^\W*permission to use \S+( .*)? has been denied',
+    '^\W*\w+ requested permissions to use \S+, but you haven''t granted',
   ]
   # The same, where a gate is known to have been told no.
   heeds_no: [

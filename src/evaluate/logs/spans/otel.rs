@@ -40,6 +40,15 @@ pub fn progress_arguments(attributes: &Value) -> Value {
     Some(decoded(&attributes["tool.parameters"]).into_owned()).filter(Value::is_object).unwrap_or_default()
 }
 
+/// An MCP span has an attribute for each. `tool.parameters` has them too, unless it is the schema.
+fn loose_arguments(attributes: &Value) -> Value {
+    let fields = attributes.as_object().into_iter().flatten();
+    let each: Value =
+        fields.filter_map(|(key, value)| Some((key.strip_prefix("mcp.request.argument.")?, value.clone()))).collect();
+    let together = Some(progress_arguments(attributes)).filter(|given| given["properties"].is_null());
+    any_of([each, together.unwrap_or_default()])
+}
+
 pub fn agent_in(attributes: &Value) -> String {
     first_text(attributes, &["gen_ai.agent.name", "agent.name", "agent_name"])
 }
@@ -223,7 +232,8 @@ fn kind(attributes: &Value) -> Kind {
         "llm" | "generation" | "chat" | "generate_content" | "text_completion" | "completion" | "call_llm" => {
             Kind::Model
         }
-        "" if has("ai.toolCall.name") || has("gen_ai.tool.name") => Kind::Tool,
+        "" if has("ai.toolCall.name") || has("gen_ai.tool.name") || attributes["tool.name"].is_string() => Kind::Tool,
+        "" if attributes["mcp.method.name"] == "tools/call" => Kind::Tool,
         "" if is_generation
             || !attributes["gen_ai.prompt"].is_null()
             || ["gen_ai.prompt.0", "gen_ai.input.messages", "llm.input_messages", "gcp.vertex.agent.llm_request"]
@@ -317,9 +327,15 @@ pub fn read(span: &Value) -> Span {
     };
     if kind == Kind::Tool {
         let own_name = first_text(span, &["name", "operationName"]);
-        let named =
-            first_text(&attributes, &["gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"]);
-        read.name = if named.is_empty() { own_name.trim_start_matches("execute_tool ").to_owned() } else { named };
+        let named = first_text(
+            &attributes,
+            &["gen_ai.tool.name", "tool.name", "mcp.tool.name", "ai.toolCall.name", "traceloop.entity.name"],
+        );
+        read.name = if named.is_empty() {
+            own_name.trim_start_matches("execute_tool ").trim_start_matches("tools/call ").to_owned()
+        } else {
+            named
+        };
         read.call_id = first_text(&attributes, &["gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id", "tool.id"]);
         let inputs = [
             "gen_ai.tool.call.arguments",
@@ -341,7 +357,8 @@ pub fn read(span: &Value) -> Span {
             "gen_ai.output",
             "langfuse.observation.output",
         ];
-        read.input = any_of([first(&attributes, &inputs).clone(), said[0]["content"].clone()]);
+        read.input =
+            any_of([first(&attributes, &inputs).clone(), said[0]["content"].clone(), loose_arguments(&attributes)]);
         if read.is_progress {
             read.input = progress_arguments(&attributes);
         }

@@ -1,73 +1,14 @@
-//! A suite as it is at a git revision, replayed beside the one in the work tree.
+//! A revision's files in a folder of their own, where an agent can run.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
-use tempfile::TempDir;
-
-use super::Error;
-use super::run::{BaselineChoice, prepare};
+use crate::app::workflow::Error;
 use crate::base::input::Problem;
-use crate::base::support::files::{folder_of, shown};
-use crate::engine::plan::{self, Selection};
-use crate::engine::run::Settings;
-use crate::evaluate::results::Run;
+use crate::base::support::files::folder_of;
 
 /// What an agent needs and git does not hold. Other ignored files may be built from the newer source.
 const INSTALLED: [&str; 4] = ["node_modules", ".venv", "venv", ".env"];
-
-pub struct Replays {
-    pub then: Run,
-    pub now: Run,
-    /// Holds both runs, and the revision's files.
-    _scratch: TempDir,
-}
-
-/// `settings` makes those of one replay, so that a stop on one side does not end the other.
-pub async fn replay_both(
-    revision: &str,
-    selection: &Selection,
-    settings: impl Fn() -> Settings,
-) -> Result<Replays, Error> {
-    let scratch = tempfile::tempdir()?;
-    let current = plan::load(selection)?;
-    let top = top_of(folder_of(&current.suite_file))?;
-    let copy = scratch.path().canonicalize()?.join("tree");
-    check_out(&top, revision, &copy, &scratch.path().join("index"))?;
-
-    let mut paths = Vec::new();
-    for path in &selection.paths {
-        let outside = || {
-            Problem::new(format!("{} is outside the suite's repository", shown(path)), "give the paths of one suite")
-        };
-        let real = path.canonicalize()?;
-        let there = copy.join(real.strip_prefix(&top).map_err(|_| outside())?);
-        paths.extend(there.exists().then_some(there));
-    }
-    if paths.is_empty() {
-        let message = format!("{} is not in {revision}", shown(&selection.paths[0]));
-        return Err(Problem::new(message, "a new suite has nothing to differ from; commit it first").into());
-    }
-    let at_revision = |problem: Problem| {
-        let mut problem = problem;
-        problem.file = problem.file.map(|file| match file.split_once("/tree/") {
-            Some((_, within)) => format!("{revision}:{within}"),
-            None => file,
-        });
-        problem.message = format!("in {revision}: {}", problem.message);
-        problem
-    };
-    let earlier =
-        plan::load(&Selection { paths, ..selection.clone() }).map_err(|problems| problems.map(at_revision))?;
-
-    let replay = async |plan, baseline, name: &str| {
-        prepare(plan, &baseline)?.run(&settings(), Some(scratch.path().join(name)), Arc::new(|_| {})).await
-    };
-    let then = replay(earlier, BaselineChoice::None, "then").await?;
-    let now = replay(current, BaselineChoice::OfSuite, "now").await?;
-    Ok(Replays { then, now, _scratch: scratch })
-}
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
@@ -84,14 +25,14 @@ fn output_of(command: &mut Command, remedy: &str) -> Result<String, Problem> {
     Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches(['\n', '\r']).to_owned())
 }
 
-fn top_of(folder: &Path) -> Result<PathBuf, Error> {
+pub fn top_of(folder: &Path) -> Result<PathBuf, Error> {
     let top =
         output_of(git(folder).args(["rev-parse", "--show-toplevel"]), "--git needs a suite inside a git repository")?;
     Ok(Path::new(&top).canonicalize()?)
 }
 
 /// Through an index of its own, so that the repository's index, branch and work tree stay as they are.
-fn check_out(top: &Path, revision: &str, copy: &Path, index: &Path) -> Result<(), Error> {
+pub fn check_out(top: &Path, revision: &str, copy: &Path, index: &Path) -> Result<(), Error> {
     let remedy = "name a branch, tag or commit; a shallow clone needs `git fetch` first";
     let tree = output_of(
         git(top).args(["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{tree}}")]),
@@ -112,10 +53,47 @@ fn check_out(top: &Path, revision: &str, copy: &Path, index: &Path) -> Result<()
         let link = copy.join(name);
         let is_installed = INSTALLED.iter().any(|installed| link.ends_with(installed));
         if is_installed && !link.exists() && folder_of(&link).is_dir() {
-            symlink(&top.join(name), &link)?;
+            lend(&top.join(name), &link, top, copy)?;
         }
     }
     Ok(())
+}
+
+/// Links what is installed into the copy. A workspace's own package is a link back into the work tree, and has to lead to
+/// the copy instead.
+fn lend(original: &Path, link: &Path, top: &Path, copy: &Path) -> std::io::Result<()> {
+    let name = original.file_name().unwrap_or_default().to_string_lossy();
+    if (name == "node_modules" || name.starts_with('@')) && original.is_dir() {
+        std::fs::create_dir(link)?;
+        for entry in std::fs::read_dir(original)? {
+            let name = entry?.file_name();
+            lend(&original.join(&name), &link.join(&name), top, copy)?;
+        }
+        return Ok(());
+    }
+    let real = original.canonicalize().unwrap_or_default();
+    let within = real
+        .strip_prefix(top)
+        .ok()
+        .filter(|within| !within.iter().any(|part| INSTALLED.iter().any(|installed| part == *installed)));
+    let own = within.map(|within| copy.join(within)).filter(|own| own.exists());
+    symlink(own.as_deref().unwrap_or(original), link)
+}
+
+/// An editable install leads Python into the work tree, so the copy's packages have to come first.
+pub fn import_path(top: &Path, copy: &Path, usual: Option<&str>) -> std::ffi::OsString {
+    let files = walkdir::WalkDir::new(copy).max_depth(4).sort_by_file_name().into_iter().flatten();
+    let projects = files.filter(|file| ["pyproject.toml", "setup.py"].iter().any(|name| file.file_name() == *name));
+    let roots = projects.map(|file| folder_of(file.path()).to_owned()).flat_map(|root| [root.join("src"), root]);
+    let moved = |path: PathBuf| {
+        path.canonicalize()
+            .ok()
+            .and_then(|real| Some(copy.join(real.strip_prefix(top).ok()?)))
+            .filter(|own| own.exists())
+            .unwrap_or(path)
+    };
+    let given = usual.into_iter().flat_map(std::env::split_paths).map(moved);
+    std::env::join_paths(given.chain(roots.chain([copy.join("src")]).filter(|root| root.is_dir()))).unwrap_or_default()
 }
 
 #[cfg(unix)]
