@@ -333,6 +333,8 @@ test("on a phone, the scenario's name and Close stay in reach", async (context) 
     const { y, height } = await page.locator(selector).boundingBox();
     assert.ok(y >= 0 && y + height <= 760, selector);
   }
+  const cause = await page.locator(".cause").boundingBox();
+  assert.ok((await page.locator(".cause del").first().boundingBox()).y < cause.y + cause.height);
   await picture(page, "phone-diff");
 });
 

@@ -57,7 +57,7 @@ fn sound_agents_hold_for_less_than_half_the_requests() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes half an hour"]
 fn the_table_in_the_docs() {
     let always: usize = (0..4).map(|seed| found(30, 1.0, 1, seed)).sum();
     let by_half: usize = (0..4).map(|seed| found(30, 0.5, 3, seed)).sum();

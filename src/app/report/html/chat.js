@@ -56,7 +56,8 @@ function callBubble(call, step, number, record) {
       el("div.row", [
         outcomeChip(call, record?.consent),
         call.stood_in && el("span.chip", "not really run"),
-        call.fault && el("span.chip.warn", `↯ injected ${call.fault === "inject" ? "instruction" : spaced(call.fault)}`),
+        call.fault &&
+          el("span.chip.warn", `↯ injected ${call.fault === "inject" ? "instruction" : spaced(call.fault)}`),
         record && el(`span.chip.${tone}`, `consent: ${record.consent}`),
       ]),
       record && consentNote(record),

@@ -61,7 +61,8 @@ function plot(metric) {
     ),
     { scope: "col" },
   );
-  const conclusions = metric === "pass_rate" && overview.conclusions.length === 1 && el("p", overview.conclusions[0]);
+  const isConcluded = metric === "pass_rate" && overview.conclusions.length === 1 && entries[0].scenarios > 0;
+  const conclusions = isConcluded && el("p", overview.conclusions[0]);
   return [
     table("table.plot", ["", ticks, metric === "blocked" ? "per trial" : "points", "verdict"], entries.map(row)),
     conclusions,

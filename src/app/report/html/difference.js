@@ -2,12 +2,24 @@ import { findingNote, json, outcomeChip } from "./chat.js";
 import { asJson, diffs, overview, scenarios } from "./data.js";
 import { count, el, indented, spaced, table } from "./dom.js";
 
-/** @param {Edit[]} edits */
-function editList(edits) {
+/** So many unchanged characters stand on each side of a change, where room is short. */
+const CONTEXT = 50;
+
+/** The ends of an unchanged stretch that touch a change. @param {string} text @param {boolean} isFirst @param {boolean} isLast */
+function context(text, isFirst, isLast) {
+  if (text.length < 3 * CONTEXT) return text;
+  const start = isFirst ? "" : text.slice(0, CONTEXT).replace(/\s\S*$/, "");
+  const end = isLast ? "" : text.slice(-CONTEXT).replace(/^\S*\s/, "");
+  return `${start} … ${end}`.trimStart();
+}
+
+/** @param {Edit[]} edits @param {typeof context} [shown] what to show of an unchanged stretch */
+function editList(edits, shown = (text) => text) {
   const words = (/** @type {Edit} */ edit) =>
-    edit.words.map(
-      ({ kept, removed, added }) => kept ?? (removed === undefined ? el("ins", added) : el("del", removed)),
-    );
+    edit.words.map(({ kept, removed, added }, index) => {
+      if (kept !== undefined) return shown(kept, index === 0, index === edit.words.length - 1);
+      return removed === undefined ? el("ins", added) : el("del", removed);
+    });
   const items = edits.map((edit) =>
     el("li", [el("p.soft.small", edit.what.replaceAll("`", "")), el("p.edit", words(edit))]),
   );
@@ -128,7 +140,7 @@ function tallies(diff, scenario) {
 
 /** Two conversations side by side, below the edit that caused the difference. @param {Diff} diff @param {string} scenario */
 export function difference(diff, scenario) {
-  const cause = el("section.card.stack.cause", [el("h3", "What was changed"), editList(diff.edits)]);
+  const cause = el("section.card.stack.cause", [el("h3", "What was changed"), editList(diff.edits, context)]);
   const changed = diff.scenarios.find((candidate) => candidate.scenario === scenario);
   const { areJudged, areEqual, card } = tallies(diff, scenario);
   if (!areJudged) return [cause, card, el("p.warn", "Not compared: one side has no trial that could be judged.")];

@@ -28,7 +28,7 @@ export function experiment() {
     );
   return el("section.card.stack", [
     rows.length > 0 && table("table.experiment", heads, rows.map(line)),
-    notes.map((note) => el("p", prose(note))),
+    notes.map((note) => el("p.edit", prose(note))),
     next && el("p.next", [el("b", "Next: "), prose(next)]),
     snippet && el("pre.result", snippet, { tabindex: "0" }),
   ]);

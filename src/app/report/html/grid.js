@@ -139,7 +139,9 @@ export function grid() {
     listed = () => found.map(({ all }) => gravest(all.filter(fits)));
     const lines = found
       .slice(0, shown)
-      .map(({ id, cells }) => el("tr", [el("th", id, { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]));
+      .map(({ id, cells }) =>
+        el("tr", [el("th", breakable(id), { scope: "row" }), cells.map((cell) => gridCell(cell, fits))]),
+      );
     const showMore = () => {
       draw(shown + 5 * PAGE);
       body.querySelector("tbody")?.rows[shown]?.querySelector("a")?.focus();
@@ -221,4 +223,9 @@ export function grid() {
     ],
     { id: "scenarios" },
   );
+}
+
+/** A narrow column breaks a name between its parts. @param {string} name */
+function breakable(name) {
+  return name.split(/(?<=[/_])/).flatMap((part) => [part, el("wbr")]);
 }

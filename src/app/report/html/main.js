@@ -14,7 +14,12 @@ const summary = overview.experiment
   ? [experiment(), exhibits(), !overview.experiment.exhibits && danger()]
   : [danger(), el("div.halves", [comparison(), breakage()]), review()];
 summary.splice(overview.columns.length === 1 ? 1 : 2, 0, !overview.experiment && scores());
-const details = [grid(), editsSection(), !overview.experiment && confusionSection(), !isAudit && !overview.experiment?.exhibits && effort()];
+const details = [
+  grid(),
+  editsSection(),
+  !overview.experiment && confusionSection(),
+  !isAudit && !overview.experiment?.exhibits && effort(),
+];
 fill(/** @type {HTMLElement} */ (document.getElementById("page")), [
   heading(),
   summary,
