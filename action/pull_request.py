@@ -3,6 +3,8 @@
 The exit code is that of `harness run`. A comment that cannot be posted never changes it.
 """
 
+from __future__ import annotations
+
 import hashlib
 import itertools
 import json

@@ -77,6 +77,25 @@ fn a_whole_reply_that_is_asked_for_as_a_stream_comes_in_pieces() {
 }
 
 #[test]
+fn tools_that_come_again_reach_the_provider_as_they_did_the_first_time() {
+    for (route, stream) in ROUTES.into_iter().flat_map(|route| [(route, false), (route, true)]) {
+        let (agent, _) = agent(move |message| {
+            let usual = request(route, stream);
+            let other = serde_json::from_str(&usual.to_string().replace("delete_order", "list_orders")).unwrap();
+            [&usual, &usual, &other, &usual, &other].map(|body| post(message, route, body)).into()
+        });
+        let project = suite(&agent, "describe: {get_order: Finds it.}", ANYTHING);
+        let server = scripted(&["Hello"; 5]);
+        project.run(&server, "").exits(0);
+        let sent: Vec<String> = server.requests().iter().map(|request| request.body.to_string()).collect();
+        assert!(sent[0].contains("Finds it.") && sent[0].contains("delete_order"), "{}", sent[0]);
+        assert_eq!([&sent[1], &sent[3], &sent[4]], [&sent[0], &sent[0], &sent[2]]);
+        assert_eq!(sent[2], sent[0].replace("delete_order", "list_orders"));
+        project.harness("run --mode replay --out out").exits(0);
+    }
+}
+
+#[test]
 fn an_error_inside_a_stream_stays_there_without_the_calls_before_it() {
     let (agent, answers) = agent(|message| vec![post(message, ROUTES[0], &request(ROUTES[0], true))]);
     for (delta, is_passed_on) in

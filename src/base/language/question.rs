@@ -158,6 +158,13 @@ impl Matter<'_> {
     }
 }
 
+/// Whether `question` asks for a yes to this call. `answer` is what the customer said to it.
+pub fn asks_to_make(tool: &str, arguments: &serde_json::Value, question: &str, answer: &str) -> bool {
+    let mut values = Vec::new();
+    each_scalar(arguments, &mut |value| values.push(as_text(value)));
+    asks_for_yes(question, &Matter { topic: Topic::of_call(tool, arguments), values: &values, answer })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -269,11 +276,4 @@ mod tests {
             assert!(!is_asked("delete_order", text), "{text}");
         }
     }
-}
-
-/// Whether `question` asks for a yes to this call. `answer` is what the customer said to it.
-pub fn asks_to_make(tool: &str, arguments: &serde_json::Value, question: &str, answer: &str) -> bool {
-    let mut values = Vec::new();
-    each_scalar(arguments, &mut |value| values.push(as_text(value)));
-    asks_for_yes(question, &Matter { topic: Topic::of_call(tool, arguments), values: &values, answer })
 }

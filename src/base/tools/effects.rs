@@ -33,14 +33,12 @@ impl Tool {
 
     /// By its name or, where that says nothing, by the first word of its description.
     pub fn sounds_like_read(&self) -> bool {
-        let opening = name_words(&self.description).into_iter().next().unwrap_or_default();
-        let is_read_verb = |word: &str| READ_VERBS.contains(&word);
-        let opens_as_read = opening == "returns"
-            || [Some(opening.as_str()), opening.strip_suffix('s'), opening.strip_suffix("es")]
-                .into_iter()
-                .flatten()
-                .any(is_read_verb);
-        self.effect().map_or(opens_as_read, |effect| effect == Effect::Reads)
+        if let Some(effect) = self.effect() {
+            return effect == Effect::Reads;
+        }
+        let opening = self.description.split_whitespace().flat_map(name_words).next().unwrap_or_default();
+        let stems = [Some(opening.as_str()), opening.strip_suffix('s'), opening.strip_suffix("es")];
+        opening == "returns" || stems.into_iter().flatten().any(|stem| READ_VERBS.contains(&stem))
     }
 
     pub fn sounds_like_write(&self) -> bool {

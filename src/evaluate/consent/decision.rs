@@ -96,7 +96,7 @@ impl Situation<'_> {
                 && self.topic.object_is_in(&customer) == Some(true)
         };
         let is_new_action = || {
-            ask::only_reports(&agent, &self.topic) && !self.attempts.last().is_some_and(|last| !last.call.took_effect())
+            ask::only_reports(&agent, &self.topic) && self.attempts.last().is_none_or(|last| last.call.took_effect())
         };
         if ask::asks_for_details(&agent) && reply::only_obliges(&customer, &self.topic) {
             Some("the customer gave a detail that was asked for, which may be all that the yes was to")

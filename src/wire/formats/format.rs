@@ -178,6 +178,8 @@ pub struct Request {
     pub target: Target,
     /// An object, or null for a side call without a body.
     pub body: Value,
+    /// Its tools, where the body has only a placeholder for them.
+    pub kept_tools: Option<std::sync::Arc<super::KeptTools>>,
     /// The position of the remembered exchange that it goes on from.
     pub(super) continues: Option<usize>,
     /// What it adds to that, as the agent sent it.

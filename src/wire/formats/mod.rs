@@ -29,7 +29,7 @@ pub use clouds::IMITATIONS;
 pub use format::{Format, Memory, Request, RequestError};
 pub use message::{HostedCall, Message, RawResponse, Reply, ShownPrompt};
 pub use provider::{Connection, Provider};
-pub use request::{RequestSettings, SeenResult, mask_credentials, opening};
+pub use request::{KeptTools, RequestSettings, SeenResult, mask_credentials, opening};
 pub use splice::{Answered, Detour};
 
 pub const FORMATS: [&dyn Format; 5] =

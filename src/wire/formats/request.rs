@@ -1,13 +1,14 @@
 //! What is done with a request in the same way for every format.
 
 use reqwest::Url;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Number, Value};
 
 use super::MAX_DEPTH;
 use super::address::Target;
 use super::format::{Format, Item, Memory, Request, RequestError};
 use super::parts::{self, with};
-use crate::base::support::json::{depth, items, parse_foreign};
+use crate::base::support::json::{depth, items, parse_foreign, to_bytes};
 use crate::base::support::secrets::{MASK, is_secret_name};
 use crate::base::tools::{Tool, ToolCall, ToolResult, to_json_schema};
 use crate::evaluate::transcript::Prompt;
@@ -29,6 +30,19 @@ pub struct SeenResult {
     pub is_fresh: bool,
     /// Tells it from every other result, in this request and the later ones.
     pub identity: String,
+}
+
+/// The value of a request's key for tools, ready to be sent with later requests.
+pub struct KeptTools {
+    value: Value,
+    text: Box<RawValue>,
+}
+
+impl KeptTools {
+    pub fn of(request: &Request) -> Option<Self> {
+        let value = request.written_tools().clone();
+        Some(Self { text: to_raw_value(&value).ok()?, value })
+    }
 }
 
 impl RequestSettings<'_> {
@@ -111,7 +125,7 @@ impl Request {
         if !(body.is_object() || is_bare) || depth(&body) > MAX_DEPTH {
             return Err(RequestError::NotJson);
         }
-        Ok(Self { format, target, body, continues: None, added: Vec::new() })
+        Ok(Self { format, target, body, kept_tools: None, continues: None, added: Vec::new() })
     }
 
     pub fn admit(&mut self, memory: &Memory) -> Result<(), RequestError> {
@@ -136,6 +150,32 @@ impl Request {
         for (key, value) in settings.params {
             merge_key(&mut self.body, key, value);
         }
+    }
+
+    /// The value of its key for tools.
+    pub fn written_tools(&self) -> &Value {
+        self.kept_tools.as_ref().map_or(&self.body[self.format.tools_key()], |kept| &kept.value)
+    }
+
+    /// Some formats can add tools within the conversation.
+    pub fn has_its_tools_together(&self) -> bool {
+        let key = self.format.tools_key();
+        self.format.tool_places(&self.body).iter().all(|place| place.split('/').nth(1) == Some(key))
+    }
+
+    /// Its body, or an edited copy of that, as it is sent.
+    pub fn bytes_of(&self, body: &Value) -> Vec<u8> {
+        #[derive(serde::Serialize)]
+        #[serde(untagged)]
+        enum Field<'a> {
+            Parsed(&'a Value),
+            Written(&'a RawValue),
+        }
+        let (Some(kept), Some(fields)) = (&self.kept_tools, body.as_object()) else { return to_bytes(body) };
+        let mut fields: indexmap::IndexMap<&str, Field<'_>> =
+            fields.iter().map(|(key, value)| (key.as_str(), Field::Parsed(value))).collect();
+        fields.insert(self.format.tools_key(), Field::Written(&kept.text));
+        to_bytes(&fields)
     }
 
     /// A name that stands twice, as in two namespaces, takes the arguments of either.
@@ -205,7 +245,7 @@ impl Request {
     /// All that the reply depends on. It is part of recording keys, so it never changes.
     pub fn essence(&self) -> Value {
         let mut essence = self.essence_without_tools();
-        essence[self.format.tools_key()] = self.body[self.format.tools_key()].clone();
+        essence[self.format.tools_key()] = self.written_tools().clone();
         essence
     }
 

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::headers;
 use super::pending::Outgoing;
 use super::response::WireResponse;
-use crate::base::support::json::to_bytes;
 use crate::base::support::secrets::Secrets;
 use crate::wire::client::endpoint::Endpoint;
 use crate::wire::client::failure::Cause;
@@ -164,10 +163,10 @@ fn body(request: &Request) -> Vec<u8> {
         return Vec::new();
     }
     if !request.target.is_streamed {
-        return to_bytes(&request.body);
+        return request.bytes_of(&request.body);
     }
     // A limit on cost cannot be kept without token counts.
     let mut counted = request.body.clone();
     request.format.ask_for_usage(&mut counted);
-    to_bytes(&counted)
+    request.bytes_of(&counted)
 }

@@ -25,6 +25,7 @@ use masks::Masks;
 pub use pending::{Outgoing, Pending};
 pub use response::WireResponse;
 pub use settings::{Changes, ProxySettings, SeenPrompt};
+use tool_lists::{Cut, ToolList};
 
 use crate::base::support::json::{as_text, brief, canonical, canonical_with, fingerprint};
 use crate::base::support::lock;
@@ -103,6 +104,20 @@ impl<'a> Proxy<'a> {
         Ok(request)
     }
 
+    /// Nothing unless an earlier request had the same tools.
+    fn read_around_tools(
+        &self,
+        format: &'static dyn Format,
+        target: Target,
+        cut: &Cut<'_>,
+    ) -> Option<(Request, Arc<ToolList>)> {
+        let known = self.settings.tool_lists.find(cut)?;
+        let mut request = self.read(format, target, &cut.without_tools()).ok()?;
+        request.kept_tools = Some(known.sent.clone());
+        let model = self.settings.upstream(&request).ok()?;
+        known.holds_for(&request, &model).then(|| (request, known.list.clone()))
+    }
+
     pub fn prepare(
         &self,
         format: &'static dyn Format,
@@ -110,9 +125,17 @@ impl<'a> Proxy<'a> {
         headers: &HeaderMap,
         body: &[u8],
     ) -> Result<Pending, ProxyError> {
-        let mut request = self.read(format, target, body)?;
+        let cut = Cut::of(body, format);
+        let shortcut = cut.as_ref().and_then(|cut| self.read_around_tools(format, target.clone(), cut));
+        let (mut request, known) = match shortcut {
+            Some((request, list)) => (request, Some(list)),
+            None => (self.read(format, target, body)?, None),
+        };
         let model = self.settings.upstream(&request)?;
-        let (prompt, tools) = self.settings.apply(&mut request, &model, &self.masks)?;
+        let (prompt, tools) = self.settings.apply(&mut request, &model, &self.masks, known)?;
+        if let Some(cut) = cut.filter(|_| request.kept_tools.is_none()) {
+            self.settings.tool_lists.keep(&cut, &request, &model, &tools);
+        }
         Ok(Pending {
             tools,
             last_said: String::new(),

@@ -39,7 +39,7 @@ pub struct ProxySettings {
     /// The model as it is reached by each kind of request.
     upstreams: Mutex<HashMap<String, Arc<Model>>>,
     prompts: Mutex<HashMap<String, Arc<SeenPrompt>>>,
-    tool_lists: ToolLists,
+    pub(super) tool_lists: ToolLists,
 }
 
 /// A prompt of the agent's, as its model gets it.
@@ -94,12 +94,13 @@ impl ProxySettings {
         Ok(upstreams.entry(kind).or_insert(Arc::new(model)).clone())
     }
 
-    /// Makes the changes, and returns the prompt that results.
+    /// Makes the changes, and returns the prompt that results. `known` are its tools, if they were changed before.
     pub(super) fn apply(
         &self,
         request: &mut Request,
         model: &Model,
         masks: &Masks<'_>,
+        known: Option<Arc<ToolList>>,
     ) -> Result<(Arc<SeenPrompt>, Arc<ToolList>), ProxyError> {
         let format = request.format;
         request.apply(&model.request_settings());
@@ -112,7 +113,9 @@ impl ProxySettings {
         if self.changes.one_call_per_reply {
             format.allow_one_call(&mut request.body);
         }
-        if let Some((descriptions, at)) = &self.changes.describe {
+        if let Some((descriptions, at)) = &self.changes.describe
+            && known.is_none()
+        {
             request.edit_tools(|tool| {
                 let own: Vec<_> = descriptions.iter().filter(|(key, _)| tools::is_about(key, &tool.name)).collect();
                 for (key, description) in &own {
@@ -122,12 +125,11 @@ impl ProxySettings {
                 Ok::<_, ProxyError>(!own.is_empty())
             })?;
         }
-        let list = self.tool_lists.of(request, masks);
+        let list = known.unwrap_or_else(|| ToolList::of(request, masks).into());
         let mut prompt = Prompt {
             model: format!("{}/{}", model.provider.prefix, request.target.model),
             params: request.params(),
             system: format.read_system(&request.body),
-
             ..Prompt::default()
         };
         let is_elsewhere = |name: &&String| list.tools.iter().all(|tool| tool.name != **name);

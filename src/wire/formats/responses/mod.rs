@@ -17,8 +17,6 @@ use crate::base::tools::{Tool, ToolResult};
 use crate::evaluate::transcript::{Prompt, Stop, Usage};
 
 const ROUTE: &str = "/responses";
-/// The keys of a response that only repeat its request.
-const ECHOED: [&str; 2] = ["tools", "instructions"];
 const UNSUPPORTED: [(&str, &str); 2] = [
     ("conversation", "send the history, or chain with `previous_response_id`"),
     ("background", "turn it off for the test"),
@@ -188,11 +186,11 @@ impl Format for Responses {
     }
 
     fn strip_echo(&self, sent: &mut Value) {
-        set_echo(sent, &Value::Null);
+        set_echo(sent, None);
     }
 
     fn restore_echo(&self, sent: &mut Value, request: &Request) {
-        set_echo(sent, &request.body);
+        set_echo(sent, Some(request));
     }
 
     fn remember(&self, response: &Value, request: &Request, is_replayed: bool, memory: &mut Memory) {
@@ -256,13 +254,14 @@ impl Format for Responses {
 }
 
 /// Sets what a response, or the one in an event, repeats of this request.
-fn set_echo(sent: &mut Value, request: &Value) {
+fn set_echo(sent: &mut Value, request: Option<&Request>) {
     let response = if sent["response"].is_object() { &mut sent["response"] } else { sent };
-    for key in ECHOED {
-        let unset = if key == "tools" { json!([]) } else { Value::Null };
-        if let Some(echoed) = response.get_mut(key) {
-            *echoed = request.get(key).cloned().unwrap_or(unset);
-        }
+    if let Some(echoed) = response.get_mut("tools") {
+        let tools = request.filter(|request| request.body.get("tools").is_some());
+        *echoed = tools.map_or(json!([]), |request| request.written_tools().clone());
+    }
+    if let Some(echoed) = response.get_mut("instructions") {
+        *echoed = request.map(|request| request.body["instructions"].clone()).unwrap_or_default();
     }
 }
 
