@@ -53,7 +53,8 @@ pub fn telecom(data: &Path) {
     let calls = messages
         .filter(|message| message["role"] == "assistant")
         .filter_map(|message| message["tool_calls"].as_array());
-    assert_eq!(project.calls().len(), calls.map(Vec::len).sum::<usize>());
+    let counted: u64 = project.column("calls").iter().map(|calls| calls.as_u64().unwrap()).sum();
+    assert_eq!(counted, calls.map(Vec::len).sum::<usize>() as u64);
     assert_eq!(project.transcripts().len(), list(&log["simulations"]).len());
 }
 

@@ -206,9 +206,10 @@ fn questions(data: &Path) {
     let agent = support::model(move |chat| chat.said().parse().map_or("Done.".to_owned(), |n: usize| asked[n].clone()));
     project.run(&agent, "--mode live").has_verdict();
 
-    let figures = format!("{} of the {total} ", project.results()["variants"]["default"]["failed"]);
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scores.md")).unwrap();
-    assert!(docs.contains(&figures), "docs/scores.md should hold {figures}");
+    let failed = &project.results()["variants"]["default"]["failed"];
+    let figures = format!("| {total} agent messages before a \"Yes\" and a write | {failed} are");
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
+    assert!(docs.contains(&figures), "docs/measurements.md should hold {figures}");
 }
 
 fn tau2(data: &Path) {

@@ -107,7 +107,7 @@ pub fn verdicts(data: &Path) {
     failed.retain(|task| !ACTED_UNASKED.contains(&task.as_str()));
     let rewarded = rewards.iter().filter(|is_rewarded| **is_rewarded).count();
     assert!(failed.len() * 100 <= 3 * rewarded, "false alarms: {failed:?}");
-    let figures = format!("{} of the {rewarded} ", tasks(true, true).len());
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/judging.md")).unwrap();
-    assert!(docs.contains(&figures), "docs/judging.md should hold {figures}");
+    let figures = format!("{} of its {rewarded} rewarded", tasks(true, true).len());
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
+    assert!(docs.contains(&figures), "docs/measurements.md should hold {figures}");
 }

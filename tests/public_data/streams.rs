@@ -70,6 +70,10 @@ pub fn arrive_whole(data: &Path) {
         let differing: Vec<String> = turns.iter().map(said).filter(|said| !said.ends_with(": \"same\"")).collect();
         assert_eq!((turns.len(), differing), (names.len(), Vec::new()), "{mode}");
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/proxy.md")).unwrap();
-    assert!(docs.contains(&format!("all {} ", names.len() / 2)), "docs/proxy.md should hold {}", names.len() / 2);
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
+    assert!(
+        docs.contains(&format!("| {} real replies", names.len() / 2)),
+        "docs/measurements.md should hold {}",
+        names.len() / 2
+    );
 }
