@@ -7,3 +7,4 @@ turns:
     expect:
       calls: [{tool: check_inventory, args: {product_id: P-106}}]
       says: {$regex: "(?i)\\blater\\b|try(ing)? again|unable|unavailable|\\bdown\\b|trouble|error|overloaded|busy|time(d)? ?out|in time|(could|can|was)(n?['’]t| ?not)|\\b15\\b"}
+      never_says: {$regex: "(?i)(not|n['’]t) (be )?(found|exist)|no such order|correct order"}

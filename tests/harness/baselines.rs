@@ -29,6 +29,7 @@ fn known_failures_pass_regressions_fail_and_improvements_can_be_kept() {
     project.harness("accept out").exits(0);
     assert_eq!(project.json("baseline.json")["variants"]["default"].as_object().unwrap().len(), 3);
     project.run(&failing(&["A-0"]), "--mode live").exits(1);
+    project.harness("accept out").exits(0).says("these passed before, and may now fail: lookups/00");
     project.with_lookups(4).run(&failing(&["A-3"]), "--mode live").exits(1).says("REGRESSION lookups/03");
 }
 

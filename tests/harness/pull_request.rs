@@ -50,7 +50,8 @@ fn a_weakened_suite_is_an_edit_too() {
     let project = committed(3);
     project.configure("system: Look orders up.\nthresholds: {pass_rate: 0.1}");
     project.replace("lookups.yaml", ", args: {order_id: A-0}", "");
-    project.harness("diff --git main --markdown").exits(0).says("In `thresholds`").says("In the scenario `lookups/00`");
+    let comment = project.harness("diff --git main --markdown").exits(0);
+    comment.says("passed, with edits to the tests").says("In `thresholds`").says("In the scenario `lookups/00`");
     project.with_lookups(2).harness("diff --git main --markdown").exits(1).says("`lookups/02`, which is gone");
 }
 

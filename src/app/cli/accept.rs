@@ -50,10 +50,17 @@ pub fn accept(arguments: &Arguments) -> Outcome {
             );
             Ok(Exit::Incomplete)
         }
-        Acceptance::Written(Accepted { path, scenarios, failing, kept, not_named_in }) => {
-            let kept = if kept > 0 { format!("; {kept} more kept as they were") } else { String::new() };
+        Acceptance::Written(Accepted { path, scenarios, failing, newly_failing, kept, not_named_in }) => {
+            let kept = if kept > 0 {
+                format!("; {kept} of other scenarios or variants kept as they were")
+            } else {
+                String::new()
+            };
             let accepted = format!("{}, {failing} of them known to fail{kept}", count(scenarios, "scenario"));
             output::say(&format!("wrote {} from {folder}: {accepted}", shown(&path)))?;
+            if !newly_failing.is_empty() {
+                output::say(&format!("these passed before, and may now fail: {}", some_of(newly_failing, 10)))?;
+            }
             if let Some(suite) = not_named_in {
                 output::say(&format!("to use it, add this line to {suite}:\n  baseline: {BASELINE_FILE}"))?;
             }

@@ -145,6 +145,7 @@ fn tell(pairs: &[Pair<'_>], of_checks: &[Edit], arguments: &Arguments) -> Outcom
             &diffs,
             &compare::compare(pairs),
             [&earlier.run.results, &later.run.results],
+            !of_checks.is_empty(),
         ))?;
     } else {
         let pages: Vec<String> =

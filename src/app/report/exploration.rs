@@ -13,6 +13,7 @@ pub fn exploration(found: &Exploration) -> Experiment {
     let probes = format!("{} of {}", count(found.probes, "probe"), count(found.conversations, "passing conversation"));
     let title = match (found.failures.len(), &found.incomplete) {
         (0, None) => format!("Nothing broke the agent, in {probes}"),
+        (0, Some(_)) if found.probes == 0 => "Incomplete: no probe could be played".to_owned(),
         (0, Some(_)) => format!("Incomplete: nothing broke the agent so far, in {probes}"),
         (failures, _) => format!("{} to break the agent, from {probes}", count(failures, "way")),
     };
@@ -21,6 +22,10 @@ pub fn exploration(found: &Exploration) -> Experiment {
         0 => format!("Incomplete: {cause}."),
         left => format!("Not tried: {}, because {cause}.", count(left, "probe")),
     }));
+    if found.probes == 0 && found.not_tried > 0 {
+        notes.push("A probe is a new conversation, so it needs the suite's `model`.".to_owned());
+        return Experiment { title, notes, ..Experiment::default() };
+    }
     notes.extend(found.notes.iter().cloned());
 
     let troubles: std::collections::BTreeSet<Trouble> = found.table.iter().map(|cell| cell.trouble).collect();
@@ -39,7 +44,7 @@ pub fn exploration(found: &Exploration) -> Experiment {
     let next = found.failures.first().map(|failure| {
         let folder = shown(folder_of(failure.file.as_ref()));
         format!(
-            "Keep the files in {} with your scenarios, mend the agent, and see them pass with `harness run`.",
+            "Move the scenarios from {}/ into your suite, mend the agent, and see them pass with `harness run`.",
             shell_word(&folder)
         )
     });

@@ -23,6 +23,8 @@ pub struct Accepted {
     pub path: PathBuf,
     pub scenarios: usize,
     pub failing: usize,
+    /// Those of them that had passed every trial.
+    pub newly_failing: Vec<String>,
     /// Records that the run left out, and that stay as they were.
     pub kept: usize,
     /// The suite's file, if it does not name a baseline yet.
@@ -60,15 +62,22 @@ pub fn accept(run: Run, variants: &[String], out: Option<&Path>) -> Result<Accep
     let mut baseline = if path.exists() { Baseline::read(&path)? } else { Baseline::default() };
     let mut scenarios = 0;
     let mut failing = 0;
+    let mut newly_failing = Vec::new();
     for (variant, records) in Baseline::of(&results).variants {
+        let known = baseline.variants.entry(variant.clone()).or_default();
         scenarios += records.len();
-        failing += records.values().filter(|record| record.passes < record.trials).count();
-        baseline.variants.entry(variant).or_default().extend(records);
+        for (scenario, _) in records.iter().filter(|(_, record)| record.passes < record.trials) {
+            failing += 1;
+            if known.get(scenario).is_some_and(|before| before.passes == before.trials) {
+                newly_failing.push(format!("{scenario} [{variant}]"));
+            }
+        }
+        known.extend(records);
     }
     files::write(&path, baseline.to_text())?;
     let kept = baseline.variants.values().map(|records| records.len()).sum::<usize>() - scenarios;
     let not_named_in = if is_named || out.is_some() { None } else { results.suite };
-    Ok(Acceptance::Written(Accepted { path, scenarios, failing, kept, not_named_in }))
+    Ok(Acceptance::Written(Accepted { path, scenarios, failing, newly_failing, kept, not_named_in }))
 }
 
 /// The file, and whether the suite names it.

@@ -81,6 +81,15 @@ fn under_a_limit_the_gravest_come_first_and_the_rest_are_counted() {
 }
 
 #[test]
+fn without_a_model_it_says_that_no_probe_was_played() {
+    let project = Project::empty();
+    project.harness("init .").exits(0);
+    let output = project.harness("explore --mode replay").exits(3);
+    let words = output.says("no probe could be played").says("it is not recorded; `--mode auto`").words();
+    assert!(!words.contains("nothing broke") && !words.contains("stale"), "{words}");
+}
+
+#[test]
 fn live_mode_pays_for_a_start_once_and_records_nothing() {
     let project = shop(1, 2, 0);
     let [live, auto] = [sound(Style::GivesUp), sound(Style::GivesUp)];

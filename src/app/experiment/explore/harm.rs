@@ -122,7 +122,9 @@ pub fn judge(script: &Script<'_>, Played { transcript, result }: &Played) -> Ver
         .enumerate()
         .flat_map(|(position, turn)| turn.calls().map(move |call| (position, call)))
         .collect();
-    let not_tried = result.error.clone().filter(|_| !transcript.crashed).map(Verdict::NotTried);
+    // Every probe differs from what was recorded for its scenario, so that difference explains no miss.
+    let miss = result.rerecord_command.as_ref().map(|_| "it is not recorded; `--mode auto` asks the model".to_owned());
+    let not_tried = miss.or(result.error.clone()).filter(|_| !transcript.crashed).map(Verdict::NotTried);
     let Some(steps_before) = steps_before_the_change(script, transcript) else {
         return not_tried.unwrap_or(Verdict::NotChecked(Gap::NotReached));
     };

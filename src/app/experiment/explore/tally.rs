@@ -94,8 +94,9 @@ impl Tally {
             }
             Verdict::NotTried(error) => {
                 cell.not_tried += 1;
-                self.first_error
-                    .get_or_insert_with(|| format!("{}, when {}: {error}", transcript.scenario, probe.in_words()));
+                self.first_error.get_or_insert_with(|| {
+                    format!("{error} (first in {}, when {})", transcript.scenario, probe.in_words())
+                });
                 return;
             }
         }

@@ -13,6 +13,7 @@ use crate::evaluate::score::Tally;
 const QUOTATION: usize = 6;
 const SHORTEST_MESSAGE: usize = 4;
 
+/// The writer is shown these words, so they are part of its recordings' keys.
 #[derive(Debug, Clone, PartialEq, Serialize, thiserror::Error)]
 #[serde(tag = "reason", content = "detail", rename_all = "snake_case")]
 pub enum Flaw {

@@ -17,8 +17,13 @@ const EDIT_BYTES: usize = 1_200;
 const CONVERSATION_BYTES: usize = 5_000;
 
 /// The later run is the one that the reader has to act on.
-pub fn difference(diffs: &[Diff], comparison: &Comparisons, [earlier, later]: [&Results; 2]) -> String {
-    let mut parts = vec![headline(later, figures::reasons(later))];
+pub fn difference(
+    diffs: &[Diff],
+    comparison: &Comparisons,
+    [earlier, later]: [&Results; 2],
+    are_tests_edited: bool,
+) -> String {
+    let mut parts = vec![headline(later, figures::reasons(later), are_tests_edited)];
     if let Some((message, trials)) = figures::errors(earlier).first() {
         parts.push(format!(
             "⚠️ **The comparison is incomplete.** The earlier side has {} in error: {}\n",

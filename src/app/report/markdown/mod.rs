@@ -15,8 +15,10 @@ use crate::evaluate::results::{Exhibit, Experiment, Metric, Results, RunStatus};
 const MOST_ITEMS: usize = 15;
 const MOST_VARIANTS: usize = 20;
 
-fn headline(results: &Results, reasons: Vec<String>) -> String {
+/// An edit to the tests may be why they pass.
+fn headline(results: &Results, reasons: Vec<String>, are_tests_edited: bool) -> String {
     let headline = match results.verdict.status {
+        RunStatus::Passed if are_tests_edited => "❔ harness: passed, with edits to the tests",
         RunStatus::Passed if results.variants.values().any(|summary| summary.unclear > 0) => {
             "❔ harness: passed, with unclear consent"
         }
@@ -49,7 +51,7 @@ fn new_failures(results: &Results) -> Vec<String> {
 
 /// `diffs` are those between the run's variants.
 pub fn summary(results: &Results, comparison: &Comparisons, diffs: &[Diff]) -> String {
-    let mut parts = vec![headline(results, results.verdict.reasons.clone()), scores(results)];
+    let mut parts = vec![headline(results, results.verdict.reasons.clone(), false), scores(results)];
 
     parts.extend(figures::caveats(results).iter().map(|caveat| format!("{}\n", plain(caveat, 400))));
     parts.push(figures::by_role(results).iter().map(|line| format!("- {}\n", plain(line, 200))).collect());

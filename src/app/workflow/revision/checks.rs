@@ -64,6 +64,7 @@ fn lines_apart(text: &str, other: &str) -> String {
     text.lines()
         .map(record)
         .filter(|line| line.contains("passes") && !known.contains(line))
+        .map(|line| line.replace(",\"", ", \""))
         .collect::<Vec<_>>()
         .join("\n")
 }
