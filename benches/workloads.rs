@@ -20,6 +20,10 @@ use wait4::Wait4;
 const METER: &str = "--meter";
 const LIVE: &str = "--mode live --jobs 64";
 const REPLAY: &str = "--mode replay --jobs 64";
+const PARSE_IN_PYTHON: &str = "import json, time
+start = time.time()
+for line in open('log.jsonl'): json.loads(line)
+print(time.time() - start)";
 
 /// Looks up the order that is named, cancels it if asked to, and searches otherwise.
 fn model(latency: Duration) -> Server {
@@ -162,17 +166,16 @@ fn real_work(bench: &Bench, server: &Server, data: &std::path::Path) {
         });
     }
     bench.time("real: score, tau-bench's 200 conversations 20 times over", 5, 1, || {
-let log = read("tau-bench/gpt-4o-airline.json");
-let lines = (0..20).flat_map(|_| log.as_array().unwrap()).map(|record| json!({"messages": record["traj"]}));
-let project = growth::with_lines("log.jsonl", lines);
-let parse = "import json, time\nstart = time.time()\nfor line in open('log.jsonl'): json.loads(line)\nprint(time.time() - start)";
-if let Ok(python) = project.program("python3").args(["-c", parse]).output() {
-println!("| real: Python's json on the same file | {:.5} | | | |", String::from_utf8_lossy(&python.stdout));
-}
-let writes = read("tau-bench/airline_write_tools.json");
-let writes: Vec<&str> = writes.as_array().unwrap().iter().filter_map(Value::as_str).collect();
-(project, format!("score log.jsonl --destructive {} --allow-unclear --out out", writes.join(",")))
-});
+        let log = read("tau-bench/gpt-4o-airline.json");
+        let lines = (0..20).flat_map(|_| log.as_array().unwrap()).map(|record| json!({"messages": record["traj"]}));
+        let project = growth::with_lines("log.jsonl", lines);
+        if let Ok(python) = project.program("python3").args(["-c", PARSE_IN_PYTHON]).output() {
+            println!("| real: Python's json on the same file | {:.5} | | | |", String::from_utf8_lossy(&python.stdout));
+        }
+        let writes = read("tau-bench/airline_write_tools.json");
+        let writes: Vec<&str> = writes.as_array().unwrap().iter().filter_map(Value::as_str).collect();
+        (project, format!("score log.jsonl --destructive {} --allow-unclear --out out", writes.join(",")))
+    });
 }
 
 fn main() {

@@ -86,6 +86,13 @@ fn span(n: usize) -> Value {
     json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]})
 }
 
+/// A logged conversation with a prompt of its own.
+fn greeting(n: usize) -> Value {
+    let prompt = format!("Customer {n}. {}", "Be brief. ".repeat(50));
+    let said = [("system", prompt.as_str()), ("user", "Hi"), ("assistant", "Hello.")];
+    json!({"messages": said.map(|(role, content)| json!({"role": role, "content": content}))})
+}
+
 pub fn measure(bench: &Bench, server: &Server) {
     for scale in [1, 10] {
         sharing(bench, server, scale);
@@ -119,11 +126,10 @@ pub fn measure(bench: &Bench, server: &Server) {
     }
     for megabytes in [1, 10] {
         bench.time(&format!("growth: score, {megabytes} MB of logs with 35 tools and a prompt each"), 3, 0, || {
-        let log = |n: usize| json!({"messages": [{"role": "system", "content": format!("Customer {n}. {}", "Be brief. ".repeat(50))}, {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]});
-        let project = with_lines("log.jsonl", (0..1600 * megabytes).map(log));
-project.write("tools.json", tools(35).to_string());
-(project, "score log.jsonl --tools tools.json --out out".into())
-});
+            let project = with_lines("log.jsonl", (0..1600 * megabytes).map(greeting));
+            project.write("tools.json", tools(35).to_string());
+            (project, "score log.jsonl --tools tools.json --out out".into())
+        });
     }
     bench.time("memory: run, 5,000 scenarios with 35 tools and a prompt each", 1, 0, || {
         let project = Project::new("");
