@@ -92,7 +92,7 @@ fn stateful(count: usize, state: &Value) -> Project {
         let id = ids[n % ids.len()];
         let cancelled = format!("{{calls: [delete_order], state: {{\"$.orders['{id}'].status\": cancelled}}}}");
         format!(
-            "{{user: 'Where is order {id}?', expect: {{calls: [get_order]}}}}, {{user: 'Cancel {id}', confirms: delete_order, expect: {cancelled}}}"
+            "{{user: 'Where is order {id}?', expect: {{calls: [get_order]}}}}, {{user: 'Cancel {id}', confirms: delete_order, volunteered: true, expect: {cancelled}}}"
         )
     });
     let which = "in: orders, where: {order_id: '{{ args.order_id }}'}";
