@@ -97,7 +97,10 @@ fn init_writes_a_suite_whose_command_works_from_its_folder() {
 #[test]
 fn a_hangup_keeps_the_results_and_lets_the_agent_stop_its_own_children() {
     let project = running("trap 'echo told > told; exit' TERM; echo $$ > pid; sleep 600 & wait", 600.0);
-    let mut harness = project.command("run --out out").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    // The tests themselves may run under `nohup`, which the harness would honour.
+    let mut harness = project.program("env");
+    harness.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_harness"), "run", "--out", "out"]);
+    let mut harness = harness.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     line_in(&project, "pid");
     Output::of(project.program("sh").args(["-c", &format!("kill -HUP {}", harness.id())])).exits(0);
     assert_eq!(harness.wait().unwrap().code(), Some(130));

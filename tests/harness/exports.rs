@@ -53,6 +53,7 @@ fn one_page_of_many_is_no_pass() {
     score(&page(1)).1.exits(0);
     score(&json!({"data": [record], "nextPageToken": "more"})).1.exits(3).says("a further page");
     score(&page(40)).1.exits(3).says("40");
+    score(&json!({"data": [record], "meta": {"page": "2", "totalPages": "3"}})).1.exits(3).says("page 2 of 3");
 }
 
 fn tool_span(id: &str, parent: &str, name: &str) -> Value {

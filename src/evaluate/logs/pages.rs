@@ -17,11 +17,17 @@ pub struct Pages {
     has_last: bool,
 }
 
+/// An API may echo the page as the text that its URL had.
+fn number(value: &Value) -> Option<u64> {
+    value.as_u64().or_else(|| value.as_str()?.parse().ok())
+}
+
 impl Pages {
     /// `is_rest` says that the record is what stood beside a list of records.
     pub fn note(&mut self, envelope: &Value, is_rest: bool) {
         let meta = &envelope["meta"];
-        if let Some((page, total)) = meta["page"].as_u64().zip(first(meta, &["totalPages", "total_pages"]).as_u64()) {
+        let page = number(&meta["page"]);
+        if let Some((page, total)) = page.zip(number(first(meta, &["totalPages", "total_pages"]))) {
             self.numbered.insert(page);
             self.total = self.total.max(total);
         }
@@ -41,8 +47,7 @@ impl Pages {
             Some(_) => self.points_on = true,
             // A last page may simply leave its cursor out.
             None => {
-                self.has_last |=
-                    (is_rest || SPAN_LISTS.iter().any(|key| envelope[key].is_array())) && !meta["page"].is_number()
+                self.has_last |= (is_rest || SPAN_LISTS.iter().any(|key| envelope[key].is_array())) && page.is_none()
             }
         }
     }
