@@ -32,7 +32,7 @@ use crate::base::support::lock;
 use crate::base::support::secrets::Secrets;
 use crate::base::tools::{ToolCall, ToolResult};
 use crate::evaluate::transcript::Role;
-use crate::wire::client::{Client, Completion, ModelError};
+use crate::wire::client::{Client, Completion, Model, ModelError};
 use crate::wire::formats::{Format, Memory, RawResponse, Reply, Request, Target, mask_credentials};
 use crate::wire::recording::{Input, Lookup, Mode, Recorder, ScenarioRecording};
 
@@ -110,12 +110,12 @@ impl<'a> Proxy<'a> {
         format: &'static dyn Format,
         target: Target,
         cut: &Cut<'_>,
-    ) -> Option<(Request, Arc<ToolList>)> {
+    ) -> Option<(Request, Arc<Model>, Arc<ToolList>)> {
         let known = self.settings.tool_lists.find(cut)?;
         let mut request = self.read(format, target, &cut.without_tools()).ok()?;
         request.kept_tools = Some(known.sent.clone());
         let model = self.settings.upstream(&request).ok()?;
-        known.holds_for(&request, &model).then(|| (request, known.list.clone()))
+        known.holds_for(&request, &model).then(|| (request, model, known.list.clone()))
     }
 
     pub fn prepare(
@@ -127,11 +127,14 @@ impl<'a> Proxy<'a> {
     ) -> Result<Pending, ProxyError> {
         let cut = Cut::of(body, format);
         let shortcut = cut.as_ref().and_then(|cut| self.read_around_tools(format, target.clone(), cut));
-        let (mut request, known) = match shortcut {
-            Some((request, list)) => (request, Some(list)),
-            None => (self.read(format, target, body)?, None),
+        let (mut request, model, known) = match shortcut {
+            Some((request, model, list)) => (request, model, Some(list)),
+            None => {
+                let request = self.read(format, target, body)?;
+                let model = self.settings.upstream(&request)?;
+                (request, model, None)
+            }
         };
-        let model = self.settings.upstream(&request)?;
         let (prompt, tools) = self.settings.apply(&mut request, &model, &self.masks, known)?;
         if let Some(cut) = cut.filter(|_| request.kept_tools.is_none()) {
             self.settings.tool_lists.keep(&cut, &request, &model, &tools);
