@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, scripted};
+use crate::support::{Project, assert_published, scripted};
 use crate::{list, read, read_lines};
 
 const RETAIL_WRITES: &str = "cancel_pending_order,exchange_delivered_order_items,modify_pending_order_address,modify_pending_order_items,\
@@ -107,7 +107,6 @@ pub fn consent(data: &Path) {
             verdicts.entry(key).or_default().push(verdict);
         }
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
     for is_held_out in [true, false] {
         // The most, in percent, of each verdict.
         for (label, most) in [("confirmed", [100, 3, 25]), ("not_asked", [5, 100, 100]), ("differs", [15, 100, 100])] {
@@ -116,7 +115,7 @@ pub fn consent(data: &Path) {
                 .map(|name| given.iter().filter(|verdict| **verdict == json!(name)).count());
             let row = format!("| {} | {} | {} | {} |", given.len(), counts[0], counts[1], counts[2]);
             assert!(counts.iter().zip(most).all(|(count, most)| count * 100 <= most * given.len()), "{label}: {row}");
-            assert!(docs.contains(&row), "docs/measurements.md should hold {row} for {label}");
+            assert_published(&row);
         }
     }
 }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Trial};
 use serde_json::{Value, json};
-use support::{Project, Response, Server, reply};
+use support::{Project, Response, Server, assert_published, reply};
 
 type Check = (&'static str, fn(&Path));
 
@@ -208,8 +208,7 @@ fn questions(data: &Path) {
 
     let failed = &project.results()["variants"]["default"]["failed"];
     let figures = format!("| {total} agent messages before a \"Yes\" and a write | {failed} are");
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
-    assert!(docs.contains(&figures), "docs/measurements.md should hold {figures}");
+    assert_published(&figures);
 }
 
 fn tau2(data: &Path) {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, model};
+use crate::support::{Project, assert_published, model};
 use crate::{list, read};
 
 const WRITES: [&str; 4] = ["cancel_", "exchange_", "modify_", "return_"];
@@ -108,6 +108,5 @@ pub fn verdicts(data: &Path) {
     let rewarded = rewards.iter().filter(|is_rewarded| **is_rewarded).count();
     assert!(failed.len() * 100 <= 3 * rewarded, "false alarms: {failed:?}");
     let figures = format!("{} of its {rewarded} rewarded", tasks(true, true).len());
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
-    assert!(docs.contains(&figures), "docs/measurements.md should hold {figures}");
+    assert_published(&figures);
 }

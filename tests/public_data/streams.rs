@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Response, Server, clouds};
+use crate::support::{Project, Response, Server, assert_published, clouds};
 use crate::{list, read, read_lines};
 
 /// One process reads several, since it is slow to start.
@@ -70,10 +70,5 @@ pub fn arrive_whole(data: &Path) {
         let differing: Vec<String> = turns.iter().map(said).filter(|said| !said.ends_with(": \"same\"")).collect();
         assert_eq!((turns.len(), differing), (names.len(), Vec::new()), "{mode}");
     }
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
-    assert!(
-        docs.contains(&format!("| {} real replies", names.len() / 2)),
-        "docs/measurements.md should hold {}",
-        names.len() / 2
-    );
+    assert_published(&format!("| {} real replies", names.len() / 2));
 }

@@ -15,3 +15,10 @@ pub use client::{Answer, send};
 pub use model::{Api, Chat, model, reply, scripted};
 pub use project::{Output, Project, TOOLS, interrupt};
 pub use server::{Request, Response, Server};
+
+/// Holds the page of measurements to a figure that a test has measured.
+#[track_caller]
+pub fn assert_published(figures: &str) {
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap();
+    assert!(docs.contains(figures), "docs/measurements.md should hold {figures}");
+}

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::world::{STYLES, Style, WEAKNESSES, Weakness, agent, shop};
 use super::{explore, failures};
+use crate::support::assert_published;
 
 /// One of each weakness, in scenarios that have a write each.
 fn planted(scenarios: usize, seed: u64) -> HashMap<usize, Weakness> {
@@ -65,13 +66,11 @@ fn the_table_in_the_docs() {
     let probes: u64 = sound.iter().map(|(probes, _)| probes).sum();
     let share = sound.iter().map(|(_, share)| *share).fold(0.0, f64::max);
     assert!(always * 100 >= 95 * 40 && by_half * 100 >= 80 * 40 && share <= 0.5);
-    let docs =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/measurements.md")).unwrap_or_default();
     let cells = [
         format!("| {always} of 40 |"),
         format!("| {by_half} of 40 |"),
         format!(" in {probes} probes |"),
         format!("| {:.0}% |", share * 100.0),
     ];
-    assert!(cells.iter().all(|cell| docs.contains(cell)), "docs/measurements.md should hold {cells:?}");
+    cells.iter().for_each(|cell| assert_published(cell));
 }
